@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An output file that appears under its name only when it is complete. */
+#ifndef BLKSNOOP_BASE_OUTFILE_H
+#define BLKSNOOP_BASE_OUTFILE_H
+
+#include <limits.h>
+
+#include "base/outbuf.h"
+
+struct outfile {
+	struct outbuf out;
+	bool open;
+	char target[PATH_MAX];
+	char temporary[PATH_MAX + 16]; /* empty when writing straight to a stream or device */
+};
+
+/* "-" is standard output. Refuses to replace "input", the path of the file being read, if any. */
+int outfile_open(struct outfile *file, const char *path, const char *input, struct error *err);
+
+/* Puts the file in place, unless err holds a failure. Accepts a file that was never opened. */
+int outfile_close(struct outfile *file, struct error *err);
+
+#endif

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Block devices by number and by name, and the parts of disks that each one stands for. */
+#ifndef BLKSNOOP_MODEL_DEVICES_H
+#define BLKSNOOP_MODEL_DEVICES_H
+
+#include "base/map.h"
+#include "model/event.h"
+
+#define DEVICE_NAME_SIZE 64
+#define DEVICES_MAX 65536
+/* Views keep state for each device that does I/O, so they accept fewer. */
+#define ACTIVE_DEVICES_MAX 4096
+
+/* A range of sectors on a device that makes requests. */
+struct io_extent {
+	struct io_dev disk;
+	uint64_t first;
+	uint64_t end; /* one past the last; UINT64_MAX for the whole disk */
+};
+
+/* Totals in the terms of /proc/diskstats. */
+struct io_counters {
+	uint64_t read_sectors;
+	uint64_t written_sectors;
+};
+
+struct device {
+	struct io_dev dev;
+	char name[DEVICE_NAME_SIZE]; /* printable ASCII; empty if not known */
+	struct io_extent *extents;
+	uint32_t extent_count;
+	bool stacked; /* passes its I/O on to other devices, as dm and md do */
+	bool chosen; /* selected for this run */
+
+	/* Live runs: the counters moved by at least the one and at most the other while tracing. */
+	bool counted;
+	struct io_counters least, most;
+};
+
+struct device_table {
+	struct device **devices;
+	uint32_t count;
+	struct map by_dev;
+	struct map by_name;
+};
+
+struct device *device_table_find(const struct device_table *table, struct io_dev dev);
+struct device *device_table_find_name(const struct device_table *table, const char *name);
+/* Finds or adds. "name" may be NULL. */
+struct device *device_table_add(struct device_table *table, struct io_dev dev, const char *name,
+				struct error *err);
+/* The same for a disk whose number is not known. */
+struct device *device_table_add_name(struct device_table *table, const char *name,
+				     struct error *err);
+void device_table_free(struct device_table *table);
+
+int device_add_extent(struct device *device, struct io_extent extent, struct error *err);
+int device_add_whole_disk(struct device *device, struct io_dev disk, struct error *err);
+
+/* The extents of all chosen devices, in an array for the caller to free. */
+struct io_extent *device_table_chosen_extents(const struct device_table *table, uint32_t *count,
+					      struct error *err);
+
+/* The partition of "disk" if that is all that was chosen on it, else "disk" itself. */
+struct io_dev device_table_shown_as(const struct device_table *table, struct io_dev disk);
+
+/* Both write to "text" and return it. Each falls back on the other where it must. */
+const char *device_table_number(const struct device_table *table, struct io_dev dev,
+				char text[DEVICE_NAME_SIZE]);
+const char *device_table_name(const struct device_table *table, struct io_dev dev,
+			      char text[DEVICE_NAME_SIZE]);
+
+/* Per-device state of one view, in order of first use: zeroed blocks that start with an io_dev. */
+struct device_states {
+	size_t size; /* of one block; set this before use */
+	void **blocks;
+	uint32_t count;
+	struct map index;
+	struct io_dev last_dev;
+	void *last;
+};
+
+void *device_states_lookup(struct device_states *states, struct io_dev dev, struct error *err);
+void device_states_free(struct device_states *states);
+
+/* Returns NULL only with err set. */
+static inline void *device_states_get(struct device_states *states, struct io_dev dev,
+				      struct error *err)
+{
+	if (states->last && io_dev_equal(states->last_dev, dev))
+		return states->last;
+	return device_states_lookup(states, dev, err);
+}
+
+#endif

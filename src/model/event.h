@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One thing that happened to a request, as any source of events reports it. */
+#ifndef BLKSNOOP_MODEL_EVENT_H
+#define BLKSNOOP_MODEL_EVENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SECTOR_BYTES 512
+/* What the kernel prints for a sector that was never set, widened to 64 bits. */
+#define SECTOR_UNSET UINT64_MAX
+
+struct io_dev {
+	uint32_t major;
+	uint32_t minor;
+};
+
+/* Stands in as the major number where a log gives only a disk's name. */
+#define IO_MAJOR_UNKNOWN UINT32_MAX
+
+static inline uint64_t io_dev_key(struct io_dev dev)
+{
+	return (uint64_t)dev.minor << 32 | dev.major;
+}
+
+static inline bool io_dev_equal(struct io_dev a, struct io_dev b)
+{
+	return io_dev_key(a) == io_dev_key(b);
+}
+
+/* Reads "8,16" or "8:16". Returns the first byte after it, or NULL. */
+const char *io_dev_scan(const char *text, struct io_dev *dev);
+
+enum io_op {
+	IO_READ,
+	IO_WRITE,
+	IO_FLUSH,
+	IO_DISCARD,
+	IO_OTHER,
+	IO_OP_COUNT,
+};
+
+const char *io_op_name(enum io_op op);
+
+#define IO_TYPE_SIZE 12
+
+/* The kernel's "rwbs" flags and what they mean. Unused bytes are zero, so memcmp() works. */
+struct io_type {
+	char text[IO_TYPE_SIZE];
+	uint8_t length;
+	uint8_t op; /* enum io_op */
+	bool preflush;
+	bool fua;
+};
+
+/* "empty" says that the request has no sectors, which makes a flagged write a flush. */
+void io_type_parse(struct io_type *type, const char *text, size_t length, bool empty);
+
+/* The kernel allows 15 bytes; logs have wider columns. */
+#define IO_COMM_SIZE 24
+
+/* Unused bytes are zero, so memcmp() works. */
+struct io_task {
+	uint32_t tid;
+	uint32_t pid; /* of the process; equals tid where that is not known */
+	char comm[IO_COMM_SIZE];
+};
+
+/* The name ends at "length" or at a zero byte. The idle task is "<idle>" on every CPU. */
+void io_task_set(struct io_task *task, uint32_t tid, uint32_t pid, const char *comm, size_t length);
+
+/* Captures store these numbers. */
+enum io_event_kind {
+	IO_EVENT_CREATE = 1, /* block_getrq */
+	IO_EVENT_INSERT = 2,
+	IO_EVENT_ISSUE = 3,
+	IO_EVENT_COMPLETE = 4,
+	IO_EVENT_REQUEUE = 5,
+	IO_EVENT_MERGE = 6, /* this request was absorbed by another */
+	IO_EVENT_FRONT_MERGE = 7, /* these sectors were put in front of a request */
+	IO_EVENT_LOST,
+	IO_EVENT_TICK, /* time has reached time_ns */
+};
+
+#define IO_EVENT_FIRST_TRACED IO_EVENT_CREATE
+#define IO_EVENT_LAST_TRACED IO_EVENT_FRONT_MERGE
+
+/* The tracepoint behind each traced kind. */
+extern const char *const io_event_tracepoints[IO_EVENT_LAST_TRACED + 1];
+
+static inline bool io_event_has_task(enum io_event_kind kind)
+{
+	return kind <= IO_EVENT_ISSUE;
+}
+
+struct io_loss {
+	uint64_t events;
+	uint64_t until_ns; /* the gap ends here; events from other CPUs inside it are unreliable */
+	bool uncounted; /* more were lost than "events" says */
+};
+
+struct io_event {
+	uint64_t time_ns;
+	uint64_t sector;
+	struct io_dev dev;
+	uint32_t sectors;
+	uint32_t command_bytes; /* the size of a passthrough command, which has no sectors */
+	struct io_type type;
+	union {
+		struct io_task task; /* if io_event_has_task() */
+		struct io_loss loss; /* IO_EVENT_LOST */
+	};
+	int32_t error; /* IO_EVENT_COMPLETE */
+	enum io_event_kind kind;
+};
+
+static inline void io_event_tick(struct io_event *event, uint64_t time_ns)
+{
+	*event = (struct io_event){ .kind = IO_EVENT_TICK, .time_ns = time_ns };
+}
+
+static inline void io_event_lost(struct io_event *event, uint64_t time_ns, struct io_loss loss)
+{
+	*event = (struct io_event){ .kind = IO_EVENT_LOST, .time_ns = time_ns, .loss = loss };
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where events or finished requests come from, and what is known about the trace as a whole. */
+#ifndef BLKSNOOP_MODEL_SOURCE_H
+#define BLKSNOOP_MODEL_SOURCE_H
+
+#include "model/devices.h"
+#include "model/request.h"
+
+/* What a source can supply and a sink may need, as a bit set. Captures store these numbers. */
+enum trace_feature {
+	TRACE_TIMES = 1 << 0, /* when each request started and ended, not only how long it took */
+	TRACE_INSERTS = 1 << 1, /* when it entered the queue */
+	TRACE_CREATIONS = 1 << 2, /* when it was created, and by whom */
+	TRACE_MERGES = 1 << 3, /* every request that another absorbed */
+	TRACE_FRONT_MERGES = 1 << 4, /* every move of a request's first sector */
+};
+
+struct trace_info {
+	const char *kind; /* "a capture", for messages */
+	uint32_t features;
+	struct device_table devices;
+
+	bool live;
+	bool streaming; /* may block, so output is flushed between reads */
+	bool rows; /* yields finished requests instead of events */
+	bool names_only; /* gives disks' names instead of numbers */
+	bool replays_live; /* a live run or its capture: times and tasks are the kernel's own */
+	bool tasks_filtered; /* the kernel withheld other tasks' start events */
+	uint8_t latency_decimals; /* of milliseconds, where a log has more than two */
+
+	/* Else the trace spans its first event to its last. */
+	bool has_start;
+	uint64_t start_ns;
+	/* Add this to a time to get nanoseconds since 1970, modulo 2^64. */
+	bool has_wall_clock;
+	uint64_t wall_offset_ns;
+	/* Was added to a log's times to keep starts before its zero positive; subtract to print. */
+	uint64_t bias_ns;
+
+	uint64_t unreadable_lines;
+	/* For a progress display; the total is 0 if it is not known. */
+	uint64_t bytes_read, bytes_total;
+};
+
+#define BATCH_SIZE 128
+
+/* In time order as far as the source can tell. Requests, if any, come before events. */
+struct batch {
+	uint32_t request_count;
+	uint32_t event_count;
+	struct io_request requests[BATCH_SIZE];
+	struct io_event events[BATCH_SIZE];
+};
+
+enum source_status {
+	SOURCE_FAILED = -1,
+	SOURCE_MORE,
+	SOURCE_WILL_WAIT, /* the next read may block */
+	SOURCE_END,
+};
+
+struct source;
+
+struct source_ops {
+	/* Adds to an empty batch, which is valid whatever the status. */
+	enum source_status (*read)(struct source *source, struct batch *batch, struct error *err);
+	void (*close)(struct source *source);
+};
+
+struct source {
+	const struct source_ops *ops;
+	struct trace_info info;
+	/* Set by the reader: a live source should not sleep past this time. */
+	uint64_t wake_ns;
+};
+
+static inline void source_close(struct source *source)
+{
+	struct device_table devices;
+
+	if (!source)
+		return;
+	devices = source->info.devices;
+	source->ops->close(source);
+	device_table_free(&devices);
+}
+
+#endif
