@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/digits.h"
 
 const char digit_pairs[201] = "0001020304050607080910111213141516171819"

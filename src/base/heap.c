@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/heap.h"
 
 static bool before(struct heap_item a, struct heap_item b)

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Decides which unfinished request an event speaks of, and follows requests through merges. */
+#ifndef BLKSNOOP_ANALYSIS_MATCH_H
+#define BLKSNOOP_ANALYSIS_MATCH_H
+
+#include "analysis/pending.h"
+
+/* Flushes and commands print an arbitrary or unset sector, which is 0 in their keys. */
+static inline struct pending_key match_key(const struct io_event *event, uint8_t states)
+{
+	struct pending_key key = {
+		.dev = event->dev,
+		.sector = event->sector,
+		.sectors = event->sectors,
+		.op = event->type.op,
+		.state = states,
+	};
+
+	if (!key.sectors || key.op == IO_FLUSH) {
+		if (key.op != IO_OTHER || key.sector == SECTOR_UNSET || key.sector == UINT32_MAX)
+			key.sector = 0;
+		key.sectors = 0;
+		key.op = key.op == IO_FLUSH ? IO_FLUSH : IO_OTHER;
+	}
+	return key;
+}
+
+/*
+ * The request that an insert or an issue carries on, or NULL. Where "features" says that merges
+ * go unreported, the requests that it has absorbed are removed.
+ */
+struct pending *match_waiting(struct pending_table *table, const struct io_event *event,
+			      uint8_t states, uint32_t features);
+struct pending *match_completion(const struct pending_table *table, const struct io_event *event);
+void match_merge(struct pending_table *table, const struct io_event *event);
+void match_front_merge(struct pending_table *table, const struct io_event *event);
+
+#endif

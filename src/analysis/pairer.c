@@ -1,0 +1,430 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "analysis/pairer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/flushes.h"
+#include "analysis/match.h"
+
+void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
+		 struct error *err)
+{
+	*pairer = (struct pairer){
+		.ops = ops,
+		.err = err,
+		.features = info->features,
+		.tasks_filtered = info->tasks_filtered,
+		.evicts = info->replays_live,
+		.limit = PAIRER_LIMIT,
+		.flush_queues.size = sizeof(struct flush_queue),
+	};
+}
+
+static struct flush_queue *flush_queue(struct pairer *pairer, struct io_dev dev)
+{
+	return device_states_get(&pairer->flush_queues, dev, pairer->err);
+}
+
+static void wait_for_flush(struct pairer *pairer, const struct io_event *event,
+			   const struct io_task *task, bool opens_sequence)
+{
+	struct flush_queue *queue = flush_queue(pairer, event->dev);
+
+	if (!queue)
+		return;
+	queue->sequences += opens_sequence;
+	flush_queue_wait(queue, task, event->time_ns);
+}
+
+static void drop(struct pairer *pairer, struct pending *entry)
+{
+	pairer->audit.dropped += entry->issued;
+	if (entry->key.state == PENDING_ISSUED)
+		pairer->ops->withdraw(pairer, &entry->request);
+	pending_remove(&pairer->table, entry);
+}
+
+COLD static int make_room(struct pairer *pairer)
+{
+	const struct pending_table *table = &pairer->table;
+
+	/* Those that only wait may have been merged unseen, and cost no row. */
+	if (table->waiting.count) {
+		drop(pairer, table->waiting.oldest);
+		return 0;
+	}
+	if (!pairer->evicts)
+		return error_set(pairer->err,
+				 "more than %" PRIu32 " requests are in flight, which is the limit; "
+				 "was block_rq_complete traced?",
+				 pairer->limit);
+	pairer->evicted++;
+	drop(pairer, table->issued.oldest);
+	return 0;
+}
+
+/* Starts a request at the first event that is seen of it. */
+static struct pending *begin(struct pairer *pairer, const struct io_event *event,
+			     enum pending_state state)
+{
+	struct pending_table *table = &pairer->table;
+	struct pending_key key = match_key(event, state);
+	struct pending *entry;
+
+	if (table->waiting.count + table->issued.count >= pairer->limit && make_room(pairer))
+		return NULL;
+	entry = pending_add(table, &key, state == PENDING_ISSUED, pairer->err);
+	if (!entry)
+		return NULL;
+	entry->request.created_ns = event->time_ns;
+	entry->request.dev = event->dev;
+	entry->request.type = event->type;
+	entry->request.owner = event->task;
+	entry->request.error = 0;
+	entry->request.creation_seen = state == PENDING_CREATED;
+	entry->request.insert_seen = false;
+	entry->emulated_fua = false;
+	return entry;
+}
+
+static void on_create(struct pairer *pairer, const struct io_event *event)
+{
+	if (unlikely(event->type.preflush))
+		wait_for_flush(pairer, event, &event->task, true);
+	/* An empty flush is never issued itself, and a passthrough command has no device yet. */
+	if (event->sectors || (event->type.op == IO_OTHER && event->sector))
+		begin(pairer, event, PENDING_CREATED);
+}
+
+static void on_insert(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_REQUEUED);
+	struct pending *entry;
+
+	if (key.op == IO_FLUSH)
+		return;
+	entry = match_waiting(&pairer->table, event, PENDING_CREATED, pairer->features);
+	if (entry) {
+		pending_rekey(&pairer->table, entry, PENDING_INSERTED, key.sector, key.sectors);
+	} else {
+		/* Back in the queue after a requeue, where it keeps its first start. */
+		entry = pending_find(&pairer->table, &key, FIT_SHORTER);
+		if (entry && entry->key.sectors == key.sectors)
+			return;
+		entry = begin(pairer, event, PENDING_INSERTED);
+	}
+	if (!entry)
+		return;
+	entry->request.queued_ns = event->time_ns;
+	entry->request.inserter = event->task;
+	entry->request.insert_seen = true;
+}
+
+bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry)
+{
+	return entry->key.op != IO_FLUSH || entry->request.type.text[1] == 'F' ||
+	       pairer->flushes_complete;
+}
+
+/* The flush in one of these states, if it is of the old kind that ends without an event. */
+static struct pending *find_silent_flush(const struct pairer *pairer, struct io_dev dev,
+					 uint8_t states)
+{
+	struct pending_key key = { .dev = dev, .op = IO_FLUSH, .state = states };
+	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
+
+	return entry && !pairer_expects_completion(pairer, entry) ? entry : NULL;
+}
+
+static void adopt_flush(struct pairer *pairer, struct io_request *request)
+{
+	struct flush_queue *queue = flush_queue(pairer, request->dev);
+	struct flush_waiter waiter;
+
+	if (!queue)
+		return;
+	waiter = flush_queue_issue(queue);
+	if (!waiter.present)
+		return;
+	request->owner = waiter.task;
+	request->created_ns = min_u64(waiter.since_ns, request->created_ns);
+	request->creation_seen = true;
+}
+
+static void end_flush(struct pairer *pairer, struct io_dev dev)
+{
+	struct flush_queue *queue = flush_queue(pairer, dev);
+
+	if (queue)
+		flush_queue_complete(queue);
+}
+
+/* Kernels that do not report the end of a flush run only one at a time. */
+static void retire_silent_flush(struct pairer *pairer, struct io_dev dev)
+{
+	struct pending *entry = find_silent_flush(pairer, dev, PENDING_ISSUED | PENDING_REQUEUED);
+
+	if (!entry)
+		return;
+	drop(pairer, entry);
+	end_flush(pairer, dev);
+}
+
+static void note_first_issue(struct pairer *pairer, struct pending *entry,
+			     const struct io_event *event)
+{
+	struct io_request *request = &entry->request;
+
+	/* The kernel strips FUA for a device that lacks it, and flushes afterwards instead. */
+	entry->emulated_fua = request->creation_seen && request->type.fua && !event->type.fua;
+	entry->in_sequence = request->type.preflush;
+	if (!request->insert_seen) {
+		request->queued_ns = event->time_ns;
+		request->inserter = event->task;
+	}
+	if (entry->key.op == IO_FLUSH)
+		adopt_flush(pairer, request);
+}
+
+static void note_issue(struct pending *entry, const struct io_event *event)
+{
+	struct io_request *request = &entry->request;
+
+	request->issued_ns = event->time_ns;
+	request->queued_ns = min_u64(request->queued_ns, request->issued_ns);
+	request->created_ns = min_u64(request->created_ns, request->queued_ns);
+	request->issuer = event->task;
+	request->type = event->type;
+	request->type.op = entry->key.op;
+	request->sector = entry->key.sector;
+	request->bytes = (uint64_t)entry->key.sectors * SECTOR_BYTES;
+	if (!entry->key.sectors && entry->key.op == IO_OTHER)
+		request->bytes = event->command_bytes;
+}
+
+static void finish(struct pairer *pairer, struct pending *entry, const struct io_event *event)
+{
+	struct io_request *request = &entry->request;
+
+	request->done_ns = event->time_ns;
+	request->latency_ns = event->time_ns - request->issued_ns;
+	request->type = event->type;
+	request->type.op = entry->key.op;
+	if (unlikely(entry->key.op == IO_FLUSH))
+		end_flush(pairer, event->dev);
+	if (unlikely(entry->emulated_fua))
+		wait_for_flush(pairer, event, &request->owner, !entry->in_sequence);
+	pairer->ops->request(pairer, request);
+	pending_remove(&pairer->table, entry);
+}
+
+static void complete(struct pairer *pairer, struct pending *entry, const struct io_event *event)
+{
+	if (unlikely(entry->key.state != PENDING_ISSUED))
+		pairer->ops->issue(pairer, &entry->request, true);
+	if (!entry->request.error)
+		entry->request.error = event->error;
+	if (event->sectors >= entry->key.sectors) {
+		finish(pairer, entry, event);
+		return;
+	}
+	entry->partial = true;
+	pending_rekey(&pairer->table, entry, PENDING_ISSUED, entry->key.sector + event->sectors,
+		      entry->key.sectors - event->sectors);
+}
+
+/* The stream is out of order, so this request's completion may have gone by. */
+COLD static void complete_from_early(struct pairer *pairer, const struct pending *entry)
+{
+	for (uint32_t i = 0; i < PAIRER_EARLY; i++) {
+		struct io_event *early = &pairer->early[(pairer->early_next + i) % PAIRER_EARLY];
+		struct pending *found;
+
+		if (early->kind != IO_EVENT_COMPLETE || early->time_ns < entry->request.issued_ns)
+			continue;
+		found = match_completion(&pairer->table, early);
+		if (!found || found != entry)
+			continue;
+		/* Its error was counted when it went by. */
+		early->error = 0;
+		early->kind = IO_EVENT_TICK;
+		pairer->audit.unmatched--;
+		complete(pairer, found, early);
+		return;
+	}
+}
+
+static void on_issue(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_ISSUED);
+	struct pending *entry;
+	bool again;
+
+	if (unlikely(key.op == IO_FLUSH))
+		retire_silent_flush(pairer, event->dev);
+	entry = match_waiting(&pairer->table, event,
+			      PENDING_CREATED | PENDING_INSERTED | PENDING_REQUEUED,
+			      pairer->features);
+	again = entry && entry->issued;
+	if (entry) {
+		pending_rekey(&pairer->table, entry, PENDING_ISSUED, key.sector, key.sectors);
+		if (!entry->partial)
+			pending_mark_issued(&pairer->table, entry);
+	} else {
+		entry = begin(pairer, event, PENDING_ISSUED);
+		if (!entry)
+			return;
+	}
+	if (!again)
+		note_first_issue(pairer, entry, event);
+	if (!entry->partial)
+		note_issue(entry, event);
+	pairer->ops->issue(pairer, &entry->request, again);
+	if (unlikely(event->time_ns < pairer->early_before_ns))
+		complete_from_early(pairer, entry);
+}
+
+static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
+{
+	if (event->type.op == IO_WRITE) {
+		struct flush_queue *queue = flush_queue(pairer, event->dev);
+		struct pending *flush = find_silent_flush(pairer, event->dev, PENDING_ISSUED);
+
+		if (queue)
+			flush_queue_end_sequence(queue);
+		/* It has probably left the device, but can still pair if its completion comes. */
+		if (flush) {
+			pairer->ops->withdraw(pairer, &flush->request);
+			pending_rekey(&pairer->table, flush, PENDING_REQUEUED, 0, 0);
+		}
+	}
+	if (event->error)
+		pairer->ops->stray(pairer, event);
+}
+
+static void on_unmatched(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_CREATED | PENDING_INSERTED);
+	struct pending *entry = pending_find(&pairer->table, &key, FIT_SHORTER);
+
+	/* Most of these belong to the tasks that were filtered out. */
+	if (pairer->tasks_filtered)
+		return;
+	/* A request can fail before it is issued. Otherwise this is some older one's end. */
+	if (entry && event->error)
+		pending_remove(&pairer->table, entry);
+	pairer->audit.unmatched++;
+	pairer->early[pairer->early_next] = *event;
+	pairer->early_next = (pairer->early_next + 1) % PAIRER_EARLY;
+	pairer->early_before_ns = max_u64(pairer->early_before_ns, event->time_ns + 1);
+	pairer->ops->stray(pairer, event);
+}
+
+static void on_complete(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending *entry = match_completion(&pairer->table, event);
+
+	if (unlikely(event->type.op == IO_FLUSH))
+		pairer->flushes_complete = true;
+	if (entry && unlikely(entry->key.state == PENDING_REQUEUED) &&
+	    (!entry->issued || pairer->tasks_filtered)) {
+		/* It failed unissued, or was issued again by a task that is filtered out. */
+		pending_remove(&pairer->table, entry);
+		entry = NULL;
+	}
+	if (entry && unlikely(event->time_ns < entry->request.issued_ns)) {
+		/* The CPUs' clocks disagree, so its latency cannot be known. */
+		drop(pairer, entry);
+		entry = NULL;
+	}
+	if (entry)
+		complete(pairer, entry, event);
+	else if (!event->sectors && event->type.op != IO_FLUSH)
+		on_empty_completion(pairer, event);
+	else
+		on_unmatched(pairer, event);
+}
+
+static void on_requeue(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_ISSUED);
+	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
+
+	pairer->audit.requeues++;
+	if (entry) {
+		/* A driver refuses what it was just given, so of equals this is the newest. */
+		entry = entry->prev_equal;
+		pairer->ops->withdraw(pairer, &entry->request);
+	} else {
+		key.state = PENDING_CREATED | PENDING_INSERTED | PENDING_REQUEUED;
+		entry = pending_find(&pairer->table, &key, FIT_SHORTER);
+	}
+	if (entry)
+		pending_rekey(&pairer->table, entry, PENDING_REQUEUED, key.sector, key.sectors);
+}
+
+static void on_loss(struct pairer *pairer, const struct io_event *event)
+{
+	pairer->audit.lost_events += min_u64(event->loss.events, ~pairer->audit.lost_events);
+	pairer->audit.loss_uncounted |= event->loss.uncounted;
+	pairer->blind_until_ns = max_u64(pairer->blind_until_ns, event->loss.until_ns);
+	while (pairer->table.issued.oldest)
+		drop(pairer, pairer->table.issued.oldest);
+	while (pairer->table.waiting.oldest)
+		drop(pairer, pairer->table.waiting.oldest);
+	device_states_free(&pairer->flush_queues);
+}
+
+void pairer_event(struct pairer *pairer, const struct io_event *event)
+{
+	/* What starts while another CPU's events are missing may also end unseen. */
+	if (unlikely(event->time_ns < pairer->blind_until_ns) && io_event_has_task(event->kind)) {
+		pairer->audit.dropped += event->kind == IO_EVENT_ISSUE;
+		return;
+	}
+	switch (event->kind) {
+	case IO_EVENT_CREATE:
+		on_create(pairer, event);
+		break;
+	case IO_EVENT_INSERT:
+		on_insert(pairer, event);
+		break;
+	case IO_EVENT_ISSUE:
+		on_issue(pairer, event);
+		break;
+	case IO_EVENT_COMPLETE:
+		on_complete(pairer, event);
+		break;
+	case IO_EVENT_REQUEUE:
+		on_requeue(pairer, event);
+		break;
+	case IO_EVENT_MERGE:
+		pairer->features |= TRACE_MERGES;
+		match_merge(&pairer->table, event);
+		break;
+	case IO_EVENT_FRONT_MERGE:
+		pairer->features |= TRACE_FRONT_MERGES;
+		match_front_merge(&pairer->table, event);
+		break;
+	case IO_EVENT_LOST:
+		on_loss(pairer, event);
+		break;
+	case IO_EVENT_TICK:
+		break;
+	}
+}
+
+struct io_audit pairer_audit(const struct pairer *pairer)
+{
+	struct io_audit audit = pairer->audit;
+
+	audit.in_flight = audit.dropped + pairer->table.issued.count;
+	return audit;
+}
+
+void pairer_free(struct pairer *pairer)
+{
+	pending_table_free(&pairer->table);
+	device_states_free(&pairer->flush_queues);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns events into requests, by the rules under REQUESTS in blksnoop(8). */
+#ifndef BLKSNOOP_ANALYSIS_PAIRER_H
+#define BLKSNOOP_ANALYSIS_PAIRER_H
+
+#include "analysis/pending.h"
+#include "model/source.h"
+
+#define PAIRER_LIMIT 262144
+/* Completions that are remembered in case their issue comes later in the stream. */
+#define PAIRER_EARLY 256
+
+struct pairer;
+
+/* These mean what they do in struct sink_ops. */
+struct pairer_ops {
+	void (*issue)(struct pairer *pairer, const struct io_request *request, bool again);
+	void (*withdraw)(struct pairer *pairer, const struct io_request *request);
+	void (*request)(struct pairer *pairer, const struct io_request *request);
+	void (*stray)(struct pairer *pairer, const struct io_event *event);
+};
+
+struct pairer {
+	const struct pairer_ops *ops;
+	struct error *err;
+	uint32_t features; /* enum trace_feature */
+	bool tasks_filtered;
+	bool evicts; /* else a full table is an error */
+	uint32_t limit;
+
+	/* The caller counts requests and errors, since it selects them. */
+	struct io_audit audit;
+	uint64_t evicted;
+
+	struct pending_table table;
+	struct device_states flush_queues;
+	bool flushes_complete; /* before Linux 3.18 they do not */
+	uint64_t blind_until_ns;
+
+	struct io_event early[PAIRER_EARLY];
+	uint32_t early_next;
+	uint64_t early_before_ns; /* all of them are earlier than this */
+};
+
+void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
+		 struct error *err);
+void pairer_event(struct pairer *pairer, const struct io_event *event);
+/* False for a flush on a kernel that may never report its end. */
+bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry);
+struct io_audit pairer_audit(const struct pairer *pairer);
+void pairer_free(struct pairer *pairer);
+
+#endif

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "analysis/pipeline.h"
+
+#define STUCK_CHECK_NS (100 * NS_PER_MS)
+
+static struct pipeline *pipeline_of(struct pairer *pairer)
+{
+	return container_of(pairer, struct pipeline, pairer);
+}
+
+static bool is_selected(const struct pipeline *pipeline, const struct io_request *request)
+{
+	return !pipeline->narrow ||
+	       selection_has_request(pipeline->selection, request, pipeline->pairer.tasks_filtered);
+}
+
+static void on_issue(struct pairer *pairer, const struct io_request *request, bool again)
+{
+	const struct pipeline *pipeline = pipeline_of(pairer);
+
+	if (pipeline->sink->ops->issue && is_selected(pipeline, request))
+		pipeline->sink->ops->issue(pipeline->sink, request, again);
+}
+
+static void on_withdraw(struct pairer *pairer, const struct io_request *request)
+{
+	const struct pipeline *pipeline = pipeline_of(pairer);
+
+	if (pipeline->sink->ops->withdraw && is_selected(pipeline, request))
+		pipeline->sink->ops->withdraw(pipeline->sink, request);
+}
+
+static void on_request(struct pairer *pairer, const struct io_request *request)
+{
+	const struct pipeline *pipeline = pipeline_of(pairer);
+	const struct selection *selection = pipeline->selection;
+
+	if (!is_selected(pipeline, request) ||
+	    io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
+		return;
+	pairer->audit.requests++;
+	pairer->audit.errors += request->error != 0;
+	if (pipeline->sink->ops->request)
+		pipeline->sink->ops->request(pipeline->sink, request);
+}
+
+static void on_stray(struct pairer *pairer, const struct io_event *event)
+{
+	const struct pipeline *pipeline = pipeline_of(pairer);
+
+	if (!selection_has_type(pipeline->selection, &event->type))
+		return;
+	pairer->audit.errors += event->error != 0;
+	if (pipeline->sink->ops->stray)
+		pipeline->sink->ops->stray(pipeline->sink, event);
+}
+
+static void begin_time(struct pipeline *pipeline, uint64_t start_ns)
+{
+	struct sink *sink = pipeline->sink;
+
+	pipeline->started = true;
+	sink->start_ns = sink->now_ns = start_ns;
+	if (pipeline->duration_ns)
+		pipeline->end_ns = start_ns + pipeline->duration_ns;
+	if (sink->ops->advance)
+		sink->ops->advance(sink, start_ns);
+}
+
+void pipeline_start(struct pipeline *pipeline, const struct trace_info *info,
+		    struct selection *selection, struct sink *sink, struct error *err)
+{
+	static const struct pairer_ops ops = { on_issue, on_withdraw, on_request, on_stray };
+
+	pairer_init(&pipeline->pairer, &ops, info, err);
+	pipeline->selection = selection;
+	pipeline->narrow = selection_is_narrow(selection);
+	pipeline->sink = sink;
+	pipeline->end_ns = UINT64_MAX;
+	sink->info = info;
+	sink->err = err;
+	sink->wake_ns = UINT64_MAX;
+	if (sink->ops->start)
+		sink->ops->start(sink);
+	if (info->has_start)
+		begin_time(pipeline, info->start_ns);
+}
+
+/* Returns false if the run ends before this time. */
+static inline bool reach(struct pipeline *pipeline, uint64_t time_ns)
+{
+	struct sink *sink = pipeline->sink;
+
+	if (unlikely(!pipeline->started))
+		begin_time(pipeline, time_ns);
+	if (unlikely(time_ns > pipeline->end_ns)) {
+		pipeline->ended = true;
+		time_ns = pipeline->end_ns;
+	}
+	sink->now_ns = max_u64(sink->now_ns, time_ns);
+	if (unlikely(sink->now_ns >= sink->wake_ns) && sink->ops->advance)
+		sink->ops->advance(sink, sink->now_ns);
+	return !pipeline_is_done(pipeline);
+}
+
+static void report_stuck(struct pipeline *pipeline, bool final)
+{
+	struct sink *sink = pipeline->sink;
+
+	pipeline->stuck_check_ns = sink->now_ns + STUCK_CHECK_NS;
+	for (struct pending *at = pipeline->pairer.table.issued.oldest; at; at = at->newer) {
+		uint64_t age_ns = sub_or_zero(sink->now_ns, at->request.issued_ns);
+
+		if (age_ns <= STUCK_NS)
+			return;
+		if ((final || !at->reported_stuck) && is_selected(pipeline, &at->request) &&
+		    pairer_expects_completion(&pipeline->pairer, at))
+			sink->ops->stuck(sink, &at->request, age_ns, final);
+		at->reported_stuck = true;
+	}
+}
+
+static void feed_event(struct pipeline *pipeline, const struct io_event *event)
+{
+	struct sink *sink = pipeline->sink;
+
+	if (event->kind <= IO_EVENT_LAST_TRACED) {
+		if (pipeline->selection->extents &&
+		    !selection_has_place(pipeline->selection, event->dev, event->sector,
+					 !event->sectors, event->type.op))
+			return;
+	} else if (sink->ops->stuck && sink->info->live &&
+		   sink->now_ns >= pipeline->stuck_check_ns && event->kind == IO_EVENT_TICK) {
+		report_stuck(pipeline, false);
+	}
+	if (sink->ops->event)
+		sink->ops->event(sink, event);
+	pairer_event(&pipeline->pairer, event);
+}
+
+/* Passes on starts and ends until only "keep" rows are held. */
+static void release_rows(struct pipeline *pipeline, uint32_t keep)
+{
+	while (pipeline->unpair.count > keep && !pipeline_is_done(pipeline)) {
+		bool is_start;
+		const struct io_request *row = unpair_next(&pipeline->unpair, &is_start);
+
+		if (!reach(pipeline, is_start ? row->issued_ns : row->done_ns))
+			return;
+		if (is_start) {
+			pipeline->late_starts += row->issued_ns + NS_PER_MS < pipeline->sink->now_ns;
+			on_issue(&pipeline->pairer, row, false);
+		} else {
+			on_request(&pipeline->pairer, row);
+		}
+	}
+}
+
+static void feed_row(struct pipeline *pipeline, const struct io_request *row)
+{
+	struct sink *sink = pipeline->sink;
+
+	if (pipeline->selection->extents &&
+	    !selection_has_place(pipeline->selection, row->dev, row->sector, !row->bytes,
+				 row->type.op))
+		return;
+	if (sink->ops->issue) {
+		if (!unpair_add(&pipeline->unpair, row, sink->err))
+			release_rows(pipeline, UNPAIR_ROWS - 1);
+	} else if (reach(pipeline, row->issued_ns) && reach(pipeline, row->done_ns)) {
+		on_request(&pipeline->pairer, row);
+	}
+}
+
+void pipeline_feed(struct pipeline *pipeline, const struct batch *batch)
+{
+	for (uint32_t i = 0; i < batch->request_count && !pipeline_is_done(pipeline); i++)
+		feed_row(pipeline, &batch->requests[i]);
+	for (uint32_t i = 0; i < batch->event_count; i++) {
+		const struct io_event *event = &batch->events[i];
+
+		/* A mark of loss in a file may have no time, and so must not start the clock. */
+		if (event->kind == IO_EVENT_LOST ? pipeline_is_done(pipeline) :
+						   !reach(pipeline, event->time_ns))
+			return;
+		feed_event(pipeline, event);
+	}
+}
+
+struct io_audit pipeline_finish(struct pipeline *pipeline)
+{
+	struct sink *sink = pipeline->sink;
+	struct io_audit audit;
+
+	release_rows(pipeline, 0);
+	audit = pairer_audit(&pipeline->pairer);
+	if (sink->ops->stuck)
+		report_stuck(pipeline, true);
+	if (sink->ops->finish && !sink->err->failed)
+		sink->ops->finish(sink, &audit);
+	return audit;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	pairer_free(&pipeline->pairer);
+	unpair_free(&pipeline->unpair);
+}

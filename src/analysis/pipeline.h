@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Carries a source's batches through pairing and selection to a sink, and keeps its time. */
+#ifndef BLKSNOOP_ANALYSIS_PIPELINE_H
+#define BLKSNOOP_ANALYSIS_PIPELINE_H
+
+#include "analysis/pairer.h"
+#include "analysis/selection.h"
+#include "analysis/unpair.h"
+#include "model/sink.h"
+
+struct pipeline {
+	struct pairer pairer;
+	struct unpair unpair;
+	struct selection *selection;
+	struct sink *sink;
+	bool narrow;
+	bool started;
+	bool ended; /* the duration is over */
+	uint64_t duration_ns; /* 0 for the whole trace */
+	uint64_t end_ns;
+	uint64_t stuck_check_ns;
+	uint64_t late_starts; /* rows of a log that began before what was already passed on */
+};
+
+/* Connects the sink and calls its start operation. */
+void pipeline_start(struct pipeline *pipeline, const struct trace_info *info,
+		    struct selection *selection, struct sink *sink, struct error *err);
+void pipeline_feed(struct pipeline *pipeline, const struct batch *batch);
+/* Calls the sink's last operations. */
+struct io_audit pipeline_finish(struct pipeline *pipeline);
+void pipeline_free(struct pipeline *pipeline);
+
+static inline bool pipeline_is_done(const struct pipeline *pipeline)
+{
+	return pipeline->ended || pipeline->sink->done || pipeline->sink->err->failed;
+}
+
+#endif
