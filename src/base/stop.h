@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-/* Non-zero once a signal has asked the run to end. */
+/* Becomes 1 when a signal asks the run to end, and then grows by one each second. */
 extern volatile sig_atomic_t stop_requested;
 
 #endif

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "formats/capture_read.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/bytes.h"
+#include "base/crc32.h"
+#include "base/stop.h"
+#include "formats/capture_block.h"
+
+#define DAMAGE_NOTES 5
+
+struct capture {
+	struct source source;
+	struct stream stream;
+	struct capture_block block;
+	uint64_t offset; /* of the stream's window */
+	bool exhausted;
+
+	bool damaged; /* since the last good block */
+	uint64_t damage_count;
+	bool has_loss;
+	struct io_loss loss;
+};
+
+static const uint8_t *window(const struct capture *capture)
+{
+	return (const uint8_t *)capture->stream.data + capture->stream.start;
+}
+
+static void consume(struct capture *capture, size_t length)
+{
+	capture->stream.start += length;
+	capture->offset += length;
+}
+
+static void found_damage(struct capture *capture)
+{
+	if (!capture->damaged && capture->damage_count++ < DAMAGE_NOTES)
+		note("%s: skipping a damaged block near byte %" PRIu64 "; its events count as lost",
+		     capture->stream.name, capture->offset);
+	capture->damaged = true;
+}
+
+static bool is_block_header(const uint8_t *p)
+{
+	return !memcmp(p, BLOCK_SYNC, BLOCK_SYNC_SIZE) &&
+	       load_le32(p + BLOCK_HEADER_CRC_AT) == crc32_of(p, BLOCK_HEADER_CRC_AT) &&
+	       load_le32(p + BLOCK_LENGTH_AT) <= BLOCK_PAYLOAD_MAX;
+}
+
+/* Each block says how many events came before it, which tells exactly how many are missing. */
+static void enter_block(struct capture *capture, uint32_t length)
+{
+	const uint8_t *header = window(capture);
+	uint64_t before = load_le64(header + BLOCK_EVENTS_BEFORE_AT);
+
+	if (before > capture->block.events)
+		found_damage(capture);
+	if (capture->damaged) {
+		capture->has_loss = true;
+		capture->loss.events += before - capture->block.events;
+	}
+	capture->damaged = false;
+	capture->block.events = before;
+	capture_block_begin(&capture->block, header + BLOCK_HEADER_SIZE, length,
+			    load_le64(header + BLOCK_TIME_AT));
+	consume(capture, BLOCK_HEADER_SIZE + length);
+}
+
+/* Enters the next good block, or sets "exhausted". */
+static int next_block(struct capture *capture, struct error *err)
+{
+	struct stream *stream = &capture->stream;
+
+	if (capture->block.malformed)
+		found_damage(capture);
+	capture_block_begin(&capture->block, window(capture), 0, 0);
+	while (!stream_need(stream, BLOCK_HEADER_SIZE, err) &&
+	       stream_available(stream) >= BLOCK_HEADER_SIZE) {
+		uint32_t length = load_le32(window(capture) + BLOCK_LENGTH_AT);
+
+		if (capture->block.saw_end)
+			return error_set(err,
+					 "%s: more data follows the end of the capture, at byte "
+					 "%" PRIu64 "; captures cannot be joined",
+					 stream->name, capture->offset);
+		if (!is_block_header(window(capture))) {
+			found_damage(capture);
+			consume(capture, 1);
+			continue;
+		}
+		if (stream_need(stream, BLOCK_HEADER_SIZE + length, err) ||
+		    stream_available(stream) < BLOCK_HEADER_SIZE + length)
+			break;
+		if (load_le64(window(capture) + BLOCK_EVENTS_BEFORE_AT) >= capture->block.events &&
+		    load_le32(window(capture) + BLOCK_PAYLOAD_CRC_AT) ==
+			    crc32_of(window(capture) + BLOCK_HEADER_SIZE, length)) {
+			enter_block(capture, length);
+			return 0;
+		}
+		/* If bytes are missing from this block, the next one starts inside it. */
+		found_damage(capture);
+		consume(capture, BLOCK_HEADER_SIZE);
+	}
+	capture->exhausted = true;
+	capture->has_loss |= capture->damaged;
+	capture->loss.uncounted = capture->damaged;
+	return err->failed ? -1 : 0;
+}
+
+static bool block_is_used_up(const struct capture *capture)
+{
+	return capture->block.next == capture->block.end || capture->block.malformed;
+}
+
+static enum source_status capture_read(struct source *source, struct batch *batch,
+				       struct error *err)
+{
+	struct capture *capture = container_of(source, struct capture, source);
+
+	if (block_is_used_up(capture) && !capture->exhausted && next_block(capture, err))
+		return SOURCE_FAILED;
+	source->info.bytes_read = capture->stream.bytes_read;
+	if (capture->has_loss) {
+		io_event_lost(&batch->events[batch->event_count++], 0, capture->loss);
+		capture->has_loss = false;
+		capture->loss = (struct io_loss){ 0 };
+	}
+	if (capture->exhausted) {
+		if (!capture->block.saw_end && !capture->damaged && !stop_requested)
+			note("%s is cut short; it was read up to its last whole block",
+			     capture->stream.name);
+		return SOURCE_END;
+	}
+	capture_block_read(&capture->block, &source->info, batch);
+	return block_is_used_up(capture) && !capture->stream.regular ? SOURCE_WILL_WAIT : SOURCE_MORE;
+}
+
+static void capture_close(struct source *source)
+{
+	struct capture *capture = container_of(source, struct capture, source);
+
+	stream_close(&capture->stream);
+	free(capture);
+}
+
+static int read_head(struct capture *capture, struct error *err)
+{
+	struct stream *stream = &capture->stream;
+	uint32_t version;
+
+	if (stream_need(stream, CAPTURE_HEADER_SIZE, err))
+		return -1;
+	if (stream_available(stream) < CAPTURE_HEADER_SIZE)
+		return error_set(err, "%s is a capture that is cut short in its header", stream->name);
+	version = load_le32(window(capture) + CAPTURE_MAGIC_SIZE);
+	if (version != CAPTURE_VERSION)
+		return error_set(err,
+				 "%s is a capture of format version %" PRIu32 ", and this blksnoop "
+				 "reads up to version %d; use a newer one",
+				 stream->name, version, CAPTURE_VERSION);
+	consume(capture, CAPTURE_HEADER_SIZE);
+	do {
+		if (next_block(capture, err) ||
+		    capture_block_describe(&capture->block, &capture->source.info, err))
+			return -1;
+	} while (block_is_used_up(capture) && !capture->exhausted);
+	return 0;
+}
+
+struct source *capture_open(struct stream *stream, struct error *err)
+{
+	static const struct source_ops ops = { capture_read, capture_close };
+	struct capture *capture = alloc_zeroed(1, sizeof(*capture), err);
+
+	if (!capture) {
+		stream_close(stream);
+		return NULL;
+	}
+	capture->source.ops = &ops;
+	capture->source.info.kind = "a capture";
+	/* These stand if the block that says otherwise is damaged. */
+	capture->source.info.features = TRACE_TIMES | TRACE_INSERTS | TRACE_CREATIONS;
+	capture->stream = *stream;
+	if (read_head(capture, err)) {
+		source_close(&capture->source);
+		return NULL;
+	}
+	return &capture->source;
+}

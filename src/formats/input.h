@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opens saved data of any kind, which is told from its content. */
+#ifndef BLKSNOOP_FORMATS_INPUT_H
+#define BLKSNOOP_FORMATS_INPUT_H
+
+#include "model/source.h"
+
+/* "-" is standard input. The path must outlive the source. */
+struct source *input_open(const char *path, struct error *err);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The bytes of a file or pipe, in a sliding window, with gzip and UTF-16 undone. */
+#ifndef BLKSNOOP_FORMATS_STREAM_H
+#define BLKSNOOP_FORMATS_STREAM_H
+
+#include "base/error.h"
+
+#define STREAM_LINE_MAX MIB
+/* This many readable bytes always follow the window, so that parsers can load whole words. */
+#define STREAM_SLACK 64
+
+struct stream {
+	const char *name; /* for messages */
+	int fd;
+	bool regular; /* a file, which never blocks */
+	bool compressed;
+	uint64_t bytes_read, bytes_total;
+
+	char *data;
+	size_t start, end; /* the window */
+	bool ended; /* nothing follows the window */
+	uint64_t line_number; /* of the line last taken */
+	bool line_cut; /* the input ended in the middle of it */
+
+	struct gunzip *gunzip;
+	struct utf16 *utf16;
+};
+
+/* "-" is standard input. On failure too, stream_close() must follow. */
+int stream_open(struct stream *stream, const char *path, struct error *err);
+void stream_close(struct stream *stream);
+
+/* Reads once. The window may move. */
+int stream_fill(struct stream *stream, struct error *err);
+/* Reads until the window has this many bytes, or the input has ended. */
+int stream_need(struct stream *stream, size_t length, struct error *err);
+
+/* At the start of text: skips a byte-order mark, and converts UTF-16. */
+int stream_begin_text(struct stream *stream, struct error *err);
+/* Takes a line out of the window, without trailing white space. NULL if it holds no whole one. */
+char *stream_line(struct stream *stream, size_t *length);
+
+static inline size_t stream_available(const struct stream *stream)
+{
+	return stream->end - stream->start;
+}
+
+#endif

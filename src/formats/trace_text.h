@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads events as tracefs, trace-cmd report, perf script and atrace print them. */
+#ifndef BLKSNOOP_FORMATS_TRACE_TEXT_H
+#define BLKSNOOP_FORMATS_TRACE_TEXT_H
+
+#include "formats/overlap.h"
+#include "formats/scan.h"
+#include "formats/stream.h"
+
+/* A zeroed struct is ready. */
+struct trace_text {
+	bool from_trace_cmd; /* so a line may start with the name of an instance */
+	struct overlap overlap;
+};
+
+/* Whether only trace text has such a line. */
+bool trace_text_recognises(const char *line, size_t length);
+enum line_result trace_text_read(struct trace_text *text, const struct stream *stream,
+				 const char *line, size_t length, struct io_event *event,
+				 struct error *err);
+/* Reads any tool's mark for lost events. */
+bool loss_mark_read(const char *line, struct io_event *event);
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The kernel's own list of block devices and its counters for them: /proc/diskstats. */
+#ifndef BLKSNOOP_KERNEL_DISKSTATS_H
+#define BLKSNOOP_KERNEL_DISKSTATS_H
+
+#include "model/devices.h"
+
+struct diskstats_row {
+	struct io_dev dev;
+	char name[DEVICE_NAME_SIZE];
+	struct io_counters counters;
+};
+
+/* A zeroed struct is empty. */
+struct diskstats {
+	struct diskstats_row *rows;
+	uint32_t count;
+};
+
+/* What cannot be read is left out. */
+void diskstats_read(struct diskstats *stats);
+void diskstats_read_file(struct diskstats *stats, const char *path);
+void diskstats_free(struct diskstats *stats);
+
+/*
+ * Counters cannot be read at the very moment that tracing starts or stops, so they are read before
+ * and after each. From those four readings, this sets each device's "least" and "most".
+ */
+void diskstats_compare(const struct diskstats readings[4], struct device_table *devices);
+
+#endif

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/filter.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* What the clauses for type and task may need. */
+#define RESERVED 512
+
+PRINTF_LIKE(2, 3) static void append(char *text, const char *format, ...)
+{
+	size_t used = strlen(text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text + used, FILTER_SIZE - used, format, args);
+	va_end(args);
+}
+
+static void add_devices(char *text, const struct filter_spec *spec)
+{
+	for (uint32_t i = 0; i < spec->extent_count; i++) {
+		const struct io_extent *extent = &spec->extents[i];
+		uint64_t dev = (uint64_t)extent->disk.major << 20 | extent->disk.minor;
+
+		append(text, i ? " || " : "(");
+		if (extent->end == UINT64_MAX)
+			append(text, "dev == %" PRIu64, dev);
+		else
+			append(text,
+			       "(dev == %" PRIu64 " && (nr_sector == 0 || (sector >= %" PRIu64
+			       " && sector < %" PRIu64 ")))",
+			       dev, extent->first, extent->end);
+		/* With so many devices, leaving the choice to user space costs little. */
+		if (strlen(text) > FILTER_SIZE - RESERVED) {
+			text[0] = '\0';
+			return;
+		}
+	}
+	append(text, spec->extent_count ? ")" : "");
+}
+
+static void add_type(char *text, const struct filter_spec *spec)
+{
+	const char *glob = spec->type_glob;
+	size_t length = strlen(glob);
+	size_t plain = length < 2 ? 0 : strcspn(glob + 1, "*");
+
+	/* Before Linux 4.10 a star works only at either end; elsewhere it silently matches nothing. */
+	if (strpbrk(glob, "?[\\") || plain + 2 < length)
+		return;
+	append(text, "%s(rwbs ~ \"%s\"", *text ? " && " : "", glob);
+	/* A write loses its flush and FUA letters between insert and issue. */
+	append(text, spec->origin == IO_FROM_ISSUE ? ")" : " || rwbs ~ \"*F*\")");
+}
+
+static bool names_the_task(enum io_event_kind kind, enum io_origin origin)
+{
+	if (origin == IO_FROM_ISSUE)
+		return kind == IO_EVENT_ISSUE;
+	return kind == IO_EVENT_CREATE || kind == IO_EVENT_INSERT;
+}
+
+void filter_build(char text[FILTER_SIZE], const struct filter_spec *spec, enum io_event_kind kind)
+{
+	text[0] = '\0';
+	add_devices(text, spec);
+	if (spec->type_glob)
+		add_type(text, spec);
+	/* Completions run in whatever task was interrupted, so only starts are filtered by task. */
+	if (spec->has_tid && names_the_task(kind, spec->origin))
+		append(text, "%scommon_pid == %" PRIu32, *text ? " && " : "", spec->tid);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writes a run's selection in the kernel's filter language. */
+#ifndef BLKSNOOP_KERNEL_FILTER_H
+#define BLKSNOOP_KERNEL_FILTER_H
+
+#include "model/devices.h"
+#include "model/request.h"
+
+/* The kernel takes a filter in one write of less than a page. */
+#define FILTER_SIZE 4096
+
+struct filter_spec {
+	const struct io_extent *extents; /* NULL for all devices */
+	uint32_t extent_count;
+	const char *type_glob;
+	enum io_origin origin;
+	bool has_tid;
+	uint32_t tid;
+};
+
+/* The filter may pass more than is selected, never less. It is empty if it would pass all. */
+void filter_build(char text[FILTER_SIZE], const struct filter_spec *spec, enum io_event_kind kind);
+
+#endif

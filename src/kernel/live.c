@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/live.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/stop.h"
+#include "kernel/diskstats.h"
+
+/* How long an event may take from its timestamp to being readable. */
+#define HORIZON_LAG_NS (10 * NS_PER_MS)
+/* Wake-ups are unreliable on many kernels, so every buffer is read at least this often. */
+#define ROUND_NS (125 * NS_PER_MS)
+/* Some kernels wake a reader for every event; a pause after each round batches them. */
+#define PAUSE_NS (10 * NS_PER_MS)
+
+struct live {
+	struct source source;
+	struct session session;
+	struct live_config config;
+	struct pollfd *polls;
+	uint32_t poll_count;
+	struct diskstats counters[4]; /* before and after the start, and the same for the end */
+
+	uint64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the trace clock, modulo 2^64 */
+	uint64_t deadline_ns;
+	uint64_t check_ns; /* when to read the statistics next */
+	uint64_t round_records; /* merge.records when the last round began */
+	bool in_round;
+	bool reader_left;
+	bool stopped;
+	uint64_t stop_ns;
+};
+
+static uint64_t system_clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t trace_clock_ns(const struct live *live)
+{
+	return system_clock_ns(CLOCK_MONOTONIC) + live->clock_offset_ns;
+}
+
+/* The "global" clock has another origin and drifts, and a time namespace shifts even "mono". */
+static void calibrate(struct live *live)
+{
+	for (uint32_t tries = 0; tries < 3; tries++) {
+		uint64_t before_ns = trace_clock_ns(live);
+		uint64_t read_ns, after_ns;
+
+		if (!ring_clock(&live->session.merge.rings[0], &read_ns))
+			return;
+		after_ns = trace_clock_ns(live);
+		if (read_ns + NS_PER_US >= before_ns && read_ns <= after_ns + NS_PER_US)
+			return;
+		live->clock_offset_ns += read_ns - after_ns;
+	}
+}
+
+static int wait_for(struct live *live, uint32_t poll_count, uint64_t until_ns)
+{
+	uint64_t left_ns = sub_or_zero(until_ns, trace_clock_ns(live));
+	int ready = 0;
+
+	if (!stop_requested)
+		ready = poll(live->polls, poll_count, (int)((left_ns + NS_PER_MS - 1) / NS_PER_MS));
+	live->reader_left |= ready > 0 && live->polls[0].revents;
+	return ready;
+}
+
+static int update_polls(struct live *live, struct error *err)
+{
+	const struct merge *merge = &live->session.merge;
+
+	if (live->poll_count == merge->ring_count + 1)
+		return 0;
+	free(live->polls);
+	live->poll_count = merge->ring_count + 1;
+	live->polls = alloc_zeroed(live->poll_count, sizeof(*live->polls), err);
+	if (!live->polls)
+		return -1;
+	live->polls[0].fd = live->config.output_fd;
+	for (uint32_t i = 0; i < merge->ring_count; i++)
+		live->polls[i + 1] = (struct pollfd){ .fd = merge->rings[i].fd, .events = POLLIN };
+	return 0;
+}
+
+static void sleep_until_due(struct live *live)
+{
+	uint64_t now_ns = trace_clock_ns(live);
+	uint64_t until_ns = min_u64(now_ns + ROUND_NS, live->deadline_ns);
+
+	if (live->source.wake_ns < until_ns)
+		until_ns = min_u64(until_ns, live->source.wake_ns + HORIZON_LAG_NS);
+	/* A round that took long has left a backlog, and there is no time to lose. */
+	if (now_ns > live->session.merge.horizon_ns + HORIZON_LAG_NS + ROUND_NS / 4)
+		return;
+	if (live->session.merge.records != live->round_records)
+		wait_for(live, 1, min_u64(until_ns, now_ns + PAUSE_NS));
+	/* A buffer that is ready with nothing due, or in error, must not make this spin. */
+	if (wait_for(live, live->poll_count, until_ns) > 0)
+		wait_for(live, 1, min_u64(until_ns, now_ns + PAUSE_NS));
+}
+
+static void count_devices(struct live *live, uint32_t moment)
+{
+	if (live->config.count_devices)
+		diskstats_read(&live->counters[moment]);
+}
+
+static int stop(struct live *live, struct error *err)
+{
+	count_devices(live, 2);
+	if (session_record(&live->session, false, err))
+		return -1;
+	live->stopped = true;
+	live->stop_ns = trace_clock_ns(live);
+	count_devices(live, 3);
+	diskstats_compare(live->counters, &live->source.info.devices);
+	/* Let an event that was being written just then be committed. */
+	poll(NULL, 0, 1);
+	return 0;
+}
+
+static int begin_round(struct live *live, struct error *err)
+{
+	uint64_t now_ns;
+
+	if (update_polls(live, err))
+		return -1;
+	sleep_until_due(live);
+	now_ns = trace_clock_ns(live);
+	if ((stop_requested || live->reader_left || now_ns >= live->deadline_ns) && stop(live, err))
+		return -1;
+	live->in_round = true;
+	live->round_records = live->session.merge.records;
+	if (session_follow_cpus(&live->session, err))
+		return -1;
+	return merge_begin_round(&live->session.merge,
+				 live->stopped ? UINT64_MAX : sub_or_zero(now_ns, HORIZON_LAG_NS),
+				 err);
+}
+
+/* Loss that leaves no mark happened at some unknown time up to now. */
+static void check_statistics(struct live *live, struct batch *batch, bool drained)
+{
+	struct io_loss loss = { .events = merge_unmarked_loss(&live->session.merge, drained) };
+
+	if (!loss.events)
+		return;
+	loss.until_ns = trace_clock_ns(live);
+	io_event_lost(&batch->events[batch->event_count++], 0, loss);
+}
+
+static enum source_status live_read(struct source *source, struct batch *batch, struct error *err)
+{
+	struct live *live = container_of(source, struct live, source);
+	struct merge *merge = &live->session.merge;
+	int more;
+
+	if (!live->in_round) {
+		if (begin_round(live, err))
+			return SOURCE_FAILED;
+		if (!live->session.marks_loss || merge->horizon_ns >= live->check_ns)
+			check_statistics(live, batch, false);
+		if (merge->horizon_ns >= live->check_ns && !live->stopped) {
+			live->check_ns = merge->horizon_ns + NS_PER_S;
+			calibrate(live);
+		}
+	}
+	more = merge_read(merge, batch, err);
+	if (more || batch->event_count + 2 > BATCH_SIZE)
+		return more < 0 ? SOURCE_FAILED : SOURCE_MORE;
+	live->in_round = false;
+	if (live->stopped)
+		check_statistics(live, batch, true);
+	/* The run lasts what was asked for, even though stopping takes a moment longer. */
+	io_event_tick(&batch->events[batch->event_count++],
+		      live->stopped ? min_u64(live->stop_ns, live->deadline_ns) : merge->horizon_ns);
+	return live->stopped ? SOURCE_END : SOURCE_WILL_WAIT;
+}
+
+static void live_close(struct source *source)
+{
+	struct live *live = container_of(source, struct live, source);
+
+	session_close(&live->session);
+	for (size_t i = 0; i < ARRAY_SIZE(live->counters); i++)
+		diskstats_free(&live->counters[i]);
+	free(live->polls);
+	free(live);
+}
+
+static int start(struct live *live, struct error *err)
+{
+	struct trace_info *info = &live->source.info;
+
+	if (session_open(&live->session, &live->config.session, err))
+		return -1;
+	calibrate(live);
+	count_devices(live, 0);
+	info->start_ns = trace_clock_ns(live);
+	info->wall_offset_ns = system_clock_ns(CLOCK_REALTIME) - info->start_ns;
+	if (session_record(&live->session, true, err))
+		return -1;
+	count_devices(live, 1);
+	info->features = live->session.features;
+	info->tasks_filtered = live->session.tasks_filtered;
+	live->session.merge.horizon_ns = info->start_ns;
+	live->deadline_ns = UINT64_MAX;
+	if (live->config.duration_ns)
+		live->deadline_ns = info->start_ns + live->config.duration_ns;
+	return 0;
+}
+
+struct source *live_open(const struct live_config *config, struct device_table *devices,
+			 struct error *err)
+{
+	static const struct source_ops ops = { live_read, live_close };
+	struct live *live = alloc_zeroed(1, sizeof(*live), err);
+
+	if (!live) {
+		device_table_free(devices);
+		return NULL;
+	}
+	live->config = *config;
+	live->source.ops = &ops;
+	live->source.wake_ns = UINT64_MAX;
+	live->source.info = (struct trace_info){
+		.kind = "a live trace",
+		.devices = *devices,
+		.live = true,
+		.streaming = true,
+		.replays_live = true,
+		.has_start = true,
+		.has_wall_clock = true,
+	};
+	*devices = (struct device_table){ 0 };
+	if (start(live, err)) {
+		source_close(&live->source);
+		return NULL;
+	}
+	return &live->source;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The source that traces this machine. */
+#ifndef BLKSNOOP_KERNEL_LIVE_H
+#define BLKSNOOP_KERNEL_LIVE_H
+
+#include "kernel/session.h"
+
+struct live_config {
+	struct session_config session;
+	uint64_t duration_ns; /* 0 for no limit */
+	int output_fd; /* the run ends if this loses its reader; -1 for none */
+	bool count_devices; /* note how the kernel's own counters move */
+};
+
+/* Tracing is on when this returns. It takes over the table of devices, even if it fails. */
+struct source *live_open(const struct live_config *config, struct device_table *devices,
+			 struct error *err);
+
+#endif

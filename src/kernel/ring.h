@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One CPU's ring buffer, read a page at a time. */
+#ifndef BLKSNOOP_KERNEL_RING_H
+#define BLKSNOOP_KERNEL_RING_H
+
+#include "kernel/decoder.h"
+
+struct ring {
+	int dir; /* of the instance */
+	uint32_t cpu;
+	int fd;
+	struct tracefs_cpu *reader;
+	struct kbuffer *parser;
+	struct page_layout layout;
+	uint8_t *page;
+
+	/* The next record, or NULL if the page is used up. */
+	const void *record;
+	uint64_t time_ns;
+
+	bool lost; /* events are missing before that record, as "loss" tells */
+	struct io_loss loss;
+	uint64_t overruns_reported, drops_reported;
+	bool active; /* a page was read since the statistics were */
+};
+
+/* On failure too, ring_close() must follow. */
+int ring_open(struct ring *ring, int dir, uint32_t cpu, const struct page_layout *layout,
+	      struct error *err);
+void ring_close(struct ring *ring);
+
+/* Reads the next page, if there is one; then either "record" or "lost" is set. */
+int ring_fill(struct ring *ring, struct error *err);
+size_t ring_record_size(const struct ring *ring);
+/* Moves to the next record of the page. */
+void ring_step(struct ring *ring);
+
+/*
+ * Returns how many lost events the statistics show beyond those reported. Overwritten events are
+ * marked in the next page, so they are included only if the buffer has been "drained" for good.
+ */
+uint64_t ring_unmarked_loss(struct ring *ring, bool drained);
+/* Reads the trace clock. */
+bool ring_clock(const struct ring *ring, uint64_t *now_ns);
+
+#endif

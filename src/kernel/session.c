@@ -1,0 +1,283 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/number.h"
+
+#define FORMAT_SIZE 8192
+#define NEW_TASK_EVENT "task/task_newtask"
+
+/* 8 MiB holds a third of a second at 200,000 requests a second. */
+uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
+{
+	uint64_t total = min_u64(memory_bytes / 64, 256 * MIB);
+
+	return max_u64(min_u64(total / max_u64(cpus, 1), 8 * MIB) / KIB, 64);
+}
+
+/* Steps through a list such as "0-3,8". Returns NULL at its end. */
+static const char *next_cpu_range(const char *list, uint32_t *first, uint32_t *last)
+{
+	const char *p = scan_u32(list + (*list == ','), first);
+
+	*last = *first;
+	return p && *p == '-' ? scan_u32(p + 1, last) : p;
+}
+
+static bool read_online(const struct session *session, char *list)
+{
+	ssize_t length = pread(session->online_fd, list, sizeof(session->online) - 1, 0);
+
+	list[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+static int size_buffers(struct session *session, const struct session_config *config,
+			struct error *err)
+{
+	char path[256], list[sizeof(session->online)];
+	uint32_t cpus = 0, first, last;
+	struct sysinfo machine;
+	uint64_t memory;
+
+	snprintf(path, sizeof(path), "%s/devices/system/cpu/online",
+		 config->sysfs_path ? config->sysfs_path : "/sys");
+	session->online_fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (session->online_fd < 0 || !read_online(session, list) || sysinfo(&machine))
+		return error_set(err, "cannot read %s: %s; mount sysfs", path, strerror(errno));
+	for (const char *p = list; (p = next_cpu_range(p, &first, &last));)
+		cpus += last - first + 1;
+	memory = (uint64_t)machine.totalram * machine.mem_unit;
+	session->buffer_kb = config->buffer_kb ? config->buffer_kb : default_buffer_kb(memory, cpus);
+	/* The kernel would try, and on old versions wake the OOM killer. */
+	if (session->buffer_kb > memory / 2 / KIB / max_u64(cpus, 1))
+		return error_set(err,
+				 "%" PRIu64 " KiB for each of %" PRIu32 " CPUs is over half of this "
+				 "machine's memory; give a smaller --buffer-size",
+				 session->buffer_kb, cpus);
+	return 0;
+}
+
+static int add_instance(struct session *session, uint64_t buffer_kb, struct error *err)
+{
+	struct page_layout *page = &session->pages[session->instance_count];
+	struct instance *instance = &session->instances[session->instance_count++];
+	char text[1024];
+
+	if (instance_create(instance, session->tracing.fd, err) ||
+	    instance_prepare(instance, buffer_kb, err))
+		return -1;
+	/* The instance's own comes first, since each can have its own page size. */
+	if (!file_read(instance->fd, "events/header_page", text, sizeof(text)) &&
+	    !file_read(instance->root, "events/header_page", text, sizeof(text)))
+		return tracing_refused(err, "read events/header_page", errno);
+	return page_layout_parse(page, text, err);
+}
+
+static bool has_event(const struct session *session, const char *event)
+{
+	char path[96];
+
+	snprintf(path, sizeof(path), "events/%s/format", event);
+	return file_exists(session->instances[0].fd, path);
+}
+
+static int enable(struct session *session, struct instance *instance, const char *event,
+		  uint32_t kind, const char *filter, struct error *err)
+{
+	char path[96], format[FORMAT_SIZE];
+
+	snprintf(path, sizeof(path), "events/%s/format", event);
+	if (!file_read(instance->fd, path, format, sizeof(format))) {
+		if (errno != ENOENT)
+			return tracing_refused(err, "read a tracepoint's format", errno);
+		return error_set(err,
+				 "this kernel has no tracepoint %s; use one that was built with "
+				 "CONFIG_BLOCK and CONFIG_EVENT_TRACING",
+				 event);
+	}
+	if (decoder_add_format(&session->merge.decoder, format, kind, err))
+		return -1;
+	return instance_enable(instance, event, filter, err);
+}
+
+static int enable_block_events(struct session *session, const struct session_config *config,
+			       struct error *err)
+{
+	/* The most frequent come first, which is the order in which the decoder tries them. */
+	static const struct {
+		enum io_event_kind kind;
+		enum trace_feature feature;
+	} events[] = {
+		{ IO_EVENT_ISSUE, TRACE_TIMES },
+		{ IO_EVENT_COMPLETE, TRACE_TIMES },
+		{ IO_EVENT_CREATE, TRACE_CREATIONS },
+		{ IO_EVENT_INSERT, TRACE_INSERTS },
+		{ IO_EVENT_REQUEUE, TRACE_TIMES },
+		{ IO_EVENT_MERGE, TRACE_MERGES },
+		{ IO_EVENT_FRONT_MERGE, TRACE_FRONT_MERGES },
+	};
+	uint32_t needs = config->needs | TRACE_TIMES;
+	uint32_t wants = config->wants | needs;
+
+	if (config->filter.has_tid && (wants & TRACE_INSERTS))
+		wants |= TRACE_CREATIONS; /* tells the thread's own direct issues from others' */
+	if (wants & (TRACE_INSERTS | TRACE_CREATIONS))
+		wants |= TRACE_MERGES | TRACE_FRONT_MERGES;
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		enum io_event_kind kind = events[i].kind;
+		uint32_t which = kind == IO_EVENT_CREATE ? session->instance_count - 1 : 0;
+		char event[48], filter[FILTER_SIZE];
+
+		snprintf(event, sizeof(event), "block/%s", io_event_tracepoints[kind]);
+		if (!(wants & events[i].feature) ||
+		    (!(needs & events[i].feature) && !has_event(session, event)))
+			continue;
+		filter_build(filter, &config->filter, kind);
+		if (enable(session, &session->instances[which], event, kind, filter, err))
+			return -1;
+		session->features |= events[i].feature;
+	}
+	return 0;
+}
+
+/* Has the kernel keep to these processes, if it can follow their new threads. */
+static int follow_processes(struct session *session, const struct session_config *config,
+			    struct error *err)
+{
+	const struct instance *first = &session->instances[0];
+	int dir = -1;
+
+	if (first->own_options && file_exists(first->fd, "options/event-fork")) {
+		if (add_instance(session, max_u64(session->buffer_kb / 2, 1), err))
+			return -1;
+		if (!instance_set_option(&session->instances[1], "event-fork", true))
+			return tracing_refused(err, "set the event-fork option", errno);
+		dir = session->instances[1].fd;
+		session->tasks_filtered = true;
+	}
+	for (uint32_t i = 0; i < config->pid_count; i++) {
+		if (!task_cache_follow(session->merge.tasks, config->pids[i], dir))
+			return tracing_refused(err, "write to set_event_pid", errno);
+	}
+	return 0;
+}
+
+static int follow_tasks(struct session *session, const struct session_config *config,
+			struct error *err)
+{
+	session->merge.tasks = alloc_zeroed(1, sizeof(*session->merge.tasks), err);
+	if (!session->merge.tasks)
+		return -1;
+	session->merge.tasks->use_proc = in_initial_pid_namespace();
+	if (!session->merge.tasks->use_proc)
+		note("inside a PID namespace, PIDs are the host's, and may be those of threads");
+	return config->pid_count ? follow_processes(session, config, err) : 0;
+}
+
+/* Each CPU takes a descriptor, and a large machine has more than the usual limit allows. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int open_tracing(struct session *session, const char *path, struct error *err)
+{
+	if (!path)
+		return tracing_dir_open(&session->tracing, err);
+	session->tracing.fd = file_open_dir(AT_FDCWD, path);
+	return session->tracing.fd < 0 ? tracing_refused(err, "open tracefs", errno) : 0;
+}
+
+int session_open(struct session *session, const struct session_config *config, struct error *err)
+{
+	bool owners = (config->needs | config->wants) & TRACE_CREATIONS;
+	const struct instance *first = &session->instances[0];
+	uint64_t overwrite = 0;
+
+	*session = (struct session){ .tracing.fd = -1, .online_fd = -1 };
+	if (open_tracing(session, config->tracing_path, err) || size_buffers(session, config, err))
+		return -1;
+	instance_sweep(session->tracing.fd);
+	if (add_instance(session, session->buffer_kb, err) ||
+	    (owners && follow_tasks(session, config, err)) ||
+	    enable_block_events(session, config, err))
+		return -1;
+	if (owners && has_event(session, NEW_TASK_EVENT) &&
+	    enable(session, &session->instances[session->instance_count - 1], NEW_TASK_EVENT,
+		   LAYOUT_NEW_TASK, "", err))
+		return -1;
+	session->tasks_filtered |= config->filter.has_tid && first->own_filters;
+	file_read_u64(first->own_options ? first->fd : first->root, "options/overwrite", &overwrite);
+	session->marks_loss = overwrite;
+	return session_follow_cpus(session, err);
+}
+
+int session_record(const struct session *session, bool on, struct error *err)
+{
+	/* Creations are on for longer, so that no request that is seen lacks its owner. */
+	for (uint32_t i = 0; i < session->instance_count; i++) {
+		if (instance_record(&session->instances[on ? session->instance_count - 1 - i : i], on,
+				    err))
+			return -1;
+	}
+	return 0;
+}
+
+static int add_cpu(struct session *session, uint32_t cpu, struct error *err)
+{
+	for (uint32_t i = 0; i < session->merge.ring_count; i++) {
+		if (session->merge.rings[i].cpu == cpu)
+			return 0;
+	}
+	if (session->merge.ring_count == 512)
+		allow_many_files();
+	for (uint32_t i = 0; i < session->instance_count; i++) {
+		if (merge_add_ring(&session->merge, session->instances[i].fd, cpu,
+				   &session->pages[i], err))
+			return -1;
+	}
+	return 0;
+}
+
+/* A CPU that was never online has no buffer, and old kernels crash if it is opened. */
+int session_follow_cpus(struct session *session, struct error *err)
+{
+	char list[sizeof(session->online)];
+	uint32_t first, last;
+
+	if (!read_online(session, list) || !strcmp(list, session->online))
+		return 0;
+	memcpy(session->online, list, sizeof(list));
+	for (const char *p = list; (p = next_cpu_range(p, &first, &last));) {
+		for (uint32_t cpu = first; cpu <= last; cpu++) {
+			if (add_cpu(session, cpu, err))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+void session_close(struct session *session)
+{
+	free(session->merge.tasks);
+	merge_free(&session->merge);
+	while (session->instance_count)
+		instance_destroy(&session->instances[--session->instance_count]);
+	close_fd(&session->online_fd);
+	close_fd(&session->tracing.fd);
+}

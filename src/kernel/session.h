@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sets the kernel up for one run: instances, tracepoints, filters, and a reader for each CPU. */
+#ifndef BLKSNOOP_KERNEL_SESSION_H
+#define BLKSNOOP_KERNEL_SESSION_H
+
+#include "kernel/filter.h"
+#include "kernel/instance.h"
+#include "kernel/merge.h"
+#include "kernel/mount.h"
+
+struct session_config {
+	uint32_t needs, wants; /* enum trace_feature */
+	struct filter_spec filter;
+	const uint32_t *pids; /* only these processes' requests matter */
+	uint32_t pid_count;
+	uint64_t buffer_kb; /* 0 to suit the machine */
+	/* Where tracefs and sysfs are; NULL for this machine's own. */
+	const char *tracing_path;
+	const char *sysfs_path;
+};
+
+struct session {
+	struct tracing_dir tracing;
+	/* set_event_pid gates every event of an instance, so creations by process need a second. */
+	struct instance instances[2];
+	struct page_layout pages[2];
+	uint32_t instance_count;
+	struct merge merge;
+
+	uint32_t features;
+	bool tasks_filtered;
+	bool marks_loss; /* else only the statistics tell of it */
+	uint64_t buffer_kb;
+	int online_fd;
+	char online[1024];
+};
+
+/* Leaves recording off. On failure too, session_close() must follow. */
+int session_open(struct session *session, const struct session_config *config, struct error *err);
+int session_record(const struct session *session, bool on, struct error *err);
+/* Starts reading any CPU that has come online. Those that went offline are still drained. */
+int session_follow_cpus(struct session *session, struct error *err);
+void session_close(struct session *session);
+
+uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus);
+
+#endif

@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "kernel/diskstats.h"
+
+/* Far deeper than any real stack of devices. */
+#define MAX_DEPTH 16
+
+const struct machine this_machine = { "/sys", "/proc", "/dev" };
+
+int sysfs_list_devices(const struct machine *machine, struct device_table *table, struct error *err)
+{
+	struct diskstats stats = { 0 };
+	char path[PATH_MAX];
+	const char *name;
+	DIR *list;
+
+	/* Hidden NVMe paths have a number only here, and old kernels omit unused devices from it. */
+	snprintf(path, sizeof(path), "%s/diskstats", machine->proc);
+	diskstats_read_file(&stats, path);
+	for (uint32_t i = 0; i < stats.count && !err->failed; i++)
+		device_table_add(table, stats.rows[i].dev, stats.rows[i].name, err);
+	diskstats_free(&stats);
+
+	snprintf(path, sizeof(path), "%s/class/block", machine->sys);
+	list = file_list(AT_FDCWD, path);
+	while (!err->failed && (name = file_list_next(list))) {
+		struct io_dev dev;
+		char text[32];
+
+		if (device_table_find_name(table, name))
+			continue;
+		snprintf(path, sizeof(path), "%s/dev", name);
+		if (file_read(dirfd(list), path, text, sizeof(text)) && io_dev_scan(text, &dev))
+			device_table_add(table, dev, name, err);
+	}
+	file_list_close(list);
+	return err->failed ? -1 : 0;
+}
+
+static int open_device(const struct machine *machine, const struct device *device)
+{
+	char path[PATH_MAX];
+	size_t start = (size_t)snprintf(path, sizeof(path), "%s/class/block/", machine->sys);
+
+	/* sysfs spells cciss/c0d0 as cciss!c0d0. */
+	snprintf(path + start, sizeof(path) - start, "%s", device->name);
+	for (char *slash = path + start; (slash = strchr(slash, '/'));)
+		*slash = '!';
+	return file_open_dir(AT_FDCWD, path);
+}
+
+static bool makes_requests(int dir)
+{
+	char scheduler[128];
+
+	/* Without blk-mq, a queue of requests always has a scheduler other than "none". */
+	return file_exists(dir, "mq") ||
+	       (file_read(dir, "queue/scheduler", scheduler, sizeof(scheduler)) &&
+		strchr(scheduler, '[') && strcmp(scheduler, "[none]\n") != 0);
+}
+
+struct resolver {
+	const struct machine *machine;
+	struct device_table *table;
+	struct device *result;
+	struct error *err;
+	uint32_t depth;
+};
+
+static void descend(struct resolver *resolver, const struct device *device, uint64_t first,
+		    uint64_t end);
+
+/* nvme0c1n2 is a path to nvme0n2. */
+static bool is_nvme_path(const char *name, const char *head)
+{
+	const char *namespace = strncmp(head, "nvme", 4) ? NULL : strchr(head + 4, 'n');
+	size_t prefix = namespace ? (size_t)(namespace - head) : 0;
+	uint32_t controller;
+
+	if (!namespace || strncmp(name, head, prefix) != 0 || name[prefix] != 'c')
+		return false;
+	name = scan_u32(name + prefix + 1, &controller);
+	return name && !strcmp(name, namespace);
+}
+
+static void descend_stack(struct resolver *resolver, const struct device *device, int dir,
+			  uint64_t first, uint64_t end)
+{
+	DIR *slaves = file_list(dir, "slaves");
+	const char *name;
+
+	resolver->result->stacked = true;
+	/* Where dm or md puts the sectors is not in sysfs, so all of each slave counts. */
+	while ((name = file_list_next(slaves)))
+		descend(resolver, device_table_find_name(resolver->table, name), 0, UINT64_MAX);
+	file_list_close(slaves);
+	for (uint32_t i = 0; i < resolver->table->count; i++) {
+		if (is_nvme_path(resolver->table->devices[i]->name, device->name))
+			descend(resolver, resolver->table->devices[i], first, end);
+	}
+}
+
+static void descend_partition(struct resolver *resolver, int dir)
+{
+	uint64_t start, size;
+	struct io_dev disk;
+	char text[32];
+
+	if (file_read_u64(dir, "start", &start) && file_read_u64(dir, "size", &size) &&
+	    file_read(dir, "../dev", text, sizeof(text)) && io_dev_scan(text, &disk))
+		descend(resolver, device_table_find(resolver->table, disk), start, start + size);
+}
+
+static void descend(struct resolver *resolver, const struct device *device, uint64_t first,
+		    uint64_t end)
+{
+	int dir = device && resolver->depth < MAX_DEPTH ? open_device(resolver->machine, device) : -1;
+
+	if (dir < 0)
+		return;
+	resolver->depth++;
+	if (file_exists(dir, "partition"))
+		descend_partition(resolver, dir);
+	else if (makes_requests(dir))
+		device_add_extent(resolver->result, (struct io_extent){ device->dev, first, end },
+				  resolver->err);
+	else
+		descend_stack(resolver, device, dir, first, end);
+	resolver->depth--;
+	close_fd(&dir);
+}
+
+int sysfs_resolve(const struct machine *machine, struct device_table *table, struct device *device,
+		  struct error *err)
+{
+	struct resolver resolver = { machine, table, device, err, 0 };
+
+	descend(&resolver, device, 0, UINT64_MAX);
+	return err->failed ? -1 : 0;
+}
+
+bool sysfs_is_disk(const struct machine *machine, const struct device *device)
+{
+	uint64_t size = 0;
+	int dir;
+
+	if (device->extent_count != 1 || !io_dev_equal(device->extents[0].disk, device->dev))
+		return false;
+	dir = open_device(machine, device);
+	file_read_u64(dir, "size", &size);
+	close_fd(&dir);
+	return size;
+}
+
+static struct device *find_number(const struct device_table *table, dev_t number)
+{
+	return device_table_find(table, (struct io_dev){ major(number), minor(number) });
+}
+
+/* mountinfo writes a space in a path as \040. */
+static void unescape_octal(char *text)
+{
+	char *to = text;
+
+	for (; *text; to++) {
+		if (text[0] == '\\' && is_digit(text[1]) && is_digit(text[2]) && is_digit(text[3])) {
+			*to = (char)((text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0');
+			text += 4;
+		} else {
+			*to = *text++;
+		}
+	}
+	*to = '\0';
+}
+
+/* btrfs and FUSE give files a device number of their own, so ask what was mounted. */
+static struct device *find_mount_source(const struct machine *machine,
+					const struct device_table *table, const char *path)
+{
+	char real[PATH_MAX], name[PATH_MAX], *line = NULL;
+	struct device *best = NULL;
+	size_t size = 0, best_length = 0;
+	FILE *mounts;
+
+	snprintf(name, sizeof(name), "%s/mounts", machine->proc);
+	mounts = realpath(path, real) ? file_open_stream(AT_FDCWD, name) : NULL;
+	while (mounts && getline(&line, &size, mounts) > 0) {
+		char *rest, *source = strtok_r(line, " ", &rest);
+		char *point = strtok_r(NULL, " ", &rest);
+		struct stat st;
+		size_t length;
+
+		if (!point)
+			continue;
+		unescape_octal(source);
+		unescape_octal(point);
+		length = strlen(point);
+		if (length < best_length || strncmp(real, point, length) != 0 ||
+		    (length > 1 && real[length] && real[length] != '/'))
+			continue;
+		best_length = length;
+		best = NULL;
+		if (*source == '/' && !stat(source, &st) && S_ISBLK(st.st_mode))
+			best = find_number(table, st.st_rdev);
+	}
+	free(line);
+	if (mounts)
+		fclose(mounts);
+	return best;
+}
+
+/* A btrfs file system can span devices, of which its mount names one. */
+static void add_btrfs_members(struct resolver *resolver)
+{
+	char path[PATH_MAX];
+	const char *name;
+	DIR *systems;
+
+	snprintf(path, sizeof(path), "%s/fs/btrfs", resolver->machine->sys);
+	systems = file_list(AT_FDCWD, path);
+	while ((name = file_list_next(systems))) {
+		const char *member;
+		DIR *members;
+
+		snprintf(path, sizeof(path), "%s/devices", name);
+		members = file_list(dirfd(systems), path);
+		if (members && file_exists(dirfd(members), resolver->result->name)) {
+			while ((member = file_list_next(members)))
+				descend(resolver, device_table_find_name(resolver->table, member), 0,
+					UINT64_MAX);
+			resolver->result->stacked |= resolver->result->extent_count > 1;
+		}
+		file_list_close(members);
+	}
+	file_list_close(systems);
+}
+
+static struct device *find_path(const struct machine *machine, struct device_table *table,
+				const char *path, struct error *err)
+{
+	struct device *device;
+	struct stat st;
+
+	if (stat(path, &st))
+		return NULL;
+	if (S_ISBLK(st.st_mode))
+		return find_number(table, st.st_rdev);
+	if (!S_ISDIR(st.st_mode) && !S_ISREG(st.st_mode)) {
+		error_set(err, "%s is not a block device; 'blksnoop check' lists them", path);
+		return NULL;
+	}
+	device = find_number(table, st.st_dev);
+	if (device)
+		return device;
+	device = find_mount_source(machine, table, path);
+	if (device)
+		add_btrfs_members(&(struct resolver){ machine, table, device, err, 0 });
+	else
+		error_set(err, "%s is on a file system that has no block device; name a disk", path);
+	return device;
+}
+
+static struct device *find_any(const struct machine *machine, struct device_table *table,
+			       const char *name, struct error *err)
+{
+	static const char *const folders[] = { "", "mapper/", "md/" };
+	struct io_dev dev;
+	const char *end = io_dev_scan(name, &dev);
+	struct device *device;
+
+	if (end && !*end)
+		return device_table_find(table, dev);
+	device = device_table_find_name(table, name);
+	for (size_t i = 0; !device && *name != '/' && i < ARRAY_SIZE(folders); i++) {
+		char path[PATH_MAX];
+		struct stat st;
+
+		snprintf(path, sizeof(path), "%s/%s%s", machine->dev, folders[i], name);
+		if (!stat(path, &st) && S_ISBLK(st.st_mode))
+			device = find_number(table, st.st_rdev);
+	}
+	if (!device)
+		device = find_path(machine, table, name, err);
+	/* A minimal /dev may lack the node. */
+	if (!device && !strncmp(name, "/dev/", 5))
+		device = device_table_find_name(table, name + 5);
+	return device;
+}
+
+struct device *sysfs_find(const struct machine *machine, struct device_table *table,
+			  const char *name, struct error *err)
+{
+	struct device *device = find_any(machine, table, name, err);
+
+	if (!device) {
+		error_set(err, "there is no block device '%s'; 'blksnoop check' lists them", name);
+		return NULL;
+	}
+	if (sysfs_resolve(machine, table, device, err))
+		return NULL;
+	if (device->extent_count)
+		return device;
+	error_set(err,
+		  "%s makes no block requests and has no disk beneath it, so it cannot be traced; "
+		  "'blksnoop check' lists the devices that can",
+		  device->name);
+	return NULL;
+}

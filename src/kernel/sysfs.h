@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* This machine's block devices: their names, and the disks beneath each. */
+#ifndef BLKSNOOP_KERNEL_SYSFS_H
+#define BLKSNOOP_KERNEL_SYSFS_H
+
+#include "model/devices.h"
+
+/* Where to look; tests point this at trees of their own. */
+struct machine {
+	const char *sys, *proc, *dev;
+};
+
+extern const struct machine this_machine;
+
+/* Adds every device by number and name. */
+int sysfs_list_devices(const struct machine *machine, struct device_table *table,
+		       struct error *err);
+/* Works out the device's extents. It has none if its I/O never becomes requests, as with zram. */
+int sysfs_resolve(const struct machine *machine, struct device_table *table, struct device *device,
+		  struct error *err);
+/* Whether it is a whole disk with a medium, that makes requests itself. It must be resolved. */
+bool sysfs_is_disk(const struct machine *machine, const struct device *device);
+
+/* Finds a device by number, name, node, link or mount point, and resolves it. */
+struct device *sysfs_find(const struct machine *machine, struct device_table *table,
+			  const char *name, struct error *err);
+
+#endif
