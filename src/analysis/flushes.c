@@ -7,7 +7,9 @@ void flush_queue_wait(struct flush_queue *queue, const struct io_task *task, uin
 	struct flush_waiter *slot = busy ? &queue->next : &queue->starting;
 
 	if (!slot->present)
-		*slot = (struct flush_waiter){ .present = true, .since_ns = time_ns, .task = *task };
+		*slot = (struct flush_waiter){ .present = true,
+					       .since_ns = time_ns,
+					       .task = *task };
 }
 
 struct flush_waiter flush_queue_issue(struct flush_queue *queue)

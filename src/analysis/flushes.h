@@ -20,7 +20,7 @@ struct flush_waiter {
 struct flush_queue {
 	struct io_dev dev;
 	struct flush_waiter starting, next;
-	uint32_t running; /* flushes in the device */
+	uint32_t running;   /* flushes in the device */
 	uint32_t sequences; /* requests that will end with a zero-length completion */
 };
 

@@ -55,8 +55,8 @@ static struct pending *match_command(const struct pending_table *table,
 				     const struct io_event *event)
 {
 	struct pending_key key = { .dev = event->dev, .op = IO_OTHER, .state = COMPLETABLE };
-	bool placeless = !event->sector || event->sector == SECTOR_UNSET ||
-			 event->sector == UINT32_MAX;
+	bool placeless =
+		!event->sector || event->sector == SECTOR_UNSET || event->sector == UINT32_MAX;
 	struct pending *entry = NULL;
 
 	if (!placeless && event->type.op != IO_OTHER)

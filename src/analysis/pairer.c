@@ -56,7 +56,8 @@ COLD static int make_room(struct pairer *pairer)
 	}
 	if (!pairer->evicts)
 		return error_set(pairer->err,
-				 "more than %" PRIu32 " requests are in flight, which is the limit; "
+				 "more than %" PRIu32
+				 " requests are in flight, which is the limit; "
 				 "was block_rq_complete traced?",
 				 pairer->limit);
 	pairer->evicted++;

@@ -205,7 +205,8 @@ struct pending *pending_find(const struct pending_table *table, const struct pen
 		if (fit == FIT_SHORTER ? at->key.sectors > key->sectors :
 					 at->key.sectors < key->sectors)
 			continue;
-		/* A command has no sectors and a data request has some: neither becomes the other. */
+		/* A command has no sectors and a data request has some: neither becomes the other.
+		 */
 		if (!at->key.sectors != !key->sectors)
 			continue;
 		if (!best || is_preferred(at, best, key->sectors))

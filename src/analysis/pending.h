@@ -24,7 +24,7 @@ struct pending_key {
 	struct io_dev dev;
 	uint64_t sector; /* of the part that has not completed */
 	uint32_t sectors;
-	uint8_t op; /* enum io_op */
+	uint8_t op;    /* enum io_op */
 	uint8_t state; /* enum pending_state; in a search, every state that will do */
 };
 
@@ -33,10 +33,10 @@ struct pending {
 	struct pending *chain;
 	struct pending *next_equal, *prev_equal;
 	struct pending *newer, *older;
-	bool issued; /* at least once; decides which list it is on */
+	bool issued;  /* at least once; decides which list it is on */
 	bool partial; /* some of it has completed */
 	bool reported_stuck;
-	bool in_sequence; /* it was created with a flush in front */
+	bool in_sequence;  /* it was created with a flush in front */
 	bool emulated_fua; /* a flush will follow it */
 	struct io_request request;
 };
@@ -60,7 +60,7 @@ struct pending_table {
 /* Which length will do where none is equal. */
 enum pending_fit {
 	FIT_SHORTER, /* it may have grown by merging */
-	FIT_LONGER, /* only a part of it may be meant */
+	FIT_LONGER,  /* only a part of it may be meant */
 };
 
 /* The caller fills in the request. */

@@ -148,7 +148,8 @@ static void release_rows(struct pipeline *pipeline, uint32_t keep)
 		if (!reach(pipeline, is_start ? row->issued_ns : row->done_ns))
 			return;
 		if (is_start) {
-			pipeline->late_starts += row->issued_ns + NS_PER_MS < pipeline->sink->now_ns;
+			pipeline->late_starts +=
+				row->issued_ns + NS_PER_MS < pipeline->sink->now_ns;
 			on_issue(&pipeline->pairer, row, false);
 		} else {
 			on_request(&pipeline->pairer, row);

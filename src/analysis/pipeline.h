@@ -15,7 +15,7 @@ struct pipeline {
 	struct sink *sink;
 	bool narrow;
 	bool started;
-	bool ended; /* the duration is over */
+	bool ended;	      /* the duration is over */
 	uint64_t duration_ns; /* 0 for the whole trace */
 	uint64_t end_ns;
 	uint64_t stuck_check_ns;

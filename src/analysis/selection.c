@@ -82,7 +82,7 @@ static bool has_name(struct selection *selection, const struct io_task *task)
 	return selection->name_matched;
 }
 
-static bool has_pid(const struct selection *selection, uint32_t pid)
+bool selection_has_pid(const struct selection *selection, uint32_t pid)
 {
 	for (uint32_t i = 0; i < selection->pid_count; i++) {
 		if (selection->pids[i] == pid)
@@ -109,6 +109,7 @@ bool selection_has_request(struct selection *selection, const struct io_request 
 		return false;
 	if (selection->has_tid && task->tid != selection->tid)
 		return false;
-	return has_pid(selection, task->pid) && selection_has_type(selection, &request->type) &&
+	return selection_has_pid(selection, task->pid) &&
+	       selection_has_type(selection, &request->type) &&
 	       (!selection->has_name || has_name(selection, task));
 }

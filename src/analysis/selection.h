@@ -36,6 +36,7 @@ void selection_free(struct selection *selection);
 bool selection_is_narrow(const struct selection *selection);
 bool selection_has_place(const struct selection *selection, struct io_dev dev, uint64_t sector,
 			 bool empty, enum io_op op);
+bool selection_has_pid(const struct selection *selection, uint32_t pid);
 bool selection_has_type(const struct selection *selection, const struct io_type *type);
 /* Compares type and task. "tasks_filtered" is that of struct trace_info. */
 bool selection_has_request(struct selection *selection, const struct io_request *request,

@@ -8,7 +8,7 @@
 enum escape_style {
 	ESCAPE_TEXT, /* controls and invalid UTF-8 become \xHH */
 	ESCAPE_JSON, /* for the inside of a string */
-	ESCAPE_XML, /* as text, plus entities; for content and quoted attributes */
+	ESCAPE_XML,  /* as text, plus entities; for content and quoted attributes */
 };
 
 /* No input byte grows to more than this. */

@@ -9,13 +9,15 @@
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 #define container_of(ptr, type, member) ((type *)(void *)((char *)(ptr)-offsetof(type, member)))
 
-#define PRINTF_LIKE(format_index, first_arg) __attribute__((format(printf, format_index, first_arg)))
+#define PRINTF_LIKE(format_index, first_arg) \
+	__attribute__((format(printf, format_index, first_arg)))
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define COLD __attribute__((cold, noinline))
 
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
+#define US_PER_S INT64_C(1000000)
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
 
@@ -39,6 +41,12 @@ static inline uint64_t sub_or_zero(uint64_t a, uint64_t b)
 static inline uint64_t div_round(uint64_t value, uint64_t divisor)
 {
 	return (value + divisor / 2) / divisor;
+}
+
+/* Rounds towards minus infinity. The divisor is positive. */
+static inline int64_t floor_div(int64_t value, int64_t divisor)
+{
+	return value / divisor - (value % divisor < 0);
 }
 
 /* Position of the highest set bit; 0 for 0. */

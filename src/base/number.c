@@ -2,9 +2,25 @@
 #include "base/number.h"
 
 const uint64_t powers_of_ten[20] = {
-	1U, 10U, 100U, 1000U, 10000U, 100000U, 1000000U, 10000000U, 100000000U, 1000000000U,
-	10000000000U, 100000000000U, 1000000000000U, 10000000000000U, 100000000000000U,
-	1000000000000000U, 10000000000000000U, 100000000000000000U, 1000000000000000000U,
+	1U,
+	10U,
+	100U,
+	1000U,
+	10000U,
+	100000U,
+	1000000U,
+	10000000U,
+	100000000U,
+	1000000000U,
+	10000000000U,
+	100000000000U,
+	1000000000000U,
+	10000000000000U,
+	100000000000000U,
+	1000000000000000U,
+	10000000000000000U,
+	100000000000000000U,
+	1000000000000000000U,
 	10000000000000000000U,
 };
 
@@ -14,7 +30,8 @@ const char *scan_scaled(const char *text, uint32_t scale, uint64_t *value, uint3
 	uint32_t count = 0;
 	const char *p = scan_u64(text, &whole);
 
-	if (!p || __builtin_mul_overflow(whole, powers_of_ten[scale], &whole) || whole >= SCALED_MAX)
+	if (!p || __builtin_mul_overflow(whole, powers_of_ten[scale], &whole) ||
+	    whole >= SCALED_MAX)
 		return NULL;
 	if (*p == '.') {
 		for (p++; is_digit(*p); p++, count++) {

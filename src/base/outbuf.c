@@ -46,7 +46,8 @@ void outbuf_flush(struct outbuf *out)
 		if (done >= 0) {
 			sent += (size_t)done;
 			interrupts = 0;
-		} else if (errno != EINTR || (stop_requested && ++interrupts > STALLED_INTERRUPTS)) {
+		} else if (errno != EINTR ||
+			   (stop_requested && ++interrupts > STALLED_INTERRUPTS)) {
 			out->error = errno;
 		}
 	}

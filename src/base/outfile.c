@@ -42,20 +42,32 @@ static int open_temporary(struct outfile *file, const char *path, mode_t mode)
 	return fd;
 }
 
+int outfile_check(const char *path, const char *input, struct error *err)
+{
+	bool to_stdout = !strcmp(path, "-");
+	struct stat st;
+
+	if (to_stdout ? fstat(STDOUT_FILENO, &st) : stat(path, &st))
+		return 0;
+	if (is_input(&st, input))
+		return error_set(err, "%s is the input file; choose another name for the output",
+				 to_stdout ? "standard output" : path);
+	if (!to_stdout && S_ISBLK(st.st_mode))
+		return error_set(err, "%s is a block device; give a file name for the output",
+				 path);
+	return 0;
+}
+
 int outfile_open(struct outfile *file, const char *path, const char *input, struct error *err)
 {
 	bool to_stdout = !strcmp(path, "-");
 	struct stat st;
-	bool exists = !(to_stdout ? fstat(STDOUT_FILENO, &st) : stat(path, &st));
+	bool exists = !stat(path, &st);
 	int fd;
 
 	file->temporary[0] = '\0';
-	if (exists && is_input(&st, input))
-		return error_set(err, "%s is the input file; choose another name for the output",
-				 to_stdout ? "standard output" : path);
-	if (!to_stdout && exists && S_ISBLK(st.st_mode))
-		return error_set(err, "%s is a block device; give a file name for the output", path);
-
+	if (outfile_check(path, input, err))
+		return -1;
 	if (to_stdout)
 		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	else if (exists && !S_ISREG(st.st_mode))

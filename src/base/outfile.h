@@ -14,7 +14,9 @@ struct outfile {
 	char temporary[PATH_MAX + 16]; /* empty when writing straight to a stream or device */
 };
 
-/* "-" is standard output. Refuses to replace "input", the path of the file being read, if any. */
+/* Refuses a block device, and "input", which is the path of the file being read, if any. */
+int outfile_check(const char *path, const char *input, struct error *err);
+/* Checks as above. "-" is standard output. */
 int outfile_open(struct outfile *file, const char *path, const char *input, struct error *err);
 
 /* Puts the file in place, unless err holds a failure. Accepts a file that was never opened. */

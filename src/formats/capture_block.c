@@ -96,7 +96,8 @@ static void take_task(struct capture_state *state, struct cursor *in)
 		uint32_t pid = take_u32(in);
 		struct cursor comm = take_span(in);
 
-		io_task_set(task, tid, pid, (const char *)comm.next, (size_t)(comm.end - comm.next));
+		io_task_set(task, tid, pid, (const char *)comm.next,
+			    (size_t)(comm.end - comm.next));
 		state->task_defined[byte % CAPTURE_SLOTS] = true;
 	}
 	state->task = state->task_defined[byte % CAPTURE_SLOTS] ? task : NULL;
@@ -161,7 +162,8 @@ static void take_device(struct cursor *in, struct device_table *table, struct er
 	char name[DEVICE_NAME_SIZE] = "";
 	struct device *device;
 
-	memcpy(name, text.next, (size_t)min_u64((uint64_t)(text.end - text.next), sizeof(name) - 1));
+	memcpy(name, text.next,
+	       (size_t)min_u64((uint64_t)(text.end - text.next), sizeof(name) - 1));
 	device = in->bad ? NULL : device_table_add(table, dev, name, err);
 	if (device) {
 		device->chosen = flags & DEVICE_CHOSEN;

@@ -136,7 +136,8 @@ static enum source_status capture_read(struct source *source, struct batch *batc
 		return SOURCE_END;
 	}
 	capture_block_read(&capture->block, &source->info, batch);
-	return block_is_used_up(capture) && !capture->stream.regular ? SOURCE_WILL_WAIT : SOURCE_MORE;
+	return block_is_used_up(capture) && !capture->stream.regular ? SOURCE_WILL_WAIT :
+								       SOURCE_MORE;
 }
 
 static void capture_close(struct source *source)
@@ -155,7 +156,8 @@ static int read_head(struct capture *capture, struct error *err)
 	if (stream_need(stream, CAPTURE_HEADER_SIZE, err))
 		return -1;
 	if (stream_available(stream) < CAPTURE_HEADER_SIZE)
-		return error_set(err, "%s is a capture that is cut short in its header", stream->name);
+		return error_set(err, "%s is a capture that is cut short in its header",
+				 stream->name);
 	version = load_le32(window(capture) + CAPTURE_MAGIC_SIZE);
 	if (version != CAPTURE_VERSION)
 		return error_set(err,

@@ -72,8 +72,8 @@ static void put_record(struct capture_writer *writer, enum record_type type,
 	writer->next = mempcpy(p, body, (size_t)(end - body));
 }
 
-#define PUT_RECORD(writer, type, text, ...)                            \
-	put_record(writer, type, (const uint64_t[]){ __VA_ARGS__ },    \
+#define PUT_RECORD(writer, type, text, ...)                         \
+	put_record(writer, type, (const uint64_t[]){ __VA_ARGS__ }, \
 		   sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t), text)
 
 static void put_device(struct capture_writer *writer, const struct device *device)
@@ -127,7 +127,8 @@ static uint8_t *put_sector(struct capture_writer *writer, uint8_t *tag, uint8_t 
 	return p;
 }
 
-static uint8_t *put_shape(struct capture_state *state, uint8_t *p, const struct capture_shape *shape)
+static uint8_t *put_shape(struct capture_state *state, uint8_t *p,
+			  const struct capture_shape *shape)
 {
 	uint32_t slot = hash_u64(hash_bytes(0, shape, sizeof(*shape))) % CAPTURE_SLOTS;
 

@@ -12,7 +12,7 @@ enum line_result {
 	LINE_IGNORED,
 	LINE_READ,
 	LINE_UNREADABLE, /* it looks like data */
-	LINE_FATAL, /* the error is set */
+	LINE_FATAL,	 /* the error is set */
 };
 
 static inline bool is_blank(char c)

@@ -141,7 +141,8 @@ static char *put_utf8(char *to, uint32_t code)
 
 static uint32_t utf16_unit(const struct utf16 *utf16, size_t at)
 {
-	return (uint32_t)utf16->raw[at + !utf16->big_endian] << 8 | utf16->raw[at + utf16->big_endian];
+	return (uint32_t)utf16->raw[at + !utf16->big_endian] << 8 |
+	       utf16->raw[at + utf16->big_endian];
 }
 
 /* Appends what it holds, with "added" new bytes, to the window. */

@@ -17,10 +17,10 @@ struct stream {
 	uint64_t bytes_read, bytes_total;
 
 	char *data;
-	size_t start, end; /* the window */
-	bool ended; /* nothing follows the window */
+	size_t start, end;    /* the window */
+	bool ended;	      /* nothing follows the window */
 	uint64_t line_number; /* of the line last taken */
-	bool line_cut; /* the input ended in the middle of it */
+	bool line_cut;	      /* the input ended in the middle of it */
 
 	struct gunzip *gunzip;
 	struct utf16 *utf16;

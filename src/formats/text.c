@@ -52,7 +52,8 @@ static enum source_status finish(struct text *text, struct error *err)
 	const char *name = text->stream.name;
 
 	if (count && !text->lines_read) {
-		error_set(err, "%s:%" PRIu64 ": this looks like %s, but no line of data can be read",
+		error_set(err,
+			  "%s:%" PRIu64 ": this looks like %s, but no line of data can be read",
 			  name, text->first_unreadable, text->source.info.kind);
 		return SOURCE_FAILED;
 	}
@@ -95,7 +96,8 @@ static enum source_status text_read(struct source *source, struct batch *batch, 
 			text->first_unreadable = stream->line_number;
 	}
 	/* Whether the next read may block is not known, so a pipe is taken to. */
-	return stream->regular || memchr(stream->data + stream->start, '\n', stream_available(stream)) ?
+	return stream->regular || memchr(stream->data + stream->start, '\n',
+					 stream_available(stream)) ?
 		       SOURCE_MORE :
 		       SOURCE_WILL_WAIT;
 }

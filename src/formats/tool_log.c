@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A task's name may hold spaces and overflow its column, so rows are read inwards from both ends. */
+/* A task's name may hold spaces and overflow its column, so rows are read inwards from both ends.
+ */
 #include "formats/tool_log.h"
 
 #include <inttypes.h>
@@ -58,6 +59,8 @@ void tool_log_describe(const struct tool_log *log, struct trace_info *info)
 	info->names_only = log->is_biosnoop;
 	info->features = (log->has_start || log->has_end ? TRACE_TIMES : 0U) |
 			 (log->has_queue ? TRACE_CREATIONS | TRACE_INSERTS : 0U);
+	info->omits_start = !log->is_biosnoop && !log->has_start;
+	info->omits_end = !log->has_end;
 	info->bias_ns = LOG_BIAS_NS;
 }
 
@@ -135,7 +138,8 @@ static bool take_place(const struct tool_log *log, struct row *row, struct io_re
 	/* bcc leaves no space between a wide BYTES and the pattern. */
 	if (log->has_pattern && row->end > row->start && !is_digit(row->end[-1]))
 		row->end = back_over_blanks(row->start, row->end - 1);
-	if (!take_last_u64(row, &request->bytes) || request->bytes > (uint64_t)UINT32_MAX * SECTOR_BYTES)
+	if (!take_last_u64(row, &request->bytes) ||
+	    request->bytes > (uint64_t)UINT32_MAX * SECTOR_BYTES)
 		return false;
 	if (row->end - row->start > 3 && !memcmp(row->end - 2, "-1", 2) && is_blank(row->end[-3])) {
 		take_last(row);

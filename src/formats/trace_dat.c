@@ -157,7 +157,8 @@ static int read_all(struct child *child, int fd, struct error *err)
 	if (check_clock(child, top, err))
 		return -1;
 	tep = tracecmd_get_tep(top);
-	child->decoder.swap = tep_is_file_bigendian(tep) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	child->decoder.swap =
+		tep_is_file_bigendian(tep) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	for (uint32_t kind = IO_EVENT_FIRST_TRACED; kind <= IO_EVENT_LAST_TRACED; kind++) {
 		struct tep_event *event =
 			tep_find_event_by_name(tep, "block", io_event_tracepoints[kind]);
@@ -165,7 +166,8 @@ static int read_all(struct child *child, int fd, struct error *err)
 		if (event && decoder_add(&child->decoder, event, kind, err))
 			return -1;
 	}
-	if (tracecmd_iterate_events_multi(child->handles, child->handle_count, on_record, child) < 0)
+	if (tracecmd_iterate_events_multi(child->handles, child->handle_count, on_record, child) <
+	    0)
 		return -1;
 	send_unmarked_loss(child);
 	child->outcome->overlapped = child->overlap.noted;
@@ -191,8 +193,8 @@ static enum source_status dat_read(struct source *source, struct batch *batch, s
 	struct trace_dat *dat = container_of(source, struct trace_dat, source);
 	const struct outcome *outcome = dat->outcome;
 
-	batch->event_count = (uint32_t)fread(batch->events, sizeof(struct io_event), BATCH_SIZE,
-					     dat->pipe);
+	batch->event_count =
+		(uint32_t)fread(batch->events, sizeof(struct io_event), BATCH_SIZE, dat->pipe);
 	if (stop_requested)
 		return SOURCE_END;
 	if (batch->event_count)
@@ -203,7 +205,8 @@ static enum source_status dat_read(struct source *source, struct batch *batch, s
 		error_set(err, "%s is a damaged or cut trace.dat, which libtracecmd cannot read",
 			  dat->name);
 	else if (!outcome->events)
-		note("%s holds no block events; record with 'trace-cmd record -e block'", dat->name);
+		note("%s holds no block events; record with 'trace-cmd record -e block'",
+		     dat->name);
 	else if (outcome->overlapped)
 		overlap_note();
 	return err->failed ? SOURCE_FAILED : SOURCE_END;
@@ -254,7 +257,8 @@ struct source *trace_dat_open(struct stream *stream, struct error *err)
 	if (stream->regular && !stream->compressed)
 		dat = alloc_zeroed(1, sizeof(*dat), err);
 	else
-		error_set(err, "%s is a trace.dat, which can only be read from a plain file; %s first",
+		error_set(err,
+			  "%s is a trace.dat, which can only be read from a plain file; %s first",
 			  stream->name, stream->compressed ? "gunzip it" : "save it");
 	if (dat) {
 		dat->source.ops = &ops;

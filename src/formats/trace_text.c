@@ -13,7 +13,10 @@
 /* Returns what follows the name, or NULL if it is not one of ours. */
 static const char *read_kind(const char *p, enum io_event_kind *kind)
 {
-#define NAME(text, kind) { text, sizeof(text) - 1, kind }
+#define NAME(text, kind)                     \
+	{                                    \
+		text, sizeof(text) - 1, kind \
+	}
 	static const struct {
 		const char *text;
 		size_t length;
@@ -198,7 +201,8 @@ bool loss_mark_read(const char *line, struct io_event *event)
 		if (written <= kept)
 			return false;
 		loss.events = written - kept;
-	} else if (strstr(line, "CPU:") && (strstr(line, "EVENTS]") || strstr(line, "EVENTS DROPPED]"))) {
+	} else if (strstr(line, "CPU:") &&
+		   (strstr(line, "EVENTS]") || strstr(line, "EVENTS DROPPED]"))) {
 		p = strrchr(line, '[');
 		loss.uncounted = !p || !scan_u64(p + 1 + strspn(p + 1, "LOST \t"), &loss.events);
 	} else if (strstr(line, "PERF_RECORD_LOST") || strstr(line, "Possibly lost") ||

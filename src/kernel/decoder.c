@@ -27,7 +27,8 @@ static bool find_field(struct layout *layout, struct field *field, struct tep_ev
 	if (is_text ? found->size > 256 : found->size != 2 && found->size != 4 && found->size != 8)
 		return false;
 	*field = (struct field){ (uint16_t)found->offset, (uint16_t)found->size };
-	layout->min_size = (uint32_t)max_u64(layout->min_size, (uint64_t)field->offset + field->size);
+	layout->min_size =
+		(uint32_t)max_u64(layout->min_size, (uint64_t)field->offset + field->size);
 	return true;
 }
 
@@ -56,7 +57,8 @@ static const char *find_fields(struct decoder *decoder, struct layout *layout,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (!find_field(layout, fields[i].field, event, fields[i].name, fields[i].is_text) &&
+		if (!find_field(layout, fields[i].field, event, fields[i].name,
+				fields[i].is_text) &&
 		    fields[i].needed)
 			return fields[i].name;
 	}

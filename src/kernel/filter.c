@@ -48,7 +48,8 @@ static void add_type(char *text, const struct filter_spec *spec)
 	size_t length = strlen(glob);
 	size_t plain = length < 2 ? 0 : strcspn(glob + 1, "*");
 
-	/* Before Linux 4.10 a star works only at either end; elsewhere it silently matches nothing. */
+	/* Before Linux 4.10 a star works only at either end; elsewhere it silently matches nothing.
+	 */
 	if (strpbrk(glob, "?[\\") || plain + 2 < length)
 		return;
 	append(text, "%s(rwbs ~ \"%s\"", *text ? " && " : "", glob);

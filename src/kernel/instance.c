@@ -175,7 +175,8 @@ int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error
 		file_write(instance->fd, "buffer_subbuf_size_kb", SUB_BUFFER_KB);
 	if (set_clock(instance, err))
 		return -1;
-	/* Resizing a buffer that is switched off waits for an RCU grace period, so this is first. */
+	/* Resizing a buffer that is switched off waits for an RCU grace period, so this is first.
+	 */
 	snprintf(size, sizeof(size), "%" PRIu64, buffer_kb);
 	if (!file_write(instance->fd, "buffer_size_kb", size)) {
 		if (errno != ENOMEM && errno != EINVAL)
@@ -187,7 +188,8 @@ int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error
 	}
 	if (!instance->borrowed)
 		file_write(instance->fd, "buffer_percent", WAKE_PERCENT);
-	/* Options are inherited from the top level. Only overwriting marks where events were lost. */
+	/* Options are inherited from the top level. Only overwriting marks where events were lost.
+	 */
 	instance_set_option(instance, "overwrite", true);
 	instance_set_option(instance, "block", false);
 	instance_set_option(instance, "stacktrace", false);

@@ -9,10 +9,10 @@
 #define INSTANCE_PREFIX "blksnoop-"
 
 struct instance {
-	int root; /* the tracing directory, which is not ours to close */
-	int fd; /* -1 if there is none */
-	char name[32]; /* Linux 3.x mishandles longer ones */
-	bool borrowed; /* it is the top-level buffer, on a kernel without instances */
+	int root;	  /* the tracing directory, which is not ours to close */
+	int fd;		  /* -1 if there is none */
+	char name[32];	  /* Linux 3.x mishandles longer ones */
+	bool borrowed;	  /* it is the top-level buffer, on a kernel without instances */
 	bool own_options; /* else options are global, and must be left alone */
 	bool own_filters; /* else filters are shared by all instances, and are not used */
 	struct toplevel_state saved;

@@ -25,7 +25,7 @@ struct live {
 
 	uint64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the trace clock, modulo 2^64 */
 	uint64_t deadline_ns;
-	uint64_t check_ns; /* when to read the statistics next */
+	uint64_t check_ns;	/* when to read the statistics next */
 	uint64_t round_records; /* merge.records when the last round began */
 	bool in_round;
 	bool reader_left;
@@ -181,7 +181,8 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 		check_statistics(live, batch, true);
 	/* The run lasts what was asked for, even though stopping takes a moment longer. */
 	io_event_tick(&batch->events[batch->event_count++],
-		      live->stopped ? min_u64(live->stop_ns, live->deadline_ns) : merge->horizon_ns);
+		      live->stopped ? min_u64(live->stop_ns, live->deadline_ns) :
+				      merge->horizon_ns);
 	return live->stopped ? SOURCE_END : SOURCE_WILL_WAIT;
 }
 

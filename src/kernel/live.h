@@ -8,8 +8,8 @@
 struct live_config {
 	struct session_config session;
 	uint64_t duration_ns; /* 0 for no limit */
-	int output_fd; /* the run ends if this loses its reader; -1 for none */
-	bool count_devices; /* note how the kernel's own counters move */
+	int output_fd;	      /* the run ends if this loses its reader; -1 for none */
+	bool count_devices;   /* note how the kernel's own counters move */
 };
 
 /* Tracing is on when this returns. It takes over the table of devices, even if it fails. */

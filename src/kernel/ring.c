@@ -116,7 +116,8 @@ int ring_fill(struct ring *ring, struct error *err)
 					 ring->cpu, strerror(errno));
 		commit = (uint32_t)kernel_long(ring, ring->layout.commit_offset);
 		if (ring->layout.data_offset + (commit & COMMIT_LENGTH) > (uint32_t)size)
-			return error_set(err, "the trace buffer of CPU %" PRIu32 " gave a damaged page",
+			return error_set(err,
+					 "the trace buffer of CPU %" PRIu32 " gave a damaged page",
 					 ring->cpu);
 		ring->active = true;
 		kbuffer_load_subbuffer(ring->parser, ring->page);

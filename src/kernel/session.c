@@ -57,11 +57,13 @@ static int size_buffers(struct session *session, const struct session_config *co
 	for (const char *p = list; (p = next_cpu_range(p, &first, &last));)
 		cpus += last - first + 1;
 	memory = (uint64_t)machine.totalram * machine.mem_unit;
-	session->buffer_kb = config->buffer_kb ? config->buffer_kb : default_buffer_kb(memory, cpus);
+	session->buffer_kb =
+		config->buffer_kb ? config->buffer_kb : default_buffer_kb(memory, cpus);
 	/* The kernel would try, and on old versions wake the OOM killer. */
 	if (session->buffer_kb > memory / 2 / KIB / max_u64(cpus, 1))
 		return error_set(err,
-				 "%" PRIu64 " KiB for each of %" PRIu32 " CPUs is over half of this "
+				 "%" PRIu64 " KiB for each of %" PRIu32
+				 " CPUs is over half of this "
 				 "machine's memory; give a smaller --buffer-size",
 				 session->buffer_kb, cpus);
 	return 0;
@@ -222,7 +224,8 @@ int session_open(struct session *session, const struct session_config *config, s
 		   LAYOUT_NEW_TASK, "", err))
 		return -1;
 	session->tasks_filtered |= config->filter.has_tid && first->own_filters;
-	file_read_u64(first->own_options ? first->fd : first->root, "options/overwrite", &overwrite);
+	file_read_u64(first->own_options ? first->fd : first->root, "options/overwrite",
+		      &overwrite);
 	session->marks_loss = overwrite;
 	return session_follow_cpus(session, err);
 }
@@ -231,8 +234,8 @@ int session_record(const struct session *session, bool on, struct error *err)
 {
 	/* Creations are on for longer, so that no request that is seen lacks its owner. */
 	for (uint32_t i = 0; i < session->instance_count; i++) {
-		if (instance_record(&session->instances[on ? session->instance_count - 1 - i : i], on,
-				    err))
+		if (instance_record(&session->instances[on ? session->instance_count - 1 - i : i],
+				    on, err))
 			return -1;
 	}
 	return 0;

@@ -26,7 +26,8 @@ int sysfs_list_devices(const struct machine *machine, struct device_table *table
 	const char *name;
 	DIR *list;
 
-	/* Hidden NVMe paths have a number only here, and old kernels omit unused devices from it. */
+	/* Hidden NVMe paths have a number only here, and old kernels omit unused devices from it.
+	 */
 	snprintf(path, sizeof(path), "%s/diskstats", machine->proc);
 	diskstats_read_file(&stats, path);
 	for (uint32_t i = 0; i < stats.count && !err->failed; i++)
@@ -126,7 +127,8 @@ static void descend_partition(struct resolver *resolver, int dir)
 static void descend(struct resolver *resolver, const struct device *device, uint64_t first,
 		    uint64_t end)
 {
-	int dir = device && resolver->depth < MAX_DEPTH ? open_device(resolver->machine, device) : -1;
+	int dir =
+		device && resolver->depth < MAX_DEPTH ? open_device(resolver->machine, device) : -1;
 
 	if (dir < 0)
 		return;
@@ -175,7 +177,8 @@ static void unescape_octal(char *text)
 	char *to = text;
 
 	for (; *text; to++) {
-		if (text[0] == '\\' && is_digit(text[1]) && is_digit(text[2]) && is_digit(text[3])) {
+		if (text[0] == '\\' && is_digit(text[1]) && is_digit(text[2]) &&
+		    is_digit(text[3])) {
 			*to = (char)((text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0');
 			text += 4;
 		} else {
@@ -238,8 +241,8 @@ static void add_btrfs_members(struct resolver *resolver)
 		members = file_list(dirfd(systems), path);
 		if (members && file_exists(dirfd(members), resolver->result->name)) {
 			while ((member = file_list_next(members)))
-				descend(resolver, device_table_find_name(resolver->table, member), 0,
-					UINT64_MAX);
+				descend(resolver, device_table_find_name(resolver->table, member),
+					0, UINT64_MAX);
 			resolver->result->stacked |= resolver->result->extent_count > 1;
 		}
 		file_list_close(members);
@@ -268,7 +271,8 @@ static struct device *find_path(const struct machine *machine, struct device_tab
 	if (device)
 		add_btrfs_members(&(struct resolver){ machine, table, device, err, 0 });
 	else
-		error_set(err, "%s is on a file system that has no block device; name a disk", path);
+		error_set(err, "%s is on a file system that has no block device; name a disk",
+			  path);
 	return device;
 }
 

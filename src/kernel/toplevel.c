@@ -22,8 +22,7 @@ static bool reads_as(int root, const char *path, const char *expected)
 {
 	char text[64];
 
-	return file_read(root, path, text, sizeof(text)) &&
-	       (!text[0] || !strcmp(text, expected));
+	return file_read(root, path, text, sizeof(text)) && (!text[0] || !strcmp(text, expected));
 }
 
 static bool holds_events(int root)

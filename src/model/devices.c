@@ -117,7 +117,8 @@ int device_add_extent(struct device *device, struct io_extent extent, struct err
 
 int device_add_whole_disk(struct device *device, struct io_dev disk, struct error *err)
 {
-	return device_add_extent(device, (struct io_extent){ .disk = disk, .end = UINT64_MAX }, err);
+	return device_add_extent(device, (struct io_extent){ .disk = disk, .end = UINT64_MAX },
+				 err);
 }
 
 struct io_extent *device_table_chosen_extents(const struct device_table *table, uint32_t *count,
@@ -149,7 +150,8 @@ struct io_dev device_table_shown_as(const struct device_table *table, struct io_
 		for (uint32_t j = 0; device->chosen && j < device->extent_count; j++) {
 			if (!io_dev_equal(device->extents[j].disk, disk))
 				continue;
-			/* A stacked device shares its disks with others, so it must not lend its name. */
+			/* A stacked device shares its disks with others, so it must not lend its
+			 * name. */
 			if (only || device->stacked)
 				return disk;
 			only = device;
@@ -187,7 +189,8 @@ static void *add_state(struct device_states *states, struct io_dev dev, struct e
 	void **blocks, *block;
 
 	if (states->count == ACTIVE_DEVICES_MAX) {
-		error_set(err, "more than %d devices do I/O, which is the limit; choose some with -d",
+		error_set(err,
+			  "more than %d devices do I/O, which is the limit; choose some with -d",
 			  ACTIVE_DEVICES_MAX);
 		return NULL;
 	}

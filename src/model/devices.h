@@ -30,7 +30,7 @@ struct device {
 	struct io_extent *extents;
 	uint32_t extent_count;
 	bool stacked; /* passes its I/O on to other devices, as dm and md do */
-	bool chosen; /* selected for this run */
+	bool chosen;  /* selected for this run */
 
 	/* Live runs: the counters moved by at least the one and at most the other while tracing. */
 	bool counted;

@@ -77,7 +77,7 @@ enum io_event_kind {
 	IO_EVENT_ISSUE = 3,
 	IO_EVENT_COMPLETE = 4,
 	IO_EVENT_REQUEUE = 5,
-	IO_EVENT_MERGE = 6, /* this request was absorbed by another */
+	IO_EVENT_MERGE = 6,	  /* this request was absorbed by another */
 	IO_EVENT_FRONT_MERGE = 7, /* these sectors were put in front of a request */
 	IO_EVENT_LOST,
 	IO_EVENT_TICK, /* time has reached time_ns */
@@ -97,7 +97,7 @@ static inline bool io_event_has_task(enum io_event_kind kind)
 struct io_loss {
 	uint64_t events;
 	uint64_t until_ns; /* the gap ends here; events from other CPUs inside it are unreliable */
-	bool uncounted; /* more were lost than "events" says */
+	bool uncounted;	   /* more were lost than "events" says */
 };
 
 struct io_event {

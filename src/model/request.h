@@ -7,17 +7,17 @@
 
 struct io_request {
 	uint64_t created_ns; /* block_getrq, else queued_ns */
-	uint64_t queued_ns; /* the first insert, else the first issue */
-	uint64_t issued_ns; /* the last issue before any part completed */
+	uint64_t queued_ns;  /* the first insert, else the first issue */
+	uint64_t issued_ns;  /* the last issue before any part completed */
 	uint64_t done_ns;
 	uint64_t latency_ns; /* done_ns - issued_ns, except that a log may state it more coarsely */
 	uint64_t sector;
 	uint64_t bytes;
 	struct io_dev dev;
 	struct io_type type;
-	struct io_task owner; /* on CPU at created_ns */
+	struct io_task owner;	 /* on CPU at created_ns */
 	struct io_task inserter; /* at queued_ns */
-	struct io_task issuer; /* at issued_ns */
+	struct io_task issuer;	 /* at issued_ns */
 	int32_t error;
 	bool creation_seen;
 	bool insert_seen;
@@ -62,7 +62,7 @@ struct io_audit {
 	uint64_t lost_events;
 	uint64_t unmatched; /* completions with no issue */
 	uint64_t in_flight; /* issues with no completion, including the dropped */
-	uint64_t dropped; /* given up on: after a loss, or when the table was full */
+	uint64_t dropped;   /* given up on: after a loss, or when the table was full */
 	uint64_t requeues;
 	uint64_t errors;
 	bool loss_uncounted; /* lost_events is only a lower bound */

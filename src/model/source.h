@@ -8,10 +8,10 @@
 
 /* What a source can supply and a sink may need, as a bit set. Captures store these numbers. */
 enum trace_feature {
-	TRACE_TIMES = 1 << 0, /* when each request started and ended, not only how long it took */
+	TRACE_TIMES = 1 << 0,	/* when each request started and ended, not only how long it took */
 	TRACE_INSERTS = 1 << 1, /* when it entered the queue */
-	TRACE_CREATIONS = 1 << 2, /* when it was created, and by whom */
-	TRACE_MERGES = 1 << 3, /* every request that another absorbed */
+	TRACE_CREATIONS = 1 << 2,    /* when it was created, and by whom */
+	TRACE_MERGES = 1 << 3,	     /* every request that another absorbed */
 	TRACE_FRONT_MERGES = 1 << 4, /* every move of a request's first sector */
 };
 
@@ -21,10 +21,11 @@ struct trace_info {
 	struct device_table devices;
 
 	bool live;
-	bool streaming; /* may block, so output is flushed between reads */
-	bool rows; /* yields finished requests instead of events */
-	bool names_only; /* gives disks' names instead of numbers */
-	bool replays_live; /* a live run or its capture: times and tasks are the kernel's own */
+	bool streaming;		     /* may block, so output is flushed between reads */
+	bool rows;		     /* yields finished requests instead of events */
+	bool omits_start, omits_end; /* an iosnoop log that lacks the column */
+	bool names_only;	     /* gives disks' names instead of numbers */
+	bool replays_live;   /* a live run or its capture: times and tasks are the kernel's own */
 	bool tasks_filtered; /* the kernel withheld other tasks' start events */
 	uint8_t latency_decimals; /* of milliseconds, where a log has more than two */
 

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A log-linear histogram of fixed size.
+ *
+ * Values below 128 have a bucket each. Above that, each power of two has 64 buckets, so one is at
+ * most 1/64 of its value wide, and its middle is within 0.8% of anything in it.
+ */
+#ifndef BLKSNOOP_ANALYSIS_HISTOGRAM_H
+#define BLKSNOOP_ANALYSIS_HISTOGRAM_H
+
+#include "base/macros.h"
+
+#define HISTOGRAM_BITS 6
+/* Larger values, such as latencies of over three days, share the last bucket. */
+#define HISTOGRAM_TOP_BIT 47
+#define HISTOGRAM_BUCKETS ((HISTOGRAM_TOP_BIT - HISTOGRAM_BITS + 2) << HISTOGRAM_BITS)
+
+/* A zeroed struct is empty. */
+struct histogram {
+	uint64_t count;
+	uint64_t min, max;
+	uint64_t buckets[HISTOGRAM_BUCKETS];
+};
+
+static inline void histogram_add(struct histogram *histogram, uint64_t value, uint64_t times)
+{
+	uint64_t capped = min_u64(value, (UINT64_C(2) << HISTOGRAM_TOP_BIT) - 1);
+	uint32_t shift = log2_floor(capped | 1U << HISTOGRAM_BITS) - HISTOGRAM_BITS;
+
+	histogram->min = histogram->count ? min_u64(histogram->min, value) : value;
+	histogram->max = max_u64(histogram->max, value);
+	histogram->count += times;
+	histogram->buckets[(shift << HISTOGRAM_BITS) + (capped >> shift)] += times;
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *from);
+/* By nearest rank: 500 is the median, and 999 is p99.9. 0 if it is empty. */
+uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille);
+
+#endif

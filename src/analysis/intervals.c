@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "analysis/intervals.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+
+#define GAP_INTERVALS 100000
+
+bool intervals_step(struct intervals *intervals, uint64_t now_ns)
+{
+	if (!intervals->end_ns)
+		intervals->end_ns = now_ns + intervals->length_ns;
+	if (now_ns < intervals->end_ns || intervals_are_over(intervals))
+		return false;
+	intervals->end_ns += intervals->length_ns;
+	intervals->count++;
+	return true;
+}
+
+uint64_t intervals_skip_gap(struct intervals *intervals, uint64_t now_ns)
+{
+	uint64_t idle = sub_or_zero(now_ns, intervals->end_ns) / intervals->length_ns;
+
+	if (intervals->limit || idle <= GAP_INTERVALS)
+		return 0;
+	note("leaving out %" PRIu64 " intervals in which nothing happened", idle);
+	intervals->end_ns += idle * intervals->length_ns;
+	intervals->count += idle;
+	return idle;
+}

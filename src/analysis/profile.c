@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "analysis/profile.h"
+
+#include <stdlib.h>
+
+/* Fewer requests than this cannot show that all is well. */
+#define ENOUGH_REQUESTS 30
+/* Several turns of the slowest platter. */
+#define SLOW_MEDIAN_NS (50 * NS_PER_MS)
+
+void profile_issue(struct profile *profile, const struct io_request *request, bool again,
+		   const struct sizing_limits *limits, uint64_t start_ns)
+{
+	struct op_profile *op = &profile->ops[request->type.op];
+
+	profile->max_depth = max_u64(profile->max_depth, ++profile->depth);
+	if (again)
+		return;
+	op->sequential += op->issues && request->bytes && request->sector == op->next_sector;
+	op->issues++;
+	op->next_sector = request->sector + request->bytes / SECTOR_BYTES;
+	sizing_add(&profile->sizing, limits, sub_or_zero(request->issued_ns, start_ns),
+		   io_request_data_bytes(request));
+}
+
+void profile_withdraw(struct profile *profile)
+{
+	profile->depth = sub_or_zero(profile->depth, 1);
+}
+
+static void count_error(struct profile *profile, int32_t code)
+{
+	profile->errors++;
+	for (uint32_t i = 0; i < PROFILE_ERRNOS; i++) {
+		if (profile->errnos[i].count && profile->errnos[i].code != code)
+			continue;
+		profile->errnos[i].code = code;
+		profile->errnos[i].count++;
+		return;
+	}
+}
+
+/* What the application felt is the time from creation, so stalls and ceilings go by that. */
+static void judge(struct profile *profile, const struct io_request *request, uint32_t owner)
+{
+	uint64_t queue_ns = request->issued_ns - request->created_ns;
+	uint64_t total_ns = min_u64(queue_ns + request->latency_ns, request->done_ns);
+	uint64_t bytes = io_request_data_bytes(request);
+	bool hindered = request->created_ns < profile->last_done_ns;
+	uint64_t usual_ns = baseline_ns(&profile->baseline, request->type.op);
+	bool first = !hindered && !profile->baseline.ops[request->type.op].count;
+
+	/* Nothing says yet that the first of its kind is any slower than its kind is. */
+	if (first)
+		usual_ns = max_u64(usual_ns, total_ns);
+	if (!request->error)
+		baseline_add(&profile->baseline, request->type.op, total_ns, hindered);
+	ceiling_add(&profile->ceiling_finder, request->done_ns, total_ns, bytes, usual_ns);
+	stalls_add(&profile->stalls, request->done_ns, owner, (uint32_t)(bytes / SECTOR_BYTES));
+	if (unlikely(stall_is_slow(total_ns, usual_ns, hindered)))
+		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns);
+	profile->last_done_ns = max_u64(profile->last_done_ns, request->done_ns);
+}
+
+void profile_complete(struct profile *profile, const struct io_request *request, uint64_t start_ns,
+		      struct error *err)
+{
+	const struct owner *owner = owners_add(&profile->owners, request, err);
+	struct op_profile *op = &profile->ops[request->type.op];
+
+	profile_withdraw(profile);
+	profile->requests++;
+	profile->creations_seen += request->creation_seen || request->insert_seen;
+	op->bytes += request->bytes;
+	op->device_ns += request->latency_ns;
+	histogram_add(&op->device, request->latency_ns, 1);
+	if (request->creation_seen || request->insert_seen) {
+		op->queue_ns += request->issued_ns - request->created_ns;
+		histogram_add(&op->queue, request->issued_ns - request->created_ns, 1);
+	}
+	if (unlikely(request->error))
+		count_error(profile, request->error);
+	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
+		     io_request_data_bytes(request),
+		     io_request_latency_ns(request, IO_FROM_CREATION));
+	if (owner)
+		judge(profile, request, owner->namesake);
+}
+
+void profile_stray(struct profile *profile, const struct io_event *event)
+{
+	if (event->error)
+		count_error(profile, event->error);
+	profile->stray_sectors[event->type.op] += event->sectors;
+	profile->last_done_ns = max_u64(profile->last_done_ns, event->time_ns);
+	/* Its bytes are in no piece, so a piece around it would be too slow. */
+	ceiling_break(&profile->ceiling_finder);
+}
+
+void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
+		   struct error *err)
+{
+	if (profile->stuck_count < PROFILE_STUCK) {
+		struct stuck_request *stuck = alloc_grow(
+			profile->stuck, (size_t)profile->stuck_count, sizeof(*stuck), err);
+
+		if (!stuck)
+			return;
+		profile->stuck = stuck;
+		stuck[profile->stuck_count] = (struct stuck_request){ *request, age_ns };
+	}
+	profile->stuck_count++;
+}
+
+static enum finding find(const struct profile *profile)
+{
+	if (profile->stuck_count)
+		return FINDING_STUCK;
+	if (profile->errors)
+		return FINDING_ERRORS;
+	if (profile->ceiling.kind != CEILING_NONE)
+		return FINDING_CEILING;
+	if (profile->stalls.count)
+		return FINDING_STALLS;
+	if (profile->requests < ENOUGH_REQUESTS)
+		return FINDING_TOO_LITTLE;
+	if (histogram_permille(&profile->latency, 500) >= SLOW_MEDIAN_NS)
+		return FINDING_SLOW;
+	return FINDING_HEALTHY;
+}
+
+void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
+		      uint64_t duration_ns)
+{
+	for (uint32_t op = 0; op < IO_OP_COUNT; op++)
+		histogram_merge(&profile->latency, &profile->ops[op].device);
+	sizing_finish(&profile->sizing, limits, duration_ns);
+	timeline_cover(&profile->timeline, duration_ns);
+	profile->ceiling = ceiling_find(&profile->ceiling_finder);
+	profile->finding = find(profile);
+}
+
+void profile_free(struct profile *profile)
+{
+	owners_free(&profile->owners);
+	free(profile->stuck);
+}
+
+static uint64_t sectors_of(const struct profile *profile, enum io_op op)
+{
+	return profile->ops[op].bytes / SECTOR_BYTES + profile->stray_sectors[op];
+}
+
+enum agreement profile_agreement(const struct profile *profile, const struct device *device)
+{
+	uint64_t read = sectors_of(profile, IO_READ), written = sectors_of(profile, IO_WRITE);
+	/* Kernels differ on whether commands, write-zeroes and discards count as reads or writes.
+	 */
+	uint64_t other = sectors_of(profile, IO_OTHER);
+
+	if (!device || !device->counted)
+		return COUNTERS_UNKNOWN;
+	if (!device->most.read_sectors && !device->most.written_sectors && (read || written))
+		return COUNTERS_OFF;
+	if (read <= device->most.read_sectors && read + other >= device->least.read_sectors &&
+	    written <= device->most.written_sectors &&
+	    written + other + sectors_of(profile, IO_DISCARD) >= device->least.written_sectors)
+		return COUNTERS_AGREE;
+	return COUNTERS_DIFFER;
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Everything that the report learns about one device, and the finding that follows from it. */
+#ifndef BLKSNOOP_ANALYSIS_PROFILE_H
+#define BLKSNOOP_ANALYSIS_PROFILE_H
+
+#include "analysis/baseline.h"
+#include "analysis/ceiling.h"
+#include "analysis/owners.h"
+#include "analysis/sizing.h"
+#include "analysis/stalls.h"
+#include "analysis/timeline.h"
+#include "model/devices.h"
+
+#define PROFILE_ERRNOS 16
+#define PROFILE_STUCK 256
+
+struct op_profile {
+	uint64_t bytes;
+	uint64_t device_ns; /* the sum of all latencies */
+	uint64_t queue_ns;  /* the sum over those that are in "queue" */
+	uint64_t issues, sequential, next_sector;
+	struct histogram device, queue;
+};
+
+struct stuck_request {
+	struct io_request request;
+	uint64_t age_ns;
+};
+
+/* In order of urgency. */
+enum finding {
+	FINDING_STUCK,
+	FINDING_ERRORS,
+	FINDING_CEILING,
+	FINDING_STALLS,
+	FINDING_TOO_LITTLE,
+	FINDING_SLOW,
+	FINDING_HEALTHY,
+};
+
+enum agreement {
+	COUNTERS_UNKNOWN,
+	COUNTERS_OFF, /* the device keeps no statistics */
+	COUNTERS_AGREE,
+	COUNTERS_DIFFER,
+};
+
+/* A zeroed struct is ready. */
+struct profile {
+	struct io_dev dev;
+	uint64_t requests, creations_seen;
+	uint64_t depth, max_depth;
+	uint64_t last_done_ns;
+	uint64_t stray_sectors[IO_OP_COUNT];
+
+	uint64_t errors;
+	struct {
+		int32_t code;
+		uint64_t count;
+	} errnos[PROFILE_ERRNOS];
+
+	uint64_t stuck_count;
+	struct stuck_request *stuck; /* the oldest, up to PROFILE_STUCK */
+
+	struct owners owners;
+	struct baseline baseline;
+	struct timeline timeline;
+	struct stall_finder stalls;
+	struct ceiling_finder ceiling_finder;
+	struct sizing sizing;
+	struct op_profile ops[IO_OP_COUNT];
+
+	/* Set by profile_conclude(). */
+	struct histogram latency; /* of all operations */
+	struct ceiling ceiling;
+	enum finding finding;
+};
+
+/* "start_ns" is when the trace began. */
+void profile_issue(struct profile *profile, const struct io_request *request, bool again,
+		   const struct sizing_limits *limits, uint64_t start_ns);
+void profile_withdraw(struct profile *profile);
+void profile_complete(struct profile *profile, const struct io_request *request, uint64_t start_ns,
+		      struct error *err);
+void profile_stray(struct profile *profile, const struct io_event *event);
+void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
+		   struct error *err);
+void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
+		      uint64_t duration_ns);
+void profile_free(struct profile *profile);
+
+/* Whether the sectors that were traced are those that the kernel counted for the device. */
+enum agreement profile_agreement(const struct profile *profile, const struct device *device);
+
+#endif

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/options.h"
+#include "cli/run.h"
+#include "kernel/session.h"
+#include "kernel/sysfs.h"
+
+static const struct option_spec options[] = { { 0 } };
+
+#define ROW(run, label, format, ...) \
+	outbuf_printf(&(run)->out, "%-13s" format "\n", label, __VA_ARGS__)
+
+static void describe_session(struct run *run, const struct session *session)
+{
+	const struct instance *instance = &session->instances[0];
+	bool all_merges =
+		(session->features & TRACE_MERGES) && (session->features & TRACE_FRONT_MERGES);
+
+	ROW(run, "instances", "%s",
+	    instance->borrowed ? "none; the top-level buffer is borrowed while it is idle" : "yes");
+	ROW(run, "filters", "%s",
+	    instance->own_filters ? "in the kernel" : "in user space; the kernel's are shared");
+	ROW(run, "tracepoints", "issue, complete, requeue%s%s%s",
+	    session->features & TRACE_INSERTS ? ", insert" : "; no insert, so -Q adds nothing",
+	    session->features & TRACE_CREATIONS ? ", getrq" : "; no getrq, so owners may be wrong",
+	    all_merges ? ", merges" : "; merges are inferred");
+	ROW(run, "buffers", "%" PRIu64 " KiB for each of %" PRIu32 " CPUs", session->buffer_kb,
+	    session->merge.ring_count);
+}
+
+/* The only sure test is to set up a real run. */
+static void check_tracing(struct run *run)
+{
+	struct session_config config = { .wants = TRACE_INSERTS | TRACE_CREATIONS };
+	struct tracing_dir tracing;
+	struct session session;
+
+	if (tracing_dir_open(&tracing, &run->err)) {
+		ROW(run, "tracefs", "%s", "not available");
+		return;
+	}
+	ROW(run, "tracefs", "%s", tracing.where);
+	ROW(run, "leftovers", "%" PRIu32 " removed", instance_sweep(tracing.fd));
+	close_fd(&tracing.fd);
+	if (!session_open(&session, &config, &run->err) &&
+	    !session_record(&session, true, &run->err))
+		describe_session(run, &session);
+	session_close(&session);
+}
+
+static void list_device(struct run *run, const struct device_table *table,
+			const struct device *device)
+{
+	char text[DEVICE_NAME_SIZE];
+
+	outbuf_printf(&run->out, "%-12s %-8s ", device->name,
+		      device_table_number(table, device->dev, text));
+	if (!device->extent_count)
+		outbuf_puts(&run->out, "no: it makes no block requests");
+	else if (io_dev_equal(device->extents[0].disk, device->dev))
+		outbuf_puts(&run->out,
+			    sysfs_is_disk(&this_machine, device) ? "yes" : "yes (empty)");
+	else
+		for (uint32_t i = 0; i < device->extent_count; i++)
+			outbuf_printf(&run->out, "%s %s%s", i ? "," : "yes, through",
+				      device->extents[i].end == UINT64_MAX ? "" : "part of ",
+				      device_table_name(table, device->extents[i].disk, text));
+	outbuf_puts(&run->out, "\n");
+}
+
+static void list_devices(struct run *run)
+{
+	struct device_table table = { 0 };
+	struct error err = { 0 };
+
+	outbuf_printf(&run->out, "\n%-12s %-8s %s\n", "DEVICE", "NUMBER", "CAN BE TRACED");
+	sysfs_list_devices(&this_machine, &table, &err);
+	for (uint32_t i = 0; i < table.count; i++) {
+		if (!sysfs_resolve(&this_machine, &table, table.devices[i], &err))
+			list_device(run, &table, table.devices[i]);
+	}
+	if (err.failed)
+		note("cannot list all devices: %s", err.text);
+	device_table_free(&table);
+}
+
+static void check_main(struct run *run, int argc, char **argv)
+{
+	char text[128] = "unknown\n";
+
+	options_next(run, argc, argv);
+	options_expect_end(run, argc, argv);
+	if (run->err.failed)
+		return;
+	file_read(AT_FDCWD, "/proc/sys/kernel/osrelease", text, sizeof(text));
+	ROW(run, "kernel", "%.*s", (int)strcspn(text, "\n"), text);
+	ROW(run, "privileges", "%s", geteuid() ? "not root" : "root");
+	lockdown_mode(text, sizeof(text));
+	ROW(run, "lockdown", "%s", text);
+	check_tracing(run);
+	list_devices(run);
+	if (run->err.failed)
+		outbuf_printf(&run->out, "\nTracing does not work: %s.\n", run->err.text);
+	else
+		outbuf_puts(&run->out, "\nTracing works.\n");
+}
+
+const struct command command_check = {
+	.name = "check",
+	.summary = "Say whether this machine can trace, and list its devices",
+	.usage = "",
+	.options = options,
+	.examples = "  sudo blksnoop check\n",
+	.main = check_main,
+};

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/choose.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "kernel/sysfs.h"
+
+static void note_disks_beneath(const struct device_table *table, const struct device *device)
+{
+	char list[512] = "", name[DEVICE_NAME_SIZE];
+
+	if (!device->stacked)
+		return;
+	for (uint32_t i = 0; i < device->extent_count; i++) {
+		const struct io_extent *extent = &device->extents[i];
+		size_t used = strlen(list);
+
+		snprintf(list + used, sizeof(list) - used, "%s%s%s", i ? ", " : "",
+			 extent->end == UINT64_MAX ? "" : "part of ",
+			 device_table_name(table, extent->disk, name));
+	}
+	note("%s makes no requests itself; showing all I/O on what lies beneath it: %s",
+	     device->name, list);
+}
+
+int choose_live_devices(struct device_table *table, const char *const *names, uint32_t count,
+			struct error *err)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		struct device *device = sysfs_find(&this_machine, table, names[i], err);
+
+		if (!device)
+			return -1;
+		note_disks_beneath(table, device);
+		device->chosen = true;
+	}
+	return 0;
+}
+
+static bool lies_on(const struct device *device, struct io_dev disk)
+{
+	for (uint32_t i = 0; device && i < device->extent_count; i++) {
+		if (io_dev_equal(device->extents[i].disk, disk))
+			return true;
+	}
+	return false;
+}
+
+int choose_data_disks(struct device_table *table, struct error *err)
+{
+	static const char *const boot_places[] = { "/dev/disk/by-label/BOOT", "/boot", "/" };
+	const struct device *boot[ARRAY_SIZE(boot_places)];
+	uint32_t chosen = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(boot_places); i++)
+		boot[i] = sysfs_find(&this_machine, table, boot_places[i], &(struct error){ 0 });
+	for (uint32_t pass = 0; pass < 2 && !chosen; pass++) {
+		for (uint32_t i = 0; i < table->count; i++) {
+			struct device *device = table->devices[i];
+			bool wanted = pass || !strncmp(device->name, "nvme", 4);
+
+			for (size_t j = 0; !pass && j < ARRAY_SIZE(boot); j++)
+				wanted &= !lies_on(boot[j], device->dev);
+			if (wanted && sysfs_resolve(&this_machine, table, device, err))
+				return -1;
+			device->chosen = wanted && sysfs_is_disk(&this_machine, device);
+			chosen += device->chosen;
+		}
+	}
+	return chosen ? 0 : error_set(err, "this machine has no disk that can be traced");
+}
+
+static struct device *find_saved(struct trace_info *info, const char *name, struct error *err)
+{
+	const char *bare = strncmp(name, "/dev/", 5) ? name : name + 5;
+	struct device *device = device_table_find_name(&info->devices, bare);
+	struct io_dev dev;
+	const char *end = io_dev_scan(name, &dev);
+
+	if (end && !*end)
+		return device_table_add(&info->devices, dev, NULL, err);
+	if (device)
+		return device;
+	if (info->names_only)
+		return device_table_add_name(&info->devices, bare, err);
+	error_set(err, "the input, %s, has no device named '%s'; give its number as MAJOR,MINOR",
+		  info->kind, name);
+	return NULL;
+}
+
+int choose_saved_devices(struct trace_info *info, const char *const *names, uint32_t count,
+			 struct error *err)
+{
+	for (uint32_t i = 0; count && i < info->devices.count; i++)
+		info->devices.devices[i]->chosen = false;
+	for (uint32_t i = 0; i < count; i++) {
+		struct device *device = find_saved(info, names[i], err);
+
+		if (!device ||
+		    (!device->extent_count && device_add_whole_disk(device, device->dev, err)))
+			return -1;
+		note_disks_beneath(&info->devices, device);
+		device->chosen = true;
+	}
+	return 0;
+}

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/ioburst.h"
+
+#include <getopt.h>
+
+#include "cli/options.h"
+#include "cli/run.h"
+
+#define DEFAULT_IOPS 3000
+#define DEFAULT_BANDWIDTH (125 * MIB)
+
+enum {
+	OPT_BANDWIDTH = LONG_ONLY,
+	OPT_IOPS,
+	OPT_WINDOW,
+	OPT_JSON
+};
+
+static const struct option_spec options[] = {
+	{ 'd', "device", "DEVICE", "watch this device; may be repeated" },
+	{ OPT_BANDWIDTH, "bandwidth", "MB/S", "the limit in MiB a second (125)" },
+	{ OPT_IOPS, "iops", "N", "the limit in requests a second (3000)" },
+	{ OPT_WINDOW, "window", "SECONDS", "judge over this time; the limits scale (1)" },
+	{ 'c', "count", "COUNT", "end after this many intervals" },
+	{ 'i', "interval", "SECONDS", "time between tables (1)" },
+	{ 'v', "verbose", NULL, "print each burst request; twice, every request" },
+	{ 'p', "pid", "PIDS", "only these processes, with all their threads" },
+	{ 'm', "milliseconds", NULL, "show latency in milliseconds" },
+	{ 's', "seconds", NULL, "show latency in seconds" },
+	{ 'u', "microseconds", NULL, "show latency in microseconds" },
+	{ 'n', "nanoseconds", NULL, "show latency in nanoseconds" },
+	{ 'H', "humanized", NULL, "pick a unit for each figure (the default)" },
+	{ OPT_JSON, "json", NULL, "print one JSON object for each table" },
+	{ 0 },
+};
+
+static void add_pids(struct run *run, char *list)
+{
+	static const char separators[] = " \t\r\n,";
+	char *rest, *word = strtok_r(list, separators, &rest);
+
+	/* As from -p "$(pidof name)" when there is none: that must not mean every process. */
+	if (!word)
+		error_usage(&run->err, "-p was given no process ID");
+	for (; word; word = strtok_r(NULL, separators, &rest))
+		selection_add_pid(&run->selection,
+				  (uint32_t)option_integer("-p", word, 1, INT32_MAX, &run->err),
+				  &run->err);
+}
+
+static void set_unit(struct run *run, struct ioburst_view *view, int key, int *earlier_key)
+{
+	static const char letters[] = "Hnums"; /* in the order of enum time_unit */
+
+	if (*earlier_key && *earlier_key != key)
+		error_usage(&run->err, "give only one of -m, -s, -u, -n and -H");
+	*earlier_key = key;
+	view->unit = (enum time_unit)(strchr(letters, key) - letters);
+}
+
+static void ioburst_main(struct run *run, int argc, char **argv)
+{
+	struct ioburst_view view = { .format = &ioburst_text, .intervals.length_ns = NS_PER_S };
+	uint64_t iops = DEFAULT_IOPS, bandwidth = DEFAULT_BANDWIDTH, window_ns = NS_PER_S;
+	struct error *err = &run->err;
+	int key, unit_key = 0;
+
+	while ((key = options_next(run, argc, argv))) {
+		switch (key) {
+		case 'd':
+			run_add_device(run, optarg);
+			break;
+		case OPT_BANDWIDTH:
+			bandwidth = option_mebibytes("--bandwidth", optarg, err);
+			break;
+		case OPT_IOPS:
+			iops = option_integer("--iops", optarg, 1, UINT32_MAX, err);
+			break;
+		case OPT_WINDOW:
+			window_ns = option_seconds("--window", optarg, NS_PER_US, err);
+			break;
+		case 'c':
+			view.intervals.limit = option_integer("-c", optarg, 0, UINT32_MAX, err);
+			break;
+		case 'i':
+			view.intervals.length_ns = option_seconds("-i", optarg, NS_PER_MS, err);
+			break;
+		case 'v':
+			view.verbosity++;
+			break;
+		case 'p':
+			add_pids(run, optarg);
+			break;
+		case OPT_JSON:
+			view.format = &ioburst_json;
+			break;
+		default:
+			set_unit(run, &view, key, &unit_key);
+		}
+	}
+	options_expect_end(run, argc, argv);
+	run->prefers_data_disks = true;
+	run->selection.origin = IO_FROM_CREATION;
+	view.limits = burst_limits_scaled(iops, bandwidth, window_ns);
+	ioburst_view_init(&view, &run->out, run->selection.pid_count);
+	run_sink(run, &view.sink, &run->out);
+	ioburst_view_free(&view);
+}
+
+const struct command command_ioburst = {
+	.name = "ioburst",
+	.summary = "Count the requests that exceed an IOPS or bandwidth limit",
+	.usage = "[-d DEVICE]... [--bandwidth MB/S] [--iops N] [-c COUNT]\n"
+		 "                        [-i INTERVAL] [-v|-vv] [-p PIDS]... [-m|-s|-u|-n|-H]",
+	.options = options,
+	.examples = "  blksnoop ioburst -c 10                   ten tables, then the histograms\n"
+		    "  blksnoop ioburst -d nvme1n1 -v           and a line for each burst request\n"
+		    "  blksnoop ioburst --iops 16000 --bandwidth 500 --window 0.1\n",
+	.traces = true,
+	.main = ioburst_main,
+};

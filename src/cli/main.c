@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Picks the command, by the program's own name or its first argument, and reports how it ended. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/run.h"
+#include "cli/signals.h"
+
+#define EXIT_USAGE 2
+/* This many of the first commands answer to their own names. */
+#define COMPATIBLE_COMMANDS 5
+
+static const struct command *const commands[] = {
+	&command_iosnoop,     &command_iolatency, &command_biosnoop, &command_ioburst,
+	&command_iosnoop_cli, &command_record,	  &command_report,   &command_check,
+};
+
+/* Debian's names for perf-tools end in "-perf". */
+static const struct command *find_command(const char *name, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t length = strlen(commands[i]->name);
+
+		if (!strncmp(name, commands[i]->name, length) &&
+		    (!name[length] || (i < 2 && !strcmp(name + length, "-perf"))))
+			return commands[i];
+	}
+	return NULL;
+}
+
+static _Noreturn void print_commands(void)
+{
+	puts("Usage: blksnoop COMMAND [OPTION]...\n\n"
+	     "Trace block I/O without BPF, and say why a disk was slow.\n\nCommands:");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-13s%s\n", commands[i]->name, commands[i]->summary);
+	puts("\nStart with 'sudo blksnoop report 10'. Each command has --help; see also blksnoop(8).");
+	options_exit_after_printing();
+}
+
+static const struct command *command_from_arguments(int argc, char **argv, struct error *err)
+{
+	const char *name = argc > 1 ? argv[1] : "help";
+	bool help = !strcmp(name, "help") || !strcmp(name, "--help") || !strcmp(name, "-h");
+	const struct command *command;
+
+	if (!strcmp(name, "--version") || !strcmp(name, "-V"))
+		options_print_version();
+	if (help && argc <= 2)
+		print_commands();
+	name = help ? argv[2] : name;
+	command = find_command(name, ARRAY_SIZE(commands));
+	if (!command)
+		error_usage(err, "unknown command '%s'", name);
+	else if (help)
+		options_print_help(command);
+	return command;
+}
+
+/* Otherwise a trace file could be opened as standard output, and get our rows. */
+static void fill_closed_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			exit(EXIT_FAILURE);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static struct run run;
+	const char *slash = argc ? strrchr(argv[0], '/') : NULL;
+
+	fill_closed_descriptors();
+	note_set_handler(message_print);
+	outbuf_init(&run.out, STDOUT_FILENO, "standard output");
+	if (argc)
+		run.command = find_command(slash ? slash + 1 : argv[0], COMPATIBLE_COMMANDS);
+	if (!run.command) {
+		run.command = command_from_arguments(argc, argv, &run.err);
+		argc--;
+		argv++;
+	}
+	if (run.command) {
+		signals_catch();
+		run.command->main(&run, argc, argv);
+		run_free(&run);
+		outbuf_finish(&run.out, &run.err);
+	}
+	if (run.err.usage)
+		note("%s; see 'blksnoop %s%s--help'", run.err.text,
+		     run.command ? run.command->name : "", run.command ? " " : "");
+	else if (run.err.failed)
+		message_print(run.err.text);
+	if (run.err.usage)
+		return EXIT_USAGE;
+	return run.err.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "cli/run.h"
+
+#define OPTIONS_MAX 32
+
+enum {
+	OPT_INPUT = 2 * LONG_ONLY,
+	OPT_BUFFER_SIZE,
+	OPT_STATS,
+	OPT_VERSION
+};
+
+static const struct option_spec tracing_options[] = {
+	{ OPT_INPUT, "input", "FILE", "read saved data instead of tracing; - is stdin" },
+	{ OPT_BUFFER_SIZE, "buffer-size", "KB", "size of each CPU's kernel buffer" },
+	{ OPT_STATS, "stats", NULL, "end with the audit line even if nothing was lost" },
+	{ 0 },
+};
+
+static const struct option_spec basic_options[] = {
+	{ 'h', "help", NULL, "show this help" },
+	{ OPT_VERSION, "version", NULL, "show the version and what is built in" },
+	{ 0 },
+};
+
+void options_print_table(const struct option_spec *options)
+{
+	for (; options->key; options++) {
+		char letter[5] = "    ", words[64];
+
+		if (!options->help)
+			continue;
+		if (options->key < LONG_ONLY)
+			snprintf(letter, sizeof(letter), "-%c, ", options->key);
+		snprintf(words, sizeof(words), "%s--%s %s", letter, options->name,
+			 options->argument ? options->argument : "");
+		printf(strlen(words) < 27 ? "  %-27s%s\n" :
+					    "  %s\n                             %s\n",
+		       words, options->help);
+	}
+}
+
+void options_exit_after_printing(void)
+{
+	if (!fflush(stdout) || errno == EPIPE)
+		exit(EXIT_SUCCESS);
+	fprintf(stderr, "blksnoop: cannot write to standard output: %s\n", strerror(errno));
+	exit(EXIT_FAILURE);
+}
+
+void options_print_help(const struct command *command)
+{
+	printf("Usage: blksnoop %s %s\n\n%s.\n\nOptions:\n", command->name, command->usage,
+	       command->summary);
+	options_print_table(command->options);
+	if (command->traces)
+		options_print_table(tracing_options);
+	options_print_table(basic_options);
+	printf("\nExamples:\n%s\nSee blksnoop-%s(8).\n", command->examples, command->name);
+	options_exit_after_printing();
+}
+
+void options_print_version(void)
+{
+	puts(PACKAGE_STRING "\nbuilt with:" BUILT_WITH);
+	options_exit_after_printing();
+}
+
+struct getopt_tables {
+	char letters[2 * OPTIONS_MAX + 2];
+	struct option longs[OPTIONS_MAX + 1];
+	size_t letter_count, long_count;
+};
+
+static void add_options(struct getopt_tables *tables, const struct option_spec *options)
+{
+	for (; options->key; options++) {
+		tables->longs[tables->long_count++] =
+			(struct option){ options->name,
+					 options->argument ? required_argument : no_argument, NULL,
+					 options->key };
+		if (options->key < LONG_ONLY)
+			tables->letters[tables->letter_count++] = (char)options->key;
+		if (options->key < LONG_ONLY && options->argument)
+			tables->letters[tables->letter_count++] = ':';
+	}
+}
+
+static void reject(struct run *run, int key, const char *word)
+{
+	char letter[3] = { '-', (char)optopt, '\0' };
+
+	if (optopt > 0 && optopt < LONG_ONLY && strncmp(word, "--", 2) != 0)
+		word = letter;
+	if (key == ':')
+		error_usage(&run->err, "%s needs a value", word);
+	else
+		error_usage(&run->err, "unknown or ambiguous option '%s'", word);
+}
+
+int options_next(struct run *run, int argc, char **argv)
+{
+	struct getopt_tables tables = { .letters = ":", .letter_count = 1 };
+
+	add_options(&tables, run->command->options);
+	add_options(&tables, basic_options);
+	if (run->command->traces)
+		add_options(&tables, tracing_options);
+	opterr = 0;
+	while (!run->err.failed) {
+		int key = getopt_long(argc, argv, tables.letters, tables.longs, NULL);
+
+		switch (key) {
+		case -1:
+			return 0;
+		case ':':
+		case '?':
+			reject(run, key, argv[optind - 1]);
+			break;
+		case 'h':
+			options_print_help(run->command);
+		case OPT_VERSION:
+			options_print_version();
+		case OPT_INPUT:
+			run->input = optarg;
+			break;
+		case OPT_BUFFER_SIZE:
+			run->buffer_kb =
+				option_integer("--buffer-size", optarg, 1, UINT32_MAX, &run->err);
+			break;
+		case OPT_STATS:
+			run->stats = true;
+			break;
+		default:
+			return key;
+		}
+	}
+	return 0;
+}
+
+int options_split_command(struct run *run, int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--") != 0)
+			continue;
+		if (i + 1 == argc)
+			error_usage(&run->err, "a command must follow --");
+		run->child_argv = argv + i + 1;
+		return i;
+	}
+	return argc;
+}
+
+void options_expect_end(struct run *run, int argc, char **argv)
+{
+	if (optind < argc)
+		error_usage(&run->err, "unexpected argument '%s'", argv[optind]);
+}
+
+void options_take_duration(struct run *run, int argc, char **argv)
+{
+	if (optind < argc && !run->err.failed)
+		run->duration_ns = option_seconds("the duration", argv[optind++], 1, &run->err);
+	options_expect_end(run, argc, argv);
+}
+
+uint64_t option_integer(const char *what, const char *text, uint64_t least, uint64_t most,
+			struct error *err)
+{
+	uint64_t value;
+
+	if (parse_u64(text, &value) && value >= least && value <= most)
+		return value;
+	error_usage(err, "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+		    what, least, most, text);
+	return 0;
+}
+
+uint64_t option_seconds(const char *what, const char *text, uint64_t least_ns, struct error *err)
+{
+	int64_t value = 0;
+
+	if (!parse_scaled(text, 9, &value) || value <= 0)
+		error_usage(err, "%s must be a positive number of seconds, not '%s'", what, text);
+	else if ((uint64_t)value < least_ns)
+		error_usage(err, "%s must be at least %g seconds, not '%s'", what,
+			    (double)least_ns / (double)NS_PER_S, text);
+	return err->failed ? 0 : (uint64_t)value;
+}
+
+uint64_t option_milliseconds(const char *what, const char *text, struct error *err)
+{
+	int64_t value;
+
+	if (parse_scaled(text, 6, &value) && value >= 0)
+		return (uint64_t)value;
+	error_usage(err, "%s must be a number of milliseconds, not '%s'", what, text);
+	return 0;
+}
+
+uint64_t option_mebibytes(const char *what, const char *text, struct error *err)
+{
+	int64_t value;
+
+	if (parse_scaled(text, 6, &value) && value > 0)
+		return mul_div((uint64_t)value, MIB, powers_of_ten[6]);
+	error_usage(err, "%s must be a positive number of MiB a second, not '%s'", what, text);
+	return 0;
+}
+
+const char *option_type_glob(const char *text, struct error *err)
+{
+	size_t length = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ*?[]!-");
+
+	if (!length || length > 64 || text[length])
+		error_usage(err, "-i takes capital letters and wildcards, such as '*R*', not '%s'",
+			    text);
+	return text;
+}

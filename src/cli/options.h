@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Parses a command's options from its table, and their values with clear errors. */
+#ifndef BLKSNOOP_CLI_OPTIONS_H
+#define BLKSNOOP_CLI_OPTIONS_H
+
+#include "cli/command.h"
+
+/*
+ * Returns the key of the next option that is the command's own, with its value in optarg. Returns
+ * 0 when none is left or after an error; the operands then start at argv[optind]. --help exits.
+ */
+int options_next(struct run *run, int argc, char **argv);
+void options_print_table(const struct option_spec *options);
+_Noreturn void options_print_help(const struct command *command);
+_Noreturn void options_print_version(void);
+/* For exits that bypass the run's own buffer. */
+_Noreturn void options_exit_after_printing(void);
+
+/* Cuts "-- COMMAND ..." off the arguments, and returns how many are left. */
+int options_split_command(struct run *run, int argc, char **argv);
+/* Takes the optional duration, which must be the last operand. */
+void options_take_duration(struct run *run, int argc, char **argv);
+void options_expect_end(struct run *run, int argc, char **argv);
+
+/* "what" names the option in messages. Each returns 0 after recording an error. */
+uint64_t option_integer(const char *what, const char *text, uint64_t least, uint64_t most,
+			struct error *err);
+/* A positive number of seconds, in nanoseconds. */
+uint64_t option_seconds(const char *what, const char *text, uint64_t least_ns, struct error *err);
+/* A number of milliseconds, which may be 0, in nanoseconds. */
+uint64_t option_milliseconds(const char *what, const char *text, struct error *err);
+/* A positive number of MiB, in bytes. */
+uint64_t option_mebibytes(const char *what, const char *text, struct error *err);
+const char *option_type_glob(const char *text, struct error *err);
+
+#endif

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/report.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/outfile.h"
+#include "cli/options.h"
+#include "cli/run.h"
+
+enum {
+	OPT_IOPS = LONG_ONLY,
+	OPT_BANDWIDTH,
+	OPT_VOLUME,
+	OPT_JSON,
+	OPT_HTML
+};
+
+static const struct option_spec options[] = {
+	{ 'd', "device", "DEVICE", "only this device; may be repeated" },
+	{ OPT_IOPS, "iops", "N", "say how long the load was above this" },
+	{ OPT_BANDWIDTH, "bandwidth", "MB/S", "the same, in MiB a second" },
+	{ OPT_VOLUME, "volume", "gp3", "take both limits from a kind of cloud volume" },
+	{ OPT_JSON, "json", NULL, "print JSON instead of text" },
+	{ OPT_HTML, "html", "FILE", "also write a page with charts" },
+	{ 0 },
+};
+
+struct job {
+	struct report report;
+	bool json;
+	const char *html_path;
+	struct outfile html;
+};
+
+static void set_volume(struct sizing_limits *limits, const char *name, struct error *err)
+{
+	if (strcmp(name, "gp3") != 0)
+		error_usage(err, "the only --volume is gp3; for '%s', give --iops and --bandwidth",
+			    name);
+	limits->iops = limits->iops ? limits->iops : 3000;
+	limits->bytes_per_s = limits->bytes_per_s ? limits->bytes_per_s : 125 * MIB;
+	limits->operation_bytes = 256 * KIB;
+}
+
+/* As setlocale() would decide, which a static program cannot ask. */
+static bool locale_is_utf8(void)
+{
+	static const char *const variables[] = { "LC_ALL", "LC_CTYPE", "LANG" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		const char *value = getenv(variables[i]);
+
+		if (value && *value)
+			return strcasestr(value, "UTF-8") || strcasestr(value, "utf8");
+	}
+	return false;
+}
+
+static void make_report(struct run *run, struct job *job)
+{
+	bool html_to_stdout = job->html_path && !strcmp(job->html_path, "-");
+	struct report *report = &job->report;
+
+	run->describes_devices = true;
+	run->shows_progress = true;
+	run->stdout_is_data = job->json || html_to_stdout;
+	run->output_fd = STDOUT_FILENO;
+	report->wants_heat = job->html_path;
+	if (html_to_stdout && job->json)
+		error_usage(&run->err, "--json and --html cannot both go to standard output");
+	/* A bad path must fail now, not after an hour's tracing. */
+	if (run->err.failed ||
+	    (job->html_path && outfile_open(&job->html, job->html_path, run->input, &run->err)) ||
+	    run_open(run, &report->sink))
+		return;
+	if (!run->input)
+		note("tracing block I/O%s",
+		     run->duration_ns || run->child_argv ? "" : "; Ctrl-C to end");
+	if (run_sink(run, &report->sink, &run->out))
+		return;
+	if (job->json)
+		report_write_json(report, &run->out);
+	else if (!html_to_stdout)
+		report_write_text(report, &run->out, locale_is_utf8());
+	outbuf_flush(&run->out);
+	if (job->html_path)
+		report_write_html(report, &job->html.out, &run->err);
+}
+
+static void report_main(struct run *run, int argc, char **argv)
+{
+	struct error *err = &run->err;
+	struct job *job = alloc_zeroed(1, sizeof(*job), err);
+	int key;
+
+	if (!job)
+		return;
+	argc = options_split_command(run, argc, argv);
+	while ((key = options_next(run, argc, argv))) {
+		struct sizing_limits *limits = &job->report.limits;
+
+		if (key == 'd')
+			run_add_device(run, optarg);
+		else if (key == OPT_IOPS)
+			limits->iops = option_integer("--iops", optarg, 1, UINT32_MAX, err);
+		else if (key == OPT_BANDWIDTH)
+			limits->bytes_per_s = option_mebibytes("--bandwidth", optarg, err);
+		else if (key == OPT_VOLUME)
+			set_volume(limits, optarg, err);
+		else if (key == OPT_HTML)
+			job->html_path = optarg;
+		else
+			job->json = true;
+	}
+	options_take_duration(run, argc, argv);
+	report_init(&job->report);
+	make_report(run, job);
+	outfile_close(&job->html, err);
+	report_free(&job->report);
+	free(job);
+}
+
+const struct command command_report = {
+	.name = "report",
+	.summary = "Say whether a disk was slow, when, why and for whom",
+	.usage = "[-d DEVICE]... [--iops N] [--bandwidth MB/S] [--json]\n"
+		 "                       [--html FILE] [duration] [-- COMMAND ...]",
+	.options = options,
+	.examples =
+		"  blksnoop report 30                       all devices, for 30 seconds\n"
+		"  blksnoop report -d /var --volume gp3     until Ctrl-C, against gp3's limits\n"
+		"  blksnoop report -- sync                  around a command\n"
+		"  blksnoop report --input run.blk --html run.html\n",
+	.traces = true,
+	.main = report_main,
+};

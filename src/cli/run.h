@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The run that all commands share: open a source, feed a sink, warn of loss, clean up. */
+#ifndef BLKSNOOP_CLI_RUN_H
+#define BLKSNOOP_CLI_RUN_H
+
+#include "analysis/selection.h"
+#include "base/outbuf.h"
+#include "cli/command.h"
+#include "model/sink.h"
+
+struct run {
+	const struct command *command;
+	struct error err;
+	struct outbuf out; /* standard output */
+
+	const char *input; /* NULL to trace */
+	uint64_t buffer_kb;
+	bool stats;
+	uint64_t duration_ns;
+	char **child_argv;
+	const char **device_names;
+	uint32_t device_count;
+	struct selection selection;
+
+	bool prefers_data_disks; /* live, where no device is named */
+	bool describes_devices;	 /* live: resolve every device, and read the kernel's counters */
+	bool shows_progress;
+	bool stdout_is_data;	/* so the child must not write to it */
+	bool needs_whole_input; /* a file that was not read to its end is a failure */
+
+	int output_fd; /* a live run ends if this loses its reader; -1 for none */
+	struct source *source;
+};
+
+void run_add_device(struct run *run, const char *name);
+
+/* Opens the source, unless run->err holds a failure. Tracing is then on. */
+int run_open(struct run *run, const struct sink *sink);
+/* Feeds the sink, whose output goes to "out", to the end. Opens the source if that is not done. */
+int run_sink(struct run *run, struct sink *sink, struct outbuf *out);
+void run_free(struct run *run);
+
+#endif

@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/verdict.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "output/times.h"
+
+void prose_add(struct prose *prose, const char *format, ...)
+{
+	size_t used = strlen(prose->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(prose->text + used, sizeof(prose->text) - used, format, args);
+	va_end(args);
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+const char *finding_name(enum finding finding)
+{
+	static const char *const names[] = { "stuck",		"errors", "ceiling", "stalls",
+					     "too_little_data", "slow",	  "healthy" };
+
+	return names[finding];
+}
+
+struct name task_name(const char *comm)
+{
+	struct name name;
+
+	escape_into(name.text, sizeof(name.text), comm, ESCAPE_TEXT);
+	return name;
+}
+
+struct name owner_name(const struct owner *owner)
+{
+	return task_name(owner->is_writeback ? "kernel writeback" : owner->comm);
+}
+
+struct words moment_words(const struct report *report, uint64_t time_ns)
+{
+	char text[TIME_TEXT_SIZE];
+	struct words words;
+
+	if (report->sink.info->has_wall_clock)
+		snprintf(words.text, sizeof(words.text), "%.32s",
+			 wall_time_text(text, report->sink.info, time_ns, "%T", 2));
+	else
+		snprintf(words.text, sizeof(words.text), "+%.2f s",
+			 (double)sub_or_zero(time_ns, report->sink.start_ns) / 1e9);
+	return words;
+}
+
+struct words errno_words(int32_t code)
+{
+#define NAMED(code)           \
+	{                     \
+		code,         \
+		{             \
+#code \
+		}             \
+	}
+	/* All that the block layer gives; see blk_errors[] in block/blk-core.c. */
+	static const struct {
+		int32_t code;
+		struct words name;
+	} names[] = {
+		NAMED(EIO),	  NAMED(EOPNOTSUPP),   NAMED(ETIMEDOUT), NAMED(ENOSPC),
+		NAMED(ENOLINK),	  NAMED(EREMOTEIO),    NAMED(EBADE),	 NAMED(ENODATA),
+		NAMED(EILSEQ),	  NAMED(ENOMEM),       NAMED(EBUSY),	 NAMED(EAGAIN),
+		NAMED(ENODEV),	  NAMED(EREMCHG),      NAMED(ETIME),	 NAMED(EINVAL),
+		NAMED(EOVERFLOW), NAMED(ETOOMANYREFS),
+	};
+#undef NAMED
+	struct words words;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (code == -names[i].code)
+			return names[i].name;
+	}
+	snprintf(words.text, sizeof(words.text), "status %" PRId32, code);
+	return words;
+}
+
+struct prose errors_prose(const struct profile *profile)
+{
+	struct prose prose = { "" };
+
+	for (uint32_t i = 0; i < PROFILE_ERRNOS && profile->errnos[i].count; i++)
+		prose_add(&prose, "%s%s %s", i ? ", " : "",
+			  count_words(profile->errnos[i].count).text,
+			  errno_words(profile->errnos[i].code).text);
+	return prose;
+}
+
+static void add_rate(struct prose *prose, const struct ceiling *ceiling)
+{
+	struct words iops = rate_words(ceiling->iops), bytes = size_words(ceiling->bytes_per_s);
+
+	if (ceiling->kind == CEILING_IOPS)
+		prose_add(prose, "%s IOPS", iops.text);
+	else if (ceiling->kind == CEILING_BANDWIDTH)
+		prose_add(prose, "%s/s", bytes.text);
+	else
+		prose_add(prose, "%s IOPS or %s/s", iops.text, bytes.text);
+}
+
+static void add_stuck(struct prose *prose, const struct report *report,
+		      const struct profile *profile)
+{
+	const struct stuck_request *oldest = profile->stuck;
+
+	prose_add(prose, " has %s request%s stuck, the oldest for %s, from %s",
+		  count_words(profile->stuck_count).text, plural(profile->stuck_count),
+		  duration_words(oldest->age_ns).text, task_name(oldest->request.owner.comm).text);
+	if (!profile->requests && !report->sink.info->replays_live)
+		prose_add(prose, "; but nothing completed at all, so perhaps block_rq_complete was "
+				 "not traced.");
+	else
+		prose_add(prose, "; check the path to the device, and the kernel's log.");
+}
+
+static void add_stalls(struct prose *prose, const struct report *report,
+		       const struct profile *profile)
+{
+	const struct stall *worst = stalls_worst(&profile->stalls);
+	const struct stall_share *top = stall_top_share(worst);
+	uint64_t count = profile->stalls.count + profile->stalls.left_out;
+	bool most = 2 * top->requests > worst->requests || 2 * top->bytes > worst->bytes;
+
+	if (count == 1)
+		prose_add(prose, " stalled once, for %s. At %s",
+			  duration_words(stalls_total_ns(&profile->stalls)).text,
+			  moment_words(report, worst->start_ns).text);
+	else
+		prose_add(prose, " stalled %s times, for %s in all. In the worst, at %s,",
+			  count_words(count).text,
+			  duration_words(stalls_total_ns(&profile->stalls)).text,
+			  moment_words(report, worst->start_ns).text);
+	prose_add(prose, " a request took %s", duration_words(worst->worst_ns).text);
+	if (profile->creations_seen)
+		prose_add(prose, ", mostly in the %s",
+			  2 * worst->worst_queue_ns > worst->worst_ns ? "kernel's queue" :
+									"device");
+	if (worst->requests == 1)
+		prose_add(prose, ", with no other load on it.");
+	else if (profile->creations_seen ||
+		 strncmp(profile->owners.all[top->owner].comm, "kworker", 7) != 0)
+		prose_add(prose, ", and %s of the load came from %s.",
+			  most ? "most" : "the largest part",
+			  owner_name(&profile->owners.all[top->owner]).text);
+	else
+		prose_add(prose, ".");
+}
+
+static void add_quiet_finding(struct prose *prose, const struct report *report,
+			      const struct profile *profile)
+{
+	const struct histogram *latency = &profile->latency;
+
+	if (profile->finding == FINDING_TOO_LITTLE)
+		prose_add(prose,
+			  " did too little I/O to judge: %s request%s in %s. Trace for longer, or "
+			  "while it is slow.",
+			  count_words(profile->requests).text, plural(profile->requests),
+			  duration_words(report->duration_ns).text);
+	else if (profile->finding == FINDING_SLOW)
+		prose_add(prose,
+			  " was slow throughout, even with nothing in the way: half of its "
+			  "requests took %s or more.",
+			  duration_words(histogram_permille(latency, 500)).text);
+	else
+		prose_add(prose,
+			  " is healthy: no stall, ceiling or error, and 99%% of its %s requests "
+			  "took %s or less.",
+			  count_words(profile->requests).text,
+			  duration_words(histogram_permille(latency, 990)).text);
+}
+
+static void add_limits(struct prose *prose, const struct report *report,
+		       const struct profile *profile)
+{
+	const struct sizing_window *second = &profile->sizing.windows[SIZING_WINDOWS - 1];
+
+	if (second->above_iops_ns)
+		prose_add(prose, " Its load was above %s IOPS for %s.",
+			  count_words(report->limits.iops).text,
+			  duration_words(second->above_iops_ns).text);
+	if (second->above_bandwidth_ns)
+		prose_add(prose, " Its load was above %s/s for %s.",
+			  size_words((double)report->limits.bytes_per_s).text,
+			  duration_words(second->above_bandwidth_ns).text);
+}
+
+struct prose verdict_prose(const struct report *report, const struct profile *profile)
+{
+	struct prose prose = { "" };
+	char name[DEVICE_NAME_SIZE];
+	const char *subject = report_device_name(report, profile, name);
+
+	if (profile->stuck_count) {
+		prose_add(&prose, "%s", subject);
+		add_stuck(&prose, report, profile);
+		subject = " It";
+	}
+	if (profile->errors) {
+		prose_add(&prose, "%s returned %s error%s (%s); check the kernel's log.", subject,
+			  count_words(profile->errors).text, plural(profile->errors),
+			  errors_prose(profile).text);
+		subject = " It";
+	}
+	if (profile->ceiling.kind != CEILING_NONE) {
+		prose_add(&prose, "%s was held at a ceiling of ", subject);
+		add_rate(&prose, &profile->ceiling);
+		prose_add(&prose, " for %s while requests waited.",
+			  duration_words(profile->ceiling.held_ns).text);
+		if (!profile->stalls.count)
+			prose_add(&prose,
+				  " The waits were short: 99%% of requests took %s or less.",
+				  duration_words(histogram_permille(&profile->latency, 990)).text);
+		subject = " It";
+	}
+	if (profile->stalls.count || profile->finding >= FINDING_TOO_LITTLE)
+		prose_add(&prose, "%s", subject);
+	if (profile->stalls.count)
+		add_stalls(&prose, report, profile);
+	else if (profile->finding >= FINDING_TOO_LITTLE)
+		add_quiet_finding(&prose, report, profile);
+	add_limits(&prose, report, profile);
+	if (report->audit.lost_events || report->audit.loss_uncounted)
+		prose_add(&prose, " Events were lost, so this covers only a part of the I/O.");
+	return prose;
+}
+
+struct prose ceiling_prose(const struct profile *profile)
+{
+	const struct ceiling *ceiling = &profile->ceiling;
+	struct prose prose = { "" };
+
+	if (ceiling->kind == CEILING_NONE) {
+		prose_add(&prose, "None: the rate was never flat for long while requests waited.");
+		return prose;
+	}
+	add_rate(&prose, ceiling);
+	if (ceiling->kind == CEILING_EITHER)
+		prose_add(&prose,
+			  "; the held requests were all about %s, so the trace cannot tell which.",
+			  size_words(ceiling->bytes_per_s / ceiling->iops).text);
+	else
+		prose_add(&prose, ", a limit on %s.",
+			  ceiling->kind == CEILING_IOPS ? "requests, not bytes" :
+							  "bytes, not requests");
+	prose_add(&prose,
+		  " True demand was at least this. A trace cannot tell a provider's throttle "
+		  "from a saturated device.");
+	if (baseline_is_assumed(&profile->baseline))
+		prose_add(&prose,
+			  " No request ever ran alone, so the waiting is inferred; trace across "
+			  "a quiet moment to be sure.");
+	return prose;
+}
+
+struct prose trust_prose(const struct report *report, const struct profile *profile)
+{
+	static const char *const agreements[] = {
+		[COUNTERS_UNKNOWN] = "",
+		[COUNTERS_OFF] = " The kernel keeps no counters for it to compare.",
+		[COUNTERS_AGREE] = " Totals agree with the kernel's counters.",
+		[COUNTERS_DIFFER] = " Totals DO NOT agree with the kernel's counters.",
+	};
+	const struct io_audit *audit = &report->audit;
+	const struct trace_info *info = report->sink.info;
+	struct prose prose = { "" };
+
+	prose_add(&prose,
+		  "%s%s request%s, %s%s lost events, %s unmatched, %s in flight, %s requeue%s, "
+		  "%s error%s.",
+		  report->device_count > 1 ? "All devices: " : "",
+		  count_words(audit->requests).text, plural(audit->requests),
+		  audit->loss_uncounted ? "over " : "", count_words(audit->lost_events).text,
+		  count_words(audit->unmatched).text, count_words(audit->in_flight).text,
+		  count_words(audit->requeues).text, plural(audit->requeues),
+		  count_words(audit->errors).text, plural(audit->errors));
+	if (info->unreadable_lines)
+		prose_add(&prose, " %s line%s could not be read.",
+			  count_words(info->unreadable_lines).text, plural(info->unreadable_lines));
+	if (info->rows)
+		prose_add(&prose, " A log shows no errors and no stuck requests.");
+	if (!profile)
+		return prose;
+	prose_add(&prose, "%s", agreements[report_agreement(report, profile)]);
+	if (profile->requests && !profile->creations_seen)
+		prose_add(&prose, " The input lacks queue times, and owners may be wrong.");
+	return prose;
+}
