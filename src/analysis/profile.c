@@ -16,7 +16,7 @@ void profile_issue(struct profile *profile, const struct io_request *request, bo
 	profile->max_depth = max_u64(profile->max_depth, ++profile->depth);
 	if (again)
 		return;
-	op->sequential += op->issues && request->bytes && request->sector == op->next_sector;
+	op->sequential += op->issues && request->sector && request->sector == op->next_sector;
 	op->issues++;
 	op->next_sector = request->sector + request->bytes / SECTOR_BYTES;
 	sizing_add(&profile->sizing, limits, sub_or_zero(request->issued_ns, start_ns),

@@ -7,7 +7,7 @@
 
 /* blksnoop-report(8) states and explains these. */
 #define SLOW_FACTOR 10
-#define SLOW_IN_QUEUE_NS (10 * NS_PER_MS)
+#define SLOW_IN_QUEUE_NS (20 * NS_PER_MS)
 #define SLOW_ALONE_NS (50 * NS_PER_MS)
 #define ALWAYS_SLOW_NS NS_PER_S
 #define GAP_NS (100 * NS_PER_MS)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/number.h"
 
+#include <string.h>
+
 const uint64_t powers_of_ten[20] = {
 	1U,
 	10U,
@@ -44,6 +46,16 @@ const char *scan_scaled(const char *text, uint32_t scale, uint64_t *value, uint3
 	*value = whole + fraction;
 	*decimals = count;
 	return p;
+}
+
+const char *scan_after(const char *text, const char *label, uint64_t *value)
+{
+	const char *p = strstr(text, label);
+
+	if (!p)
+		return NULL;
+	p += strlen(label);
+	return scan_u64(p + strspn(p, " \t"), value);
 }
 
 bool parse_u64(const char *text, uint64_t *value)

@@ -49,6 +49,9 @@ extern const uint64_t powers_of_ten[20];
  */
 const char *scan_scaled(const char *text, uint32_t scale, uint64_t *value, uint32_t *decimals);
 
+/* Reads the number after the first "label" in the text, as scan_u64() does. */
+const char *scan_after(const char *text, const char *label, uint64_t *value);
+
 /* The whole string must be the number. */
 bool parse_u64(const char *text, uint64_t *value);
 

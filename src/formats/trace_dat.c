@@ -109,7 +109,7 @@ static void send_unmarked_loss(struct child *child)
 #endif
 	for (size_t i = 0; stats && i < ARRAY_SIZE(labels); i++) {
 		for (const char *p = stats; (p = strstr(p, labels[i])); p++)
-			total += text_field_u64(p, labels[i], &count) ? count : 0;
+			total += scan_after(p, labels[i], &count) ? count : 0;
 	}
 	if (total > child->marked_lost || (child->marked_uncounted && !total))
 		send_loss(child, (struct io_loss){ .events = sub_or_zero(total, child->marked_lost),

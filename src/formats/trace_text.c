@@ -184,18 +184,11 @@ static uint32_t instance_of(const char *line)
 	return hash_u64(hash_bytes(0, line, length));
 }
 
-static const char *number_after(const char *line, const char *label, uint64_t *number)
-{
-	const char *p = strstr(line, label);
-
-	return p ? scan_u64(skip_blanks(p + strlen(label)), number) : NULL;
-}
-
 bool loss_mark_read(const char *line, struct io_event *event)
 {
 	struct io_loss loss = { 0 };
 	uint64_t kept, written;
-	const char *p = number_after(line, "entries-in-buffer/entries-written:", &kept);
+	const char *p = scan_after(line, "entries-in-buffer/entries-written:", &kept);
 
 	if (p && *p == '/' && scan_u64(p + 1, &written)) {
 		if (written <= kept)
@@ -207,8 +200,8 @@ bool loss_mark_read(const char *line, struct io_event *event)
 		loss.uncounted = !p || !scan_u64(p + 1 + strspn(p + 1, "LOST \t"), &loss.events);
 	} else if (strstr(line, "PERF_RECORD_LOST") || strstr(line, "Possibly lost") ||
 		   (skip_text(line, "lost ") && strstr(line, "events on CPU"))) {
-		loss.uncounted = !number_after(line, "lost ", &loss.events);
-	} else if (strstr(line, " events!") && number_after(line, "LOST ", &loss.events)) {
+		loss.uncounted = !scan_after(line, "lost ", &loss.events);
+	} else if (strstr(line, " events!") && scan_after(line, "LOST ", &loss.events)) {
 		loss.uncounted = false;
 	} else if (skip_text(line, "Processed ") && strstr(line, " chunks!")) {
 		loss.uncounted = true;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/number.h"
 
 /* The kernel's own encoding of a device number, which is not that of stat(). */
 #define KERNEL_MINOR_BITS 20
@@ -213,8 +213,8 @@ static bool header_field(const char *text, const char *name, uint64_t *offset, u
 {
 	const char *line = strstr(text, name);
 
-	return line && text_field_u64(line, "offset:", offset) &&
-	       text_field_u64(line, "size:", size);
+	return line && scan_after(line, "offset:", offset) &&
+	       scan_after(line, "size:", size);
 }
 
 /* libtraceevent keeps the data offset to itself, so this file is read here. */

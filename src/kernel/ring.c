@@ -85,7 +85,7 @@ COLD static void note_mark(struct ring *ring, uint32_t commit)
 	uint32_t count_offset = ring->layout.data_offset + (commit & COMMIT_LENGTH);
 	uint64_t total = ring->overruns_reported;
 	char stats[STATS_SIZE];
-	bool counted = read_stats(ring, stats) && text_field_u64(stats, "\noverrun:", &total);
+	bool counted = read_stats(ring, stats) && text_field_u64(stats, "overrun:", &total);
 
 	/* The page has the count only where it fits, so the statistics are the better source. */
 	if (!counted && (commit & MISSED_COUNT_STORED) &&
@@ -153,7 +153,7 @@ uint64_t ring_unmarked_loss(struct ring *ring, bool drained)
 	if (!read_stats(ring, stats))
 		return 0;
 	if (drained)
-		text_field_u64(stats, "\noverrun:", &overruns);
+		text_field_u64(stats, "overrun:", &overruns);
 	text_field_u64(stats, "commit overrun:", &nested);
 	text_field_u64(stats, "dropped events:", &dropped);
 	return take_increase(overruns, &ring->overruns_reported) +

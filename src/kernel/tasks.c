@@ -29,7 +29,7 @@ uint32_t task_read_pid(uint32_t tid)
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/status", tid);
 	/* The name comes first, but the kernel escapes any newline in it. */
 	if (file_read(AT_FDCWD, path, text, sizeof(text)))
-		text_field_u64(text, "\nTgid:", &pid);
+		text_field_u64(text, "Tgid:", &pid);
 	return (uint32_t)pid;
 }
 

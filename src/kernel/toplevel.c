@@ -72,7 +72,7 @@ static bool save(int root, struct toplevel_state *saved)
 
 	/* A buffer that was never used reads "7 (expanded: 1408)", and grows on first use. */
 	if (!file_read(root, "buffer_size_kb", text, sizeof(text)) ||
-	    !(text_field_u64(text, "expanded:", &saved->buffer_kb) ||
+	    !(scan_after(text, "expanded:", &saved->buffer_kb) ||
 	      scan_u64(text, &saved->buffer_kb)) ||
 	    !file_read_u64(root, "tracing_on", &saved->recording) ||
 	    !file_read(root, "trace_clock", text, sizeof(text)))

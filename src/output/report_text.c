@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "base/number.h"
 #include "output/page.h"
 
 #define SCREEN_COLUMNS 80
@@ -21,7 +22,8 @@ static void write_wrapped(struct outbuf *out, const char *label, size_t indent, 
 		size_t length = text_prefix(text, SCREEN_COLUMNS - indent);
 		size_t cut = length;
 
-		while (text[length] && cut && text[cut] != ' ')
+		/* A number stays with its unit. */
+		while (text[length] && cut && (text[cut] != ' ' || is_digit(text[cut - 1])))
 			cut--;
 		length = cut ? cut : length;
 		outbuf_printf(out, "%-*s%.*s\n", (int)indent, label, (int)length, text);
