@@ -33,7 +33,7 @@ libblksnoop_a_SOURCES = \
 	src/analysis/unpair.c src/analysis/unpair.h \
 	src/base/bytes.h \
 	src/base/crc32.c src/base/crc32.h \
-	src/base/digits.c src/base/digits.h \
+	src/base/digits.h \
 	src/base/error.c src/base/error.h \
 	src/base/escape.c src/base/escape.h \
 	src/base/file.c src/base/file.h \

@@ -6,7 +6,6 @@
 #include "model/source.h"
 
 #define MERGEABLE (PENDING_CREATED | PENDING_INSERTED)
-#define COMPLETABLE (PENDING_ISSUED | PENDING_REQUEUED)
 /* How many of the oldest requests in flight are searched for a zone append. */
 #define APPEND_SEARCH 1024
 
@@ -31,14 +30,9 @@ static void absorb_rest(struct pending_table *table, const struct pending *survi
 	}
 }
 
-struct pending *match_waiting(struct pending_table *table, const struct io_event *event,
-			      uint8_t states, uint32_t features)
+struct pending *match_grown(struct pending_table *table, struct pending *entry,
+			    struct pending_key key, uint32_t features)
 {
-	struct pending_key key = match_key(event, states);
-	struct pending *entry = pending_find(table, &key, FIT_SHORTER);
-
-	if (entry ? entry->key.sectors == key.sectors : !table->waiting.count)
-		return entry;
 	/* A request that was issued once takes no more merges, so a longer one is another. */
 	key.state &= MERGEABLE;
 	if (entry && entry->key.state == PENDING_REQUEUED)
@@ -98,16 +92,10 @@ static struct pending *match_append(const struct pending_table *table, const str
 	return best;
 }
 
-struct pending *match_completion(const struct pending_table *table, const struct io_event *event)
+struct pending *match_displaced(const struct pending_table *table, const struct io_event *event)
 {
-	struct pending_key key = match_key(event, COMPLETABLE);
-	struct pending *entry = NULL;
+	struct pending *entry = match_command(table, event);
 
-	if (key.sectors || key.op == IO_FLUSH)
-		entry = pending_find(table, &key, FIT_LONGER);
-	if (entry || key.op == IO_FLUSH)
-		return entry;
-	entry = match_command(table, event);
 	return entry || !event->sectors ? entry : match_append(table, event);
 }
 

@@ -25,13 +25,38 @@ static inline struct pending_key match_key(const struct io_event *event, uint8_t
 	return key;
 }
 
+#define COMPLETABLE (PENDING_ISSUED | PENDING_REQUEUED)
+
+/* The rare halves of the next two. */
+struct pending *match_grown(struct pending_table *table, struct pending *entry,
+			    struct pending_key key, uint32_t features);
+struct pending *match_displaced(const struct pending_table *table, const struct io_event *event);
+
 /*
  * The request that an insert or an issue carries on, or NULL. Where "features" says that merges
  * go unreported, the requests that it has absorbed are removed.
  */
-struct pending *match_waiting(struct pending_table *table, const struct io_event *event,
-			      uint8_t states, uint32_t features);
-struct pending *match_completion(const struct pending_table *table, const struct io_event *event);
+static inline struct pending *match_waiting(struct pending_table *table,
+					    const struct pending_key *key, uint32_t features)
+{
+	struct pending *entry = pending_find(table, key, FIT_SHORTER);
+
+	if (entry ? entry->key.sectors == key->sectors : !table->waiting.count)
+		return entry;
+	return match_grown(table, entry, *key, features);
+}
+
+static inline struct pending *match_completion(const struct pending_table *table,
+					       const struct io_event *event)
+{
+	struct pending_key key = match_key(event, COMPLETABLE);
+	struct pending *entry = NULL;
+
+	if (key.sectors || key.op == IO_FLUSH)
+		entry = pending_find(table, &key, FIT_LONGER);
+	return entry || key.op == IO_FLUSH ? entry : match_displaced(table, event);
+}
+
 void match_merge(struct pending_table *table, const struct io_event *event);
 void match_front_merge(struct pending_table *table, const struct io_event *event);
 

@@ -26,8 +26,8 @@ static struct flush_queue *flush_queue(struct pairer *pairer, struct io_dev dev)
 	return device_states_get(&pairer->flush_queues, dev, pairer->err);
 }
 
-static void wait_for_flush(struct pairer *pairer, const struct io_event *event,
-			   const struct io_task *task, bool opens_sequence)
+COLD static void wait_for_flush(struct pairer *pairer, const struct io_event *event,
+				const struct io_task *task, bool opens_sequence)
 {
 	struct flush_queue *queue = flush_queue(pairer, event->dev);
 
@@ -37,7 +37,7 @@ static void wait_for_flush(struct pairer *pairer, const struct io_event *event,
 	flush_queue_wait(queue, task, event->time_ns);
 }
 
-static void drop(struct pairer *pairer, struct pending *entry)
+COLD static void drop(struct pairer *pairer, struct pending *entry)
 {
 	pairer->audit.dropped += entry->issued;
 	if (entry->key.state == PENDING_ISSUED)
@@ -66,8 +66,8 @@ COLD static int make_room(struct pairer *pairer)
 }
 
 /* Starts a request at the first event that is seen of it. */
-static struct pending *begin(struct pairer *pairer, const struct io_event *event,
-			     enum pending_state state)
+static inline struct pending *begin(struct pairer *pairer, const struct io_event *event,
+				    enum pending_state state)
 {
 	struct pending_table *table = &pairer->table;
 	struct pending_key key = match_key(event, state);
@@ -100,16 +100,17 @@ static void on_create(struct pairer *pairer, const struct io_event *event)
 
 static void on_insert(struct pairer *pairer, const struct io_event *event)
 {
-	struct pending_key key = match_key(event, PENDING_REQUEUED);
+	struct pending_key key = match_key(event, PENDING_CREATED);
 	struct pending *entry;
 
 	if (key.op == IO_FLUSH)
 		return;
-	entry = match_waiting(&pairer->table, event, PENDING_CREATED, pairer->features);
+	entry = match_waiting(&pairer->table, &key, pairer->features);
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_INSERTED, key.sector, key.sectors);
 	} else {
 		/* Back in the queue after a requeue, where it keeps its first start. */
+		key.state = PENDING_REQUEUED;
 		entry = pending_find(&pairer->table, &key, FIT_SHORTER);
 		if (entry && entry->key.sectors == key.sectors)
 			return;
@@ -138,7 +139,7 @@ static struct pending *find_silent_flush(const struct pairer *pairer, struct io_
 	return entry && !pairer_expects_completion(pairer, entry) ? entry : NULL;
 }
 
-static void adopt_flush(struct pairer *pairer, struct io_request *request)
+COLD static void adopt_flush(struct pairer *pairer, struct io_request *request)
 {
 	struct flush_queue *queue = flush_queue(pairer, request->dev);
 	struct flush_waiter waiter;
@@ -153,7 +154,7 @@ static void adopt_flush(struct pairer *pairer, struct io_request *request)
 	request->creation_seen = true;
 }
 
-static void end_flush(struct pairer *pairer, struct io_dev dev)
+COLD static void end_flush(struct pairer *pairer, struct io_dev dev)
 {
 	struct flush_queue *queue = flush_queue(pairer, dev);
 
@@ -162,7 +163,7 @@ static void end_flush(struct pairer *pairer, struct io_dev dev)
 }
 
 /* Kernels that do not report the end of a flush run only one at a time. */
-static void retire_silent_flush(struct pairer *pairer, struct io_dev dev)
+COLD static void retire_silent_flush(struct pairer *pairer, struct io_dev dev)
 {
 	struct pending *entry = find_silent_flush(pairer, dev, PENDING_ISSUED | PENDING_REQUEUED);
 
@@ -204,7 +205,8 @@ static void note_issue(struct pending *entry, const struct io_event *event)
 		request->bytes = event->command_bytes;
 }
 
-static void finish(struct pairer *pairer, struct pending *entry, const struct io_event *event)
+static inline void finish(struct pairer *pairer, struct pending *entry,
+			  const struct io_event *event)
 {
 	struct io_request *request = &entry->request;
 
@@ -220,7 +222,8 @@ static void finish(struct pairer *pairer, struct pending *entry, const struct io
 	pending_remove(&pairer->table, entry);
 }
 
-static void complete(struct pairer *pairer, struct pending *entry, const struct io_event *event)
+static inline void complete(struct pairer *pairer, struct pending *entry,
+			    const struct io_event *event)
 {
 	if (unlikely(entry->key.state != PENDING_ISSUED))
 		pairer->ops->issue(pairer, &entry->request, true);
@@ -258,15 +261,14 @@ COLD static void complete_from_early(struct pairer *pairer, const struct pending
 
 static void on_issue(struct pairer *pairer, const struct io_event *event)
 {
-	struct pending_key key = match_key(event, PENDING_ISSUED);
+	struct pending_key key =
+		match_key(event, PENDING_CREATED | PENDING_INSERTED | PENDING_REQUEUED);
 	struct pending *entry;
 	bool again;
 
 	if (unlikely(key.op == IO_FLUSH))
 		retire_silent_flush(pairer, event->dev);
-	entry = match_waiting(&pairer->table, event,
-			      PENDING_CREATED | PENDING_INSERTED | PENDING_REQUEUED,
-			      pairer->features);
+	entry = match_waiting(&pairer->table, &key, pairer->features);
 	again = entry && entry->issued;
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_ISSUED, key.sector, key.sectors);
@@ -286,7 +288,7 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 		complete_from_early(pairer, entry);
 }
 
-static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
+COLD static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
 {
 	if (event->type.op == IO_WRITE) {
 		struct flush_queue *queue = flush_queue(pairer, event->dev);
@@ -304,7 +306,7 @@ static void on_empty_completion(struct pairer *pairer, const struct io_event *ev
 		pairer->ops->stray(pairer, event);
 }
 
-static void on_unmatched(struct pairer *pairer, const struct io_event *event)
+COLD static void on_unmatched(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, PENDING_CREATED | PENDING_INSERTED);
 	struct pending *entry = pending_find(&pairer->table, &key, FIT_SHORTER);
@@ -347,7 +349,7 @@ static void on_complete(struct pairer *pairer, const struct io_event *event)
 		on_unmatched(pairer, event);
 }
 
-static void on_requeue(struct pairer *pairer, const struct io_event *event)
+COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, PENDING_ISSUED);
 	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
@@ -365,7 +367,7 @@ static void on_requeue(struct pairer *pairer, const struct io_event *event)
 		pending_rekey(&pairer->table, entry, PENDING_REQUEUED, key.sector, key.sectors);
 }
 
-static void on_loss(struct pairer *pairer, const struct io_event *event)
+COLD static void on_loss(struct pairer *pairer, const struct io_event *event)
 {
 	pairer->audit.lost_events += min_u64(event->loss.events, ~pairer->audit.lost_events);
 	pairer->audit.loss_uncounted |= event->loss.uncounted;

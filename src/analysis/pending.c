@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/map.h"
+#include "base/macros.h"
 
 #define CHUNK_ENTRIES 128
 #define FIRST_BUCKETS 1024
@@ -17,12 +17,14 @@ struct pending_chunk {
 	struct pending entries[CHUNK_ENTRIES];
 };
 
-static struct pending **bucket_of(const struct pending_table *table, struct io_dev dev,
-				  uint64_t sector)
+static inline struct pending **bucket_of(const struct pending_table *table, struct io_dev dev,
+					 uint64_t sector)
 {
-	uint64_t key = sector / BUCKET_SECTORS + io_dev_key(dev) * UINT64_C(0x100000001b3);
+	/* Fibonacci hashing; 24 bits cover the largest table. */
+	uint32_t hash = (uint32_t)(sector / BUCKET_SECTORS * UINT64_C(0x9e3779b97f4a7c15) >> 40);
 
-	return &table->buckets[hash_u64(key) & (table->bucket_count - 1)];
+	return &table->buckets[(hash + dev.major * 40503 + dev.minor * 97) &
+			       (table->bucket_count - 1)];
 }
 
 static bool is_candidate(const struct pending_key *have, const struct pending_key *want)
@@ -32,20 +34,21 @@ static bool is_candidate(const struct pending_key *have, const struct pending_ke
 }
 
 /* The link that points to the entry's ring, or to NULL if it has no equals. */
-static struct pending **find_ring(const struct pending_table *table, const struct pending *entry)
+static inline struct pending **find_ring(const struct pending *entry)
 {
 	const struct pending_key *key = &entry->key;
-	struct pending **link = bucket_of(table, key->dev, key->sector);
+	struct pending **link = entry->bucket;
 
-	while (*link && !((*link)->key.sector == key->sector &&
-			  (*link)->key.sectors == key->sectors && is_candidate(&(*link)->key, key)))
+	while (*link && *link != entry &&
+	       !((*link)->key.sector == key->sector && (*link)->key.sectors == key->sectors &&
+		 is_candidate(&(*link)->key, key)))
 		link = &(*link)->chain;
 	return link;
 }
 
-static void hash_in(const struct pending_table *table, struct pending *entry)
+static inline void hash_in(struct pending *entry)
 {
-	struct pending **link = find_ring(table, entry);
+	struct pending **link = find_ring(entry);
 	struct pending *first = *link;
 
 	entry->chain = NULL;
@@ -59,9 +62,9 @@ static void hash_in(const struct pending_table *table, struct pending *entry)
 	first->prev_equal = entry;
 }
 
-static void hash_out(const struct pending_table *table, struct pending *entry)
+static inline void hash_out(struct pending *entry)
 {
-	struct pending **link = find_ring(table, entry);
+	struct pending **link = find_ring(entry);
 
 	if (entry->next_equal == entry) {
 		*link = entry->chain;
@@ -114,6 +117,10 @@ static int grow_buckets(struct pending_table *table, struct error *err)
 			old[i] = ring->chain;
 			ring->chain = *link;
 			*link = ring;
+			do {
+				ring->bucket = link;
+				ring = ring->next_equal;
+			} while (ring != *link);
 		}
 	}
 	free(old);
@@ -148,30 +155,39 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 	entry = table->spare;
 	table->spare = entry->chain;
 	entry->key = *key;
+	entry->bucket = bucket_of(table, key->dev, key->sector);
 	entry->issued = issued;
 	entry->partial = false;
 	entry->reported_stuck = false;
-	hash_in(table, entry);
+	hash_in(entry);
 	list_in(table, entry);
 	return entry;
 }
 
 void pending_remove(struct pending_table *table, struct pending *entry)
 {
-	hash_out(table, entry);
+	hash_out(entry);
 	list_out(table, entry);
 	entry->chain = table->spare;
 	table->spare = entry;
 }
 
-void pending_rekey(struct pending_table *table, struct pending *entry, enum pending_state state,
-		   uint64_t sector, uint32_t sectors)
+void pending_rekey(const struct pending_table *table, struct pending *entry,
+		   enum pending_state state, uint64_t sector, uint32_t sectors)
 {
-	hash_out(table, entry);
+	/* Alone in its bucket, as most are, it can stay where it is. */
+	bool stays = sector == entry->key.sector && *entry->bucket == entry && !entry->chain &&
+		     entry->next_equal == entry;
+
+	if (!stays)
+		hash_out(entry);
 	entry->key.state = (uint8_t)state;
 	entry->key.sector = sector;
 	entry->key.sectors = sectors;
-	hash_in(table, entry);
+	if (stays)
+		return;
+	entry->bucket = bucket_of(table, entry->key.dev, sector);
+	hash_in(entry);
 }
 
 void pending_mark_issued(struct pending_table *table, struct pending *entry)
@@ -202,6 +218,8 @@ struct pending *pending_find(const struct pending_table *table, const struct pen
 	for (struct pending *at = *bucket_of(table, key->dev, key->sector); at; at = at->chain) {
 		if (at->key.sector != key->sector || !is_candidate(&at->key, key))
 			continue;
+		if (!best && !at->chain && at->key.sectors == key->sectors)
+			return at;
 		if (fit == FIT_SHORTER ? at->key.sectors > key->sectors :
 					 at->key.sectors < key->sectors)
 			continue;

@@ -30,6 +30,7 @@ struct pending_key {
 
 struct pending {
 	struct pending_key key;
+	struct pending **bucket;
 	struct pending *chain;
 	struct pending *next_equal, *prev_equal;
 	struct pending *newer, *older;
@@ -68,8 +69,8 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 			    struct error *err);
 void pending_remove(struct pending_table *table, struct pending *entry);
 /* Puts the entry last among its new equals. */
-void pending_rekey(struct pending_table *table, struct pending *entry, enum pending_state state,
-		   uint64_t sector, uint32_t sectors);
+void pending_rekey(const struct pending_table *table, struct pending *entry,
+		   enum pending_state state, uint64_t sector, uint32_t sectors);
 /* Makes it the newest on the list of issued requests. */
 void pending_mark_issued(struct pending_table *table, struct pending *entry);
 

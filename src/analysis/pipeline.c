@@ -120,22 +120,46 @@ static void report_stuck(struct pipeline *pipeline, bool final)
 	}
 }
 
-static void feed_event(struct pipeline *pipeline, const struct io_event *event)
+static void check_stuck(struct pipeline *pipeline)
 {
-	struct sink *sink = pipeline->sink;
+	const struct sink *sink = pipeline->sink;
 
-	if (event->kind <= IO_EVENT_LAST_TRACED) {
-		if (pipeline->selection->extents &&
-		    !selection_has_place(pipeline->selection, event->dev, event->sector,
-					 !event->sectors, event->type.op))
-			return;
-	} else if (sink->ops->stuck && sink->info->live &&
-		   sink->now_ns >= pipeline->stuck_check_ns && event->kind == IO_EVENT_TICK) {
+	if (sink->ops->stuck && sink->info->live && sink->now_ns >= pipeline->stuck_check_ns)
 		report_stuck(pipeline, false);
+}
+
+/* The time up to which reach() would have nothing to do but note it. */
+static uint64_t quiet_until_ns(const struct pipeline *pipeline)
+{
+	return pipeline->started ? min_u64(pipeline->sink->wake_ns, pipeline->end_ns) : 0;
+}
+
+static void feed_events(struct pipeline *pipeline, const struct io_event *event,
+			const struct io_event *end)
+{
+	const struct selection *selection =
+		pipeline->selection->extents ? pipeline->selection : NULL;
+	struct sink *sink = pipeline->sink;
+	uint64_t quiet_ns = quiet_until_ns(pipeline);
+	bool wants_events = sink->ops->event;
+
+	for (; event < end; event++) {
+		if (event->time_ns < quiet_ns) {
+			sink->now_ns = max_u64(sink->now_ns, event->time_ns);
+		} else if (event->kind != IO_EVENT_LOST) { /* whose time is not known */
+			if (!reach(pipeline, event->time_ns))
+				return;
+			quiet_ns = quiet_until_ns(pipeline);
+		}
+		if (unlikely(event->kind > IO_EVENT_LAST_TRACED))
+			check_stuck(pipeline);
+		else if (selection && !selection_has_place(selection, event->dev, event->sector,
+							   !event->sectors, event->type.op))
+			continue;
+		if (wants_events)
+			sink->ops->event(sink, event);
+		pairer_event(&pipeline->pairer, event);
 	}
-	if (sink->ops->event)
-		sink->ops->event(sink, event);
-	pairer_event(&pipeline->pairer, event);
 }
 
 /* Passes on starts and ends until only "keep" rows are held. */
@@ -177,15 +201,8 @@ void pipeline_feed(struct pipeline *pipeline, const struct batch *batch)
 {
 	for (uint32_t i = 0; i < batch->request_count && !pipeline_is_done(pipeline); i++)
 		feed_row(pipeline, &batch->requests[i]);
-	for (uint32_t i = 0; i < batch->event_count; i++) {
-		const struct io_event *event = &batch->events[i];
-
-		/* A mark of loss in a file may have no time, and so must not start the clock. */
-		if (event->kind == IO_EVENT_LOST ? pipeline_is_done(pipeline) :
-						   !reach(pipeline, event->time_ns))
-			return;
-		feed_event(pipeline, event);
-	}
+	if (!pipeline_is_done(pipeline))
+		feed_events(pipeline, batch->events, batch->events + batch->event_count);
 }
 
 struct io_audit pipeline_finish(struct pipeline *pipeline)

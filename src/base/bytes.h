@@ -3,7 +3,9 @@
 #ifndef BLKSNOOP_BASE_BYTES_H
 #define BLKSNOOP_BASE_BYTES_H
 
+#include <endian.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline uint32_t load_le32(const uint8_t *p)
 {
@@ -17,14 +19,14 @@ static inline uint64_t load_le64(const uint8_t *p)
 
 static inline void store_le32(uint8_t *p, uint32_t value)
 {
-	for (uint32_t i = 0; i < 4; i++)
-		p[i] = (uint8_t)(value >> 8 * i);
+	value = htole32(value);
+	memcpy(p, &value, sizeof(value));
 }
 
 static inline void store_le64(uint8_t *p, uint64_t value)
 {
-	store_le32(p, (uint32_t)value);
-	store_le32(p + 4, (uint32_t)(value >> 32));
+	value = htole64(value);
+	memcpy(p, &value, sizeof(value));
 }
 
 #endif

@@ -10,12 +10,11 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/macros.h"
 #include "base/number.h"
 
 #define DIGITS_SLACK 32
-
-extern const char digit_pairs[201];
 
 static inline uint32_t count_digits(uint64_t value)
 {
@@ -25,19 +24,38 @@ static inline uint32_t count_digits(uint64_t value)
 	return guess + ((value | 1) >= powers_of_ten[guess]);
 }
 
-/* Exactly "count" digits, with leading zeros; the value must fit. */
+/* Eight digits, with leading zeros, from a value below 10^8. The first is in the lowest byte. */
+static inline uint64_t eight_digits(uint32_t value)
+{
+	/* Each step halves every lane, and divides by multiplying. */
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t high = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+	uint64_t twos = high | (fours - high * 100) << 16;
+
+	high = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+	return (high | (twos - high * 10) << 8) + UINT64_C(0x3030303030303030);
+}
+
+static inline char *put_few_digits(char *p, uint32_t value, uint32_t count)
+{
+	store_le64((uint8_t *)p, eight_digits(value) >> 8 * (8 - count));
+	return p + count;
+}
+
+/* Exactly "count" digits, at least one, with leading zeros; the value must fit. */
 static inline char *put_digits(char *p, uint64_t value, uint32_t count)
 {
-	char *end = p + count;
-	char *at = end;
+	const uint64_t group = 100000000;
 
-	for (; at - p >= 2; value /= 100) {
-		at -= 2;
-		memcpy(at, digit_pairs + 2 * (value % 100), 2);
+	if (count <= 8)
+		return put_few_digits(p, (uint32_t)value, count);
+	if (unlikely(count > 16)) {
+		p = put_few_digits(p, (uint32_t)(value / group / group), count - 16);
+		value %= group * group;
+		count = 16;
 	}
-	if (at != p)
-		*p = (char)('0' + value);
-	return end;
+	p = put_few_digits(p, (uint32_t)(value / group), count - 8);
+	return put_few_digits(p, (uint32_t)(value % group), 8);
 }
 
 static inline char *put_u64(char *p, uint64_t value)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/number.h"
 
 /* Reading past the end gives zeros and sets "bad", so that one check serves a whole record. */
@@ -20,7 +21,7 @@ static inline uint8_t take_byte(struct cursor *in)
 	return *in->next++;
 }
 
-static inline uint64_t take_number(struct cursor *in)
+static uint64_t take_long_number(struct cursor *in)
 {
 	uint64_t value = 0;
 
@@ -33,6 +34,25 @@ static inline uint64_t take_number(struct cursor *in)
 	}
 	in->bad = true;
 	return 0;
+}
+
+/* Lengths vary at random, so numbers of up to four bytes are read without branching on that. */
+static inline uint64_t take_number(struct cursor *in)
+{
+	uint32_t word = in->end - in->next >= 4 ? load_le32(in->next) : UINT32_MAX;
+	uint32_t ends = ~word & 0x80808080;
+
+	if (unlikely(!ends)) {
+		struct cursor copy = *in; /* so that the caller's can stay in registers */
+		uint64_t value = take_long_number(&copy);
+
+		*in = copy;
+		return value;
+	}
+	in->next += __builtin_ctz(ends) / 8 + 1;
+	word &= ends ^ (ends - 1);
+	word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
+	return (word & 0x3fff) | (word & 0x3fff0000) >> 2;
 }
 
 static uint64_t take_at_most(struct cursor *in, uint64_t most)
@@ -118,20 +138,30 @@ static inline void take_sector(struct capture_state *state, struct cursor *in, u
 	}
 }
 
+/* The parts of an event that most lack. */
+static struct cursor take_changes(struct capture_state *state, struct cursor in, uint8_t tag,
+				  struct io_event *event)
+{
+	if (tag & TAG_SHAPE)
+		take_shape(state, &in);
+	if (tag & TAG_TASK)
+		take_task(state, &in);
+	if (tag & TAG_ERROR)
+		event->error = (int32_t)unzigzag(take_number(&in));
+	return in;
+}
+
 static inline bool take_event(struct capture_state *state, struct cursor *in, uint8_t tag,
 			      struct io_event *event)
 {
-	state->time_ns += unzigzag(take_number(in));
+	event->time_ns = state->time_ns += unzigzag(take_number(in));
 	take_sector(state, in, tag & TAG_SECTOR);
-	if (tag & TAG_SHAPE)
-		take_shape(state, in);
-	if (tag & TAG_TASK)
-		take_task(state, in);
-	event->error = tag & TAG_ERROR ? (int32_t)unzigzag(take_number(in)) : 0;
-	event->kind = (enum io_event_kind)(tag & TAG_KIND);
-	if (in->bad || !event->kind || !state->shape || state->time_ns >= SCALED_MAX)
+	event->error = 0;
+	if (tag & (TAG_SHAPE | TAG_TASK | TAG_ERROR))
+		*in = take_changes(state, *in, tag, event);
+	if (in->bad || !(tag & TAG_KIND) || !state->shape || state->time_ns >= SCALED_MAX)
 		return false;
-	event->time_ns = state->time_ns;
+	event->kind = (enum io_event_kind)(tag & TAG_KIND);
 	event->sector = state->sector;
 	event->dev = state->shape->dev;
 	event->sectors = state->shape->sectors;
@@ -255,28 +285,46 @@ int capture_block_describe(struct capture_block *block, struct trace_info *info,
 	return err->failed ? -1 : 0;
 }
 
-void capture_block_read(struct capture_block *block, struct trace_info *info, struct batch *batch)
+/* Takes events up to the next record of another kind. */
+static void take_events(struct capture_block *block, struct batch *batch)
 {
-	struct cursor in = { block->next, block->end, block->malformed };
-	uint32_t count = batch->event_count;
+	struct io_event *first = batch->events + batch->event_count, *event = first;
+	struct cursor in = { block->next, block->end, false };
 
-	while (count < BATCH_SIZE && in.next < in.end && !in.bad) {
+	while (event < batch->events + BATCH_SIZE && in.next < in.end && *in.next) {
 		uint8_t tag = *in.next++;
-		struct cursor body;
-		uint64_t type;
 
-		if (tag) {
-			in.bad = !take_event(&block->state, &in, tag, &batch->events[count]);
-			block->events += !in.bad;
-			count += !in.bad;
-			continue;
+		if (!take_event(&block->state, &in, tag, event)) {
+			block->malformed = true;
+			break;
 		}
-		type = take_number(&in);
-		body = take_span(&in);
-		count += take_running_record(block, &body, type, info, &batch->events[count]);
-		in.bad |= body.bad;
+		event++;
 	}
-	batch->event_count = count;
 	block->next = in.next;
-	block->malformed = in.bad;
+	block->events += (uint64_t)(event - first);
+	batch->event_count = (uint32_t)(event - batch->events);
+}
+
+static void take_record(struct capture_block *block, const struct trace_info *info,
+			struct batch *batch)
+{
+	struct cursor in = { block->next + 1, block->end, false };
+	uint64_t type = take_number(&in);
+	struct cursor body = take_span(&in);
+
+	batch->event_count +=
+		take_running_record(block, &body, type, info, &batch->events[batch->event_count]);
+	block->next = in.next;
+	block->malformed = in.bad || body.bad;
+}
+
+void capture_block_read(struct capture_block *block, const struct trace_info *info,
+			struct batch *batch)
+{
+	while (batch->event_count < BATCH_SIZE && block->next < block->end && !block->malformed) {
+		if (*block->next)
+			take_events(block, batch);
+		else
+			take_record(block, info, batch);
+	}
 }

@@ -196,7 +196,7 @@ static bool take_disk(struct tool_log *log, struct row *row, struct trace_info *
 
 static bool take_task(struct row *row, struct io_request *request)
 {
-	uint64_t pid;
+	uint64_t pid = 0;
 
 	if (!take_last_u64(row, &pid) || pid > UINT32_MAX)
 		return false;

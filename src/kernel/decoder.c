@@ -213,8 +213,7 @@ static bool header_field(const char *text, const char *name, uint64_t *offset, u
 {
 	const char *line = strstr(text, name);
 
-	return line && scan_after(line, "offset:", offset) &&
-	       scan_after(line, "size:", size);
+	return line && scan_after(line, "offset:", offset) && scan_after(line, "size:", size);
 }
 
 /* libtraceevent keeps the data offset to itself, so this file is read here. */

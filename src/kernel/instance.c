@@ -16,7 +16,6 @@
 #define PATH_SIZE 128
 /* The reader is woken when a buffer is this full. */
 #define WAKE_PERCENT "10"
-#define SUB_BUFFER_KB "32"
 
 /*
  * A run holds a lock on its instance's directory, which the kernel releases however the run ends.
@@ -166,26 +165,27 @@ static int set_clock(const struct instance *instance, struct error *err)
 	return tracing_refused(err, "set a trace clock that all CPUs share", errno);
 }
 
-int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error *err)
+int instance_resize(const struct instance *instance, uint64_t buffer_kb, struct error *err)
 {
 	char size[24];
 
-	/* Larger pieces mean fewer reads. Small buffers need many pieces; some kernels refuse. */
-	if (buffer_kb >= 1024 && !instance->borrowed)
-		file_write(instance->fd, "buffer_subbuf_size_kb", SUB_BUFFER_KB);
-	if (set_clock(instance, err))
-		return -1;
+	snprintf(size, sizeof(size), "%" PRIu64, buffer_kb);
+	if (file_write(instance->fd, "buffer_size_kb", size))
+		return 0;
+	if (errno != ENOMEM && errno != EINVAL)
+		return tracing_refused(err, "size the trace buffer", errno);
+	return error_set(err,
+			 "the kernel has no room for %s KiB of trace buffer for each CPU; "
+			 "give a smaller --buffer-size",
+			 size);
+}
+
+int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error *err)
+{
 	/* Resizing a buffer that is switched off waits for an RCU grace period, so this is first.
 	 */
-	snprintf(size, sizeof(size), "%" PRIu64, buffer_kb);
-	if (!file_write(instance->fd, "buffer_size_kb", size)) {
-		if (errno != ENOMEM && errno != EINVAL)
-			return tracing_refused(err, "size the trace buffer", errno);
-		return error_set(err,
-				 "the kernel has no room for %s KiB of trace buffer for each CPU; "
-				 "give a smaller --buffer-size",
-				 size);
-	}
+	if (set_clock(instance, err) || (buffer_kb && instance_resize(instance, buffer_kb, err)))
+		return -1;
 	if (!instance->borrowed)
 		file_write(instance->fd, "buffer_percent", WAKE_PERCENT);
 	/* Options are inherited from the top level. Only overwriting marks where events were lost.

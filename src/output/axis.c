@@ -88,6 +88,7 @@ void time_axis_draw(const struct time_axis *axis, struct canvas *canvas, struct 
 	}
 	canvas->ops->fill(canvas, (struct box){ box.x, bottom, box.width, 1 }, INK);
 	for (; time_us <= axis->end_us; time_us += step_us) {
+		struct time_label label = time_axis_label(axis, time_us, step_us);
 		double x = box.x + floor(box.width * (double)(time_us - axis->start_us) /
 						 (double)(axis->end_us - axis->start_us) +
 					 0.5);
@@ -95,9 +96,12 @@ void time_axis_draw(const struct time_axis *axis, struct canvas *canvas, struct 
 		canvas->ops->fill(canvas,
 				  (struct box){ x, bottom, 1, canvas->is_text ? 1 : TICK_PIXELS },
 				  INK);
-		canvas->ops->text(canvas, x,
-				  bottom + (TIME_AXIS_LINES(canvas) - 0.6) * canvas->line_height,
-				  ANCHOR_MIDDLE, time_axis_label(axis, time_us, step_us).text);
+		if (x + (double)strlen(label.text) / 2 * canvas->char_width <=
+		    box.x + box.width + TIME_AXIS_OVERHANG * canvas->char_width)
+			canvas->ops->text(canvas, x,
+					  bottom + (TIME_AXIS_LINES(canvas) - 0.6) *
+							   canvas->line_height,
+					  ANCHOR_MIDDLE, label.text);
 	}
 }
 

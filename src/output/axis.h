@@ -22,6 +22,8 @@ struct time_label {
 struct time_label time_axis_label(const struct time_axis *axis, int64_t time_us, int64_t step_us);
 /* Draws the line and the ticks under the box. They take TIME_AXIS_LINES. */
 void time_axis_draw(const struct time_axis *axis, struct canvas *canvas, struct box box);
+/* How many characters a label may reach past the right of the box. */
+#define TIME_AXIS_OVERHANG 3
 #define TIME_AXIS_LINES(canvas) ((canvas)->is_text ? 2 : 1.5)
 
 void value_axis_draw_line(struct canvas *canvas, struct box box);

@@ -7,7 +7,7 @@
 #include "base/escape.h"
 #include "output/canvas.h"
 
-static const char shades[] = ".:+*#@";
+static const char shades[] = "+x*%#@";
 
 struct glyph {
 	char text[5];	/* empty for a space */

@@ -9,7 +9,8 @@
 #include "output/units.h"
 
 #define TITLE_SIZE 1024
-#define TERMINAL_ROWS 18
+#define TERMINAL_ROWS 20
+#define TERMINAL_LINES_MAX 100
 /* A lone cell smaller than this is easily missed. */
 #define CELL_PIXELS 7
 #define ROW_PIXELS 4
@@ -32,15 +33,17 @@ static double snap(double value)
 
 uint32_t figure_comfortable_height(const struct figure *figure, bool is_text)
 {
-	const struct heat_grid *grid = figure->grid;
-	uint32_t rows = TERMINAL_ROWS;
+	uint32_t panels = figure->grid->options.panel_count;
+	struct heat_image image;
+	uint32_t lines;
 
 	if (!is_text)
-		return 60 + grid->options.panel_count * 110;
-	if (grid->options.y_interval_ns)
-		rows = (uint32_t)max_u64(
-			min_u64(grid->top_row + (grid->options.y_max_ns ? 1 : 2), 64), 8);
-	return grid->options.panel_count * (rows + 4) + 1;
+		return 60 + panels * 110;
+	/* A line for each row, and four for the title and the axis. */
+	heat_image_make(&image, figure->grid, 2, TERMINAL_ROWS, &(struct error){ 0 });
+	lines = (uint32_t)max_u64(min_u64(image.rows, TERMINAL_LINES_MAX), 2);
+	heat_image_free(&image);
+	return panels * (lines + 4) + 1;
 }
 
 static double row_y(const struct layout *layout, struct box box, uint32_t edge)
@@ -73,10 +76,9 @@ static int place_panels(struct layout *layout, struct error *err)
 	layout->pitch = panels > 1 ? floor((space - box->height) / (panels - 1) + 1e-6) : 0;
 	if (heat_image_make(&layout->image, figure->grid,
 			    (uint32_t)(box->width / (canvas->is_text ? 1 : CELL_PIXELS)),
-			    (uint32_t)(box->height / (canvas->is_text ? 1 : ROW_PIXELS)), err))
+			    canvas->is_text ? TERMINAL_ROWS : (uint32_t)(box->height / ROW_PIXELS),
+			    err))
 		return -1;
-	if (canvas->is_text && box->width > layout->image.columns)
-		box->width -= fmod(box->width, layout->image.columns);
 	if (figure->square && !canvas->is_text) {
 		double side =
 			fmin(box->width / layout->image.columns, box->height / layout->image.rows);
@@ -238,8 +240,10 @@ static void draw_colour_bar(const struct layout *layout)
 	struct canvas *canvas = layout->canvas;
 	double unit = canvas->char_width, line = canvas->line_height;
 	uint64_t largest = layout->image.largest;
-	struct box bar = { snap(layout->first.x + layout->first.width + 3 * unit), layout->first.y,
-			   snap(2 * unit), fmin(layout->bottom - layout->first.y, 20 * line) };
+	struct box bar = {
+		snap(layout->first.x + layout->first.width + (TIME_AXIS_OVERHANG + 1) * unit),
+		layout->first.y, snap(2 * unit), fmin(layout->bottom - layout->first.y, 20 * line)
+	};
 	double label_x = bar.x + bar.width + (canvas->is_text ? 1 : 5);
 	double span = bar.height - canvas->is_text, last_y = INFINITY;
 

@@ -25,6 +25,6 @@ int figure_draw(const struct figure *figure, struct canvas *canvas, struct time_
 
 /* In characters, so that other charts can line up with it. */
 #define FIGURE_LEFT_CHARS 13
-#define FIGURE_RIGHT_CHARS 16
+#define FIGURE_RIGHT_CHARS 17
 
 #endif

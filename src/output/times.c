@@ -17,7 +17,7 @@ const char *calendar_text(char text[TIME_TEXT_SIZE], int64_t time_us, bool local
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 	if (local ? localtime_r(&seconds, &parts) : gmtime_r(&seconds, &parts))
-		end += strftime(text, TIME_TEXT_SIZE - 8, format, &parts);
+		end += strftime(text, TIME_TEXT_SIZE - 10, format, &parts);
 #pragma GCC diagnostic pop
 	if (decimals)
 		end = put_digits(put_text(end, "."), fraction_us / powers_of_ten[6 - decimals],

@@ -10,7 +10,7 @@
 struct words count_words(uint64_t count)
 {
 	struct words words = { "" };
-	char digits[24], *p = words.text;
+	char digits[24 + DIGITS_SLACK], *p = words.text;
 	size_t length = (size_t)(put_u64(digits, count) - digits);
 
 	for (size_t i = 0; i < length; i++) {

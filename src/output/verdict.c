@@ -182,7 +182,8 @@ static void add_quiet_finding(struct prose *prose, const struct report *report,
 			  " is healthy: no stall, ceiling or error. Of its %s requests, 99%% took "
 			  "%s or less, and the slowest %s.",
 			  count_words(profile->requests).text,
-			  duration_words(histogram_permille(latency, 990)).text, duration_words(latency->max).text);
+			  duration_words(histogram_permille(latency, 990)).text,
+			  duration_words(latency->max).text);
 }
 
 static void add_limits(struct prose *prose, const struct report *report,
