@@ -9,12 +9,18 @@
 
 static inline uint32_t load_le32(const uint8_t *p)
 {
-	return (uint32_t)p[0] | (uint32_t)p[1] << 8 | (uint32_t)p[2] << 16 | (uint32_t)p[3] << 24;
+	uint32_t value;
+
+	memcpy(&value, p, sizeof(value));
+	return le32toh(value);
 }
 
 static inline uint64_t load_le64(const uint8_t *p)
 {
-	return load_le32(p) | (uint64_t)load_le32(p + 4) << 32;
+	uint64_t value;
+
+	memcpy(&value, p, sizeof(value));
+	return le64toh(value);
 }
 
 static inline void store_le32(uint8_t *p, uint32_t value)

@@ -15,6 +15,7 @@
 #include "base/number.h"
 
 #define DIGITS_SLACK 32
+#define ASCII_ZEROS UINT64_C(0x3030303030303030)
 
 static inline uint32_t count_digits(uint64_t value)
 {
@@ -33,7 +34,7 @@ static inline uint64_t eight_digits(uint32_t value)
 	uint64_t twos = high | (fours - high * 100) << 16;
 
 	high = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-	return (high | (twos - high * 10) << 8) + UINT64_C(0x3030303030303030);
+	return (high | (twos - high * 10) << 8) + ASCII_ZEROS;
 }
 
 static inline char *put_few_digits(char *p, uint32_t value, uint32_t count)
@@ -60,7 +61,15 @@ static inline char *put_digits(char *p, uint64_t value, uint32_t count)
 
 static inline char *put_u64(char *p, uint64_t value)
 {
-	return put_digits(p, value, count_digits(value));
+	uint64_t digits;
+	uint32_t zeros;
+
+	if (value >= 100000000)
+		return put_digits(p, value, count_digits(value));
+	digits = eight_digits((uint32_t)value);
+	zeros = (uint32_t)__builtin_ctzll((digits ^ ASCII_ZEROS) | UINT64_C(1) << 56) / 8;
+	store_le64((uint8_t *)p, digits >> 8 * zeros);
+	return p + 8 - zeros;
 }
 
 /* A count of 10^-decimals units: 1234 with two decimals is "12.34". */
@@ -79,14 +88,45 @@ static inline char *put_seconds(char *p, int64_t time_us)
 	return put_fixed(p, (uint64_t)(time_us < 0 ? -time_us : time_us), 6, 1000000);
 }
 
+/* Timestamps in a row mostly share their whole seconds. A zeroed struct is ready. */
+struct seconds_cache {
+	int64_t whole_us;
+	size_t length;
+	char text[24];
+};
+
+static inline char *put_seconds_cached(char *p, int64_t time_us, struct seconds_cache *cache)
+{
+	uint64_t fraction_us = (uint64_t)time_us - (uint64_t)cache->whole_us;
+	char *end;
+
+	if (fraction_us < US_PER_S && cache->length) {
+		memcpy(p, cache->text, sizeof(cache->text));
+		return put_few_digits(p + cache->length, (uint32_t)fraction_us, 6);
+	}
+	end = put_seconds(p, time_us);
+	cache->whole_us = time_us - time_us % US_PER_S;
+	cache->length = time_us < 0 ? 0 : (size_t)(end - p) - 6;
+	memcpy(cache->text, p, sizeof(cache->text));
+	return end;
+}
+
 /* Milliseconds with two decimals, right-aligned in at most 16 columns. */
 static inline char *put_ms_right(char *p, uint64_t time_us, uint32_t width)
 {
 	uint64_t hundredths = div_round(time_us, 10);
-	uint32_t length = count_digits(hundredths / 100) + 3;
+	uint32_t length = hundredths < 1000 ? 4 : count_digits(hundredths) + 1;
 
 	memset(p, ' ', 16);
-	return put_fixed(p + (length < width ? width - length : 0), hundredths, 2, 100);
+	p += length < width ? width - length : 0;
+	if (hundredths < 1000)
+		*p++ = (char)('0' + hundredths / 100);
+	else
+		p = put_u64(p, hundredths / 100);
+	p[0] = '.';
+	p[1] = (char)('0' + hundredths % 100 / 10);
+	p[2] = (char)('0' + hundredths % 10);
+	return p + 3;
 }
 
 /* Fills the column that began at "start" to its width, at most 31, and adds the separator. */

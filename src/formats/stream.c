@@ -233,8 +233,11 @@ int stream_open(struct stream *stream, const char *path, struct error *err)
 		return error_set(err, "cannot open %s: %s", stream->name, strerror(errno));
 	stream->regular = S_ISREG(st.st_mode) && st.st_size;
 	stream->bytes_total = stream->regular ? (uint64_t)st.st_size : 0;
-	stream->data = alloc_zeroed(WINDOW_SIZE + STREAM_SLACK, 1, err);
-	if (!stream->data || peek_start(stream, err))
+	stream->memory = alloc_zeroed(WINDOW_SIZE + 2 * STREAM_SLACK, 1, err);
+	if (!stream->memory)
+		return -1;
+	stream->data = stream->memory + STREAM_SLACK;
+	if (peek_start(stream, err))
 		return -1;
 	stream->compressed = !memcmp(stream->data, "\x1f\x8b", 2);
 	if (stream->compressed && (begin_gunzip(stream, err) || peek_start(stream, err)))
@@ -246,7 +249,7 @@ void stream_close(struct stream *stream)
 {
 	end_gunzip(stream);
 	free(stream->utf16);
-	free(stream->data);
+	free(stream->memory);
 	close_fd(&stream->fd);
 }
 

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 #define STREAM_LINE_MAX MIB
-/* This many readable bytes always follow the window, so that parsers can load whole words. */
+/* This many readable bytes lie on each side of the window, so that parsers can load whole words. */
 #define STREAM_SLACK 64
 
 struct stream {
@@ -16,7 +16,7 @@ struct stream {
 	bool compressed;
 	uint64_t bytes_read, bytes_total;
 
-	char *data;
+	char *memory, *data;
 	size_t start, end;    /* the window */
 	bool ended;	      /* nothing follows the window */
 	uint64_t line_number; /* of the line last taken */

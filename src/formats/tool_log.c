@@ -4,7 +4,6 @@
 #include "formats/tool_log.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #define DAY_NS (86400 * NS_PER_S)
 /* biosnoop counts from its first completion, so that request began before zero. */
@@ -49,6 +48,7 @@ bool tool_log_read_header(struct tool_log *log, const char *line)
 	if (!take_heading(&line, found.is_biosnoop ? "LAT(ms)" : "LATms") || *line)
 		return false;
 	*log = found;
+	log->middle.length = 0;
 	return true;
 }
 
@@ -72,26 +72,34 @@ static struct row take_last(struct row *row)
 	return word;
 }
 
-static bool take_last_u64(struct row *row, uint64_t *value)
+/* Ends the row before "word", which must stand by itself. */
+static inline bool cut_before(struct row *row, const char *word)
 {
-	struct row word = take_last(row);
-
-	return scan_u64(word.start, value) == word.end;
+	row->end = back_over_blanks(row->start, word);
+	return row->end < word || word == row->start;
 }
 
-static bool take_last_ms(struct row *row, uint64_t *time_ns, uint32_t *decimals)
+static inline bool take_last_u64(struct row *row, uint64_t *value)
 {
-	struct row word = take_last(row);
+	const char *word = back_over_digits(row->start, row->end);
 
-	return scan_scaled(word.start, 6, time_ns, decimals) == word.end && *decimals &&
-	       *time_ns < LOG_BIAS_NS / 2;
+	return read_u64(word, value) == row->end && cut_before(row, word);
 }
 
-static bool take_seconds(struct row *row, uint64_t *time_ns)
+static inline bool take_last_ms(struct row *row, uint64_t *time_ns, uint32_t *decimals)
+{
+	const char *point = back_over_digits(row->start, row->end) - 1;
+	const char *word = back_over_digits(row->start, point);
+
+	return read_scaled(word, 6, time_ns, decimals) == row->end && *decimals &&
+	       *time_ns < LOG_BIAS_NS / 2 && cut_before(row, word);
+}
+
+static inline bool take_seconds(struct row *row, uint64_t *time_ns)
 {
 	bool negative = *row->start == '-';
 	uint32_t decimals;
-	const char *end = scan_scaled(row->start + negative, 9, time_ns, &decimals);
+	const char *end = read_scaled(row->start + negative, 9, time_ns, &decimals);
 
 	if (!end || !is_blank(*end) || !decimals || (negative && *time_ns > LOG_BIAS_NS / 2))
 		return false;
@@ -149,60 +157,74 @@ static bool take_place(const struct tool_log *log, struct row *row, struct io_re
 	return take_last_u64(row, &request->sector);
 }
 
-static bool take_type(struct row *row, struct io_request *request)
+static bool take_type(struct row *row, struct log_middle *middle)
 {
 	struct row word = take_last(row);
 
 	if (word.start == word.end || *word.start < 'A' || *word.start > 'Z')
 		return false;
-	io_type_parse(&request->type, word.start, (size_t)(word.end - word.start), !request->bytes);
-	if (request->type.op == IO_FLUSH || request->sector == SECTOR_UNSET)
-		request->sector = 0;
+	io_type_parse(&middle->type, word.start, (size_t)(word.end - word.start), middle->empty);
 	return true;
 }
 
-static bool take_disk(struct tool_log *log, struct row *row, struct trace_info *info,
+static bool take_disk(const struct tool_log *log, struct row *row, struct trace_info *info,
 		      struct io_dev *dev, struct error *err)
 {
 	struct row rest = *row;
 	struct row word = take_last(&rest);
-	size_t length = (size_t)(word.end - word.start);
+	char name[DEVICE_NAME_SIZE] = "?";
 	const struct device *device;
 
 	if (io_dev_scan(word.start, dev) == word.end) {
 		*row = rest;
 		return true;
 	}
-	if (!log->is_biosnoop || length >= DEVICE_NAME_SIZE)
+	if (!log->is_biosnoop || word.end - word.start >= DEVICE_NAME_SIZE)
 		return false;
 	/* Where DISK is blank, this word is the PID. */
-	if (back_over_digits(word.start, word.end) == word.start) {
-		word.start = "?";
-		length = 1;
-	} else {
+	if (back_over_digits(word.start, word.end) != word.start) {
+		*(char *)mempcpy(name, word.start, (size_t)(word.end - word.start)) = '\0';
 		*row = rest;
 	}
-	if (!log->has_disk || log->disk[length] || memcmp(log->disk, word.start, length) != 0) {
-		snprintf(log->disk, sizeof(log->disk), "%.*s", (int)length, word.start);
-		device = device_table_add_name(&info->devices, log->disk, err);
-		log->has_disk = device;
-		if (!device)
-			return false;
-		log->dev = device->dev;
-	}
-	*dev = log->dev;
-	return true;
+	device = device_table_add_name(&info->devices, name, err);
+	if (device)
+		*dev = device->dev;
+	return device;
 }
 
-static bool take_task(struct row *row, struct io_request *request)
+static bool read_middle(const struct tool_log *log, struct row row, struct trace_info *info,
+			struct log_middle *middle, struct error *err)
 {
 	uint64_t pid = 0;
 
-	if (!take_last_u64(row, &pid) || pid > UINT32_MAX)
+	if ((log->is_biosnoop && !take_type(&row, middle)) ||
+	    !take_disk(log, &row, info, &middle->dev, err) ||
+	    (!log->is_biosnoop && !take_type(&row, middle)) || !take_last_u64(&row, &pid) ||
+	    pid > UINT32_MAX)
 		return false;
-	io_task_set(&request->owner, (uint32_t)pid, (uint32_t)pid, row->start,
-		    (size_t)(row->end - row->start));
-	request->inserter = request->issuer = request->owner;
+	io_task_set(&middle->task, (uint32_t)pid, (uint32_t)pid, row.start,
+		    (size_t)(row.end - row.start));
+	return true;
+}
+
+static bool take_middle(struct tool_log *log, struct row row, struct trace_info *info,
+			struct io_request *request, struct error *err)
+{
+	struct log_middle *middle = &log->middle;
+	size_t length = (size_t)(row.end - row.start);
+
+	if (!length || length != middle->length || middle->empty != !request->bytes ||
+	    memcmp(middle->text, row.start, length) != 0) {
+		middle->length = 0;
+		middle->empty = !request->bytes;
+		if (!read_middle(log, row, info, middle, err))
+			return false;
+		middle->length = length <= sizeof(middle->text) ? length : 0;
+		memcpy(middle->text, row.start, middle->length);
+	}
+	request->dev = middle->dev;
+	request->type = middle->type;
+	request->owner = request->inserter = request->issuer = middle->task;
 	return true;
 }
 
@@ -250,12 +272,10 @@ static bool read_row(struct tool_log *log, struct row row, bool cut, struct trac
 	    (log->has_queue && !take_queue_time(&row, request, &queue_ns)) ||
 	    !take_place(log, &row, request))
 		return false;
-	if (log->is_biosnoop && !take_type(&row, request))
+	if (!take_middle(log, row, info, request, err) || !settle_times(log, request))
 		return false;
-	if (!take_disk(log, &row, info, &request->dev, err) ||
-	    (!log->is_biosnoop && !take_type(&row, request)) || !take_task(&row, request) ||
-	    !settle_times(log, request))
-		return false;
+	if (request->type.op == IO_FLUSH || request->sector == SECTOR_UNSET)
+		request->sector = 0;
 	request->created_ns = request->queued_ns = sub_or_zero(request->issued_ns, queue_ns);
 	log->decimals = decimals;
 	if (decimals > 2)
@@ -282,7 +302,7 @@ enum line_result tool_log_read(struct tool_log *log, const struct stream *stream
 			       struct error *err)
 {
 	struct row row = { line, line + length };
-	struct trace_info now = { 0 };
+	struct trace_info now;
 
 	/* A terminal echoes Ctrl-C wherever the cursor is. */
 	if (length >= 2 && !memcmp(line, "^C", 2))
@@ -298,6 +318,7 @@ enum line_result tool_log_read(struct tool_log *log, const struct stream *stream
 		return LINE_FATAL;
 	if (!tool_log_read_header(log, row.start))
 		return is_chatter(row.start) ? LINE_IGNORED : LINE_UNREADABLE;
+	now = (struct trace_info){ 0 };
 	tool_log_describe(log, &now);
 	if (!(info->features & ~now.features) && now.names_only == info->names_only)
 		return LINE_IGNORED;

@@ -7,6 +7,16 @@
 #include "formats/stream.h"
 #include "model/source.h"
 
+/* The columns for task, type and device, which mostly repeat those of the last row. */
+struct log_middle {
+	char text[64];
+	size_t length;
+	bool empty; /* the request has no bytes, which bears on its type */
+	struct io_task task;
+	struct io_type type;
+	struct io_dev dev;
+};
+
 struct tool_log {
 	bool is_biosnoop;
 	bool has_start, has_end;
@@ -14,11 +24,7 @@ struct tool_log {
 	bool has_pattern, has_queue;
 	uint32_t decimals; /* of the last row's latency */
 	uint64_t day_ns, last_end_ns;
-
-	/* The last row's disk. */
-	char disk[DEVICE_NAME_SIZE];
-	struct io_dev dev;
-	bool has_disk;
+	struct log_middle middle;
 };
 
 /* If the line is a header, takes the columns from it. */

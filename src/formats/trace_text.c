@@ -110,7 +110,8 @@ static bool read_ids(const char *line, const char *time, uint32_t *tid, uint32_t
 }
 
 /* DEV TYPE [BYTES] [(COMMAND)] SECTOR + COUNT [PRIORITY]. Returns what follows "[", or NULL. */
-static const char *read_fields(const char *p, const char *end, struct io_event *event)
+static const char *read_fields(struct trace_text *text, const char *p, const char *end,
+			       struct io_event *event)
 {
 	const char *type;
 	size_t type_length;
@@ -126,7 +127,7 @@ static const char *read_fields(const char *p, const char *end, struct io_event *
 	p = skip_blanks(p);
 	event->command_bytes = 0;
 	if (is_digit(*p)) {
-		p = skip_blanks(scan_u64(p, &number));
+		p = skip_blanks(read_u64(p, &number));
 		if (!p || (*p == '(' && number > UINT32_MAX))
 			return NULL;
 		event->sector = number;
@@ -136,7 +137,7 @@ static const char *read_fields(const char *p, const char *end, struct io_event *
 	}
 	if (*p == '(') {
 		p = p[1] == ')' ? p + 1 : memchr(p, ')', (size_t)(end - p));
-		p = p ? skip_blanks(scan_u64(skip_blanks(p + 1), &event->sector)) : NULL;
+		p = p ? skip_blanks(read_u64(skip_blanks(p + 1), &event->sector)) : NULL;
 	}
 	/* The getrq of a command has no flags on old kernels. */
 	if (!p || *p != '+' || (!type_length && event->kind != IO_EVENT_CREATE))
@@ -146,7 +147,7 @@ static const char *read_fields(const char *p, const char *end, struct io_event *
 		return NULL;
 	if (event->sectors)
 		event->command_bytes = 0;
-	io_type_parse(&event->type, type, type_length, !event->sectors);
+	event->type = *io_type_parse_cached(&text->types, type, type_length, !event->sectors);
 	p = p[1] == '[' ? p + 1 : memchr(p, '[', (size_t)(end - p));
 	return p ? p + 1 : NULL;
 }
@@ -243,7 +244,7 @@ enum line_result trace_text_read(struct trace_text *text, const struct stream *s
 				 struct error *err)
 {
 	const char *end = line + length;
-	const char *p, *time, *colon = find_event(line, end, &p);
+	const char *p, *time, *fraction, *colon = find_event(line, end, &p);
 	uint32_t decimals;
 
 	if (!colon && length && *line != ']' && is_other_event(line, end))
@@ -253,13 +254,13 @@ enum line_result trace_text_read(struct trace_text *text, const struct stream *s
 	p = read_kind(p, &event->kind);
 	if (!p || *line == '#')
 		return LINE_IGNORED;
-	time = back_over_digits(line, colon);
+	time = fraction = back_over_digits(line, colon);
 	if (time > line && time[-1] == '.')
 		time = back_over_digits(line, time - 1);
-	p = read_fields(p, end, event);
+	p = read_fields(text, p, end, event);
 	if (!p || (stream->line_cut && end[-1] != ']') || time == line || !is_blank(time[-1]))
 		return LINE_UNREADABLE;
-	if (!memchr(time, '.', (size_t)(colon - time))) {
+	if (time == fraction) {
 		error_set(err,
 			  "%s:%" PRIu64 ": the timestamps are in unknown units, not seconds; "
 			  "trace with a clock such as mono, global or local",
@@ -267,7 +268,7 @@ enum line_result trace_text_read(struct trace_text *text, const struct stream *s
 		return LINE_FATAL;
 	}
 	event->error = 0;
-	if (scan_scaled(time, 9, &event->time_ns, &decimals) != colon ||
+	if (read_scaled(time, 9, &event->time_ns, &decimals) != colon ||
 	    (event->kind == IO_EVENT_COMPLETE && !read_error(p, event)) ||
 	    (io_event_has_task(event->kind) && !read_task(line, time, p, end, event)))
 		return LINE_UNREADABLE;

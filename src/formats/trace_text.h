@@ -11,6 +11,7 @@
 struct trace_text {
 	bool from_trace_cmd; /* so a line may start with the name of an instance */
 	struct overlap overlap;
+	struct io_type_cache types;
 };
 
 /* Whether only trace text has such a line. */

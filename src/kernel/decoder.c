@@ -129,19 +129,6 @@ static inline uint64_t load(const uint8_t *record, struct field field, bool swap
 	return swap ? __builtin_bswap16(u16) : u16;
 }
 
-static void decode_type(struct decoder *decoder, const char *text, size_t size, bool empty)
-{
-	const struct io_type *last = &decoder->type;
-	bool same = last->length && last->length < size && decoder->type_empty == empty;
-
-	for (size_t i = 0; same && i <= last->length; i++)
-		same = text[i] == last->text[i];
-	if (same)
-		return;
-	io_type_parse(&decoder->type, text, size, empty);
-	decoder->type_empty = empty;
-}
-
 static void decode_task(struct decoder *decoder, uint32_t tid, const char *comm, size_t size)
 {
 	bool usual = size == sizeof(decoder->raw_comm);
@@ -171,9 +158,9 @@ static void decode_io(struct decoder *decoder, const struct layout *layout, cons
 	event->error = 0;
 	if (event->kind == IO_EVENT_COMPLETE)
 		event->error = (int32_t)load(record, layout->error, swap);
-	decode_type(decoder, (const char *)record + layout->type.offset, layout->type.size,
-		    !event->sectors);
-	event->type = decoder->type;
+	event->type =
+		*io_type_parse_cached(&decoder->types, (const char *)record + layout->type.offset,
+				      layout->type.size, !event->sectors);
 	if (io_event_has_task(event->kind)) {
 		decode_task(decoder, (uint32_t)load(record, layout->tid, swap),
 			    (const char *)record + layout->comm.offset, layout->comm.size);

@@ -36,8 +36,7 @@ struct decoder {
 	uint32_t layout_count;
 
 	/* Flags and tasks repeat, so the last of each is kept ready. */
-	struct io_type type;
-	bool type_empty;
+	struct io_type_cache types;
 	struct io_task task;
 	char raw_comm[16];
 

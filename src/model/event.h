@@ -57,6 +57,29 @@ struct io_type {
 /* "empty" says that the request has no sectors, which makes a flagged write a flush. */
 void io_type_parse(struct io_type *type, const char *text, size_t length, bool empty);
 
+/* Flags repeat, so readers keep the last. A zeroed struct is ready. */
+struct io_type_cache {
+	struct io_type type;
+	bool empty;
+};
+
+static inline const struct io_type *io_type_parse_cached(struct io_type_cache *cache,
+							 const char *text, size_t length,
+							 bool empty)
+{
+	size_t known = cache->type.length;
+	bool same = known && cache->empty == empty &&
+		    (known == length || (known < length && !text[known]));
+
+	for (size_t i = 0; same && i < known; i++)
+		same = text[i] == cache->type.text[i];
+	if (!same) {
+		io_type_parse(&cache->type, text, length, empty);
+		cache->empty = empty;
+	}
+	return &cache->type;
+}
+
 /* The kernel allows 15 bytes; logs have wider columns. */
 #define IO_COMM_SIZE 24
 

@@ -124,9 +124,9 @@ static char *put_column(struct csv_view *view, char *p, enum column column,
 {
 	switch (column) {
 	case COLUMN_START:
-		return trim_zeros(put_seconds(p, row->start_us));
+		return trim_zeros(put_seconds_cached(p, row->start_us, &view->seconds));
 	case COLUMN_END:
-		return trim_zeros(put_seconds(p, row->end_us));
+		return trim_zeros(put_seconds_cached(p, row->end_us, &view->seconds));
 	case COLUMN_COMM:
 		return put_cell(p, &view->comm, row->request->issuer.comm, view->separator);
 	case COLUMN_PID:
@@ -144,7 +144,7 @@ static char *put_column(struct csv_view *view, char *p, enum column column,
 	case COLUMN_OFFSET:
 		if (view->table.rows_read == 1)
 			return put_text(p, "0");
-		return trim_zeros(put_seconds(p, row->offset_us));
+		return trim_zeros(put_seconds_cached(p, row->offset_us, &view->offsets));
 	default:
 		return put_local_time(view, p, row);
 	}

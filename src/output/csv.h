@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_OUTPUT_CSV_H
 #define BLKSNOOP_OUTPUT_CSV_H
 
+#include "base/digits.h"
 #include "base/outbuf.h"
 #include "output/table_sink.h"
 
@@ -20,6 +21,7 @@ struct csv_view {
 		char written[4 * DEVICE_NAME_SIZE + 8];
 		size_t length;
 	} comm, dev;
+	struct seconds_cache seconds, offsets;
 	int64_t second; /* that second_text shows */
 	char second_text[48];
 };

@@ -57,9 +57,12 @@ static void write_row(struct sink *sink, const struct io_request *request)
 	char *p = outbuf_reserve(view->out);
 
 	if (view->show_start)
-		p = end_column(p, put_seconds(p, start_us), 15);
+		p = end_column(p, put_seconds_cached(p, start_us, &view->seconds), 15);
 	if (view->show_end)
-		p = end_column(p, put_seconds(p, stamp_us(sink->info, request->done_ns)), 15);
+		p = end_column(p,
+			       put_seconds_cached(p, stamp_us(sink->info, request->done_ns),
+						  &view->seconds),
+			       15);
 	if (memcmp(task, &view->task, sizeof(*task)) != 0 ||
 	    !io_dev_equal(request->dev, view->dev) ||
 	    memcmp(&request->type, &view->type, sizeof(view->type)) != 0 || !view->middle_length)
@@ -69,7 +72,13 @@ static void write_row(struct sink *sink, const struct io_request *request)
 	if (unlikely(view->middle_length > 48))
 		memcpy(p, view->middle, view->middle_length);
 	p = put_u64_column(p + view->middle_length, request->sector, 12);
-	p = put_u64_column(p, request->bytes, 6);
+	if (request->bytes != view->bytes || !view->bytes_length) {
+		view->bytes = request->bytes;
+		view->bytes_length = (size_t)(put_u64_column(view->bytes_text, view->bytes, 6) -
+					      view->bytes_text);
+	}
+	memcpy(p, view->bytes_text, 24);
+	p += view->bytes_length;
 	p = put_ms_right(p, shown_latency_us(sink->info, request, view->origin), 8);
 	*p++ = '\n';
 	outbuf_commit(view->out, p);

@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_OUTPUT_IOSNOOP_H
 #define BLKSNOOP_OUTPUT_IOSNOOP_H
 
+#include "base/digits.h"
 #include "base/outbuf.h"
 #include "model/sink.h"
 
@@ -13,7 +14,11 @@ struct iosnoop_view {
 	enum io_origin origin;
 	const char *banner; /* for live runs */
 
-	/* COMM to DEV, kept while they repeat. */
+	/* Text that is kept while it repeats; the middle is COMM to DEV. */
+	struct seconds_cache seconds;
+	uint64_t bytes;
+	size_t bytes_length;
+	char bytes_text[24 + DIGITS_SLACK];
 	struct io_task task;
 	struct io_type type;
 	struct io_dev dev;
