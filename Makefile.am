@@ -121,3 +121,54 @@ blksnoop_SOURCES = \
 	src/cli/run.c src/cli/run.h \
 	src/cli/signals.c src/cli/signals.h
 
+
+# Tests
+
+check_PROGRAMS = tests/tools/ioload
+tests_tools_ioload_LDADD = -lpthread
+
+if HAVE_CHECK
+check_PROGRAMS += tests/unit/run
+unit_tests = tests/unit/run
+endif
+fake_kernel_wraps = -Wl,--wrap=mkdirat,--wrap=unlinkat,--wrap=file_write
+tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_unit_run_LDFLAGS = $(fake_kernel_wraps)
+tests_unit_run_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_run_SOURCES = \
+	tests/unit/fake_kernel.c tests/unit/fake_kernel.h \
+	tests/unit/harness.c tests/unit/harness.h \
+	tests/unit/test_base.c \
+	tests/unit/test_capture.c \
+	tests/unit/test_condition.c \
+	tests/unit/test_decoder.c \
+	tests/unit/test_diagnosis.c \
+	tests/unit/test_live.c \
+	tests/unit/test_pairer.c \
+	tests/unit/test_simulation.c \
+	tests/unit/test_sysfs.c \
+	tests/unit/tree.c tests/unit/tree.h \
+	tests/unit/workload.c tests/unit/workload.h
+
+cli_tests = \
+	tests/cli/cases.sh \
+	tests/cli/inputs.sh \
+	tests/cli/ioburst.sh \
+	tests/cli/table.sh \
+	tests/cli/views.sh
+
+live_tests = \
+	tests/live/bursts.sh \
+	tests/live/counts.sh \
+	tests/live/endings.sh \
+	tests/live/filters.sh \
+	tests/live/record.sh \
+	tests/live/stuck.sh
+
+# The live tests watch one kernel, so they must not run side by side: use make check without -j.
+TESTS = $(unit_tests) $(cli_tests) $(live_tests)
+test_environment = \
+	TESTS_DIR='$(abs_srcdir)/tests'; \
+	PATH='$(abs_builddir):$(abs_builddir)/tests/tools':"$$PATH":/usr/sbin:/sbin; \
+	export TESTS_DIR PATH;
+AM_TESTS_ENVIRONMENT = $(test_environment)

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Feeds any bytes to the readers, and what they make of them to the report.
+ *
+ * It is built once for each reader, with PREFIX leading the input to that one. For captures, the
+ * bytes become the payloads of two blocks with right checksums, or stay as they are.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "analysis/pipeline.h"
+#include "base/bytes.h"
+#include "base/crc32.h"
+#include "formats/capture_format.h"
+#include "formats/input.h"
+#include "output/iosnoop.h"
+#include "output/report.h"
+
+#ifndef PREFIX
+#define PREFIX ""
+#endif
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct outbuf out;
+
+static void write_block(const uint8_t *payload, size_t size, uint64_t events_before)
+{
+	uint8_t header[BLOCK_HEADER_SIZE] = BLOCK_SYNC;
+
+	store_le32(header + BLOCK_LENGTH_AT, (uint32_t)size);
+	store_le64(header + BLOCK_EVENTS_BEFORE_AT, events_before);
+	store_le32(header + BLOCK_PAYLOAD_CRC_AT, crc32_of(payload, size));
+	store_le32(header + BLOCK_HEADER_CRC_AT, crc32_of(header, BLOCK_HEADER_CRC_AT));
+	outbuf_write(&out, header, sizeof(header));
+	outbuf_write(&out, payload, size);
+}
+
+static void write_input(int fd, const uint8_t *data, size_t size)
+{
+	outbuf_init(&out, fd, "input");
+	outbuf_write(&out, PREFIX, sizeof(PREFIX) - 1);
+	if (!strncmp(PREFIX, CAPTURE_MAGIC, 4) && size && *data != (uint8_t)*BLOCK_SYNC) {
+		size_t first = (size_t)min_u64(*data, size - 1);
+
+		write_block(data + 1, first, 0);
+		write_block(data + 1 + first, size - 1 - first, 1000);
+	} else {
+		outbuf_write(&out, data, size);
+	}
+	outbuf_flush(&out);
+}
+
+/* Returns the source, still open, or NULL. */
+static struct source *replay(const char *path, struct sink *sink, struct error *err)
+{
+	static struct pipeline pipeline;
+	static struct batch batch;
+	struct source *source = input_open(path, err);
+	enum source_status status = SOURCE_MORE;
+	struct selection selection = { 0 };
+
+	if (!source)
+		return NULL;
+	memset(&pipeline, 0, sizeof(pipeline));
+	pipeline_start(&pipeline, &source->info, &selection, sink, err);
+	while (status != SOURCE_END && !err->failed) {
+		batch.request_count = batch.event_count = 0;
+		status = source->ops->read(source, &batch, err);
+		pipeline_feed(&pipeline, &batch);
+	}
+	pipeline_finish(&pipeline);
+	pipeline_free(&pipeline);
+	return source;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct iosnoop_view rows = { .show_start = true, .show_end = true, .origin = IO_FROM_QUEUE };
+	struct report report = { .wants_heat = size % 8 == 0 };
+	int fd = memfd_create("input", 0), null = open("/dev/null", O_WRONLY);
+	struct error err = { 0 };
+	struct source *source;
+	char path[32];
+
+	write_input(fd, data, size);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	outbuf_init(&out, null, "nowhere");
+	iosnoop_view_init(&rows, &out);
+	report_init(&report);
+	source = replay(path, size % 2 ? &rows.sink : &report.sink, &err);
+	if (report.devices) {
+		report_write_text(&report, &out, true);
+		report_write_json(&report, &out);
+		if (report.wants_heat)
+			report_write_html(&report, &out, &err);
+	}
+	report_free(&report);
+	source_close(source);
+	close(fd);
+	close(null);
+	return 0;
+}

@@ -1,0 +1,165 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What runs inside a guest. The argument is a list of scenarios, joined by commas.
+# vda holds ext4, vdb is throttled to 200 IOPS, and vdc and vdd have two partitions each.
+# shellcheck source=tests/lib.sh
+. /tests/lib.sh
+# shellcheck source=tests/tracing.sh
+. /tests/tracing.sh
+
+number_of() { tr : , <"/sys/class/block/$1/dev"; }
+
+fsync_storm() {
+	jobs=
+	for job in 1 2 3 4; do
+		for _ in 1 2 3 4 5; do dd if=/dev/zero of="/mnt/$job" bs=4k count=2 conv=fsync; done &
+		jobs="$jobs $!"
+	done
+	# shellcheck disable=SC2086 # a list
+	wait $jobs
+	ioload -n 20 -e 8192 read /mnt/1 && umount /mnt
+}
+
+storm_on() {
+	await test -b "/dev/$1"
+	mount -t ext4 "/dev/$1" /mnt && sync
+	agrees "an fsync storm on $1" "$1" fsync_storm
+	between "with flushes on $1" "$(grep -c ' FF ' out)" 1 10000
+}
+
+basics() {
+	has "check" "$(blksnoop check)" "Tracing works."
+	storm_on vda
+	agrees "reads and writes at depth" vdc sh -c 'ioload -n 300 -q 16 read /dev/vdc && ioload -n 9 -s 65536 -f write /dev/vdc2'
+	start iosnoop -d vdc
+	ioload -n 2000 -q 16 read /dev/vdc >load
+	echo "# peak resident memory: $(awk '/VmHWM/ { print $2 }' "/proc/$tracer/status") KiB"
+	stop
+	refuses "a user without privileges" 1 "tracing needs root" su nobody -c 'blksnoop iosnoop'
+}
+
+# The host replays it, and compares.
+capture() {
+	blksnoop record -o run.blk -d vdc -- sh -c 'ioload -N reader -n 40 -q 4 read /dev/vdc; ioload -N writer -n 5 -f write /dev/vdc2' >load 2>&1
+	blksnoop biosnoop -tQ --input run.blk >out
+	same "a capture" "$(rows) $(grep -c 'writer .* F ' out)" "50 5"
+	base64 run.blk | sed 's/^/capture: /'
+	sed 's/^/replay: /' out
+}
+
+nvme() {
+	storm_on nvme0n1
+	same "ioburst picks the NVMe disk" "$(blksnoop ioburst -c 1 -i 0.1 | head -n 1)" "Monitoring devices: /dev/nvme0n1"
+}
+
+scsi() {
+	driver=/sys/bus/pseudo/drivers/scsi_debug
+	await test -b /dev/sda
+	echo mq-deadline >/sys/block/sda/queue/scheduler
+	start iosnoop --stats -d sda
+	before=$(counters sda)
+	ioload -n 3 -s 1048576 discard /dev/sda >load
+	ioload -n 4 inquiry /dev/sda >load
+	echo 2 >$driver/opts # sector 0x1234 has a medium error
+	dd if=/dev/sda of=/dev/null bs=512 skip=4660 count=1 iflag=direct 2>load
+	echo 32768 >$driver/opts && echo 5 >$driver/every_nth # the host is busy
+	ioload -n 40 read /dev/sda >load
+	echo 0 >$driver/every_nth && echo 0 >$driver/opts
+	stop
+	same "SCSI discards and commands" "$(grep -c ' DS* .* 1048576 ' out) $(grep -c ' N .* 36 ' out)" "3 4"
+	same "SCSI reads" "$(grep -c ' RS* ' out) $(audit errors) $(audit unmatched) $(audit in_flight)" "41 1 0 0"
+	between "SCSI requeues" "$(audit requeues)" 1 1000
+	# Some kernels count the four commands as reads.
+	between "as the kernel counts them" "$(counted sda "$before" | cut -d' ' -f1)" 41 45
+
+	start iosnoop --stats -d sda
+	ioload -n 100000 -r 200 read /dev/sda >load 2>&1 &
+	reader=$!
+	await grep -q ' RS* ' out
+	echo 1 >/sys/block/sda/device/delete
+	kill "$reader" && wait "$reader"
+	stop
+	same "a device removed mid-run" "$status $(audit in_flight) $(audit lost_events) $(tail -n 1 out)" "0 0 0 Ending tracing..."
+}
+
+stacks() {
+	start iosnoop -d vdc2
+	before=$(counters vdc2)
+	ioload -n 11 read /dev/vdc1 >load && ioload -n 7 read /dev/vdc2 >load && ioload -n 1 -f write /dev/vdc2 >load
+	stop
+	same "a partition, with its disk's flush" "$(traced out "$(number_of vdc)")" "$(counted vdc2 "$before" | sed 's/0$/1/')"
+
+	printf '0 8192 linear /dev/vdc1 0\n8192 8192 linear /dev/vdd1 0\n' | dmsetup create --noudevsync joined && dmsetup mknodes
+	start iosnoop -d joined
+	ioload -n 60 read /dev/mapper/joined >load && ioload -n 5 read /dev/vdc2 >load
+	stop
+	same "a dm device" "$(traced out)" "60 480 0 0"
+	has "with a note" "$(cat err)" "dm-0 makes no requests itself"
+
+	mdadm --build /dev/md0 --level=1 --raid-devices=2 --assume-clean /dev/vdc2 /dev/vdd2 >load 2>&1
+	start iosnoop -d /dev/md0
+	ioload -n 30 write /dev/md0 >load
+	stop
+	same "an md mirror" "$(traced out "$(number_of vdc)"), $(traced out "$(number_of vdd)")" "0 0 240 0, 0 0 240 0"
+
+	mount -t ext4 /dev/vda /mnt && sync
+	start iosnoop -d /mnt
+	before=$(counters vda)
+	dd if=/dev/zero of=/mnt/file bs=4k count=3 conv=fsync 2>load && ioload -n 5 read /dev/vdc >load && umount /mnt
+	stop
+	same "a mount point" "$(traced out)" "$(counted vda "$before")"
+}
+
+on_cpu() { taskset -c "$1" ioload -n 50 read /dev/vdc; }
+cpu_1() { echo "$1" >/sys/devices/system/cpu/cpu1/online; }
+come_and_go() { on_cpu 0 && cpu_1 1 && on_cpu 1 && cpu_1 0 && on_cpu 0 && cpu_1 1 && on_cpu 1; }
+
+hotplug() {
+	cpu_1 0
+	agrees "a CPU comes and goes" vdc come_and_go
+	same "and none of its requests is missed" "$(rows)" 200
+}
+
+overrun() {
+	start iosnoop -ts -d vdc --buffer-size 8
+	ioload -n 20 -e 4096 read /dev/vdc >load
+	sleep 0.5
+	kill -STOP "$tracer"
+	ioload -n 1000 -e 4096 read /dev/vdc >load
+	sleep 2
+	kill -CONT "$tracer"
+	ioload -n 20 -e 4096 read /dev/vdc >load
+	stop
+	between "an overrun is reported" "$(audit lost_events)" 1 2000
+	same "exactly" $((2 * $(rows) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 2080
+	same "with no false latency" "$(awk 'NR > 2 && NF == 9 { bad += $1 < end || $9 > 1900; end = $2 } END { print bad + 0 }' out)" 0
+}
+
+throttle() {
+	blksnoop report --json -d vdb -- sh -c 'ioload -n 20 -r 40 read /dev/vdb
+		ioload -N flood -n 500 -q 32 read /dev/vdb; ioload -N flood -n 400 -q 32 -s 32768 read /dev/vdb' >out 2>err
+	between "a throttled disk is found" "$(sed -n 's/.*"kind":"iops","iops":\([0-9.]*\).*/\1/p' out)" 194 206
+	has "with its owner" "$(cat out)" '"top_comm":"flood"'
+	has "and the counters agree" "$(cat out)" '"kernel_counters":"agree"'
+}
+
+debugfs() {
+	mount -t debugfs nodev /sys/kernel/debug
+	before_mounts=$(cat /proc/mounts)
+	agrees "debugfs as the only mount" vdc ioload -n 10 read /dev/vdc
+	same "and no mount is added" "$(cat /proc/mounts)" "$before_mounts"
+}
+
+lockdown() {
+	refuses "lockdown" 1 "lockdown in confidentiality mode" blksnoop iosnoop 1
+	refuses "check under lockdown" 1 "lockdown=integrity" blksnoop check
+}
+
+small() {
+	between "the buffers suit a small board" "$(blksnoop check | awk '/^buffers/ { print $2 }')" 64 512
+	agrees "and keep every request" vdc ioload -n 2000 -q 8 read /dev/vdc
+}
+
+for scenario in $(echo "$1" | tr , ' '); do
+	"$scenario"
+done

@@ -1,0 +1,93 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# However a run ends, it leaves nothing behind; and loss is never silent.
+# shellcheck source=tests/live/setup
+. "$TESTS_DIR/live/setup"
+
+for signal in INT TERM HUP QUIT; do
+	start iosnoop -d "$disk"
+	pid=$tracer
+	kill -STOP "$pid"
+	ioload -n 50 read "$node" >load
+	kill -"$signal" "$pid"
+	stop CONT
+	same "SIG$signal prints what was buffered" "$status $(rows) $(tail -n 1 out)" "0 50 Ending tracing..."
+	same "SIG$signal removes the instance" "$(instances_of "$pid")" 0
+done
+
+mkfifo pipe
+blksnoop iosnoop -d "$disk" >pipe &
+pid=$!
+head -n 1 pipe >out
+wait "$pid"
+same "a closed pipe ends an idle run" "$? $(instances_of "$pid")" "0 0"
+
+blksnoop iosnoop -d "$disk" >/dev/full 2>err &
+pid=$!
+wait "$pid"
+same "a full disk" "$? $(instances_of "$pid") $(cut -d';' -f1 err)" \
+	"1 0 blksnoop: cannot write to standard output: No space left on device"
+
+start iosnoop -d "$disk"
+living=$tracer
+start iosnoop -d "$disk"
+pid=$tracer
+stop KILL
+same "a killed run leaves its instance" "$(instances_of "$pid")" 1
+blksnoop iosnoop -d "$disk" 0.01 >out
+same "the next run reclaims that, and no other" "$(instances_of "$pid") $(instances_of "$living")" "0 1"
+tracer=$living
+stop KILL
+has "check reclaims it too" "$(blksnoop check)" "leftovers    1 removed"
+has "check passes" "$(blksnoop check && echo 0)" "Tracing works.
+0"
+
+# shellcheck disable=SC2016 # for the inner shell
+same "with no tracefs mounted, none is left mounted" "$(unshare -m sh -c '
+	umount -a -l -t tracefs,debugfs
+	blksnoop iosnoop -d "$1" 0.01 | tail -n 1
+	grep -c -e tracefs -e debugfs /proc/mounts' sh "$disk")" "Ending tracing...
+0"
+
+# One request at a time on one sector: a false pairing would overlap its neighbour or span the gap.
+overlaps() {
+	awk 'NR > 2 && NF == 9 { bad += $1 < end || $9 > 900; end = $2 } END { print bad + 0 }' out
+}
+
+start iosnoop -ts -d "$disk" --buffer-size 16
+for round in 1 2; do
+	ioload -n 100 -e 4096 read "$node" >load
+	sleep 0.3
+	kill -STOP "$tracer"
+	ioload -n 10000 -e 4096 read "$node" >load
+	sleep 1
+	kill -CONT "$tracer"
+	echo "# round $round"
+done
+stop
+has "an overrun is warned of, with the remedy" "$(cat err)" "give a larger --buffer-size"
+same "every event is in a row or in the audit" \
+	$((2 * $(rows) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 40400
+same "an overrun gives no false latency" "$(overlaps)" 0
+
+blksnoop iosnoop -ts -d "$disk" --buffer-size 64 >pipe 2>err &
+tracer=$!
+exec 3<pipe
+read -r _ <&3
+ioload -n 60000 -e 4096 read "$node" >load
+sleep 1
+cat <&3 >out &
+exec 3<&-
+stop
+wait
+between "a stalled reader: the loss is reported" "$(audit lost_events)" 1 120000
+same "a stalled reader: no false latency" "$(overlaps)" 0
+
+blksnoop iosnoop -d "$disk" >pipe 2>err &
+pid=$! tracer=$!
+exec 3<pipe
+read -r _ <&3
+ioload -n 5000 read "$node" >load
+stop TERM
+exec 3<&-
+same "a reader that never reads cannot keep it running" "$status $(instances_of "$pid")" "0 0"

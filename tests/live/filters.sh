@@ -1,0 +1,77 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Each filter, each way of naming a device, and several runs at once.
+# shellcheck source=tests/live/setup
+. "$TESTS_DIR/live/setup"
+
+other=$node
+make_loop ram/second 64M
+mkfifo gate
+
+mixed_load() {
+	ioload -N reader -n 30 read "$node" && ioload -N writer -n 20 write "$node" &&
+		ioload -N stranger -n 10 read "$other"
+} >load
+
+kernel_filter() {
+	cat tracing/instances/blksnoop-"$tracer"-*/events/block/"$1"/filter
+}
+
+ln -s "$node" link
+for name in "$number" "$(echo "$number" | tr , :)" "$disk" "$node" "$PWD/link"; do
+	start iosnoop -d "$name"
+	has "-d $name filters in the kernel" "$(kernel_filter block_rq_complete)" "dev == "
+	mixed_load
+	stop
+	same "-d $name" "$(traced out)" "30 240 160 0"
+done
+
+start iosnoop -d "$disk" -i '*W*'
+has "-i filters in the kernel" "$(kernel_filter block_rq_issue)" 'rwbs ~ "*W*"'
+mixed_load
+stop
+same "-i" "$(traced out)" "0 0 160 0"
+
+start iosnoop -n '^(stra|wri)' -d "$disk" -d "$other"
+mixed_load
+stop
+same "-n" "$(traced out)" "10 80 160 0"
+same "-n banner" "$(head -n 1 out)" 'Tracing block I/O issued by process name "^(stra|wri)". Ctrl-C to end.'
+
+for flags in "none -s" "none -Q" "mq-deadline -Q"; do
+	scheduler "${flags% *}"
+	ioload -w -n 25 read "$node" <gate >load &
+	target=$!
+	exec 3>gate
+	start iosnoop "${flags#* }" -p "$target" 3>&-
+	same "-p $flags leaves completions unfiltered" "$(kernel_filter block_rq_complete)" none
+	has "-p $flags filters in the kernel" "$(kernel_filter '*')" "common_pid == $target"
+	mixed_load
+	exec 3>&-
+	wait "$target"
+	stop
+	same "-p $flags" "$(rows) $(grep -c "ioload *$target " out)" "25 25"
+done
+
+top_level() {
+	cat tracing/tracing_on tracing/trace_clock tracing/set_event tracing/events/block/*/filter
+}
+before=$(top_level)
+copies=
+for copy in 1 2 3 4 5; do
+	blksnoop iosnoop -d "$disk" >"copy$copy" &
+	copies="$copies $!"
+done
+for copy in 1 2 3 4 5; do await test -s "copy$copy"; done
+same "the top level is left alone" "$(top_level)" "$before"
+mixed_load
+# shellcheck disable=SC2086 # a list
+kill $copies && wait $copies
+same "five copies at once" "$(for copy in copy?; do traced "$copy"; done | uniq -c | xargs)" "5 30 240 160 0"
+
+refuses "an unknown device" 1 "there is no block device 'nope'" blksnoop iosnoop -d nope
+refuses "a mount point with no device" 1 "has no block device" blksnoop iosnoop -d "$PWD/ram"
+refuses "a buffer that cannot fit" 1 "smaller --buffer-size" blksnoop iosnoop --buffer-size 4000000000
+refuses "-p in a PID namespace" 1 "PID namespace" unshare -pf --mount-proc blksnoop ioburst -p 1
+cp "$(command -v blksnoop)" . && chmod 755 . blksnoop
+refuses "no root" 1 "tracing needs root" setpriv --reuid 65534 --regid 65534 --clear-groups ./blksnoop iosnoop

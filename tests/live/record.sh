@@ -1,0 +1,49 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A capture replays as the live run went, and survives a kill and a full disk.
+# shellcheck source=tests/live/setup
+. "$TESTS_DIR/live/setup"
+
+scheduler mq-deadline
+start biosnoop -d "$disk"
+mv out live
+beside=$tracer
+blksnoop record -o run.blk -d "$disk" -- fio --name=t --filename="$node" --direct=1 --bs=4k \
+	--ioengine=libaio --rw=randrw --iodepth=32 --io_size=100m --output=load 2>err
+tracer=$beside
+stop
+blksnoop biosnoop --input run.blk >replayed
+columns() { awk 'NR > 1 { print $2, $3, $4, $5, $6, $7 }' "$1" | sort; }
+same "replay has the rows of a live run" "$(columns replayed | cksum)" "$(columns live | cksum)"
+between "bytes for each request" $(($(wc -c <run.blk) / $(rows replayed))) 1 23
+same "the capture keeps names and the kernel's counters" \
+	"$(blksnoop report --json --input run.blk -d "$disk" | jq -r '.devices[0] | .name, .kernel_counters' | xargs)" \
+	"$disk agree"
+between "and the wall clock" \
+	$(($(date +%s) - $(date +%s -d "$(blksnoop report --json --input run.blk | jq -r .start_time)"))) 0 300
+
+refuses "an existing file is kept" 1 "--force" blksnoop record -o run.blk 0.1
+same "it streams, and keeps the command's output apart" \
+	"$(blksnoop record -o - -d "$disk" -- ioload -n 7 read "$node" 2>err | blksnoop iosnoop --input - | rows -)" 7
+has "a command that cannot run" "$(blksnoop record -o none.blk -- /nonexistent 2>&1; echo "status $?")" \
+	"cannot run /nonexistent: No such file or directory
+status 1"
+
+start record -o killed.blk -d "$disk"
+ioload -n 40 read "$node" >load
+sleep 1.5
+stop KILL
+blksnoop iosnoop --input killed.blk >out 2>err
+same "after SIGKILL" "$? $(rows)" "0 40"
+has "with a warning" "$(cat err)" "cut short"
+
+mkdir small
+mount -t tmpfs -o size=64k nodev small
+start record -o small/full.blk -d "$disk"
+pid=$tracer
+ioload -n 30000 read "$node" >load
+wait "$pid"
+same "a full disk ends the run" "$? $(instances_of "$pid")" "1 0"
+tracer=
+between "and what fitted is readable" "$(blksnoop iosnoop --input small/full.blk 2>err | rows -)" 1000 30000
+umount small

@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Causes a known amount of direct I/O, for guests and first runs, which have no fio.
+ *
+ *   ioload [-n COUNT] [-s BYTES] [-q DEPTH] [-r IOPS] [-e EXTENT] [-N NAME] [-f] [-t] [-w]
+ *          read|write|discard|inquiry FILE
+ *
+ * -f syncs after each request, -t makes each in a new thread, and -w first waits for the end of
+ * standard input. It prints how many requests failed.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/aio_abi.h>
+#include <linux/fs.h>
+#include <pthread.h>
+#include <scsi/sg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DEPTH_MAX 256
+
+static struct {
+	uint64_t count, size, depth, rate, extent;
+	bool sync, threads, wait;
+	char op;
+	int fd;
+	void *buffer;
+	struct timespec start;
+	uint64_t next, failed;
+} load = { .count = 100, .size = 4096, .depth = 1 };
+
+/* A large odd stride, so that no two requests in a row can merge. */
+static uint64_t next_offset(void)
+{
+	return load.next++ * 7919 % (load.extent / load.size) * load.size;
+}
+
+static void keep_pace(void)
+{
+	uint64_t due_ns = (uint64_t)load.start.tv_nsec;
+	struct timespec due;
+
+	if (!load.rate)
+		return;
+	due_ns += load.next * 1000000000 / load.rate;
+	due.tv_sec = load.start.tv_sec + (time_t)(due_ns / 1000000000);
+	due.tv_nsec = (long)(due_ns % 1000000000);
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+}
+
+static bool send_inquiry(void)
+{
+	unsigned char command[6] = { 0x12, 0, 0, 0, 36, 0 };
+	struct sg_io_hdr io = {
+		.interface_id = 'S',
+		.dxfer_direction = SG_DXFER_FROM_DEV,
+		.cmd_len = sizeof(command),
+		.cmdp = command,
+		.dxfer_len = command[4],
+		.dxferp = load.buffer,
+	};
+
+	return !ioctl(load.fd, SG_IO, &io) && !io.status;
+}
+
+static void *do_one(void *unused)
+{
+	uint64_t range[2] = { next_offset(), load.size };
+	size_t size = (size_t)load.size;
+	bool done;
+
+	if (load.op == 'r')
+		done = pread(load.fd, load.buffer, size, (off_t)range[0]) == (ssize_t)size;
+	else if (load.op == 'w')
+		done = pwrite(load.fd, load.buffer, size, (off_t)range[0]) == (ssize_t)size;
+	else
+		done = load.op == 'd' ? !ioctl(load.fd, BLKDISCARD, range) : send_inquiry();
+	load.failed += !done || (load.sync && fsync(load.fd));
+	return unused;
+}
+
+static void run_one_by_one(void)
+{
+	while (load.next < load.count) {
+		pthread_t thread;
+
+		keep_pace();
+		if (!load.threads)
+			do_one(NULL);
+		else if (pthread_create(&thread, NULL, do_one, NULL) || pthread_join(thread, NULL))
+			errx(1, "cannot start a thread");
+	}
+}
+
+static void run_at_depth(void)
+{
+	struct io_event events[DEPTH_MAX];
+	aio_context_t context = 0;
+	uint64_t done = 0;
+
+	if (syscall(SYS_io_setup, DEPTH_MAX, &context))
+		err(1, "io_setup");
+	while (done < load.count) {
+		long count;
+
+		while (load.next < load.count && load.next - done < load.depth) {
+			struct iocb request = {
+				.aio_lio_opcode = load.op == 'r' ? IOCB_CMD_PREAD : IOCB_CMD_PWRITE,
+				.aio_fildes = (uint32_t)load.fd,
+				.aio_buf = (uintptr_t)load.buffer,
+				.aio_nbytes = load.size,
+			};
+			struct iocb *list = &request;
+
+			keep_pace();
+			request.aio_offset = (int64_t)next_offset();
+			if (syscall(SYS_io_submit, context, 1L, &list) != 1)
+				err(1, "io_submit");
+		}
+		count = syscall(SYS_io_getevents, context, 1L, (long)DEPTH_MAX, events, NULL);
+		for (long i = 0; i < count; i++, done++)
+			load.failed += events[i].res != (int64_t)load.size;
+	}
+}
+
+static void parse_options(int argc, char **argv)
+{
+	static const char letters[] = "nsqre";
+	uint64_t *const numbers[] = { &load.count, &load.size, &load.depth, &load.rate, &load.extent };
+	int key;
+
+	while ((key = getopt(argc, argv, "n:s:q:r:e:N:ftw")) != -1) {
+		if (key == '?')
+			exit(2);
+		if (strchr(letters, key))
+			*numbers[strchr(letters, key) - letters] = strtoull(optarg, NULL, 10);
+		if (key == 'N')
+			prctl(PR_SET_NAME, optarg);
+		load.sync |= key == 'f';
+		load.threads |= key == 't';
+		load.wait |= key == 'w';
+	}
+	if (optind + 2 != argc || !load.size || load.depth > DEPTH_MAX)
+		errx(2, "give options, then read, write, discard or inquiry, and a file");
+	load.op = argv[optind][0];
+}
+
+int main(int argc, char **argv)
+{
+	parse_options(argc, argv);
+	load.fd = open(argv[argc - 1], O_DIRECT | (strchr("ri", load.op) ? O_RDONLY : O_WRONLY));
+	if (load.fd < 0 || posix_memalign(&load.buffer, 4096, (size_t)load.size))
+		err(1, "%s", argv[argc - 1]);
+	memset(load.buffer, 'x', (size_t)load.size);
+	if (!load.extent)
+		load.extent = (uint64_t)lseek(load.fd, 0, SEEK_END);
+	if (load.extent < load.size)
+		errx(1, "%s is too small", argv[argc - 1]);
+	while (load.wait && getchar() != EOF)
+		;
+	clock_gettime(CLOCK_MONOTONIC, &load.start);
+	if (load.depth > 1)
+		run_at_depth();
+	else
+		run_one_by_one();
+	printf("%" PRIu64 "\n", load.failed);
+	return 0;
+}

@@ -1,0 +1,71 @@
+# shellcheck shell=sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What tests of live tracing share, on this machine and in guests. It needs lib.sh.
+
+# await COMMAND...: retries for up to a minute.
+await() {
+	tries=0
+	until "$@"; do
+		tries=$((tries + 1))
+		[ "$tries" -lt 1200 ] || return 1
+		sleep 0.05
+	done
+}
+
+has_begun() {
+	[ -s out ] || grep -qE 'tracing block|recording to' err || ! kill -0 "$tracer" 2>/dev/null
+}
+
+# start ARGUMENT...: runs blksnoop into "out" and "err", and returns once tracing is on.
+start() {
+	: >out
+	: >err
+	blksnoop "$@" >out 2>err &
+	tracer=$!
+	await has_begun
+}
+
+# stop [SIGNAL]: leaves its exit status in $status.
+stop() {
+	kill -"${1:-INT}" "$tracer"
+	wait "$tracer"
+	status=$?
+	tracer=
+}
+
+# The kernel's totals for a disk or partition: reads, sectors read, sectors written, flushes.
+counters() {
+	awk '{ print $1, $3, $7, $16 + 0 }' "/sys/class/block/$1/stat"
+}
+
+# counted DEVICE EARLIER_COUNTERS
+counted() {
+	echo "$2 $(counters "$1")" | awk '{ print $5 - $1, $6 - $2, $7 - $3, $8 - $4 }'
+}
+
+# The same totals from iosnoop's rows in a file, for one DEV if that is given.
+traced() {
+	awk -v dev="${2:-}" '$NF ~ /^[0-9]+\.[0-9][0-9]$/ && (dev == "" || $(NF - 3) == dev) {
+		type = $(NF - 4)
+		if (type == "FF") flushes++
+		else if (type ~ /^R/) { reads++; read += $(NF - 1) / 512 }
+		else if (type ~ /^W/) written += $(NF - 1) / 512
+	} END { printf "%d %d %d %d\n", reads, read, written, flushes }' "$1"
+}
+
+rows() {
+	grep -cE ' [0-9]+\.[0-9][0-9]$' "${1:-out}"
+}
+
+# agrees NAME DEVICE COMMAND...: iosnoop's rows during the command equal the kernel's counters.
+agrees() {
+	title=$1 device=$2
+	shift 2
+	start iosnoop -ts --stats -d "$device"
+	before=$(counters "$device")
+	"$@" >load 2>&1 || flunk "$title: the load failed" "$(cat load)"
+	stop
+	same "$title" "$status: $(traced out), lost $(audit lost_events), unmatched $(audit unmatched)" \
+		"0: $(counted "$device" "$before"), lost 0, unmatched 0"
+	[ "$(rows)" -gt 0 ] || flunk "$title: there were no rows"
+}

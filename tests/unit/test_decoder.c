@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <stdio.h>
+
+#include "fake_kernel.h"
+#include "harness.h"
+
+START_TEST(decodes_each_width_and_byte_order)
+{
+	struct decoder decoder = { .swap = _i & 1 };
+	struct io_event sent = make_event(IO_EVENT_ISSUE, 0, "WFSM", 4000000000, 24, 4194303);
+	struct io_event got;
+	struct error err = { 0 };
+	uint8_t record[64];
+	size_t size;
+
+	fake.narrow = _i & 2;
+	decoder_add_format(&decoder, fake_format(IO_EVENT_ISSUE), IO_EVENT_ISSUE, &err);
+	decoder_add_format(&decoder, fake_format(IO_EVENT_COMPLETE), IO_EVENT_COMPLETE, &err);
+	assert_no_error(err);
+
+	sent.dev = (struct io_dev){ 259, 70000 };
+	size = fake_record(record, &sent, decoder.swap);
+	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got), DECODED_EVENT);
+	ck_assert(got.dev.major == 259 && got.dev.minor == 70000);
+	ck_assert(got.sector == 4000000000 && got.sectors == 24 && got.task.tid == 4194303);
+	ck_assert(got.type.op == IO_WRITE && got.type.fua && !got.type.preflush);
+	ck_assert_str_eq(got.task.comm, "task4194303");
+	ck_assert_int_eq(decoder_decode(&decoder, record, size - 1, &got), DECODED_TOO_SHORT);
+
+	sent = make_event(IO_EVENT_COMPLETE, 0, "FWS", SECTOR_UNSET, 0, 0);
+	sent.error = -5;
+	decoder_decode(&decoder, record, fake_record(record, &sent, decoder.swap), &got);
+	ck_assert(got.sector == SECTOR_UNSET && got.error == -5 && got.type.op == IO_FLUSH);
+
+	sent.kind = IO_EVENT_REQUEUE;
+	size = fake_record(record, &sent, decoder.swap);
+	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got), DECODED_NOTHING);
+}
+END_TEST
+
+START_TEST(a_missing_field_is_named)
+{
+	struct decoder decoder = { 0 };
+	struct error err = { 0 };
+	char format[1024];
+
+	snprintf(format, sizeof(format), "%s", fake_format(IO_EVENT_ISSUE));
+	*strstr(format, "rwbs") = 'x';
+	ck_assert_int_eq(decoder_add_format(&decoder, format, IO_EVENT_ISSUE, &err), -1);
+	assert_contains(err.text, "block_rq_issue event has no usable 'rwbs'");
+}
+END_TEST
+
+START_TEST(flags_are_read_by_position)
+{
+	static const struct {
+		const char *text;
+		bool empty;
+		enum io_op op;
+	} cases[] = {
+		{ "R", false, IO_READ },    { "WF", false, IO_WRITE }, { "FWFS", false, IO_WRITE },
+		{ "FF", true, IO_FLUSH },   { "FWS", true, IO_FLUSH }, { "DE", false, IO_DISCARD },
+		{ "ZR", true, IO_OTHER },   { "ZA", false, IO_WRITE }, { "N", true, IO_OTHER },
+		{ "WS", true, IO_WRITE },   { "F", true, IO_FLUSH },
+	};
+	struct io_type type;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		io_type_parse(&type, cases[i].text, strlen(cases[i].text), cases[i].empty);
+		ck_assert_msg(type.op == cases[i].op, "%s", cases[i].text);
+	}
+}
+END_TEST
+
+void add_decoder_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, decodes_each_width_and_byte_order, 0, 4);
+	tcase_add_test(tests, a_missing_field_is_named);
+	tcase_add_test(tests, flags_are_read_by_position);
+}

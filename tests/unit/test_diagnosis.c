@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The report's findings on simulated disks: token buckets, and disks that are merely slow. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "harness.h"
+#include "output/report.h"
+
+#define EVENTS_MAX 600000
+#define MS 1e6
+#define SECOND 1e9
+
+struct disk {
+	double iops, bytes_per_s; /* 0 for no limit */
+	double credit_s; /* how much of either may be used at once */
+	double refill_ns; /* tokens come in lumps this far apart; 0 for evenly */
+	double latency_ns, noise;
+};
+
+struct phase {
+	uint32_t tid;
+	const char *type;
+	double iops, seconds; /* as offered */
+	uint32_t depth;
+	uint32_t least_kib, most_kib;
+};
+
+static struct {
+	struct disk disk;
+	double now_ns, requests_paid_ns, bytes_paid_ns;
+	struct io_event events[EVENTS_MAX];
+	size_t count;
+} run;
+
+static double jitter(double noise)
+{
+	return 1 + noise * ((double)random_below(2001) / 1000 - 1);
+}
+
+/* Returns when the bucket can pay for the request. */
+static double pay(double *paid_ns, double cost_ns, double now_ns)
+{
+	double when_ns;
+
+	*paid_ns = fmax(*paid_ns, now_ns - run.disk.credit_s * SECOND) + cost_ns;
+	when_ns = fmax(*paid_ns, now_ns);
+	if (when_ns > now_ns && run.disk.refill_ns > 0)
+		when_ns = ceil(when_ns / run.disk.refill_ns) * run.disk.refill_ns;
+	return when_ns;
+}
+
+static void offer(struct phase phase)
+{
+	double end_ns = run.now_ns + phase.seconds * SECOND, done_ns[256] = { 0 };
+
+	for (uint32_t i = 0; run.now_ns < end_ns; i++) {
+		uint32_t sectors = 2 * (random_below(2) ? phase.least_kib : phase.most_kib);
+		uint64_t sector = 4096 * (uint64_t)run.count;
+		double *slot = &done_ns[i % phase.depth], start_ns;
+
+		start_ns = run.now_ns = fmax(run.now_ns + SECOND / phase.iops * jitter(run.disk.noise), *slot);
+		if (run.disk.iops > 0)
+			start_ns = pay(&run.requests_paid_ns, SECOND / run.disk.iops, run.now_ns);
+		if (run.disk.bytes_per_s > 0)
+			start_ns = fmax(start_ns, pay(&run.bytes_paid_ns,
+						      sectors * 512.0 * SECOND / run.disk.bytes_per_s,
+						      run.now_ns));
+		*slot = start_ns + run.disk.latency_ns * jitter(run.disk.noise);
+		if (run.count + 2 > EVENTS_MAX)
+			ck_abort_msg("too many events");
+		run.events[run.count++] = make_event(IO_EVENT_ISSUE, (uint64_t)run.now_ns, phase.type,
+						     sector, sectors, phase.tid);
+		run.events[run.count++] =
+			make_event(IO_EVENT_COMPLETE, (uint64_t)*slot, phase.type, sector, sectors, 0);
+	}
+}
+
+static void begin(struct disk disk, int seed)
+{
+	random_seed((uint64_t)seed);
+	run.disk = disk;
+	run.now_ns = 100 * SECOND;
+	run.requests_paid_ns = run.bytes_paid_ns = 0;
+	run.count = 0;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return ((const struct io_event *)a)->time_ns < ((const struct io_event *)b)->time_ns ? -1 : 1;
+}
+
+static struct report report;
+
+static const struct profile *diagnose(void)
+{
+	static const struct trace_info info = { .features = TRACE_TIMES };
+	static struct pipeline pipeline;
+	static struct selection selection;
+	static struct batch batch = { .event_count = 1 };
+	static struct error err;
+
+	qsort(run.events, run.count, sizeof(run.events[0]), by_time);
+	report_init(&report);
+	pipeline_start(&pipeline, &info, &selection, &report.sink, &err);
+	for (size_t i = 0; i < run.count; i++) {
+		batch.events[0] = run.events[i];
+		pipeline_feed(&pipeline, &batch);
+	}
+	pipeline_finish(&pipeline);
+	assert_no_error(err);
+	return &report.devices[0]->profile;
+}
+
+static void assert_near(double got, double want)
+{
+	ck_assert_msg(fabs(got / want - 1) <= 0.03, "%g is not within 3%% of %g", got, want);
+}
+
+static void assert_stall_owners(const struct profile *profile, const char *first, const char *second)
+{
+	const struct stall *stalls = profile->stalls.stalls;
+
+	ck_assert_uint_eq(profile->stalls.count, 2);
+	ck_assert_str_eq(profile->owners.all[stall_top_share(&stalls[0])->owner].comm, first);
+	ck_assert_str_eq(profile->owners.all[stall_top_share(&stalls[1])->owner].comm, second);
+}
+
+/* Two floods of different sizes, with quiet before, between and after. */
+static void flood_twice(double small_iops, double large_iops, uint32_t depth, uint32_t large_kib)
+{
+	struct phase quiet = { 1, "R", fmin(large_iops / 10, 200), 3, 4, 4, 4 };
+
+	offer(quiet);
+	offer((struct phase){ 2, "R", small_iops, 4, depth, 8, 8 });
+	offer(quiet);
+	offer((struct phase){ 3, "W", large_iops, 4, depth, large_kib, large_kib });
+	offer(quiet);
+}
+
+static const struct disk buckets[] = {
+	{ 100, 0, 0.1, 0, 2 * MS, 0.1 },	{ 450, 0, 0.1, 0, 0.2 * MS, 0.5 },
+	{ 3000, 0, 0.05, 0, 0.7 * MS, 0.9 },	{ 3000, 0, 1, 0, 0.5 * MS, 0.3 },
+	{ 1200, 0, 0.2, 100 * MS, 1 * MS, 0.3 }, { 8000, 0, 0.01, 10 * MS, 0.1 * MS, 0.6 },
+};
+
+START_TEST(finds_an_iops_ceiling)
+{
+	const struct profile *profile;
+
+	begin(buckets[_i], _i);
+	flood_twice(2 * run.disk.iops, 2 * run.disk.iops, run.disk.iops > 1000 ? 256 : 32, 64);
+	profile = diagnose();
+	ck_assert_int_eq(profile->ceiling.kind, CEILING_IOPS);
+	assert_near(profile->ceiling.iops, run.disk.iops);
+	assert_stall_owners(profile, "task2", "task3");
+}
+END_TEST
+
+START_TEST(finds_a_bandwidth_ceiling)
+{
+	struct disk disk = buckets[_i];
+	const struct profile *profile;
+
+	disk.bytes_per_s = disk.iops * 8192;
+	disk.iops = 0;
+	begin(disk, _i);
+	flood_twice(2 * buckets[_i].iops, buckets[_i].iops / 2, buckets[_i].iops > 1000 ? 256 : 32, 32);
+	profile = diagnose();
+	ck_assert_int_eq(profile->ceiling.kind, CEILING_BANDWIDTH);
+	assert_near(profile->ceiling.bytes_per_s, disk.bytes_per_s);
+}
+END_TEST
+
+START_TEST(one_size_cannot_tell_but_a_mix_can)
+{
+	static const enum ceiling_kind kinds[] = { CEILING_EITHER, CEILING_IOPS, CEILING_BANDWIDTH };
+	const struct profile *profile;
+
+	begin((struct disk){ _i < 2 ? 800 : 0, _i < 2 ? 0 : 800 * 34816, 0.1, 0, 0.4 * MS, 0.3 }, _i);
+	offer((struct phase){ 1, "R", 50, 2, 4, 4, 4 });
+	offer((struct phase){ 2, "R", 2000, 6, 64, 4, _i ? 64 : 4 });
+	profile = diagnose();
+	ck_assert_int_eq(profile->ceiling.kind, kinds[_i]);
+	if (_i < 2)
+		assert_near(profile->ceiling.iops, 800);
+	else
+		assert_near(profile->ceiling.bytes_per_s, 800 * 34816);
+}
+END_TEST
+
+START_TEST(a_slow_disk_with_nothing_waiting_is_healthy)
+{
+	static const double offered[] = { 20, 60, 600, 2000 };
+	const struct profile *profile;
+
+	begin((struct disk){ .latency_ns = 12 * MS, .noise = 0.4 }, _i);
+	offer((struct phase){ 1, "R", 20, 1, 64, 4, 4 });
+	offer((struct phase){ 1, "R", offered[_i], 20, 64, 4, 64 });
+	profile = diagnose();
+	ck_assert_int_eq(profile->ceiling.kind, CEILING_NONE);
+	ck_assert_int_eq(profile->finding, FINDING_HEALTHY);
+}
+END_TEST
+
+START_TEST(a_disk_that_is_always_slow_is_not_healthy)
+{
+	begin((struct disk){ .latency_ns = 200 * MS, .noise = 0.2 }, 0);
+	offer((struct phase){ 1, "R", 3, 30, 1, 4, 4 });
+	ck_assert_int_eq(diagnose()->finding, FINDING_SLOW);
+}
+END_TEST
+
+START_TEST(a_long_hold_stays_in_bounds)
+{
+	const struct profile *profile;
+
+	begin((struct disk){ 100, 0, 0.1, 0, MS, 0.2 }, 0);
+	offer((struct phase){ 1, "R", 10, 2, 1, 4, 4 });
+	for (int i = 0; i < 300; i++) {
+		offer((struct phase){ 2, "R", 300, 3, 16, 4, 4 });
+		offer((struct phase){ 1, "R", 5, 1.5, 1, 4, 4 });
+	}
+	profile = diagnose();
+	assert_near(profile->ceiling.iops, 100);
+	ck_assert_uint_eq(profile->stalls.count, STALLS_KEPT);
+	ck_assert_uint_eq(profile->stalls.count + profile->stalls.left_out, 300);
+}
+END_TEST
+
+START_TEST(sizing_counts_volume_operations)
+{
+	const struct sizing_window *windows;
+
+	begin((struct disk){ .latency_ns = MS }, 0);
+	report.limits = (struct sizing_limits){ 250, 100 * MIB, 256 * KIB };
+	offer((struct phase){ 1, "W", 100, 5, 8, 516, 516 });
+	windows = diagnose()->sizing.windows;
+	ck_assert_uint_eq(windows[2].operations.max, 300);
+	ck_assert_uint_eq(windows[2].bytes.max, 51600 * KIB);
+	ck_assert_uint_eq(windows[0].above_iops_ns, 5 * NS_PER_S);
+	ck_assert_uint_eq(windows[0].above_bandwidth_ns, 0);
+}
+END_TEST
+
+void add_diagnosis_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, finds_an_iops_ceiling, 0, ARRAY_SIZE(buckets));
+	tcase_add_loop_test(tests, finds_a_bandwidth_ceiling, 0, ARRAY_SIZE(buckets));
+	tcase_add_loop_test(tests, one_size_cannot_tell_but_a_mix_can, 0, 3);
+	tcase_add_loop_test(tests, a_slow_disk_with_nothing_waiting_is_healthy, 0, 4);
+	tcase_add_test(tests, a_disk_that_is_always_slow_is_not_healthy);
+	tcase_add_test(tests, a_long_hold_stays_in_bounds);
+	tcase_add_test(tests, sizing_counts_volume_operations);
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "harness.h"
+#include "kernel/sysfs.h"
+#include "tree.h"
+
+static void add(const char *folder, const char *number, const char *file, const char *text)
+{
+	const char *slash = strrchr(folder, '/');
+
+	if (number)
+		tree_write(tree_path("sys/devices/%s/dev", folder), number);
+	tree_write(tree_path("sys/devices/%s/%s", folder, file), text);
+	tree_link(tree_path("sys/class/block/%s", slash ? slash + 1 : folder),
+		  tree_path("sys/devices/%s", folder));
+}
+
+static void add_partition(const char *folder, const char *number, const char *start)
+{
+	add(folder, number, "partition", "1\n");
+	tree_write(tree_path("sys/devices/%s/start", folder), start);
+	tree_write(tree_path("sys/devices/%s/size", folder), "1000\n");
+}
+
+static void build_machine(void)
+{
+	add("sda", "8:0\n", "mq/0", "");
+	add_partition("sda/sda1", "8:1\n", "2048\n");
+	add("sdb", "8:16\n", "queue/scheduler", "noop deadline [cfq]\n");
+	add("md0", "9:0\n", "slaves/sda1", "");
+	tree_write(tree_path("sys/devices/md0/slaves/sdb"), "");
+	add("dm-0", "253:0\n", "slaves/md0", "");
+	add("dm-1", "253:1\n", "slaves/sdb", "");
+	tree_write(tree_path("sys/devices/dm-1/mq/0"), "");
+	add("zram0", "252:0\n", "queue/scheduler", "none\n");
+	add("nvme0n1", "259:2\n", "size", "9999\n");
+	add_partition("nvme0n1/nvme0n1p1", "259:3\n", "64\n");
+	add("nvme0c0n1", NULL, "mq/0", "");
+	add("nvme0c1n1", NULL, "mq/0", "");
+	add("nvme0c0n11", NULL, "mq/0", "");
+	tree_write(tree_path("proc/diskstats"), " 259 0 nvme0c0n1 0 0 0 0 0 0 0 0\n"
+						" 259 1 nvme0c1n1 0 0 0 0 0 0 0 0\n"
+						" 259 9 nvme0c0n11 0 0 0 0 0 0 0 0\n");
+}
+
+static const char *const answers[][2] = {
+	{ "sda", "8,0 " },
+	{ "8:0", "8,0 " },
+	{ "8,16", "8,16 " },
+	{ "sda1", "8,0@2048-3048 " },
+	{ "dm-1", "253,1 " }, /* makes requests itself, as multipath does */
+	{ "nvme0n1", "259,0 259,1 " },
+	{ "nvme0n1p1", "259,0@64-1064 259,1@64-1064 " },
+	{ "zram0", "zram0 makes no block requests" },
+	{ "sdz", "there is no block device 'sdz'" },
+	{ "8,99", "there is no block device '8,99'" },
+	{ "dm-0", "8,0@2048-3048 " },
+	{ "md0", "8,16 " },
+};
+
+START_TEST(resolves)
+{
+	struct device_table table = { 0 };
+	const struct device *device;
+	struct error err = { 0 };
+	struct machine machine;
+	char text[256] = "";
+
+	build_machine();
+	machine = (struct machine){ tree_path("sys"), tree_path("proc"), tree_path("dev") };
+	sysfs_list_devices(&machine, &table, &err);
+	device = sysfs_find(&machine, &table, answers[_i][0], &err);
+	for (uint32_t i = 0; device && i < device->extent_count; i++) {
+		const struct io_extent *extent = &device->extents[i];
+
+		snprintf(text + strlen(text), 64,
+			 extent->first ? "%u,%u@%" PRIu64 "-%" PRIu64 " " : "%u,%u ", extent->disk.major,
+			 extent->disk.minor, extent->first, extent->end);
+	}
+	/* The last two have both slaves, in the order of a directory. */
+	if (_i >= 10)
+		ck_assert(device && device->stacked && device->extent_count == 2);
+	if (device && _i < 10)
+		ck_assert_str_eq(text, answers[_i][1]);
+	else
+		assert_contains(device ? text : err.text, answers[_i][1]);
+	device_table_free(&table);
+}
+END_TEST
+
+void add_sysfs_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, resolves, 0, ARRAY_SIZE(answers));
+}
