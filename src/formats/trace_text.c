@@ -225,7 +225,8 @@ COLD static enum line_result read_other(struct trace_text *text, const char *lin
 	for (uint32_t kind = IO_EVENT_FIRST_TRACED; kind <= IO_EVENT_LAST_TRACED; kind++) {
 		const char *name = strstr(line, io_event_tracepoints[kind]);
 
-		if (name && name[strlen(io_event_tracepoints[kind])] == ':')
+		name = skip_text(skip_text(name, io_event_tracepoints[kind]), ":");
+		if (name && (!*name || is_blank(*name)))
 			return LINE_UNREADABLE;
 	}
 	return LINE_IGNORED;

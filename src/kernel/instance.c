@@ -165,7 +165,9 @@ static int set_clock(const struct instance *instance, struct error *err)
 	return tracing_refused(err, "set a trace clock that all CPUs share", errno);
 }
 
-int instance_resize(const struct instance *instance, uint64_t buffer_kb, struct error *err)
+/* The kernel drops events uncounted while it resizes, so this can never wait until tracing is on.
+ */
+static int resize(const struct instance *instance, uint64_t buffer_kb, struct error *err)
 {
 	char size[24];
 
@@ -184,7 +186,7 @@ int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error
 {
 	/* Resizing a buffer that is switched off waits for an RCU grace period, so this is first.
 	 */
-	if (set_clock(instance, err) || (buffer_kb && instance_resize(instance, buffer_kb, err)))
+	if (set_clock(instance, err) || resize(instance, buffer_kb, err))
 		return -1;
 	if (!instance->borrowed)
 		file_write(instance->fd, "buffer_percent", WAKE_PERCENT);

@@ -26,8 +26,7 @@ void instance_destroy(struct instance *instance);
 /* Removes what dead runs have left behind. Returns how many such runs there were. */
 uint32_t instance_sweep(int root);
 
-int instance_resize(const struct instance *instance, uint64_t buffer_kb, struct error *err);
-/* Picks a clock that all CPUs share, sets options and any size but 0, and stops recording. */
+/* Picks a clock that all CPUs share, sizes the buffer, sets options, and stops recording. */
 int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error *err);
 /* "event" is "block/block_getrq". An empty filter is none. */
 int instance_enable(struct instance *instance, const char *event, const char *filter,

@@ -133,7 +133,6 @@ static int begin_round(struct live *live, struct error *err)
 
 	if (update_polls(live, err))
 		return -1;
-	session_grow(&live->session);
 	sleep_until_due(live);
 	now_ns = trace_clock_ns(live);
 	if ((stop_requested || live->reader_left || now_ns >= live->deadline_ns) && stop(live, err))

@@ -89,7 +89,7 @@ static int open_mounted(const char *type, const char *inside, struct tracing_dir
 	return dir->fd;
 }
 
-int tracing_dir_open(struct tracing_dir *dir, struct error *err)
+static int find_or_mount(struct tracing_dir *dir, struct error *err)
 {
 	int debugfs, cause;
 
@@ -116,6 +116,19 @@ int tracing_dir_open(struct tracing_dir *dir, struct error *err)
 		return 0;
 	return error_set(err, "this kernel has no tracing file system; use one that was built with "
 			      "CONFIG_FTRACE and CONFIG_EVENT_TRACING");
+}
+
+int tracing_dir_open(struct tracing_dir *dir, struct error *err)
+{
+	uint64_t on;
+
+	if (find_or_mount(dir, err))
+		return -1;
+	/* Lockdown lets it mount, but leaves it empty or refuses to open its files. */
+	if (file_read_u64(dir->fd, "tracing_on", &on))
+		return 0;
+	close_fd(&dir->fd);
+	return tracing_refused(err, "read tracing_on", errno);
 }
 
 void lockdown_mode(char *mode, size_t size)

@@ -13,8 +13,6 @@
 #include "base/file.h"
 #include "base/number.h"
 
-/* What a new instance has. */
-#define FIRST_BUFFER_KB 1408
 #define FORMAT_SIZE 8192
 #define NEW_TASK_EVENT "task/task_newtask"
 
@@ -61,7 +59,6 @@ static int size_buffers(struct session *session, const struct session_config *co
 	memory = (uint64_t)machine.totalram * machine.mem_unit;
 	session->buffer_kb =
 		config->buffer_kb ? config->buffer_kb : default_buffer_kb(memory, cpus);
-	session->grows_late = !config->buffer_kb && session->buffer_kb > FIRST_BUFFER_KB;
 	/* The kernel would try, and on old versions wake the OOM killer. */
 	if (session->buffer_kb > memory / 2 / KIB / max_u64(cpus, 1))
 		return error_set(err,
@@ -78,11 +75,8 @@ static int add_instance(struct session *session, struct error *err)
 	struct instance *instance = &session->instances[session->instance_count++];
 	char text[1024];
 
-	if (instance_create(instance, session->tracing.fd, err))
-		return -1;
-	/* Kernels that have options for each instance also resize without losing events. */
-	session->grows_late &= instance->own_options;
-	if (instance_prepare(instance, session->grows_late ? 0 : session->buffer_kb, err))
+	if (instance_create(instance, session->tracing.fd, err) ||
+	    instance_prepare(instance, session->buffer_kb, err))
 		return -1;
 	/* The instance's own comes first, since each can have its own page size. */
 	if (!file_read(instance->fd, "events/header_page", text, sizeof(text)) &&
@@ -244,17 +238,6 @@ int session_record(const struct session *session, bool on, struct error *err)
 			return -1;
 	}
 	return 0;
-}
-
-void session_grow(struct session *session)
-{
-	struct error err = { 0 };
-
-	for (uint32_t i = 0; session->grows_late && i < session->instance_count; i++)
-		instance_resize(&session->instances[i], session->buffer_kb, &err);
-	session->grows_late = false;
-	if (err.failed)
-		note("going on with small buffers: %s", err.text);
 }
 
 static int add_cpu(struct session *session, uint32_t cpu, struct error *err)

@@ -31,7 +31,6 @@ struct session {
 	bool tasks_filtered;
 	bool marks_loss; /* else only the statistics tell of it */
 	uint64_t buffer_kb;
-	bool grows_late;
 	int online_fd;
 	char online[1024];
 };
@@ -39,8 +38,6 @@ struct session {
 /* Leaves recording off. On failure too, session_close() must follow. */
 int session_open(struct session *session, const struct session_config *config, struct error *err);
 int session_record(const struct session *session, bool on, struct error *err);
-/* Brings the buffers to their default size, which takes too long to wait for at the start. */
-void session_grow(struct session *session);
 /* Starts reading any CPU that has come online. Those that went offline are still drained. */
 int session_follow_cpus(struct session *session, struct error *err);
 void session_close(struct session *session);

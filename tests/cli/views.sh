@@ -49,7 +49,8 @@ for name in iosnoop iosnoop-perf iolatency biosnoop ioburst; do
 done
 
 has "report on too little data" "$(blksnoop report --input t.txt)" "8,16 did too little I/O to judge"
-awk 'BEGIN { for (i = 1; i <= 1000; i++) print i, i + i / 1e5, i % 4 ? "kworker/u8:1" : "db", 7, "W", "8,0", 8 * i, 8 }' |
+awk 'BEGIN { for (i = 1; i <= 1000; i++)
+	printf "%d %.5f %s 7 W 8,0 %d 8\n", i, i + i / 1e5, i % 4 ? "kworker/u8:1" : "db", 8 * i }' |
 	trace_of >ramp.txt
 same "report's keys, percentiles and owners" "$(blksnoop report --json --input ramp.txt | jq -c '[.version,
 	(.devices[0] | (.ops | keys), (.ops.write | (.p50_us / 5000, .p99_us / 9900, .p999_us / 9990 | . * 50 | round),

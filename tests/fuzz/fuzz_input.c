@@ -79,7 +79,9 @@ static struct source *replay(const char *path, struct sink *sink, struct error *
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct iosnoop_view rows = { .show_start = true, .show_end = true, .origin = IO_FROM_QUEUE };
+	struct iosnoop_view rows = { .show_start = true,
+				     .show_end = true,
+				     .origin = IO_FROM_QUEUE };
 	struct report report = { .wants_heat = size % 8 == 0 };
 	int fd = memfd_create("input", 0), null = open("/dev/null", O_WRONLY);
 	struct error err = { 0 };

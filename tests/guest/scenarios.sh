@@ -97,6 +97,7 @@ stacks() {
 	has "with a note" "$(cat err)" "dm-0 makes no requests itself"
 
 	mdadm --build /dev/md0 --level=1 --raid-devices=2 --assume-clean /dev/vdc2 /dev/vdd2 >load 2>&1
+	ioload -n 1 read /dev/md0 >load # the first open looks for partitions
 	start iosnoop -d /dev/md0
 	ioload -n 30 write /dev/md0 >load
 	stop

@@ -57,6 +57,7 @@ between "owners under mq-deadline at depth 128" "$(awk 'NR > 1 { all++; n[$5 " "
 	for (key in n) if (key ~ / fio / && n[key] > top[substr(key, 1, 1)]) top[substr(key, 1, 1)] = n[key]
 	print (top["R"] + top["W"]) / all }' out)" 0.999 1
 
+scheduler none
 start iosnoop -d "$disk"
 same "iosnoop enables only what it needs" "$(cat tracing/instances/blksnoop-"$tracer"-*/set_event | sort | xargs)" \
 	"block:block_rq_complete block:block_rq_issue block:block_rq_requeue"

@@ -55,14 +55,13 @@ overlaps() {
 }
 
 start iosnoop -ts -d "$disk" --buffer-size 16
-for round in 1 2; do
+for _ in 1 2; do
 	ioload -n 100 -e 4096 read "$node" >load
 	sleep 0.3
 	kill -STOP "$tracer"
 	ioload -n 10000 -e 4096 read "$node" >load
 	sleep 1
 	kill -CONT "$tracer"
-	echo "# round $round"
 done
 stop
 has "an overrun is warned of, with the remedy" "$(cat err)" "give a larger --buffer-size"

@@ -45,7 +45,7 @@ for flags in "none -s" "none -Q" "mq-deadline -Q"; do
 	exec 3>gate
 	start iosnoop "${flags#* }" -p "$target" 3>&-
 	same "-p $flags leaves completions unfiltered" "$(kernel_filter block_rq_complete)" none
-	has "-p $flags filters in the kernel" "$(kernel_filter '*')" "common_pid == $target"
+	has "-p $flags filters in the kernel" "$(kernel_filter block_rq_issue; kernel_filter block_rq_insert)" "common_pid == $target"
 	mixed_load
 	exec 3>&-
 	wait "$target"

@@ -40,6 +40,6 @@ stop
 same "concurrency on a slow device is fio's depth" \
 	"$(jq -s '[.[] | select(.type == "interval") | .devices[0].max_concurrency] | max' out)" 24
 
-blksnoop report --json -d "$disk" -- ioload -n 500 read "$node" >out 2>err
-same "report around a command" \
+blksnoop report --json -d "$disk" -- ioload -n 500 -r 5000 read "$node" >out 2>err
+same "report around a command has its very first requests" \
 	"$(jq -r '.devices[0] | .ops.read.count, .owners[0].comm, .kernel_counters' out | xargs)" "500 ioload agree"

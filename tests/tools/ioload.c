@@ -134,7 +134,8 @@ static void run_at_depth(void)
 static void parse_options(int argc, char **argv)
 {
 	static const char letters[] = "nsqre";
-	uint64_t *const numbers[] = { &load.count, &load.size, &load.depth, &load.rate, &load.extent };
+	uint64_t *const numbers[] = { &load.count, &load.size, &load.depth, &load.rate,
+				      &load.extent };
 	int key;
 
 	while ((key = getopt(argc, argv, "n:s:q:r:e:N:ftw")) != -1) {

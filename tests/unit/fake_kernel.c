@@ -39,13 +39,13 @@ const char *fake_format(enum io_event_kind kind)
 
 #define FIELD(declaration) "\tfield:" declaration ";\toffset:%u;\tsize:%u;\tsigned:0;\n"
 	snprintf(text, sizeof(text),
-		 "name: %s\nID: %d\nformat:\n" FIELD("unsigned short common_type")
-			 FIELD("int common_pid") "\n" FIELD("dev_t dev") FIELD("sector_t sector")
-				 FIELD("unsigned int nr_sector") FIELD("int %s") FIELD("char rwbs[%u]")
-					 FIELD("char comm[16]") "\nprint fmt: \"%%d\", unknown(REC)\n",
+		 "name: %s\nID: %d\nformat:\n" FIELD("unsigned short common_type") FIELD(
+			 "int common_pid") "\n" FIELD("dev_t dev") FIELD("sector_t sector")
+			 FIELD("unsigned int nr_sector") FIELD("int %s") FIELD("char rwbs[%u]")
+				 FIELD("char comm[16]") "\nprint fmt: \"%%d\", unknown(REC)\n",
 		 io_event_tracepoints[kind], FIRST_ID + kind, 0, 2, 4, 4, 8, 4, at.sector,
-		 at.sector_size, at.sectors, 4, kind == IO_EVENT_COMPLETE ? extra : "bytes", at.extra, 4,
-		 at.comm - at.rwbs, at.rwbs, at.comm - at.rwbs, at.comm, 16);
+		 at.sector_size, at.sectors, 4, kind == IO_EVENT_COMPLETE ? extra : "bytes",
+		 at.extra, 4, at.comm - at.rwbs, at.rwbs, at.comm - at.rwbs, at.comm, 16);
 #undef FIELD
 	return text;
 }
@@ -70,7 +70,8 @@ size_t fake_record(uint8_t record[64], const struct io_event *event, bool swap)
 	store(record + at.sector, event->sector, at.sector_size, swap);
 	store(record + at.sectors, event->sectors, 4, swap);
 	store(record + at.extra,
-	      event->kind == IO_EVENT_COMPLETE ? (uint32_t)event->error : event->command_bytes, 4, swap);
+	      event->kind == IO_EVENT_COMPLETE ? (uint32_t)event->error : event->command_bytes, 4,
+	      swap);
 	memcpy(record + at.rwbs, event->type.text, event->type.length + 1U);
 	memcpy(record + at.comm, event->task.comm, strlen(event->task.comm) + 1);
 	return at.comm + 16;
@@ -118,7 +119,8 @@ static void add_event(struct page *page, const struct io_event *event)
 	/* A marked page starts with a timestamp too, which hides the mark from libtraceevent. */
 	if ((event->time_ns - page->time_ns) >> DELTA_BITS || (page->flags && page->used <= 16)) {
 		add_header(page, TIME_EXTEND, event->time_ns - page->time_ns);
-		store(page->bytes + page->used, (event->time_ns - page->time_ns) >> DELTA_BITS, 4, false);
+		store(page->bytes + page->used, (event->time_ns - page->time_ns) >> DELTA_BITS, 4,
+		      false);
 		page->used += 4;
 		page->time_ns = event->time_ns;
 	}
@@ -237,7 +239,8 @@ int __wrap_unlinkat(int dir, const char *path, int flags)
 {
 	(void)dir;
 	(void)flags;
-	tree_remove(tree_path("tracing/instances/%s", strchr(path, '/') ? strchr(path, '/') + 1 : path));
+	tree_remove(tree_path("tracing/instances/%s",
+			      strchr(path, '/') ? strchr(path, '/') + 1 : path));
 	return 0;
 }
 

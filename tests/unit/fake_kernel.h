@@ -21,15 +21,18 @@ struct fake_kernel {
 	const uint16_t *event_cpus;
 	size_t event_count;
 	uint64_t overruns, dropped; /* on CPU 0 */
-	size_t overrun_before; /* the event that follows the overruns */
+	size_t overrun_before;	    /* the event that follows the overruns */
 
 	char instance[64]; /* the newest, as a path in the tree */
 };
 
 extern struct fake_kernel fake;
 
-#define FAKE_MODERN \
-	((struct fake_kernel){ .cpus = 2, .instances = true, .options = true, .mono_clock = true, \
+#define FAKE_MODERN                                \
+	((struct fake_kernel){ .cpus = 2,          \
+			       .instances = true,  \
+			       .options = true,    \
+			       .mono_clock = true, \
 			       .merge_events = true })
 
 /* Builds the tree that "fake" describes, and returns a configuration that points at it. */

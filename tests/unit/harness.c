@@ -106,9 +106,11 @@ void collector_free(struct collector *collector)
 struct io_event make_event(enum io_event_kind kind, uint64_t time_ns, const char *type,
 			   uint64_t sector, uint32_t sectors, uint32_t tid)
 {
-	struct io_event event = {
-		.kind = kind, .time_ns = time_ns, .dev = { 8, 16 }, .sector = sector, .sectors = sectors
-	};
+	struct io_event event = { .kind = kind,
+				  .time_ns = time_ns,
+				  .dev = { 8, 16 },
+				  .sector = sector,
+				  .sectors = sectors };
 	char comm[IO_COMM_SIZE];
 
 	snprintf(comm, sizeof(comm), "task%u", tid);
@@ -124,11 +126,11 @@ int main(void)
 	TCase *tests;
 	int failed;
 
-#define ADD_TESTS(name)                                         \
-	tests = tcase_create(#name);                            \
-	tcase_set_timeout(tests, 120);                          \
+#define ADD_TESTS(name)                                          \
+	tests = tcase_create(#name);                             \
+	tcase_set_timeout(tests, 120);                           \
 	tcase_add_checked_fixture(tests, NULL, tree_remove_all); \
-	add_##name##_tests(tests);                              \
+	add_##name##_tests(tests);                               \
 	suite_add_tcase(suite, tests);
 	TEST_FILES(ADD_TESTS)
 

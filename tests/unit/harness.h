@@ -8,7 +8,8 @@
 #include "analysis/pipeline.h"
 
 #define TEST_FILES(X) \
-	X(base) X(capture) X(condition) X(decoder) X(diagnosis) X(live) X(pairer) X(simulation) X(sysfs)
+	X(base)       \
+	X(capture) X(condition) X(decoder) X(diagnosis) X(live) X(pairer) X(simulation) X(sysfs)
 #define DECLARE_TESTS(name) void add_##name##_tests(TCase *tests);
 TEST_FILES(DECLARE_TESTS)
 

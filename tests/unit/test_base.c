@@ -52,7 +52,8 @@ START_TEST(fast_scanning_equals_plain)
 		uint32_t fast_decimals = 0, plain_decimals = 0;
 		int length = snprintf(text, 64, "%" PRIu64, any_size());
 
-		snprintf(text + length, 32, "%c%0*" PRIu64, endings[i % 5], (int)(i % 11), any_size() % 1000);
+		snprintf(text + length, 32, "%c%0*" PRIu64, endings[i % 5], (int)(i % 11),
+			 any_size() % 1000);
 		if (read_u64(text, &fast) != scan_u64(text, &plain) || fast != plain ||
 		    back_over_digits(text, text + length) != text ||
 		    read_scaled(text, 9, &fast, &fast_decimals) !=

@@ -58,10 +58,10 @@ START_TEST(flags_are_read_by_position)
 		bool empty;
 		enum io_op op;
 	} cases[] = {
-		{ "R", false, IO_READ },    { "WF", false, IO_WRITE }, { "FWFS", false, IO_WRITE },
-		{ "FF", true, IO_FLUSH },   { "FWS", true, IO_FLUSH }, { "DE", false, IO_DISCARD },
-		{ "ZR", true, IO_OTHER },   { "ZA", false, IO_WRITE }, { "N", true, IO_OTHER },
-		{ "WS", true, IO_WRITE },   { "F", true, IO_FLUSH },
+		{ "R", false, IO_READ },  { "WF", false, IO_WRITE }, { "FWFS", false, IO_WRITE },
+		{ "FF", true, IO_FLUSH }, { "FWS", true, IO_FLUSH }, { "DE", false, IO_DISCARD },
+		{ "ZR", true, IO_OTHER }, { "ZA", false, IO_WRITE }, { "N", true, IO_OTHER },
+		{ "WS", true, IO_WRITE }, { "F", true, IO_FLUSH },
 	};
 	struct io_type type;
 

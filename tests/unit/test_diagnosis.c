@@ -12,8 +12,8 @@
 
 struct disk {
 	double iops, bytes_per_s; /* 0 for no limit */
-	double credit_s; /* how much of either may be used at once */
-	double refill_ns; /* tokens come in lumps this far apart; 0 for evenly */
+	double credit_s;	  /* how much of either may be used at once */
+	double refill_ns;	  /* tokens come in lumps this far apart; 0 for evenly */
 	double latency_ns, noise;
 };
 
@@ -58,20 +58,22 @@ static void offer(struct phase phase)
 		uint64_t sector = 4096 * (uint64_t)run.count;
 		double *slot = &done_ns[i % phase.depth], start_ns;
 
-		start_ns = run.now_ns = fmax(run.now_ns + SECOND / phase.iops * jitter(run.disk.noise), *slot);
+		start_ns = run.now_ns =
+			fmax(run.now_ns + SECOND / phase.iops * jitter(run.disk.noise), *slot);
 		if (run.disk.iops > 0)
 			start_ns = pay(&run.requests_paid_ns, SECOND / run.disk.iops, run.now_ns);
 		if (run.disk.bytes_per_s > 0)
-			start_ns = fmax(start_ns, pay(&run.bytes_paid_ns,
-						      sectors * 512.0 * SECOND / run.disk.bytes_per_s,
-						      run.now_ns));
+			start_ns =
+				fmax(start_ns, pay(&run.bytes_paid_ns,
+						   sectors * 512.0 * SECOND / run.disk.bytes_per_s,
+						   run.now_ns));
 		*slot = start_ns + run.disk.latency_ns * jitter(run.disk.noise);
 		if (run.count + 2 > EVENTS_MAX)
 			ck_abort_msg("too many events");
-		run.events[run.count++] = make_event(IO_EVENT_ISSUE, (uint64_t)run.now_ns, phase.type,
-						     sector, sectors, phase.tid);
-		run.events[run.count++] =
-			make_event(IO_EVENT_COMPLETE, (uint64_t)*slot, phase.type, sector, sectors, 0);
+		run.events[run.count++] = make_event(IO_EVENT_ISSUE, (uint64_t)run.now_ns,
+						     phase.type, sector, sectors, phase.tid);
+		run.events[run.count++] = make_event(IO_EVENT_COMPLETE, (uint64_t)*slot, phase.type,
+						     sector, sectors, 0);
 	}
 }
 
@@ -86,7 +88,8 @@ static void begin(struct disk disk, int seed)
 
 static int by_time(const void *a, const void *b)
 {
-	return ((const struct io_event *)a)->time_ns < ((const struct io_event *)b)->time_ns ? -1 : 1;
+	return ((const struct io_event *)a)->time_ns < ((const struct io_event *)b)->time_ns ? -1 :
+											       1;
 }
 
 static struct report report;
@@ -116,7 +119,8 @@ static void assert_near(double got, double want)
 	ck_assert_msg(fabs(got / want - 1) <= 0.03, "%g is not within 3%% of %g", got, want);
 }
 
-static void assert_stall_owners(const struct profile *profile, const char *first, const char *second)
+static void assert_stall_owners(const struct profile *profile, const char *first,
+				const char *second)
 {
 	const struct stall *stalls = profile->stalls.stalls;
 
@@ -138,8 +142,8 @@ static void flood_twice(double small_iops, double large_iops, uint32_t depth, ui
 }
 
 static const struct disk buckets[] = {
-	{ 100, 0, 0.1, 0, 2 * MS, 0.1 },	{ 450, 0, 0.1, 0, 0.2 * MS, 0.5 },
-	{ 3000, 0, 0.05, 0, 0.7 * MS, 0.9 },	{ 3000, 0, 1, 0, 0.5 * MS, 0.3 },
+	{ 100, 0, 0.1, 0, 2 * MS, 0.1 },	 { 450, 0, 0.1, 0, 0.2 * MS, 0.5 },
+	{ 3000, 0, 0.05, 0, 0.7 * MS, 0.9 },	 { 3000, 0, 1, 0, 0.5 * MS, 0.3 },
 	{ 1200, 0, 0.2, 100 * MS, 1 * MS, 0.3 }, { 8000, 0, 0.01, 10 * MS, 0.1 * MS, 0.6 },
 };
 
@@ -164,7 +168,8 @@ START_TEST(finds_a_bandwidth_ceiling)
 	disk.bytes_per_s = disk.iops * 8192;
 	disk.iops = 0;
 	begin(disk, _i);
-	flood_twice(2 * buckets[_i].iops, buckets[_i].iops / 2, buckets[_i].iops > 1000 ? 256 : 32, 32);
+	flood_twice(2 * buckets[_i].iops, buckets[_i].iops / 2, buckets[_i].iops > 1000 ? 256 : 32,
+		    32);
 	profile = diagnose();
 	ck_assert_int_eq(profile->ceiling.kind, CEILING_BANDWIDTH);
 	assert_near(profile->ceiling.bytes_per_s, disk.bytes_per_s);
@@ -173,10 +178,12 @@ END_TEST
 
 START_TEST(one_size_cannot_tell_but_a_mix_can)
 {
-	static const enum ceiling_kind kinds[] = { CEILING_EITHER, CEILING_IOPS, CEILING_BANDWIDTH };
+	static const enum ceiling_kind kinds[] = { CEILING_EITHER, CEILING_IOPS,
+						   CEILING_BANDWIDTH };
 	const struct profile *profile;
 
-	begin((struct disk){ _i < 2 ? 800 : 0, _i < 2 ? 0 : 800 * 34816, 0.1, 0, 0.4 * MS, 0.3 }, _i);
+	begin((struct disk){ _i < 2 ? 800 : 0, _i < 2 ? 0 : 800 * 34816, 0.1, 0, 0.4 * MS, 0.3 },
+	      _i);
 	offer((struct phase){ 1, "R", 50, 2, 4, 4, 4 });
 	offer((struct phase){ 2, "R", 2000, 6, 64, 4, _i ? 64 : 4 });
 	profile = diagnose();

@@ -227,8 +227,9 @@ START_TEST(filters_pass_at_least_what_is_selected)
 
 	many[0] = (struct io_extent){ { 8, 0 }, 100, 200 };
 	filter_build(text, &spec, IO_EVENT_COMPLETE);
-	ck_assert_str_eq(text, "((dev == 8388608 && (nr_sector == 0 || (sector >= 100 && sector < 200))))"
-			       " && (rwbs ~ \"*R*\")");
+	ck_assert_str_eq(text,
+			 "((dev == 8388608 && (nr_sector == 0 || (sector >= 100 && sector < 200))))"
+			 " && (rwbs ~ \"*R*\")");
 	/* Too many devices for one filter, and a pattern that old kernels would take literally. */
 	spec.extent_count = ARRAY_SIZE(many);
 	spec.type_glob = "W*M";

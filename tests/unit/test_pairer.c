@@ -5,7 +5,7 @@
 #define CREATE(time, ...) make_event(IO_EVENT_CREATE, time, __VA_ARGS__)
 #define ISSUE(time, ...) make_event(IO_EVENT_ISSUE, time, __VA_ARGS__)
 #define COMPLETE(time, ...) make_event(IO_EVENT_COMPLETE, time, __VA_ARGS__, 0)
-#define PAIR(...)                                       \
+#define PAIR(...)                                      \
 	pair((const struct io_event[]){ __VA_ARGS__ }, \
 	     sizeof((const struct io_event[]){ __VA_ARGS__ }) / sizeof(struct io_event))
 
@@ -110,8 +110,8 @@ START_TEST(many_in_flight_pair_first_in_first_out)
 
 	for (uint32_t i = 0; i < 2 * count; i++) {
 		uint64_t sector = _i ? 8 : i % count * UINT64_C(8);
-		struct io_event event = i < count ? ISSUE(i, "R", sector, 8, i) :
-						    COMPLETE(i, "R", sector, 8);
+		struct io_event event =
+			i < count ? ISSUE(i, "R", sector, 8, i) : COMPLETE(i, "R", sector, 8);
 
 		collector_feed(got, &event, 1);
 	}

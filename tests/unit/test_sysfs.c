@@ -76,8 +76,8 @@ START_TEST(resolves)
 		const struct io_extent *extent = &device->extents[i];
 
 		snprintf(text + strlen(text), 64,
-			 extent->first ? "%u,%u@%" PRIu64 "-%" PRIu64 " " : "%u,%u ", extent->disk.major,
-			 extent->disk.minor, extent->first, extent->end);
+			 extent->first ? "%u,%u@%" PRIu64 "-%" PRIu64 " " : "%u,%u ",
+			 extent->disk.major, extent->disk.minor, extent->first, extent->end);
 	}
 	/* The last two have both slaves, in the order of a directory. */
 	if (_i >= 10)

@@ -66,7 +66,8 @@ static void tell_merges(struct story *story)
 static void tell_issue(struct story *story, bool counts)
 {
 	for (;;) {
-		const struct io_event *issue = emit_own(story, IO_EVENT_ISSUE, chance(50) ? KWORKER : 8);
+		const struct io_event *issue =
+			emit_own(story, IO_EVENT_ISSUE, chance(50) ? KWORKER : 8);
 
 		if (!story->truth.queued_ns)
 			story->truth.queued_ns = issue->time_ns;
@@ -85,7 +86,8 @@ static void tell_issue(struct story *story, bool counts)
 
 static void tell_end(struct story *story, uint64_t sector)
 {
-	struct io_event *end = emit(story, IO_EVENT_COMPLETE, story->type, sector, story->sectors, 0);
+	struct io_event *end =
+		emit(story, IO_EVENT_COMPLETE, story->type, sector, story->sectors, 0);
 
 	story->truth.error = end->error = chance(3) ? -5 : 0;
 	story->truth.done_ns = end->time_ns;
@@ -99,7 +101,8 @@ static void tell_creation(struct story *story, const char *type)
 	const struct io_event *created =
 		emit(story, IO_EVENT_CREATE, type, story->sector, story->sectors, owner);
 
-	story->truth = (struct io_request){ .created_ns = created->time_ns, .owner = created->task };
+	story->truth =
+		(struct io_request){ .created_ns = created->time_ns, .owner = created->task };
 }
 
 static void tell_data(struct story *story)
@@ -110,7 +113,8 @@ static void tell_data(struct story *story)
 	story->sectors = 8 * (1 + (uint32_t)random_below(4));
 	tell_creation(story, story->type);
 	if (chance(70)) {
-		story->truth.queued_ns = emit_own(story, IO_EVENT_INSERT, story->truth.owner.tid)->time_ns;
+		story->truth.queued_ns =
+			emit_own(story, IO_EVENT_INSERT, story->truth.owner.tid)->time_ns;
 		tell_merges(story);
 	}
 	story->truth.sector = story->sector;
@@ -143,12 +147,15 @@ static void tell_fsync(struct story *story)
 
 static int by_time(const void *a, const void *b)
 {
-	return ((const struct io_event *)a)->time_ns < ((const struct io_event *)b)->time_ns ? -1 : 1;
+	return ((const struct io_event *)a)->time_ns < ((const struct io_event *)b)->time_ns ? -1 :
+											       1;
 }
 
 static int by_end(const void *a, const void *b)
 {
-	return ((const struct io_request *)a)->done_ns < ((const struct io_request *)b)->done_ns ? -1 : 1;
+	return ((const struct io_request *)a)->done_ns < ((const struct io_request *)b)->done_ns ?
+		       -1 :
+		       1;
 }
 
 struct workload workload_make(uint64_t seed, size_t count, bool merge_events)
@@ -186,7 +193,8 @@ void workload_assert_paired(const struct workload *workload, const struct io_req
 	ck_assert_uint_eq(count, workload->request_count);
 	for (size_t i = 0; i < count; i++) {
 		const struct io_request *got = &requests[i], *want = &workload->requests[i];
-		/* Only the first to wait is sure of its flush, and other empty completions blur that. */
+		/* Only the first to wait is sure of its flush, and other empty completions blur
+		 * that. */
 		bool owner_known = want->type.op != IO_FLUSH || got->creation_seen;
 
 		if (got->done_ns != want->done_ns || got->issued_ns != want->issued_ns ||
@@ -195,7 +203,8 @@ void workload_assert_paired(const struct workload *workload, const struct io_req
 		    got->latency_ns != want->done_ns - want->issued_ns ||
 		    strcmp(got->type.text, want->type.text) != 0 ||
 		    strcmp(got->issuer.comm, want->issuer.comm) != 0 ||
-		    (owner_known && (got->created_ns != want->created_ns || got->owner.tid != want->owner.tid)))
+		    (owner_known &&
+		     (got->created_ns != want->created_ns || got->owner.tid != want->owner.tid)))
 			ck_abort_msg("request %zu (%s at %llu) differs", i, want->type.text,
 				     (unsigned long long)want->sector);
 	}
