@@ -172,3 +172,77 @@ test_environment = \
 	PATH='$(abs_builddir):$(abs_builddir)/tests/tools':"$$PATH":/usr/sbin:/sbin; \
 	export TESTS_DIR PATH;
 AM_TESTS_ENVIRONMENT = $(test_environment)
+
+check-guests: blksnoop$(EXEEXT)
+	$(test_environment) $(srcdir)/tests/guest/run guests $(GUESTS)
+
+EXTRA_PROGRAMS = tests/bench/stopwatch tests/bench/merge
+tests_bench_stopwatch_LDADD =
+tests_bench_merge_SOURCES = tests/bench/merge.c tests/unit/fake_kernel.c tests/unit/tree.c
+tests_bench_merge_LDFLAGS = $(fake_kernel_wraps)
+
+bench: blksnoop$(EXEEXT) $(EXTRA_PROGRAMS)
+	@$(test_environment) PATH='$(abs_builddir)/tests/bench':"$$PATH" $(abs_srcdir)/tests/bench/run $(PARTS)
+
+soak: blksnoop$(EXEEXT)
+	@$(test_environment) $(abs_srcdir)/tests/bench/soak
+
+# Compiles without linking, which needs no library built for the same C library.
+objects: $(libblksnoop_a_OBJECTS) $(blksnoop_OBJECTS)
+
+scripts = \
+	.ci/run build-aux/completion.bash build-aux/quickstart \
+	tests/lib.sh tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
+	tests/bench/run tests/bench/soak tests/fuzz/run \
+	tests/guest/fetch tests/guest/init tests/guest/run tests/guest/scenarios.sh
+
+lint: config.h
+	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] tests/*/*.[ch]
+	cd $(srcdir) && shellcheck -x $(scripts)
+	cd $(srcdir) && ! groff -t -man -ww -z $(dist_man_MANS) 2>&1 | grep .
+	ls $(srcdir)/src/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
+		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS) -fno-caret-diagnostics
+
+.PHONY: check-guests bench soak objects lint
+
+# Installation
+
+dist_man_MANS = \
+	man/blksnoop.5 man/blksnoop.8 man/blksnoop-biosnoop.8 man/blksnoop-check.8 \
+	man/blksnoop-ioburst.8 man/blksnoop-iolatency.8 man/blksnoop-iosnoop.8 \
+	man/blksnoop-iosnoop-cli.8 man/blksnoop-record.8 man/blksnoop-report.8
+
+completiondir = $(datadir)/bash-completion/completions
+if COMPAT_LINKS
+compat_names = iosnoop iolatency biosnoop ioburst iosnoop-cli
+endif
+
+# link TARGET NAME: a file of that name belongs to the tool that we replace, and is left alone.
+link_function = link() { \
+	if test -e "$$2" && ! test -h "$$2"; then echo "keeping $$2, which is not ours"; \
+	else rm -f "$$2" && $(LN_S) "$$1" "$$2"; fi; }
+
+install-exec-hook:
+	$(link_function); for name in $(compat_names); do \
+		link blksnoop$(EXEEXT) '$(DESTDIR)$(bindir)'/$$name || exit; done
+
+install-data-hook:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	$(INSTALL_DATA) $(srcdir)/build-aux/completion.bash '$(DESTDIR)$(completiondir)/blksnoop'
+	$(link_function); for name in $(compat_names); do \
+		link blksnoop '$(DESTDIR)$(completiondir)'/$$name && \
+		link blksnoop-$$name.8 '$(DESTDIR)$(mandir)'/man8/$$name.8 || exit; done
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(completiondir)/blksnoop'
+	for name in $(compat_names); do \
+		for file in '$(DESTDIR)$(bindir)'/$$name '$(DESTDIR)$(completiondir)'/$$name \
+			'$(DESTDIR)$(mandir)'/man8/$$name.8; do \
+			case `readlink "$$file"` in blksnoop*) rm -f "$$file" ;; esac; done; done
+
+EXTRA_DIST = .clang-format .clang-tidy src/README tests/data tests/bench/README \
+	tests/fuzz/fuzz_condition.c tests/fuzz/fuzz_input.c $(scripts)
+CLEANFILES = $(EXTRA_PROGRAMS)
+
+clean-local:
+	rm -rf guests

@@ -61,7 +61,7 @@ scsi() {
 	ioload -n 3 -s 1048576 discard /dev/sda >load
 	ioload -n 4 inquiry /dev/sda >load
 	echo 2 >$driver/opts # sector 0x1234 has a medium error
-	dd if=/dev/sda of=/dev/null bs=512 skip=4660 count=1 iflag=direct 2>load
+	ioload -n 1 -s 512 -o $((0x1234 * 512)) read /dev/sda >load
 	echo 32768 >$driver/opts && echo 5 >$driver/every_nth # the host is busy
 	ioload -n 40 read /dev/sda >load
 	echo 0 >$driver/every_nth && echo 0 >$driver/opts

@@ -2,8 +2,8 @@
 /*
  * Causes a known amount of direct I/O, for guests and first runs, which have no fio.
  *
- *   ioload [-n COUNT] [-s BYTES] [-q DEPTH] [-r IOPS] [-e EXTENT] [-N NAME] [-f] [-t] [-w]
- *          read|write|discard|inquiry FILE
+ *   ioload [-n COUNT] [-s BYTES] [-q DEPTH] [-r IOPS] [-e EXTENT] [-o OFFSET] [-N NAME]
+ *          [-f] [-t] [-w] read|write|discard|inquiry FILE
  *
  * -f syncs after each request, -t makes each in a new thread, and -w first waits for the end of
  * standard input. It prints how many requests failed.
@@ -28,7 +28,7 @@
 #define DEPTH_MAX 256
 
 static struct {
-	uint64_t count, size, depth, rate, extent;
+	uint64_t count, size, depth, rate, extent, offset;
 	bool sync, threads, wait;
 	char op;
 	int fd;
@@ -40,7 +40,7 @@ static struct {
 /* A large odd stride, so that no two requests in a row can merge. */
 static uint64_t next_offset(void)
 {
-	return load.next++ * 7919 % (load.extent / load.size) * load.size;
+	return load.offset + load.next++ * 7919 % (load.extent / load.size) * load.size;
 }
 
 static void keep_pace(void)
@@ -133,12 +133,12 @@ static void run_at_depth(void)
 
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "nsqre";
-	uint64_t *const numbers[] = { &load.count, &load.size, &load.depth, &load.rate,
-				      &load.extent };
+	static const char letters[] = "nsqreo";
+	uint64_t *const numbers[] = { &load.count, &load.size,	 &load.depth,
+				      &load.rate,  &load.extent, &load.offset };
 	int key;
 
-	while ((key = getopt(argc, argv, "n:s:q:r:e:N:ftw")) != -1) {
+	while ((key = getopt(argc, argv, "n:s:q:r:e:o:N:ftw")) != -1) {
 		if (key == '?')
 			exit(2);
 		if (strchr(letters, key))
