@@ -219,7 +219,7 @@ endif
 
 # link TARGET NAME: a file of that name belongs to the tool that we replace, and is left alone.
 link_function = link() { \
-	if test -e "$$2" && ! test -h "$$2"; then echo "keeping $$2, which is not ours"; \
+	if test -e "$$2" && test "`readlink "$$2"`" != "$$1"; then echo "keeping $$2, which is not ours"; \
 	else rm -f "$$2" && $(LN_S) "$$1" "$$2"; fi; }
 
 install-exec-hook:

@@ -25,9 +25,9 @@ start() {
 	await has_begun
 }
 
-# stop [SIGNAL]: leaves its exit status in $status.
+# stop SIGNAL: leaves its exit status in $status.
 stop() {
-	kill -"${1:-INT}" "$tracer"
+	kill -"$1" "$tracer"
 	wait "$tracer"
 	status=$?
 	tracer=
@@ -54,7 +54,7 @@ traced() {
 }
 
 rows() {
-	grep -cE ' [0-9]+\.[0-9][0-9]$' "${1:-out}"
+	grep -cE ' [0-9]+\.[0-9][0-9]$' "$1"
 }
 
 # agrees NAME DEVICE COMMAND...: iosnoop's rows during the command equal the kernel's counters.
@@ -64,8 +64,8 @@ agrees() {
 	start iosnoop -ts --stats -d "$device"
 	before=$(counters "$device")
 	"$@" >load 2>&1 || flunk "$title: the load failed" "$(cat load)"
-	stop
+	stop INT
 	same "$title" "$status: $(traced out), lost $(audit lost_events), unmatched $(audit unmatched)" \
 		"0: $(counted "$device" "$before"), lost 0, unmatched 0"
-	[ "$(rows)" -gt 0 ] || flunk "$title: there were no rows"
+	[ "$(rows out)" -gt 0 ] || flunk "$title: there were no rows"
 }

@@ -130,7 +130,9 @@ static uint32_t order_of(const struct node *node, const struct table_row *row)
 	double a = 0, b = 0;
 
 	if (node->a.is_text) {
-		a = strcmp(text_of(&node->a, row), text_of(&node->b, row));
+		int difference = strcmp(text_of(&node->a, row), text_of(&node->b, row));
+
+		a = difference;
 	} else {
 		a = number_of(&node->a, row);
 		b = number_of(&node->b, row);

@@ -40,7 +40,7 @@ static void end_block(struct capture_writer *writer)
 	const uint8_t *payload = header + BLOCK_HEADER_SIZE;
 	uint32_t length = (uint32_t)(writer->next - payload);
 
-	memcpy(header, BLOCK_SYNC, BLOCK_SYNC_SIZE);
+	store_le32(header, load_le32((const uint8_t *)BLOCK_SYNC));
 	store_le32(header + BLOCK_LENGTH_AT, length);
 	store_le64(header + BLOCK_EVENTS_BEFORE_AT, writer->events_before);
 	store_le64(header + BLOCK_TIME_AT, writer->block_time_ns);

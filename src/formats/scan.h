@@ -83,14 +83,14 @@ static inline bool is_blank(char c)
 	return c == ' ' || c == '\t';
 }
 
-/* This and the next pass on NULL, so that a chain of steps needs only one check. */
 static inline const char *skip_blanks(const char *p)
 {
-	while (p && is_blank(*p))
+	while (is_blank(*p))
 		p++;
 	return p;
 }
 
+/* NULL unless the text is there. It passes NULL on, so that a chain of steps needs one check. */
 static inline const char *skip_text(const char *p, const char *text)
 {
 	size_t length = strlen(text);

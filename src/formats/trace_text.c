@@ -109,13 +109,20 @@ static bool read_ids(const char *line, const char *time, uint32_t *tid, uint32_t
 	return true;
 }
 
+/* Also takes the blanks after it. */
+static ALWAYS_INLINE const char *read_number(const char *p, uint64_t *number)
+{
+	p = read_u64(p, number);
+	return p ? skip_blanks(p) : NULL;
+}
+
 /* DEV TYPE [BYTES] [(COMMAND)] SECTOR + COUNT [PRIORITY]. Returns what follows "[", or NULL. */
 static const char *read_fields(struct trace_text *text, const char *p, const char *end,
 			       struct io_event *event)
 {
 	const char *type;
 	size_t type_length;
-	uint64_t number;
+	uint64_t number = 0;
 
 	p = io_dev_scan(skip_blanks(p), &event->dev);
 	if (!p || !is_blank(*p))
@@ -126,25 +133,24 @@ static const char *read_fields(struct trace_text *text, const char *p, const cha
 	type_length = (size_t)(p - type);
 	p = skip_blanks(p);
 	event->command_bytes = 0;
-	if (is_digit(*p)) {
-		p = skip_blanks(read_u64(p, &number));
-		if (!p || (*p == '(' && number > UINT32_MAX))
-			return NULL;
-		event->sector = number;
-		event->command_bytes = *p == '(' ? (uint32_t)number : 0;
-	} else if (*p != '(') {
+	if (is_digit(*p))
+		p = read_number(p, &number);
+	else if (*p != '(')
 		return NULL;
-	}
-	if (*p == '(') {
+	event->sector = number;
+	/* Events of a bio have no command, and so no size before it. */
+	if (p && *p == '(') {
+		event->command_bytes = (uint32_t)min_u64(number, UINT32_MAX);
 		p = p[1] == ')' ? p + 1 : memchr(p, ')', (size_t)(end - p));
-		p = p ? skip_blanks(read_u64(skip_blanks(p + 1), &event->sector)) : NULL;
+		p = p ? read_number(skip_blanks(p + 1), &event->sector) : NULL;
 	}
 	/* The getrq of a command has no flags on old kernels. */
 	if (!p || *p != '+' || (!type_length && event->kind != IO_EVENT_CREATE))
 		return NULL;
-	p = scan_u32(skip_blanks(p + 1), &event->sectors);
-	if (!p || !is_blank(*p))
+	p = read_u64(skip_blanks(p + 1), &number);
+	if (!p || !is_blank(*p) || number > UINT32_MAX)
 		return NULL;
+	event->sectors = (uint32_t)number;
 	if (event->sectors)
 		event->command_bytes = 0;
 	event->type = *io_type_parse_cached(&text->types, type, type_length, !event->sectors);

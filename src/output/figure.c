@@ -68,11 +68,12 @@ static int place_panels(struct layout *layout, struct error *err)
 	height = fmin(height, (space - (panels - 1) * least_gap) / panels);
 	*box = (struct box){ snap(left), snap(top), floor(canvas->width - left - right),
 			     floor(height + 1e-6) };
-	if (box->height < 2 * line || box->width < 16 * canvas->char_width)
-		return error_set(err, "the figure is too small for its panels and labels; %s",
-				 canvas->is_text ?
-					 "widen the terminal" :
-					 "give a larger --fig-size or a smaller --hspace");
+	if (box->height < 2 * line || box->width < 16 * canvas->char_width) {
+		error_set(err, "the figure is too small for its panels and labels; %s",
+			  canvas->is_text ? "widen the terminal" :
+					    "give a larger --fig-size or a smaller --hspace");
+		return -1;
+	}
 	layout->pitch = panels > 1 ? floor((space - box->height) / (panels - 1) + 1e-6) : 0;
 	if (heat_image_make(&layout->image, figure->grid,
 			    (uint32_t)(box->width / (canvas->is_text ? 1 : CELL_PIXELS)),

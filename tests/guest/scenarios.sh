@@ -34,7 +34,7 @@ basics() {
 	start iosnoop -d vdc
 	ioload -n 2000 -q 16 read /dev/vdc >load
 	echo "# peak resident memory: $(awk '/VmHWM/ { print $2 }' "/proc/$tracer/status") KiB"
-	stop
+	stop INT
 	refuses "a user without privileges" 1 "tracing needs root" su nobody -c 'blksnoop iosnoop'
 }
 
@@ -42,7 +42,7 @@ basics() {
 capture() {
 	blksnoop record -o run.blk -d vdc -- sh -c 'ioload -N reader -n 40 -q 4 read /dev/vdc; ioload -N writer -n 5 -f write /dev/vdc2' >load 2>&1
 	blksnoop biosnoop -tQ --input run.blk >out
-	same "a capture" "$(rows) $(grep -c 'writer .* F ' out)" "50 5"
+	same "a capture" "$(rows out) $(grep -c 'writer .* F ' out)" "50 5"
 	base64 run.blk | sed 's/^/capture: /'
 	sed 's/^/replay: /' out
 }
@@ -65,9 +65,9 @@ scsi() {
 	echo 32768 >$driver/opts && echo 5 >$driver/every_nth # the host is busy
 	ioload -n 40 read /dev/sda >load
 	echo 0 >$driver/every_nth && echo 0 >$driver/opts
-	stop
-	same "SCSI discards and commands" "$(grep -c ' DS* .* 1048576 ' out) $(grep -c ' N .* 36 ' out)" "3 4"
-	same "SCSI reads" "$(grep -c ' RS* ' out) $(audit errors) $(audit unmatched) $(audit in_flight)" "41 1 0 0"
+	stop INT
+	same "SCSI discards and commands" "$(grep -cE ' DS? .* 1048576 ' out) $(grep -c ' N .* 36 ' out)" "3 4"
+	same "SCSI reads" "$(grep -cE ' RS? ' out) $(audit errors) $(audit unmatched) $(audit in_flight)" "41 1 0 0"
 	between "SCSI requeues" "$(audit requeues)" 1 1000
 	# Some kernels count the four commands as reads.
 	between "as the kernel counts them" "$(counted sda "$before" | cut -d' ' -f1)" 41 45
@@ -75,10 +75,10 @@ scsi() {
 	start iosnoop --stats -d sda
 	ioload -n 100000 -r 200 read /dev/sda >load 2>&1 &
 	reader=$!
-	await grep -q ' RS* ' out
+	await grep -qE ' RS? ' out
 	echo 1 >/sys/block/sda/device/delete
 	kill "$reader" && wait "$reader"
-	stop
+	stop INT
 	same "a device removed mid-run" "$status $(audit in_flight) $(audit lost_events) $(tail -n 1 out)" "0 0 0 Ending tracing..."
 }
 
@@ -86,13 +86,13 @@ stacks() {
 	start iosnoop -d vdc2
 	before=$(counters vdc2)
 	ioload -n 11 read /dev/vdc1 >load && ioload -n 7 read /dev/vdc2 >load && ioload -n 1 -f write /dev/vdc2 >load
-	stop
+	stop INT
 	same "a partition, with its disk's flush" "$(traced out "$(number_of vdc)")" "$(counted vdc2 "$before" | sed 's/0$/1/')"
 
 	printf '0 8192 linear /dev/vdc1 0\n8192 8192 linear /dev/vdd1 0\n' | dmsetup create --noudevsync joined && dmsetup mknodes
 	start iosnoop -d joined
 	ioload -n 60 read /dev/mapper/joined >load && ioload -n 5 read /dev/vdc2 >load
-	stop
+	stop INT
 	same "a dm device" "$(traced out)" "60 480 0 0"
 	has "with a note" "$(cat err)" "dm-0 makes no requests itself"
 
@@ -100,14 +100,14 @@ stacks() {
 	ioload -n 1 read /dev/md0 >load # the first open looks for partitions
 	start iosnoop -d /dev/md0
 	ioload -n 30 write /dev/md0 >load
-	stop
+	stop INT
 	same "an md mirror" "$(traced out "$(number_of vdc)"), $(traced out "$(number_of vdd)")" "0 0 240 0, 0 0 240 0"
 
 	mount -t ext4 /dev/vda /mnt && sync
 	start iosnoop -d /mnt
 	before=$(counters vda)
 	dd if=/dev/zero of=/mnt/file bs=4k count=3 conv=fsync 2>load && ioload -n 5 read /dev/vdc >load && umount /mnt
-	stop
+	stop INT
 	same "a mount point" "$(traced out)" "$(counted vda "$before")"
 }
 
@@ -118,7 +118,7 @@ come_and_go() { on_cpu 0 && cpu_1 1 && on_cpu 1 && cpu_1 0 && on_cpu 0 && cpu_1 
 hotplug() {
 	cpu_1 0
 	agrees "a CPU comes and goes" vdc come_and_go
-	same "and none of its requests is missed" "$(rows)" 200
+	same "and none of its requests is missed" "$(rows out)" 200
 }
 
 overrun() {
@@ -130,9 +130,9 @@ overrun() {
 	sleep 2
 	kill -CONT "$tracer"
 	ioload -n 20 -e 4096 read /dev/vdc >load
-	stop
+	stop INT
 	between "an overrun is reported" "$(audit lost_events)" 1 2000
-	same "exactly" $((2 * $(rows) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 2080
+	same "exactly" $((2 * $(rows out) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 2080
 	same "with no false latency" "$(awk 'NR > 2 && NF == 9 { bad += $1 < end || $9 > 1900; end = $2 } END { print bad + 0 }' out)" 0
 }
 

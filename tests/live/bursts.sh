@@ -9,13 +9,13 @@ total() { summary '.normal.requests + .burst.requests'; }
 
 start ioburst --json -d "$disk"
 run_fio --name=t --rw=randread --iodepth=4 --rate_iops=2000 --io_size=24000k >load
-stop
+stop INT
 same "2,000 IOPS give no bursts" "$(summary .burst.requests) $(total)" "0 6000"
 
 start ioburst --json -d "$disk"
 before=$(counters "$disk")
 run_fio --name=t --rw=randread --iodepth=4 --rate_iops=6000 --io_size=72000k >load
-stop
+stop INT
 between "6,000 IOPS give about half" "$(summary '.burst.requests / 18000')" 0.35 0.55
 same "totals equal the kernel's" "$(total) $(summary '(.normal.bytes + .burst.bytes) / 512') 0 0" \
 	"$(counted "$disk" "$before")"
@@ -23,7 +23,7 @@ same "totals equal the kernel's" "$(total) $(summary '(.normal.bytes + .burst.by
 start ioburst --json -i 0.2 -d "$disk"
 run_fio --name=t --rw=randwrite --fsync=1 --numjobs=4 --io_size=2m >load
 sleep 0.7
-stop
+stop INT
 same "concurrency returns to zero after fsyncs" \
 	"$(jq 'select(.type == "interval") | .devices[0].max_concurrency' out | tail -n 1)" 0
 
@@ -33,7 +33,7 @@ has "and a first line" "$(head -n 1 out)" "Monitoring devices: $node"
 
 start iolatency -d "$disk" 0.2
 ioload -n 123 -r 300 read "$node" >load
-stop
+stop INT
 same "iolatency counts each request once" "$(awk '/->/ { n += $(NF > 5 ? 5 : 4) } END { print n }' out)" 123
 
 mkfifo gate
@@ -46,12 +46,12 @@ has "-p filters in the kernel" "$(cat tracing/instances/blksnoop-"$tracer"-*/set
 exec 3>&-
 ioload -n 3000 -q 8 write "$node" >load
 wait "$target"
-stop
+stop INT
 same "-p follows threads that come and go" "$(total) $(jq 'select(.type == "request") | .pid' out | uniq)" "300 $target"
 
 start biosnoop -d "$disk"
 run_fio --iodepth=128 --io_size=100m --name=r --rw=randread --name=w --rw=randwrite >load
-stop
+stop INT
 # Each job has its own PID, so the rows of one direction must share one.
 between "owners under mq-deadline at depth 128" "$(awk 'NR > 1 { all++; n[$5 " " $2 " " $3]++ } END {
 	for (key in n) if (key ~ / fio / && n[key] > top[substr(key, 1, 1)]) top[substr(key, 1, 1)] = n[key]
@@ -62,5 +62,5 @@ start iosnoop -d "$disk"
 same "iosnoop enables only what it needs" "$(cat tracing/instances/blksnoop-"$tracer"-*/set_event | sort | xargs)" \
 	"block:block_rq_complete block:block_rq_issue block:block_rq_requeue"
 ioload -n 1 -N "$(printf 'a\033[2J\nb')" read "$node" >load
-stop
+stop INT
 has "a hostile task name" "$(cat out)" 'a\x1b[2J\x0a '

@@ -16,7 +16,7 @@ for name in none mq-deadline; do
 	start iosnoop -Qts --stats -d "$disk"
 	before=$(counters "$disk")
 	run_fio --name=t --rw=randrw --iodepth=32 --iodepth_batch=8 --size=256k --io_size=20m >load
-	stop
+	stop INT
 	same "$name: -Q has every request" "$(traced out) $(audit in_flight)" "$(counted "$disk" "$before") 0"
 	same "$name: -Q names the task that queued it" "$(awk '$5 ~ /^[RW]/ && $3 != "fio"' out)" ""
 done
@@ -24,13 +24,13 @@ done
 scheduler none
 agrees "a million reads at full rate" "$disk" \
 	run_fio --name=t --rw=randread --iodepth=32 --io_size=4096000000
-same "a million rows" "$(rows)" 1000000
+same "a million rows" "$(rows out)" 1000000
 
 start iosnoop -ts -d "$disk" 30
 ioload -N 'my task' -n 1 -s 8192 write "$node" >load
 await grep -q WS out
 has "a row arrives while the run goes on" "$(sed -n 3p out | cut -c33-80)" "my task "
-stop
+stop INT
 same "banner, header and ending" "$(sed 3d out)" "Tracing block I/O for 30 seconds (buffered)...
 STARTs          ENDs            COMM         PID    TYPE DEV      BLOCK        BYTES     LATms
 

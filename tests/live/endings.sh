@@ -11,7 +11,7 @@ for signal in INT TERM HUP QUIT; do
 	ioload -n 50 read "$node" >load
 	kill -"$signal" "$pid"
 	stop CONT
-	same "SIG$signal prints what was buffered" "$status $(rows) $(tail -n 1 out)" "0 50 Ending tracing..."
+	same "SIG$signal prints what was buffered" "$status $(rows out) $(tail -n 1 out)" "0 50 Ending tracing..."
 	same "SIG$signal removes the instance" "$(instances_of "$pid")" 0
 done
 
@@ -63,10 +63,10 @@ for _ in 1 2; do
 	sleep 1
 	kill -CONT "$tracer"
 done
-stop
+stop INT
 has "an overrun is warned of, with the remedy" "$(cat err)" "give a larger --buffer-size"
 same "every event is in a row or in the audit" \
-	$((2 * $(rows) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 40400
+	$((2 * $(rows out) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 40400
 same "an overrun gives no false latency" "$(overlaps)" 0
 
 blksnoop iosnoop -ts -d "$disk" --buffer-size 64 >pipe 2>err &
@@ -77,7 +77,7 @@ ioload -n 60000 -e 4096 read "$node" >load
 sleep 1
 cat <&3 >out &
 exec 3<&-
-stop
+stop INT
 wait
 between "a stalled reader: the loss is reported" "$(audit lost_events)" 1 120000
 same "a stalled reader: no false latency" "$(overlaps)" 0

@@ -22,19 +22,19 @@ for name in "$number" "$(echo "$number" | tr , :)" "$disk" "$node" "$PWD/link"; 
 	start iosnoop -d "$name"
 	has "-d $name filters in the kernel" "$(kernel_filter block_rq_complete)" "dev == "
 	mixed_load
-	stop
+	stop INT
 	same "-d $name" "$(traced out)" "30 240 160 0"
 done
 
 start iosnoop -d "$disk" -i '*W*'
 has "-i filters in the kernel" "$(kernel_filter block_rq_issue)" 'rwbs ~ "*W*"'
 mixed_load
-stop
+stop INT
 same "-i" "$(traced out)" "0 0 160 0"
 
 start iosnoop -n '^(stra|wri)' -d "$disk" -d "$other"
 mixed_load
-stop
+stop INT
 same "-n" "$(traced out)" "10 80 160 0"
 same "-n banner" "$(head -n 1 out)" 'Tracing block I/O issued by process name "^(stra|wri)". Ctrl-C to end.'
 
@@ -49,8 +49,8 @@ for flags in "none -s" "none -Q" "mq-deadline -Q"; do
 	mixed_load
 	exec 3>&-
 	wait "$target"
-	stop
-	same "-p $flags" "$(rows) $(grep -c "ioload *$target " out)" "25 25"
+	stop INT
+	same "-p $flags" "$(rows out) $(grep -c "ioload *$target " out)" "25 25"
 done
 
 top_level() {

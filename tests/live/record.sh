@@ -11,7 +11,7 @@ beside=$tracer
 blksnoop record -o run.blk -d "$disk" -- fio --name=t --filename="$node" --direct=1 --bs=4k \
 	--ioengine=libaio --rw=randrw --iodepth=32 --io_size=100m --output=load 2>err
 tracer=$beside
-stop
+stop INT
 blksnoop biosnoop --input run.blk >replayed
 columns() { awk 'NR > 1 { print $2, $3, $4, $5, $6, $7 }' "$1" | sort; }
 same "replay has the rows of a live run" "$(columns replayed | cksum)" "$(columns live | cksum)"
@@ -34,7 +34,7 @@ ioload -n 40 read "$node" >load
 sleep 1.5
 stop KILL
 blksnoop iosnoop --input killed.blk >out 2>err
-same "after SIGKILL" "$? $(rows)" "0 40"
+same "after SIGKILL" "$? $(rows out)" "0 40"
 has "with a warning" "$(cat err)" "cut short"
 
 mkdir small

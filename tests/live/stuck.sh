@@ -11,7 +11,7 @@ mount "$node" ram/fs
 
 start iosnoop -d "$PWD/ram/fs"
 dd if=/dev/zero of=ram/fs/file bs=4k count=1 conv=fsync 2>load
-stop
+stop INT
 has "-d with a mount point" "$(cat out)" " $number "
 
 make_loop ram/fs/inner 16M
@@ -24,7 +24,7 @@ ioload -N victim -n 1 write "$node" >load &
 victim=$!
 await grep -q stuck err
 has "it warns while the request is stuck" "$(cat err)" "a write of 4 KiB at sector 0 by victim ($victim)"
-stop
+stop INT
 thaw
 wait "$victim"
 same "and lists it at the end" \
@@ -36,7 +36,7 @@ run_fio --name=t --rw=randwrite --iodepth=24 --io_size=2m >load &
 await grep -q ' 24$' "/sys/block/$disk/inflight"
 thaw
 wait $!
-stop
+stop INT
 same "concurrency on a slow device is fio's depth" \
 	"$(jq -s '[.[] | select(.type == "interval") | .devices[0].max_concurrency] | max' out)" 24
 

@@ -158,7 +158,8 @@ int main(int argc, char **argv)
 {
 	parse_options(argc, argv);
 	load.fd = open(argv[argc - 1], O_DIRECT | (strchr("ri", load.op) ? O_RDONLY : O_WRONLY));
-	if (load.fd < 0 || posix_memalign(&load.buffer, 4096, (size_t)load.size))
+	load.buffer = aligned_alloc(4096, (size_t)(load.size + 4095) / 4096 * 4096);
+	if (load.fd < 0 || !load.buffer)
 		err(1, "%s", argv[argc - 1]);
 	memset(load.buffer, 'x', (size_t)load.size);
 	if (!load.extent)
