@@ -1,51 +1,73 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/baseline.h"
 
-#include "base/macros.h"
+#include "base/number.h"
 
 /* With fewer samples than this, one slow first request could pass for normal. */
 #define TRUSTED_SAMPLES 8
+#define UNTRUSTED_SPREAD 8
 /* Where there is no evidence at all, a device is taken to be at least this fast. */
 #define ASSUMED_NS NS_PER_MS
 #define REFRESH_SAMPLES 256
+#define PAGE_BYTES (4 * KIB)
 
-static uint64_t median_of(const struct baseline_samples *samples)
+/* Below 16 KiB, 64 KiB, 256 KiB and 1 MiB, and the rest. */
+static struct baseline_class *class_of(struct baseline *baseline, enum io_op op, uint64_t bytes)
 {
-	uint32_t count = (uint32_t)min_u64(samples->count, BASELINE_SAMPLES);
+	return &baseline->classes[op]
+				 [min_u64(log2_floor(bytes / PAGE_BYTES) / 2, BASELINE_SIZES - 1)];
+}
+
+static uint64_t median_of(const struct baseline_class *class)
+{
+	uint32_t count = (uint32_t)min_u64(class->count, BASELINE_SAMPLES);
 	uint64_t sorted[BASELINE_SAMPLES] = { 0 };
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t at = i;
 
-		for (; at && sorted[at - 1] > samples->latest_ns[i]; at--)
+		for (; at && sorted[at - 1] > class->latest_ns[i]; at--)
 			sorted[at] = sorted[at - 1];
-		sorted[at] = samples->latest_ns[i];
+		sorted[at] = class->latest_ns[i];
 	}
 	return sorted[(count - 1) / 2];
 }
 
-void baseline_add(struct baseline *baseline, enum io_op op, uint64_t latency_ns, bool hindered)
+void baseline_learn(struct baseline *baseline, enum io_op op, uint64_t bytes, uint64_t latency_ns)
 {
-	struct baseline_samples *samples = &baseline->ops[op];
+	struct baseline_class *class = class_of(baseline, op, bytes);
 
-	if (!samples->fastest_ns || latency_ns < samples->fastest_ns)
-		samples->fastest_ns = max_u64(latency_ns, 1);
-	if (hindered)
-		return;
-	samples->latest_ns[samples->count++ % BASELINE_SAMPLES] = latency_ns;
-	if (!baseline->best_known || samples->count > baseline->best_known->count)
-		baseline->best_known = samples;
-	if (samples->count <= BASELINE_SAMPLES || samples->count % REFRESH_SAMPLES == 0)
-		samples->median_ns = median_of(samples);
+	class->latest_ns[class->count++ % BASELINE_SAMPLES] = latency_ns;
+	class->bytes = bytes;
+	if (!baseline->best_known || class->count > baseline->best_known->count)
+		baseline->best_known = class;
+	if (class->count <= BASELINE_SAMPLES || class->count % REFRESH_SAMPLES == 0)
+		class->median_ns = median_of(class);
 }
 
-uint64_t baseline_ns(const struct baseline *baseline, enum io_op op)
+/* A larger request may be slower in proportion, but need be no slower than its like have been. */
+static uint64_t borrow(const struct baseline_class *known, const struct baseline_class *class,
+		       uint64_t bytes)
 {
-	const struct baseline_samples *samples = &baseline->ops[op];
+	uint64_t scaled_ns = mul_div(known->median_ns, bytes, max_u64(known->bytes, PAGE_BYTES));
 
-	if (samples->count >= TRUSTED_SAMPLES)
-		return samples->median_ns;
-	if (samples->count)
-		return min_u64(samples->median_ns, 2 * samples->fastest_ns);
-	return baseline->best_known ? baseline->best_known->median_ns : ASSUMED_NS;
+	return max_u64(known->median_ns, min_u64(scaled_ns, class->fastest_ns));
+}
+
+uint64_t baseline_for(struct baseline *baseline, enum io_op op, uint64_t bytes, uint64_t latency_ns,
+		      bool hindered)
+{
+	struct baseline_class *class = class_of(baseline, op, bytes);
+	bool comparable = baseline->best_known && (op == IO_READ || op == IO_WRITE);
+
+	if (!class->fastest_ns || latency_ns < class->fastest_ns)
+		class->fastest_ns = max_u64(latency_ns, 1);
+	if (class->count >= TRUSTED_SAMPLES)
+		return class->median_ns;
+	if (class->count)
+		return min_u64(class->median_ns, UNTRUSTED_SPREAD * class->fastest_ns);
+	/* Nothing says yet that the first of its kind is any slower than its kind is. */
+	if (!hindered && !comparable)
+		return latency_ns;
+	return baseline->best_known ? borrow(baseline->best_known, class, bytes) : ASSUMED_NS;
 }

@@ -2,31 +2,37 @@
 /*
  * What a request takes when nothing is in its way, as far as the trace has shown.
  *
- * A request is "unhindered" if no other completed during its life. The baseline of an operation is
- * the median of its latest unhindered requests.
+ * A request is "unhindered" if no other completed during its life. The baseline of a class, which
+ * is an operation and a range of sizes, is the median of its latest unhindered requests.
  */
 #ifndef BLKSNOOP_ANALYSIS_BASELINE_H
 #define BLKSNOOP_ANALYSIS_BASELINE_H
 
+#include "base/macros.h"
 #include "model/event.h"
 
 #define BASELINE_SAMPLES 63
+#define BASELINE_SIZES 5
 
-struct baseline_samples {
+struct baseline_class {
 	uint64_t count;
 	uint64_t median_ns;
 	uint64_t fastest_ns; /* hindered or not; 0 before the first */
+	uint64_t bytes;	     /* of the latest sample */
 	uint64_t latest_ns[BASELINE_SAMPLES];
 };
 
 /* A zeroed struct is ready. */
 struct baseline {
-	struct baseline_samples ops[IO_OP_COUNT];
-	const struct baseline_samples *best_known;
+	struct baseline_class classes[IO_OP_COUNT][BASELINE_SIZES];
+	const struct baseline_class *best_known;
 };
 
-void baseline_add(struct baseline *baseline, enum io_op op, uint64_t latency_ns, bool hindered);
-uint64_t baseline_ns(const struct baseline *baseline, enum io_op op);
+/* Returns the baseline for a request that has completed. */
+uint64_t baseline_for(struct baseline *baseline, enum io_op op, uint64_t bytes, uint64_t latency_ns,
+		      bool hindered);
+/* Takes an unhindered request as a sample. */
+void baseline_learn(struct baseline *baseline, enum io_op op, uint64_t bytes, uint64_t latency_ns);
 
 /* Whether there was no unhindered request at all, so that the baseline is a guess. */
 static inline bool baseline_is_assumed(const struct baseline *baseline)

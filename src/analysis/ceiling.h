@@ -2,15 +2,13 @@
 /*
  * Finds the rate at which a device was held while requests waited.
  *
- * Spans in which some request was always waiting are cut into pieces. If the pieces agree on a
- * rate of requests or of bytes, and few exceed it, that is a ceiling.
+ * Spans in which some request was nearly always waiting are cut into pieces. If the pieces agree on
+ * a rate of requests or of bytes, and few exceed it, that is a ceiling.
  */
 #ifndef BLKSNOOP_ANALYSIS_CEILING_H
 #define BLKSNOOP_ANALYSIS_CEILING_H
 
-#include <stdbool.h>
-
-#include "analysis/histogram.h"
+#include "analysis/sizing.h"
 
 #define CEILING_PIECES 1024
 
@@ -23,6 +21,7 @@ enum ceiling_kind {
 
 struct ceiling {
 	enum ceiling_kind kind;
+	bool one_size;		  /* CEILING_EITHER: else it was one unchanging mix of sizes */
 	double iops, bytes_per_s; /* both as measured while it was held */
 	uint64_t held_ns;
 };
@@ -32,12 +31,21 @@ struct piece {
 	uint64_t requests, bytes;
 };
 
+/* Completions that are not yet in a piece. */
+struct open_piece {
+	struct piece piece;
+	uint64_t waiters;
+	uint64_t overtakers;		/* went through while another waited */
+	uint64_t total_ns, baseline_ns; /* sums */
+};
+
 /* A zeroed struct is ready. */
 struct ceiling_finder {
+	bool in_span;
 	uint64_t span_start_ns, last_wait_ns;
-	struct piece open;     /* up to the last request that waited */
-	struct piece trailing; /* what has completed since */
-	uint64_t long_waits;   /* in the open piece */
+	struct open_piece open;	    /* up to the last request that waited */
+	struct open_piece trailing; /* what has completed since */
+	struct piece quiet;	    /* all that lies between spans */
 	struct histogram sizes;
 
 	/* When these are full, every other is kept, and from then on one in 2^thinning. */
@@ -48,10 +56,12 @@ struct ceiling_finder {
 
 /* A completion, with the time from the request's creation, and what it would be unhindered. */
 void ceiling_add(struct ceiling_finder *finder, uint64_t done_ns, uint64_t total_ns, uint64_t bytes,
-		 uint64_t baseline_ns);
-/* Completions were lost, so the rate across this moment is not known. */
+		 uint64_t baseline_ns, bool hindered);
+/* Completions were missed, so the rate across this moment is not known. */
 void ceiling_break(struct ceiling_finder *finder);
-struct ceiling ceiling_find(const struct ceiling_finder *finder);
+/* A device can have one limit of each kind. "seconds" is the load in windows of a second. */
+void ceiling_find(const struct ceiling_finder *finder, const struct sizing_window *seconds,
+		  struct ceiling found[2]);
 const char *ceiling_kind_name(enum ceiling_kind kind);
 
 #endif

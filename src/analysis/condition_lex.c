@@ -39,7 +39,7 @@ void lexer_fail(struct lexer *lexer, const char *place, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
-	error_usage(lexer->err, "bad condition at column %td, \"%.*s>>>%.*s\": %s",
+	error_usage(lexer->err, "bad condition at column %td, \"%.*s<HERE>%.*s\": %s",
 		    place - lexer->text + 1, before, place - before, CONTEXT, place, reason);
 }
 

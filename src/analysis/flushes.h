@@ -9,25 +9,24 @@
 #ifndef BLKSNOOP_ANALYSIS_FLUSHES_H
 #define BLKSNOOP_ANALYSIS_FLUSHES_H
 
-#include "model/event.h"
+#include "model/devices.h"
+#include "model/request.h"
 
-struct flush_waiter {
-	bool present;
-	uint64_t since_ns;
-	struct io_task task;
+struct flushes {
+	struct device_states queues;
+	struct error *err;
 };
 
-struct flush_queue {
-	struct io_dev dev;
-	struct flush_waiter starting, next;
-	uint32_t running;   /* flushes in the device */
-	uint32_t sequences; /* requests that will end with a zero-length completion */
-};
+void flushes_init(struct flushes *flushes, struct error *err);
+/* Forgets every waiter; it can be used again afterwards. */
+void flushes_clear(struct flushes *flushes);
 
-void flush_queue_wait(struct flush_queue *queue, const struct io_task *task, uint64_t time_ns);
-/* A flush was issued. Returns its owner, which may not be present. */
-struct flush_waiter flush_queue_issue(struct flush_queue *queue);
-void flush_queue_complete(struct flush_queue *queue);
-void flush_queue_end_sequence(struct flush_queue *queue);
+/* The task waits from this event on. A "new_sequence" will end with a zero-length completion. */
+void flushes_wait(struct flushes *flushes, const struct io_event *event, const struct io_task *task,
+		  bool new_sequence);
+/* Gives the flush its owner and creation time, if a waiter is known. */
+void flushes_issue(struct flushes *flushes, struct io_request *flush);
+void flushes_complete(struct flushes *flushes, struct io_dev dev);
+void flushes_end_sequence(struct flushes *flushes, struct io_dev dev);
 
 #endif

@@ -22,6 +22,15 @@ static uint64_t bucket_middle(uint32_t bucket)
 	       (UINT64_C(1) << shift) / 2;
 }
 
+uint64_t histogram_count_above(const struct histogram *histogram, uint64_t value)
+{
+	uint64_t count = 0;
+
+	for (uint32_t i = 0; i < HISTOGRAM_BUCKETS; i++)
+		count += bucket_middle(i) > value ? histogram->buckets[i] : 0;
+	return count;
+}
+
 uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille)
 {
 	uint64_t rank = histogram->count - mul_div(histogram->count, 1000 - permille, 1000);

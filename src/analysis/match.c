@@ -77,7 +77,7 @@ static struct pending *match_append(const struct pending_table *table, const str
 	struct pending *at = table->issued.oldest;
 	struct pending *best = NULL;
 
-	if (event->type.text[0] != 'Z' && event->type.op != IO_OTHER)
+	if (event->type.text[0] != 'Z')
 		return NULL;
 	for (uint32_t i = 0; at && i < APPEND_SEARCH; at = at->newer, i++) {
 		if (at->key.state == PENDING_ISSUED && io_dev_equal(at->key.dev, event->dev) &&
@@ -86,9 +86,6 @@ static struct pending *match_append(const struct pending_table *table, const str
 		    (!best || at->key.sector > best->key.sector))
 			best = at;
 	}
-	/* "N" also stands for write-zeroes. Zones are a power of two in size, and never tiny. */
-	if (best && event->sector - best->key.sector > ((best->key.sector - 1) & ~best->key.sector))
-		return NULL;
 	return best;
 }
 

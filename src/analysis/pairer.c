@@ -4,8 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/flushes.h"
 #include "analysis/match.h"
+
+#define STALE_NS (100 * NS_PER_MS)
 
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
 		 struct error *err)
@@ -17,24 +18,8 @@ void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const stru
 		.tasks_filtered = info->tasks_filtered,
 		.evicts = info->replays_live,
 		.limit = PAIRER_LIMIT,
-		.flush_queues.size = sizeof(struct flush_queue),
 	};
-}
-
-static struct flush_queue *flush_queue(struct pairer *pairer, struct io_dev dev)
-{
-	return device_states_get(&pairer->flush_queues, dev, pairer->err);
-}
-
-COLD static void wait_for_flush(struct pairer *pairer, const struct io_event *event,
-				const struct io_task *task, bool opens_sequence)
-{
-	struct flush_queue *queue = flush_queue(pairer, event->dev);
-
-	if (!queue)
-		return;
-	queue->sequences += opens_sequence;
-	flush_queue_wait(queue, task, event->time_ns);
+	flushes_init(&pairer->flushes, err);
 }
 
 COLD static void drop(struct pairer *pairer, struct pending *entry)
@@ -85,14 +70,14 @@ static inline struct pending *begin(struct pairer *pairer, const struct io_event
 	entry->request.error = 0;
 	entry->request.creation_seen = state == PENDING_CREATED;
 	entry->request.insert_seen = false;
-	entry->emulated_fua = false;
+	entry->emulated_fua = entry->suspect = false;
 	return entry;
 }
 
 static void on_create(struct pairer *pairer, const struct io_event *event)
 {
 	if (unlikely(event->type.preflush))
-		wait_for_flush(pairer, event, &event->task, true);
+		flushes_wait(&pairer->flushes, event, &event->task, true);
 	/* An empty flush is never issued itself, and a passthrough command has no device yet. */
 	if (event->sectors || (event->type.op == IO_OTHER && event->sector))
 		begin(pairer, event, PENDING_CREATED);
@@ -139,29 +124,6 @@ static struct pending *find_silent_flush(const struct pairer *pairer, struct io_
 	return entry && !pairer_expects_completion(pairer, entry) ? entry : NULL;
 }
 
-COLD static void adopt_flush(struct pairer *pairer, struct io_request *request)
-{
-	struct flush_queue *queue = flush_queue(pairer, request->dev);
-	struct flush_waiter waiter;
-
-	if (!queue)
-		return;
-	waiter = flush_queue_issue(queue);
-	if (!waiter.present)
-		return;
-	request->owner = waiter.task;
-	request->created_ns = min_u64(waiter.since_ns, request->created_ns);
-	request->creation_seen = true;
-}
-
-COLD static void end_flush(struct pairer *pairer, struct io_dev dev)
-{
-	struct flush_queue *queue = flush_queue(pairer, dev);
-
-	if (queue)
-		flush_queue_complete(queue);
-}
-
 /* Kernels that do not report the end of a flush run only one at a time. */
 COLD static void retire_silent_flush(struct pairer *pairer, struct io_dev dev)
 {
@@ -170,7 +132,7 @@ COLD static void retire_silent_flush(struct pairer *pairer, struct io_dev dev)
 	if (!entry)
 		return;
 	drop(pairer, entry);
-	end_flush(pairer, dev);
+	flushes_complete(&pairer->flushes, dev);
 }
 
 static void note_first_issue(struct pairer *pairer, struct pending *entry,
@@ -186,7 +148,7 @@ static void note_first_issue(struct pairer *pairer, struct pending *entry,
 		request->inserter = event->task;
 	}
 	if (entry->key.op == IO_FLUSH)
-		adopt_flush(pairer, request);
+		flushes_issue(&pairer->flushes, request);
 }
 
 static void note_issue(struct pending *entry, const struct io_event *event)
@@ -215,9 +177,9 @@ static inline void finish(struct pairer *pairer, struct pending *entry,
 	request->type = event->type;
 	request->type.op = entry->key.op;
 	if (unlikely(entry->key.op == IO_FLUSH))
-		end_flush(pairer, event->dev);
+		flushes_complete(&pairer->flushes, event->dev);
 	if (unlikely(entry->emulated_fua))
-		wait_for_flush(pairer, event, &request->owner, !entry->in_sequence);
+		flushes_wait(&pairer->flushes, event, &request->owner, !entry->in_sequence);
 	pairer->ops->request(pairer, request);
 	pending_remove(&pairer->table, entry);
 }
@@ -245,7 +207,7 @@ COLD static void complete_from_early(struct pairer *pairer, const struct pending
 		struct io_event *early = &pairer->early[(pairer->early_next + i) % PAIRER_EARLY];
 		struct pending *found;
 
-		if (early->kind != IO_EVENT_COMPLETE || early->time_ns < entry->request.issued_ns)
+		if (early->kind != IO_EVENT_COMPLETE || early->time_ns <= entry->request.issued_ns)
 			continue;
 		found = match_completion(&pairer->table, early);
 		if (!found || found != entry)
@@ -259,6 +221,20 @@ COLD static void complete_from_early(struct pairer *pairer, const struct pending
 	}
 }
 
+/*
+ * If a completion has gone missing, pairing in order would give every later request on that sector
+ * the latency of the one before. So where that is suspected, an old request gives way to its equal.
+ */
+COLD static void drop_stale_equal(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_ISSUED);
+	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
+
+	if (entry && (pairer->has_gaps || entry->suspect) &&
+	    event->time_ns > entry->request.issued_ns + STALE_NS)
+		drop(pairer, entry);
+}
+
 static void on_issue(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key =
@@ -268,6 +244,8 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 
 	if (unlikely(key.op == IO_FLUSH))
 		retire_silent_flush(pairer, event->dev);
+	if (unlikely(pairer->has_gaps || pairer->has_suspects))
+		drop_stale_equal(pairer, event);
 	entry = match_waiting(&pairer->table, &key, pairer->features);
 	again = entry && entry->issued;
 	if (entry) {
@@ -284,18 +262,23 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 	if (!entry->partial)
 		note_issue(entry, event);
 	pairer->ops->issue(pairer, &entry->request, again);
-	if (unlikely(event->time_ns < pairer->early_before_ns))
+	if (unlikely(event->time_ns < pairer->early_until_ns))
 		complete_from_early(pairer, entry);
 }
 
 COLD static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
 {
+	struct pending_key key = { event->dev, event->sector, 1, event->type.op, PENDING_ISSUED };
+	struct pending *entry =
+		event->sector ? pending_find(&pairer->table, &key, FIT_LONGER) : NULL;
+
+	/* An NVMe path that fails over ends its requests like this, and says no more. */
+	if (entry)
+		entry->suspect = pairer->has_suspects = true;
 	if (event->type.op == IO_WRITE) {
-		struct flush_queue *queue = flush_queue(pairer, event->dev);
 		struct pending *flush = find_silent_flush(pairer, event->dev, PENDING_ISSUED);
 
-		if (queue)
-			flush_queue_end_sequence(queue);
+		flushes_end_sequence(&pairer->flushes, event->dev);
 		/* It has probably left the device, but can still pair if its completion comes. */
 		if (flush) {
 			pairer->ops->withdraw(pairer, &flush->request);
@@ -320,7 +303,7 @@ COLD static void on_unmatched(struct pairer *pairer, const struct io_event *even
 	pairer->audit.unmatched++;
 	pairer->early[pairer->early_next] = *event;
 	pairer->early_next = (pairer->early_next + 1) % PAIRER_EARLY;
-	pairer->early_before_ns = max_u64(pairer->early_before_ns, event->time_ns + 1);
+	pairer->early_until_ns = max_u64(pairer->early_until_ns, event->time_ns);
 	pairer->ops->stray(pairer, event);
 }
 
@@ -355,7 +338,8 @@ COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
 	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
 
 	pairer->audit.requeues++;
-	if (entry) {
+	/* A requeue gives all that is left, so a longer request is another one. */
+	if (entry && entry->key.sectors == key.sectors) {
 		/* A driver refuses what it was just given, so of equals this is the newest. */
 		entry = entry->prev_equal;
 		pairer->ops->withdraw(pairer, &entry->request);
@@ -370,13 +354,15 @@ COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
 COLD static void on_loss(struct pairer *pairer, const struct io_event *event)
 {
 	pairer->audit.lost_events += min_u64(event->loss.events, ~pairer->audit.lost_events);
-	pairer->audit.loss_uncounted |= event->loss.uncounted;
+	pairer->audit.loss_uncounted |= event->loss.uncounted || !pairer->audit.lost_events;
+	/* A file marks a gap at its end, when other CPUs' events from inside it have gone by. */
+	pairer->has_gaps |= !event->loss.until_ns;
 	pairer->blind_until_ns = max_u64(pairer->blind_until_ns, event->loss.until_ns);
 	while (pairer->table.issued.oldest)
 		drop(pairer, pairer->table.issued.oldest);
 	while (pairer->table.waiting.oldest)
 		drop(pairer, pairer->table.waiting.oldest);
-	device_states_free(&pairer->flush_queues);
+	flushes_clear(&pairer->flushes);
 }
 
 void pairer_event(struct pairer *pairer, const struct io_event *event)
@@ -429,5 +415,5 @@ struct io_audit pairer_audit(const struct pairer *pairer)
 void pairer_free(struct pairer *pairer)
 {
 	pending_table_free(&pairer->table);
-	device_states_free(&pairer->flush_queues);
+	flushes_clear(&pairer->flushes);
 }

@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_ANALYSIS_PAIRER_H
 #define BLKSNOOP_ANALYSIS_PAIRER_H
 
+#include "analysis/flushes.h"
 #include "analysis/pending.h"
 #include "model/source.h"
 
@@ -33,13 +34,15 @@ struct pairer {
 	uint64_t evicted;
 
 	struct pending_table table;
-	struct device_states flush_queues;
+	struct flushes flushes;
 	bool flushes_complete; /* before Linux 3.18 they do not */
 	uint64_t blind_until_ns;
+	bool has_gaps; /* events may be missing at places that are not marked */
+	bool has_suspects;
 
 	struct io_event early[PAIRER_EARLY];
 	uint32_t early_next;
-	uint64_t early_before_ns; /* all of them are earlier than this */
+	uint64_t early_until_ns; /* the time of the latest */
 };
 
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,

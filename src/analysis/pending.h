@@ -37,6 +37,7 @@ struct pending {
 	bool issued;  /* at least once; decides which list it is on */
 	bool partial; /* some of it has completed */
 	bool reported_stuck;
+	bool suspect;	   /* it may have ended without a proper completion */
 	bool in_sequence;  /* it was created with a flush in front */
 	bool emulated_fua; /* a flush will follow it */
 	struct io_request request;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/pipeline.h"
 
+#include "base/number.h"
+
 #define STUCK_CHECK_NS (100 * NS_PER_MS)
+#define RESTART_NS NS_PER_S
 
 static struct pipeline *pipeline_of(struct pairer *pairer)
 {
@@ -35,11 +38,12 @@ static void on_request(struct pairer *pairer, const struct io_request *request)
 	const struct pipeline *pipeline = pipeline_of(pairer);
 	const struct selection *selection = pipeline->selection;
 
-	if (!is_selected(pipeline, request) ||
-	    io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
+	if (!is_selected(pipeline, request))
+		return;
+	pairer->audit.errors += request->error != 0;
+	if (io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
 		return;
 	pairer->audit.requests++;
-	pairer->audit.errors += request->error != 0;
 	if (pipeline->sink->ops->request)
 		pipeline->sink->ops->request(pipeline->sink, request);
 }
@@ -134,11 +138,19 @@ static uint64_t quiet_until_ns(const struct pipeline *pipeline)
 	return pipeline->started ? min_u64(pipeline->sink->wake_ns, pipeline->end_ns) : 0;
 }
 
+static bool is_on_chosen(struct pipeline *pipeline, struct io_dev dev, uint64_t sector, bool empty,
+			 enum io_op op)
+{
+	bool chosen = selection_has_place(pipeline->selection, dev, sector, empty, op);
+
+	pipeline->saw_others |= !chosen;
+	return chosen;
+}
+
 static void feed_events(struct pipeline *pipeline, const struct io_event *event,
 			const struct io_event *end)
 {
-	const struct selection *selection =
-		pipeline->selection->extents ? pipeline->selection : NULL;
+	bool picks_devices = pipeline->selection->extents;
 	struct sink *sink = pipeline->sink;
 	uint64_t quiet_ns = quiet_until_ns(pipeline);
 	bool wants_events = sink->ops->event;
@@ -153,8 +165,8 @@ static void feed_events(struct pipeline *pipeline, const struct io_event *event,
 		}
 		if (unlikely(event->kind > IO_EVENT_LAST_TRACED))
 			check_stuck(pipeline);
-		else if (selection && !selection_has_place(selection, event->dev, event->sector,
-							   !event->sectors, event->type.op))
+		else if (picks_devices && !is_on_chosen(pipeline, event->dev, event->sector,
+							!event->sectors, event->type.op))
 			continue;
 		if (wants_events)
 			sink->ops->event(sink, event);
@@ -186,8 +198,7 @@ static void feed_row(struct pipeline *pipeline, const struct io_request *row)
 	struct sink *sink = pipeline->sink;
 
 	if (pipeline->selection->extents &&
-	    !selection_has_place(pipeline->selection, row->dev, row->sector, !row->bytes,
-				 row->type.op))
+	    !is_on_chosen(pipeline, row->dev, row->sector, !row->bytes, row->type.op))
 		return;
 	if (sink->ops->issue) {
 		if (!unpair_add(&pipeline->unpair, row, sink->err))
@@ -197,8 +208,45 @@ static void feed_row(struct pipeline *pipeline, const struct io_request *row)
 	}
 }
 
-void pipeline_feed(struct pipeline *pipeline, const struct batch *batch)
+/* Returns what to add to a time so that the clock never runs far backwards. */
+static uint64_t shift_for(struct pipeline *pipeline, uint64_t time_ns)
 {
+	if (unlikely(time_ns + pipeline->shift_ns + RESTART_NS < pipeline->latest_ns) &&
+	    pipeline->latest_ns < SCALED_MAX) {
+		if (!pipeline->shift_ns)
+			note("time runs backwards in the input, as if runs were joined; "
+			     "taking them to follow one another");
+		pipeline->shift_ns = pipeline->latest_ns - time_ns;
+	}
+	pipeline->latest_ns = max_u64(pipeline->latest_ns, time_ns + pipeline->shift_ns);
+	return pipeline->shift_ns;
+}
+
+/* Rates and windows over joined runs would be nonsense. Rows keep their own times. */
+static void straighten_time(struct pipeline *pipeline, struct batch *batch)
+{
+	for (uint32_t i = 0; i < batch->request_count; i++) {
+		struct io_request *row = &batch->requests[i];
+		uint64_t shift_ns = shift_for(pipeline, row->done_ns);
+
+		row->created_ns += shift_ns;
+		row->queued_ns += shift_ns;
+		row->issued_ns += shift_ns;
+		row->done_ns += shift_ns;
+	}
+	for (uint32_t i = 0; i < batch->event_count; i++) {
+		if (batch->events[i].kind != IO_EVENT_LOST)
+			batch->events[i].time_ns += shift_for(pipeline, batch->events[i].time_ns);
+	}
+}
+
+void pipeline_feed(struct pipeline *pipeline, struct batch *batch)
+{
+	const struct sink *sink = pipeline->sink;
+
+	if (!sink->info->replays_live && (sink->ops->advance || sink->ops->issue))
+		straighten_time(pipeline, batch);
+	pipeline->pairer.has_gaps |= sink->info->unreadable_lines || pipeline->shift_ns;
 	for (uint32_t i = 0; i < batch->request_count && !pipeline_is_done(pipeline); i++)
 		feed_row(pipeline, &batch->requests[i]);
 	if (!pipeline_is_done(pipeline))

@@ -19,13 +19,15 @@ struct pipeline {
 	uint64_t duration_ns; /* 0 for the whole trace */
 	uint64_t end_ns;
 	uint64_t stuck_check_ns;
+	uint64_t latest_ns, shift_ns; /* for input whose time restarts */
+	bool saw_others;	      /* there was I/O on devices that are not selected */
 	uint64_t late_starts; /* rows of a log that began before what was already passed on */
 };
 
 /* Connects the sink and calls its start operation. */
 void pipeline_start(struct pipeline *pipeline, const struct trace_info *info,
 		    struct selection *selection, struct sink *sink, struct error *err);
-void pipeline_feed(struct pipeline *pipeline, const struct batch *batch);
+void pipeline_feed(struct pipeline *pipeline, struct batch *batch);
 /* Calls the sink's last operations. */
 struct io_audit pipeline_finish(struct pipeline *pipeline);
 void pipeline_free(struct pipeline *pipeline);

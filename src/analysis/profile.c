@@ -47,18 +47,20 @@ static void judge(struct profile *profile, const struct io_request *request, uin
 	uint64_t total_ns = min_u64(queue_ns + request->latency_ns, request->done_ns);
 	uint64_t bytes = io_request_data_bytes(request);
 	bool hindered = request->created_ns < profile->last_done_ns;
-	uint64_t usual_ns = baseline_ns(&profile->baseline, request->type.op);
-	bool first = !hindered && !profile->baseline.ops[request->type.op].count;
+	uint64_t usual_ns =
+		baseline_for(&profile->baseline, request->type.op, bytes, total_ns, hindered);
+	bool slow = stall_is_slow(total_ns, usual_ns, false);
 
-	/* Nothing says yet that the first of its kind is any slower than its kind is. */
-	if (first)
-		usual_ns = max_u64(usual_ns, total_ns);
-	if (!request->error)
-		baseline_add(&profile->baseline, request->type.op, total_ns, hindered);
-	ceiling_add(&profile->ceiling_finder, request->done_ns, total_ns, bytes, usual_ns);
+	/* A lasting slowdown must not become the new normal. */
+	if (!hindered && !slow && !request->error)
+		baseline_learn(&profile->baseline, request->type.op, bytes, total_ns);
+	ceiling_add(&profile->ceiling_finder, request->done_ns, total_ns, bytes, usual_ns,
+		    hindered);
 	stalls_add(&profile->stalls, request->done_ns, owner, (uint32_t)(bytes / SECTOR_BYTES));
-	if (unlikely(stall_is_slow(total_ns, usual_ns, hindered)))
+	if (unlikely(slow) &&
+	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow))
 		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns);
+	profile->last_was_slow = slow;
 	profile->last_done_ns = max_u64(profile->last_done_ns, request->done_ns);
 }
 
@@ -91,6 +93,7 @@ void profile_stray(struct profile *profile, const struct io_event *event)
 {
 	if (event->error)
 		count_error(profile, event->error);
+	profile->strays += event->sectors != 0;
 	profile->stray_sectors[event->type.op] += event->sectors;
 	profile->last_done_ns = max_u64(profile->last_done_ns, event->time_ns);
 	/* Its bytes are in no piece, so a piece around it would be too slow. */
@@ -114,11 +117,11 @@ void profile_stuck(struct profile *profile, const struct io_request *request, ui
 
 static enum finding find(const struct profile *profile)
 {
-	if (profile->stuck_count)
+	if (profile->stuck_count || profile->stuck_before)
 		return FINDING_STUCK;
 	if (profile->errors)
 		return FINDING_ERRORS;
-	if (profile->ceiling.kind != CEILING_NONE)
+	if (profile->ceilings[0].kind != CEILING_NONE)
 		return FINDING_CEILING;
 	if (profile->stalls.count)
 		return FINDING_STALLS;
@@ -136,7 +139,8 @@ void profile_conclude(struct profile *profile, const struct sizing_limits *limit
 		histogram_merge(&profile->latency, &profile->ops[op].device);
 	sizing_finish(&profile->sizing, limits, duration_ns);
 	timeline_cover(&profile->timeline, duration_ns);
-	profile->ceiling = ceiling_find(&profile->ceiling_finder);
+	ceiling_find(&profile->ceiling_finder, &profile->sizing.windows[SIZING_WINDOWS - 1],
+		     profile->ceilings);
 	profile->finding = find(profile);
 }
 

@@ -40,7 +40,7 @@ enum finding {
 
 enum agreement {
 	COUNTERS_UNKNOWN,
-	COUNTERS_OFF, /* the device keeps no statistics */
+	COUNTERS_OFF, /* they did not move */
 	COUNTERS_AGREE,
 	COUNTERS_DIFFER,
 };
@@ -51,7 +51,8 @@ struct profile {
 	uint64_t requests, creations_seen;
 	uint64_t depth, max_depth;
 	uint64_t last_done_ns;
-	uint64_t stray_sectors[IO_OP_COUNT];
+	bool last_was_slow;
+	uint64_t strays, stray_sectors[IO_OP_COUNT];
 
 	uint64_t errors;
 	struct {
@@ -59,6 +60,7 @@ struct profile {
 		uint64_t count;
 	} errnos[PROFILE_ERRNOS];
 
+	uint64_t stuck_before; /* since before the trace, so that no event tells of them */
 	uint64_t stuck_count;
 	struct stuck_request *stuck; /* the oldest, up to PROFILE_STUCK */
 
@@ -71,8 +73,8 @@ struct profile {
 	struct op_profile ops[IO_OP_COUNT];
 
 	/* Set by profile_conclude(). */
-	struct histogram latency; /* of all operations */
-	struct ceiling ceiling;
+	struct histogram latency;   /* of all operations */
+	struct ceiling ceilings[2]; /* the main one first */
 	enum finding finding;
 };
 

@@ -7,14 +7,14 @@
 
 /* blksnoop-report(8) states and explains these. */
 #define SLOW_FACTOR 10
-#define SLOW_IN_QUEUE_NS (20 * NS_PER_MS)
+#define SLOW_NS (20 * NS_PER_MS)
 #define SLOW_ALONE_NS (50 * NS_PER_MS)
 #define ALWAYS_SLOW_NS NS_PER_S
 #define GAP_NS (100 * NS_PER_MS)
 
-bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool hindered)
+bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone)
 {
-	return total_ns >= (hindered ? SLOW_IN_QUEUE_NS : SLOW_ALONE_NS) &&
+	return total_ns >= (alone ? SLOW_ALONE_NS : SLOW_NS) &&
 	       total_ns >= min_u64(SLOW_FACTOR * baseline_ns, ALWAYS_SLOW_NS);
 }
 

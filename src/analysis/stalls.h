@@ -39,8 +39,8 @@ struct stall_finder {
 	uint64_t completions, tallied;
 };
 
-/* "hindered" is as in baseline.h. */
-bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool hindered);
+/* One request that is slow "alone", with none beside or just before it, must be slower to count. */
+bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone);
 
 /* Every completion goes here, and a slow one then to stalls_add_slow(). */
 static inline void stalls_add(struct stall_finder *finder, uint64_t done_ns, uint32_t owner,

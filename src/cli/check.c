@@ -35,7 +35,8 @@ static void describe_session(struct run *run, const struct session *session)
 /* The only sure test is to set up a real run. */
 static void check_tracing(struct run *run)
 {
-	struct session_config config = { .wants = TRACE_INSERTS | TRACE_CREATIONS };
+	struct session_config config = { .wants = TRACE_INSERTS | TRACE_CREATIONS,
+					 .buffer_kb = run->buffer_kb };
 	struct tracing_dir tracing;
 	struct session session;
 
@@ -94,6 +95,8 @@ static void check_main(struct run *run, int argc, char **argv)
 
 	options_next(run, argc, argv);
 	options_expect_end(run, argc, argv);
+	if (run->input)
+		error_usage(&run->err, "check looks at this machine, and takes no --input");
 	if (run->err.failed)
 		return;
 	file_read(AT_FDCWD, "/proc/sys/kernel/osrelease", text, sizeof(text));
@@ -103,10 +106,12 @@ static void check_main(struct run *run, int argc, char **argv)
 	ROW(run, "lockdown", "%s", text);
 	check_tracing(run);
 	list_devices(run);
-	if (run->err.failed)
+	/* The reason follows on standard error, and a terminal need not show it twice. */
+	if (run->err.failed && !isatty(STDOUT_FILENO))
 		outbuf_printf(&run->out, "\nTracing does not work: %s.\n", run->err.text);
 	else
-		outbuf_puts(&run->out, "\nTracing works.\n");
+		outbuf_printf(&run->out, "\nTracing %s.\n",
+			      run->err.failed ? "does not work" : "works");
 }
 
 const struct command command_check = {
@@ -115,5 +120,6 @@ const struct command command_check = {
 	.usage = "",
 	.options = options,
 	.examples = "  sudo blksnoop check\n",
+	.traces = true,
 	.main = check_main,
 };

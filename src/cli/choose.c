@@ -89,19 +89,41 @@ static struct device *find_saved(struct trace_info *info, const char *name, stru
 	return NULL;
 }
 
+/* A capture of some devices says nothing of the others. */
+static bool was_recorded(const struct device_table *table, const struct device *device)
+{
+	bool any_chosen = false;
+
+	for (uint32_t i = 0; i < table->count; i++) {
+		any_chosen |= table->devices[i]->chosen;
+		if (table->devices[i]->chosen &&
+		    lies_on(table->devices[i], device->extents[0].disk))
+			return true;
+	}
+	return !any_chosen;
+}
+
 int choose_saved_devices(struct trace_info *info, const char *const *names, uint32_t count,
 			 struct error *err)
 {
-	for (uint32_t i = 0; count && i < info->devices.count; i++)
-		info->devices.devices[i]->chosen = false;
 	for (uint32_t i = 0; i < count; i++) {
 		struct device *device = find_saved(info, names[i], err);
 
 		if (!device ||
 		    (!device->extent_count && device_add_whole_disk(device, device->dev, err)))
 			return -1;
+		if (!was_recorded(&info->devices, device))
+			return error_set(err, "%s was not among the devices that were recorded",
+					 names[i]);
 		note_disks_beneath(&info->devices, device);
-		device->chosen = true;
+	}
+	for (uint32_t i = 0; count && i < info->devices.count; i++)
+		info->devices.devices[i]->chosen = false;
+	for (uint32_t i = 0; i < count; i++) {
+		struct device *device = find_saved(info, names[i], err);
+
+		if (device)
+			device->chosen = true;
 	}
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/number.h"
 #include "cli/run.h"
@@ -168,6 +169,9 @@ void options_expect_end(struct run *run, int argc, char **argv)
 
 void options_take_duration(struct run *run, int argc, char **argv)
 {
+	if (optind < argc && !parse_scaled(argv[optind], 9, &(int64_t){ 0 }) &&
+	    !access(argv[optind], R_OK))
+		error_usage(&run->err, "to read a file, give --input %s", argv[optind]);
 	if (optind < argc && !run->err.failed)
 		run->duration_ns = option_seconds("the duration", argv[optind++], 1, &run->err);
 	options_expect_end(run, argc, argv);

@@ -255,6 +255,8 @@ static void draw(struct table_job *job, struct plot *plot, struct error *err)
 
 	if (table_job_run(job, &plot->view.table, &plot->file.out))
 		return;
+	if (!plot->view.table.rows_passed)
+		note("no row passes the filters, so the picture is empty");
 	if (plot->view.grid.left_out)
 		note("%" PRIu64 " requests start beyond --x-max, and are not drawn",
 		     plot->view.grid.left_out);

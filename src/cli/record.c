@@ -69,6 +69,7 @@ static int open_output(struct run *run, const char *path, bool force)
 
 static void record(struct run *run, struct recording *recording, const char *path, bool force)
 {
+	bool is_new = strcmp(path, "-") != 0 && access(path, F_OK);
 	int fd;
 
 	capture_writer_init(&recording->writer, &recording->out);
@@ -90,7 +91,10 @@ static void record(struct run *run, struct recording *recording, const char *pat
 	if (!run->input)
 		note("recording to %s%s", recording->out.name,
 		     run->duration_ns || run->child_argv ? "" : "; Ctrl-C to end");
-	run_sink(run, &recording->writer.sink, &recording->out);
+	/* A mistyped command must not leave an empty capture in the way of the next try. */
+	if (run_sink(run, &recording->writer.sink, &recording->out) && is_new &&
+	    !recording->writer.events)
+		unlink(path);
 	if (close(fd))
 		error_set(&run->err, "cannot write to %s: %s", recording->out.name,
 			  strerror(errno));

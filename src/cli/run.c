@@ -215,18 +215,41 @@ static void feed(struct run *run, struct pipeline *pipeline, struct batch *batch
 			show_progress(run, pipeline, &watch);
 	}
 	message_progress_clear();
-	if (stop_requested && run->needs_whole_input && !source->info.streaming)
+	watch.warn_ns = 0;
+	if (pipeline->pairer.audit.loss_uncounted != watch.uncounted)
+		warn_of_loss(run, &pipeline->pairer, &watch);
+	source->info.interrupted = stop_requested && !source->info.streaming;
+	if (source->info.interrupted && run->needs_whole_input)
 		error_set(&run->err, "interrupted before the end of %s; nothing was written",
 			  run->input);
+	else if (source->info.interrupted)
+		note("interrupted; this covers only the start of %s", run->input);
+}
+
+static void note_doubts(const struct run *run, const struct pipeline *pipeline,
+			const struct io_audit *audit)
+{
+	const struct trace_info *info = &run->source->info;
+
+	if (info->unreadable_lines)
+		note("%s:%" PRIu64 ": cannot read this line; skipped %" PRIu64 " unreadable line%s",
+		     strcmp(run->input, "-") ? run->input : "standard input",
+		     info->first_unreadable_line, info->unreadable_lines,
+		     info->unreadable_lines == 1 ? "" : "s in all");
+	if (!info->replays_live && audit->unmatched && !audit->requests && !audit->in_flight &&
+	    !pipeline->narrow)
+		note("no completion in the input has an issue; was block_rq_issue traced?");
+	if (run->input && pipeline->saw_others && !audit->requests && !pipeline->narrow)
+		note("the input has I/O only on other devices; leave -d out to see which");
+	if (pipeline->late_starts)
+		note("%" PRIu64 " rows of the log began too long before their place in it; "
+		     "depths and windows around them are not exact",
+		     pipeline->late_starts);
 }
 
 static void print_audit(const struct run *run, const struct pipeline *pipeline,
 			const struct io_audit *audit)
 {
-	if (pipeline->late_starts)
-		note("%" PRIu64 " rows of the log began too long before their place in it; "
-		     "depths and windows around them are not exact",
-		     pipeline->late_starts);
 	if (run->stats || audit->lost_events || audit->loss_uncounted || pipeline->pairer.evicted)
 		note("requests=%" PRIu64 " lost_events=%" PRIu64 " unmatched=%" PRIu64
 		     " in_flight=%" PRIu64 " requeues=%" PRIu64 " errors=%" PRIu64,
@@ -255,6 +278,8 @@ int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
 			child_finish(child, run->child_argv[0]);
 		audit = pipeline_finish(pipeline);
 		outbuf_finish(out, &run->err);
+		if (!run->err.failed)
+			note_doubts(run, pipeline, &audit);
 		print_audit(run, pipeline, &audit);
 		pipeline_free(pipeline);
 	}

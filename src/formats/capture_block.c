@@ -222,6 +222,7 @@ static void take_counters(struct cursor *in, const struct device_table *table)
 	device->least.written_sectors = take_number(in);
 	device->most.read_sectors = take_number(in);
 	device->most.written_sectors = take_number(in);
+	device->hung = take_number(in);
 	device->counted = !in->bad;
 }
 

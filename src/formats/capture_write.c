@@ -211,13 +211,14 @@ static void capture_finish(struct sink *sink, const struct io_audit *audit)
 	for (uint32_t i = 0; i < table->count; i++) {
 		const struct device *device = table->devices[i];
 
-		if (device->counted && (device->most.read_sectors || device->most.written_sectors))
+		if (device->counted &&
+		    (device->most.read_sectors || device->most.written_sectors || device->hung))
 			PUT_RECORD(writer, RECORD_COUNTERS, NULL, device->dev.major,
 				   device->dev.minor, device->least.read_sectors,
 				   device->least.written_sectors, device->most.read_sectors,
-				   device->most.written_sectors);
+				   device->most.written_sectors, device->hung);
 	}
-	PUT_RECORD(writer, RECORD_END, NULL, sink->now_ns);
+	PUT_RECORD(writer, sink->info->interrupted ? RECORD_TICK : RECORD_END, NULL, sink->now_ns);
 	end_block(writer);
 }
 

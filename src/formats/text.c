@@ -18,7 +18,6 @@ struct text {
 	struct tool_log log;
 	char *held; /* a line that was taken while detecting, and is yet to be read */
 	size_t held_length;
-	uint64_t first_unreadable;
 	uint64_t lines_read;
 };
 
@@ -46,23 +45,20 @@ static enum line_result read_line(struct text *text, const char *line, size_t le
 	return result == LINE_READ && event->kind == IO_EVENT_LOST ? LINE_IGNORED : result;
 }
 
-static enum source_status finish(struct text *text, struct error *err)
+static enum source_status finish(const struct text *text, struct error *err)
 {
-	uint64_t count = text->source.info.unreadable_lines;
+	const struct trace_info *info = &text->source.info;
 	const char *name = text->stream.name;
 
-	if (count && !text->lines_read) {
+	if (text->lines_read || stop_requested)
+		return SOURCE_END;
+	if (info->unreadable_lines)
 		error_set(err,
 			  "%s:%" PRIu64 ": this looks like %s, but no line of data can be read",
-			  name, text->first_unreadable, text->source.info.kind);
-		return SOURCE_FAILED;
-	}
-	if (count)
-		note("%s:%" PRIu64 ": cannot read this line; skipped %" PRIu64 " unreadable line%s",
-		     name, text->first_unreadable, count, count == 1 ? "" : "s in all");
-	else if (!text->lines_read && !text->source.info.rows && !stop_requested)
+			  name, info->first_unreadable_line, info->kind);
+	else if (!info->rows)
 		note("%s holds no block events; trace block_rq_issue and block_rq_complete", name);
-	return SOURCE_END;
+	return err->failed ? SOURCE_FAILED : SOURCE_END;
 }
 
 static enum source_status text_read(struct source *source, struct batch *batch, struct error *err)
@@ -93,7 +89,7 @@ static enum source_status text_read(struct source *source, struct batch *batch, 
 			return SOURCE_FAILED;
 		text->lines_read += result == LINE_READ;
 		if (result == LINE_UNREADABLE && !source->info.unreadable_lines++)
-			text->first_unreadable = stream->line_number;
+			source->info.first_unreadable_line = stream->line_number;
 	}
 	/* Whether the next read may block is not known, so a pipe is taken to. */
 	return stream->regular || memchr(stream->data + stream->start, '\n',

@@ -97,20 +97,35 @@ static int on_record(struct tracecmd_input *handle, struct tep_record *record, i
 	return child->out.error ? -1 : 0;
 }
 
-/* Events that were dropped, not overwritten, show only in the statistics. */
-static void send_unmarked_loss(struct child *child)
+/* Sums the statistics' lines that start with the label. */
+static uint64_t sum_statistics(const struct child *child, const char *label)
 {
-	static const char *const labels[] = { "overrun:", "dropped events:" };
 	const char *stats = NULL;
 	uint64_t total = 0, count;
 
 #ifdef HAVE_TRACECMD_GET_CPUSTATS
 	stats = tracecmd_get_cpustats(child->handles[0]);
 #endif
-	for (size_t i = 0; stats && i < ARRAY_SIZE(labels); i++) {
-		for (const char *p = stats; (p = strstr(p, labels[i])); p++)
-			total += scan_after(p, labels[i], &count) ? count : 0;
-	}
+	for (const char *p = stats; child && p && (p = strstr(p, label)); p++)
+		total += p > stats && p[-1] == '\n' && scan_after(p, label, &count) ? count : 0;
+	return total;
+}
+
+/* Events that were dropped, not overwritten, leave no mark, and may be missing anywhere. */
+static void send_dropped(struct child *child)
+{
+	uint64_t count =
+		sum_statistics(child, "dropped events:") + sum_statistics(child, "commit overrun:");
+
+	if (count)
+		send_loss(child, (struct io_loss){ .events = count });
+}
+
+/* What the marks left uncounted. */
+static void send_overwritten(struct child *child)
+{
+	uint64_t total = sum_statistics(child, "overrun:");
+
 	if (total > child->marked_lost || (child->marked_uncounted && !total))
 		send_loss(child, (struct io_loss){ .events = sub_or_zero(total, child->marked_lost),
 						   .uncounted = !total });
@@ -166,10 +181,11 @@ static int read_all(struct child *child, int fd, struct error *err)
 		if (event && decoder_add(&child->decoder, event, kind, err))
 			return -1;
 	}
+	send_dropped(child);
 	if (tracecmd_iterate_events_multi(child->handles, child->handle_count, on_record, child) <
 	    0)
 		return -1;
-	send_unmarked_loss(child);
+	send_overwritten(child);
 	child->outcome->overlapped = child->overlap.noted;
 	return outbuf_finish(&child->out, err);
 }

@@ -182,13 +182,16 @@ static bool read_task(const char *line, const char *time, const char *comm, cons
 	return true;
 }
 
-static uint32_t instance_of(const char *line)
+/* "NAME: " comes before the task's 16 columns. A colon inside those is part of its name. */
+static uint32_t instance_of(const char *line, const char *time)
 {
-	size_t length = strcspn(line, ": \t");
+	const char *name = skip_blanks(line);
+	const char *colon = name + strcspn(name, ": \t");
+	const char *tid = back_over_digits(line, back_over_context(line, time));
 
-	if (line[length] != ':' || !is_blank(line[length + 1]))
+	if (*colon != ':' || !is_blank(colon[1]) || (name > line && tid - colon < 18))
 		return 0;
-	return hash_u64(hash_bytes(0, line, length));
+	return hash_u64(hash_bytes(0, name, (size_t)(colon - name)));
 }
 
 bool loss_mark_read(const char *line, struct io_event *event)
@@ -279,7 +282,8 @@ enum line_result trace_text_read(struct trace_text *text, const struct stream *s
 	    (event->kind == IO_EVENT_COMPLETE && !read_error(p, event)) ||
 	    (io_event_has_task(event->kind) && !read_task(line, time, p, end, event)))
 		return LINE_UNREADABLE;
-	if (text->from_trace_cmd && overlap_is_copy(&text->overlap, event, instance_of(line), err))
+	if (text->from_trace_cmd &&
+	    overlap_is_copy(&text->overlap, event, instance_of(line, time), err))
 		return LINE_IGNORED;
 	return LINE_READ;
 }

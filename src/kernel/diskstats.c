@@ -10,7 +10,8 @@
 
 static bool parse_row(char *line, struct diskstats_row *row)
 {
-	const char *words[10];
+	uint64_t reads = 0, writes = 0;
+	const char *words[12];
 	char *rest;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
@@ -19,7 +20,11 @@ static bool parse_row(char *line, struct diskstats_row *row)
 			return false;
 	}
 	snprintf(row->name, sizeof(row->name), "%s", words[2]);
-	return scan_u32(words[0], &row->dev.major) && scan_u32(words[1], &row->dev.minor) &&
+	scan_u64(words[3], &reads);
+	scan_u64(words[7], &writes);
+	row->completed = reads + writes;
+	return parse_u64(words[11], &row->in_flight) && scan_u32(words[0], &row->dev.major) &&
+	       scan_u32(words[1], &row->dev.minor) &&
 	       parse_u64(words[5], &row->counters.read_sectors) &&
 	       parse_u64(words[9], &row->counters.written_sectors);
 }
@@ -57,14 +62,14 @@ void diskstats_free(struct diskstats *stats)
 }
 
 /* The list rarely changes, so the search starts where the device was before. */
-static const struct io_counters *find(const struct diskstats *stats, struct io_dev dev,
-				      uint32_t hint)
+static const struct diskstats_row *find(const struct diskstats *stats, struct io_dev dev,
+					uint32_t hint)
 {
 	for (uint32_t i = 0; i < stats->count; i++) {
 		const struct diskstats_row *row = &stats->rows[(hint + i) % stats->count];
 
 		if (io_dev_equal(row->dev, dev))
-			return &row->counters;
+			return row;
 	}
 	return NULL;
 }
@@ -87,15 +92,17 @@ void diskstats_compare(const struct diskstats readings[4], struct device_table *
 {
 	for (uint32_t i = 0; i < readings[0].count; i++) {
 		const struct diskstats_row *row = &readings[0].rows[i];
-		const struct io_counters *started = find(&readings[1], row->dev, i);
-		const struct io_counters *stopping = find(&readings[2], row->dev, i);
-		const struct io_counters *stopped = find(&readings[3], row->dev, i);
+		const struct diskstats_row *started = find(&readings[1], row->dev, i);
+		const struct diskstats_row *stopping = find(&readings[2], row->dev, i);
+		const struct diskstats_row *stopped = find(&readings[3], row->dev, i);
 		struct device *device = device_table_find(devices, row->dev);
 
 		if (!device || !started || !stopping || !stopped)
 			continue;
 		device->counted = true;
-		device->least = difference(started, stopping);
-		device->most = difference(&row->counters, stopped);
+		device->least = difference(&started->counters, &stopping->counters);
+		device->most = difference(&row->counters, &stopped->counters);
+		if (row->completed == stopped->completed)
+			device->hung = min_u64(row->in_flight, stopped->in_flight);
 	}
 }

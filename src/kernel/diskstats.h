@@ -9,6 +9,7 @@ struct diskstats_row {
 	struct io_dev dev;
 	char name[DEVICE_NAME_SIZE];
 	struct io_counters counters;
+	uint64_t completed, in_flight;
 };
 
 /* A zeroed struct is empty. */

@@ -139,6 +139,8 @@ void lockdown_mode(char *mode, size_t size)
 	if (!file_read(AT_FDCWD, "/sys/kernel/security/lockdown", text, sizeof(text))) {
 		int securityfs = open_private_mount("securityfs");
 
+		if (securityfs < 0 && errno != ENODEV)
+			snprintf(text, sizeof(text), "[unknown]");
 		if (securityfs >= 0)
 			file_read(securityfs, "lockdown", text, sizeof(text));
 		close_fd(&securityfs);

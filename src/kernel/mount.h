@@ -12,7 +12,7 @@ struct tracing_dir {
 
 int tracing_dir_open(struct tracing_dir *dir, struct error *err);
 
-/* Writes the lockdown mode, such as "integrity"; "none" where the kernel has no such thing. */
+/* Writes the lockdown mode, such as "integrity"; or "none", or "unknown". */
 void lockdown_mode(char *mode, size_t size);
 
 /* Explains why doing "what" to the tracing files failed with this errno. Returns -1. */

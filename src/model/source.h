@@ -38,7 +38,8 @@ struct trace_info {
 	/* Was added to a log's times to keep starts before its zero positive; subtract to print. */
 	uint64_t bias_ns;
 
-	uint64_t unreadable_lines;
+	uint64_t unreadable_lines, first_unreadable_line;
+	bool interrupted; /* a file was not read to its end */
 	/* For a progress display; the total is 0 if it is not known. */
 	uint64_t bytes_read, bytes_total;
 };

@@ -40,7 +40,8 @@ static const char *time_text(char text[40], double time_us, enum time_unit unit)
 		[UNIT_MS] = { "ms", 1e3 },
 		[UNIT_S] = { "s ", 1e6 },
 	};
-	int decimals = unit == UNIT_S ? 6 : 2;
+	/* A fixed unit must still tell the ranges of a fast device apart. */
+	int decimals = unit == UNIT_S ? 6 : 2 + (unit == UNIT_MS && time_us < 100);
 
 	if (unit == UNIT_HUMAN)
 		unit = UNIT_US + (time_us >= 1e3) + (time_us >= 1e6);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/selection.h"
 #include "output/units.h"
 
 static struct report *report_of(struct sink *sink)
@@ -98,10 +99,34 @@ static int by_urgency(const void *first, const void *second)
 	return io_dev_key(a->dev) < io_dev_key(b->dev) ? -1 : 1;
 }
 
+/* A disk that hung before the trace began gives no event, and must not pass for idle. */
+static void add_hung_disks(struct sink *sink)
+{
+	const struct device_table *table = &sink->info->devices;
+	struct selection chosen = { 0 };
+
+	chosen.extents = device_table_chosen_extents(table, &chosen.extent_count, sink->err);
+	for (uint32_t i = 0; i < table->count && sink->now_ns - sink->start_ns >= STUCK_NS; i++) {
+		const struct device *disk = table->devices[i];
+		struct report_device *device;
+
+		if (!disk->hung || !disk->extent_count ||
+		    !io_dev_equal(disk->extents[0].disk, disk->dev) ||
+		    (chosen.extent_count &&
+		     !selection_has_place(&chosen, disk->dev, 0, true, IO_FLUSH)))
+			continue;
+		device = device_of(sink, disk->dev);
+		if (device && !device->profile.requests && !device->profile.strays)
+			device->profile.stuck_before = disk->hung;
+	}
+	selection_free(&chosen);
+}
+
 static void report_finish(struct sink *sink, const struct io_audit *audit)
 {
 	struct report *report = report_of(sink);
 
+	add_hung_disks(sink);
 	report->audit = *audit;
 	report->duration_ns = sink->now_ns - sink->start_ns;
 	report->devices = alloc_zeroed(report->states.count, sizeof(void *), sink->err);
@@ -187,9 +212,15 @@ static bool is_traced_in_part(const struct device_table *table, struct io_dev di
 enum agreement report_agreement(const struct report *report, const struct profile *profile)
 {
 	const struct device *device = report_shown_device(report, profile);
+	enum agreement agreement;
 
 	if (is_traced_in_part(&report->sink.info->devices, profile->dev) &&
 	    (!device || io_dev_equal(device->dev, profile->dev)))
 		return COUNTERS_UNKNOWN;
-	return profile_agreement(profile, device);
+	agreement = profile_agreement(profile, device);
+	/* A partition's counters miss what reached its sectors through the whole disk. */
+	if (agreement != COUNTERS_AGREE && device && !io_dev_equal(device->dev, profile->dev) &&
+	    !report->audit.lost_events)
+		return COUNTERS_UNKNOWN;
+	return agreement;
 }

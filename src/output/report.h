@@ -44,7 +44,7 @@ static inline double report_per_second(const struct report *report, uint64_t amo
 	return report->duration_ns ? (double)amount * 1e9 / (double)report->duration_ns : 0;
 }
 
-#define SPARKLINE_PARTS 56
+#define SPARKLINE_PARTS 50
 
 void report_write_text(const struct report *report, struct outbuf *out, bool unicode);
 void report_write_json(const struct report *report, struct outbuf *out);

@@ -169,7 +169,8 @@ static void write_load_chart(struct html *html, const struct report *report,
 			     const struct profile *profile, const struct time_axis *time,
 			     bool bandwidth)
 {
-	const struct ceiling *ceiling = &profile->ceiling;
+	enum ceiling_kind other_kind = bandwidth ? CEILING_IOPS : CEILING_BANDWIDTH;
+	const struct ceiling *ceiling = &profile->ceilings[profile->ceilings[0].kind == other_kind];
 	struct canvas *canvas =
 		svg_canvas_create(html->page.out, CHART_WIDTH, LOAD_HEIGHT, true, html->err);
 	struct load_chart chart = {
@@ -181,8 +182,7 @@ static void write_load_chart(struct html *html, const struct report *report,
 
 	if (!canvas)
 		return;
-	if (ceiling->kind != (bandwidth ? CEILING_IOPS : CEILING_BANDWIDTH))
-		chart.ceiling = bandwidth ? ceiling->bytes_per_s : ceiling->iops;
+	chart.ceiling = bandwidth ? ceiling->bytes_per_s : ceiling->iops;
 	draw_load(&chart, canvas, time);
 	canvas->ops->finish(canvas, html->err);
 }

@@ -98,6 +98,16 @@ static void write_stalls(struct json *json, const struct report *report,
 	json_close(json, ']');
 }
 
+static void write_ceiling(struct json *json, const char *key, const struct ceiling *ceiling)
+{
+	json_open(json, key, '{');
+	json_string(json, "kind", ceiling_kind_name(ceiling->kind));
+	json_real(json, "iops", ceiling->iops, 1);
+	json_real(json, "bytes_per_s", ceiling->bytes_per_s, 0);
+	write_s(json, "held_s", ceiling->held_ns);
+	json_close(json, '}');
+}
+
 static void write_sizing(struct json *json, const struct sizing *sizing)
 {
 	json_open(json, "sizing", '[');
@@ -131,6 +141,7 @@ static void write_troubles(struct json *json, const struct profile *profile)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+	json_u64(json, "stuck_before_start", profile->stuck_before);
 	json_u64(json, "stuck_count", profile->stuck_count);
 	json_open(json, "stuck", '[');
 	for (uint32_t i = 0; i < profile->stuck_count && i < PROFILE_STUCK; i++) {
@@ -168,13 +179,9 @@ static void write_device(struct json *json, const struct report *report,
 	json_close(json, '}');
 	json_u64(json, "max_depth", profile->max_depth);
 	write_owners(json, profile);
-	json_open(json, "ceiling", '{');
-	json_string(json, "kind", ceiling_kind_name(profile->ceiling.kind));
-	json_real(json, "iops", profile->ceiling.iops, 1);
-	json_real(json, "bytes_per_s", profile->ceiling.bytes_per_s, 0);
-	write_s(json, "held_s", profile->ceiling.held_ns);
+	write_ceiling(json, "ceiling", &profile->ceilings[0]);
+	write_ceiling(json, "second_ceiling", &profile->ceilings[1]);
 	json_bool(json, "baseline_assumed", baseline_is_assumed(&profile->baseline));
-	json_close(json, '}');
 	write_stalls(json, report, profile);
 	write_sizing(json, &profile->sizing);
 	write_troubles(json, profile);
@@ -197,6 +204,7 @@ void report_write_json(const struct report *report, struct outbuf *out)
 	write_wall_time(&json, report, report->sink.start_ns);
 	json_audit(&json, &report->audit);
 	json_u64(&json, "unreadable_lines", report->sink.info->unreadable_lines);
+	json_bool(&json, "interrupted", report->sink.info->interrupted);
 	json_open(&json, "limits", '{');
 	json_u64(&json, "iops", report->limits.iops);
 	json_u64(&json, "bytes_per_s", report->limits.bytes_per_s);

@@ -103,7 +103,8 @@ static void screen_timeline(struct page *page, const struct report *report,
 					      [(size_t)(level * 7.99)] :
 					  " ");
 	}
-	outbuf_printf(page->out, " up to %s\n", duration_words(high_ns).text);
+	outbuf_printf(page->out, " %s%s\n", duration_words(high_ns).text,
+		      device->profile.creations_seen ? " with queue" : "");
 }
 
 void report_write_text(const struct report *report, struct outbuf *out, bool unicode)

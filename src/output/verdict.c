@@ -42,6 +42,9 @@ struct name task_name(const char *comm)
 
 struct name owner_name(const struct owner *owner)
 {
+	/* What ftrace prints for a name that it no longer has. */
+	if (!strcmp(owner->comm, "<...>"))
+		return task_name("unnamed tasks");
 	return task_name(owner->is_writeback ? "kernel writeback" : owner->comm);
 }
 
@@ -118,6 +121,15 @@ static void add_stuck(struct prose *prose, const struct report *report,
 {
 	const struct stuck_request *oldest = profile->stuck;
 
+	if (profile->stuck_before) {
+		prose_add(
+			prose,
+			" is hung: it has had %s request%s in flight since before the trace, and "
+			"completed none in %s; check the path to the device, and the kernel's log.",
+			count_words(profile->stuck_before).text, plural(profile->stuck_before),
+			duration_words(report->duration_ns).text);
+		return;
+	}
 	prose_add(prose, " has %s request%s stuck, the oldest for %s, from %s",
 		  count_words(profile->stuck_count).text, plural(profile->stuck_count),
 		  duration_words(oldest->age_ns).text, task_name(oldest->request.owner.comm).text);
@@ -137,19 +149,20 @@ static void add_stalls(struct prose *prose, const struct report *report,
 	bool most = 2 * top->requests > worst->requests || 2 * top->bytes > worst->bytes;
 
 	if (count == 1)
-		prose_add(prose, " stalled once, for %s. At %s",
+		prose_add(prose, " stalled once, for %s from %s. The slowest",
 			  duration_words(stalls_total_ns(&profile->stalls)).text,
 			  moment_words(report, worst->start_ns).text);
 	else
-		prose_add(prose, " stalled %s times, for %s in all. In the worst, at %s,",
+		prose_add(prose, " stalled %s times, for %s in all. In the worst stall, from %s, a",
 			  count_words(count).text,
 			  duration_words(stalls_total_ns(&profile->stalls)).text,
 			  moment_words(report, worst->start_ns).text);
-	prose_add(prose, " a request took %s", duration_words(worst->worst_ns).text);
-	if (profile->creations_seen)
-		prose_add(prose, ", mostly in the %s",
-			  2 * worst->worst_queue_ns > worst->worst_ns ? "kernel's queue" :
-									"device");
+	prose_add(prose, " request took %s", duration_words(worst->worst_ns).text);
+	if (profile->creations_seen && worst->worst_queue_ns < worst->worst_ns / 20)
+		prose_add(prose, ", nearly all in the device");
+	else if (profile->creations_seen)
+		prose_add(prose, ", %s of it in the kernel's queue",
+			  share_words(worst->worst_queue_ns, worst->worst_ns).text);
 	if (worst->requests == 1)
 		prose_add(prose, ", with no other load on it.");
 	else if (profile->creations_seen ||
@@ -166,7 +179,11 @@ static void add_quiet_finding(struct prose *prose, const struct report *report,
 {
 	const struct histogram *latency = &profile->latency;
 
-	if (profile->finding == FINDING_TOO_LITTLE)
+	if (!profile->requests && profile->strays && !report->sink.info->replays_live)
+		prose_add(prose,
+			  " has completions but no issues, which is too little to judge; trace "
+			  "block_rq_issue too.");
+	else if (profile->finding == FINDING_TOO_LITTLE)
 		prose_add(prose,
 			  " did too little I/O to judge: %s request%s in %s. Trace for longer, or "
 			  "while it is slow.",
@@ -179,8 +196,8 @@ static void add_quiet_finding(struct prose *prose, const struct report *report,
 			  duration_words(histogram_permille(latency, 500)).text);
 	else
 		prose_add(prose,
-			  " is healthy: no stall, ceiling or error. Of its %s requests, 99%% took "
-			  "%s or less, and the slowest %s.",
+			  " is healthy: no stall, ceiling or error. Of its %s requests, 99%% spent "
+			  "%s or less in the device, and the slowest %s.",
 			  count_words(profile->requests).text,
 			  duration_words(histogram_permille(latency, 990)).text,
 			  duration_words(latency->max).text);
@@ -207,7 +224,7 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 	char name[DEVICE_NAME_SIZE];
 	const char *subject = report_device_name(report, profile, name);
 
-	if (profile->stuck_count) {
+	if (profile->finding == FINDING_STUCK) {
 		prose_add(&prose, "%s", subject);
 		add_stuck(&prose, report, profile);
 		subject = " It";
@@ -218,11 +235,15 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 			  errors_prose(profile).text);
 		subject = " It";
 	}
-	if (profile->ceiling.kind != CEILING_NONE) {
+	if (profile->ceilings[0].kind != CEILING_NONE) {
 		prose_add(&prose, "%s was held at a ceiling of ", subject);
-		add_rate(&prose, &profile->ceiling);
-		prose_add(&prose, " for %s while requests waited.",
-			  duration_words(profile->ceiling.held_ns).text);
+		for (size_t i = 0; i < 2 && profile->ceilings[i].kind != CEILING_NONE; i++) {
+			prose_add(&prose, "%s", i ? ", and at one of " : "");
+			add_rate(&prose, &profile->ceilings[i]);
+			prose_add(&prose, " for %s",
+				  duration_words(profile->ceilings[i].held_ns).text);
+		}
+		prose_add(&prose, " while requests waited.");
 		if (!profile->stalls.count)
 			prose_add(&prose,
 				  " The waits were short: 99%% of requests took %s or less.",
@@ -236,6 +257,9 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 	else if (profile->finding >= FINDING_TOO_LITTLE)
 		add_quiet_finding(&prose, report, profile);
 	add_limits(&prose, report, profile);
+	if (report->sink.info->interrupted)
+		prose_add(&prose,
+			  " Reading was interrupted, so this covers only the start of the input.");
 	if (report->audit.lost_events || report->audit.loss_uncounted)
 		prose_add(&prose, " Events were lost, so this covers only a part of the I/O.");
 	return prose;
@@ -243,7 +267,7 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 
 struct prose ceiling_prose(const struct profile *profile)
 {
-	const struct ceiling *ceiling = &profile->ceiling;
+	const struct ceiling *ceiling = &profile->ceilings[0];
 	struct prose prose = { "" };
 
 	if (ceiling->kind == CEILING_NONE) {
@@ -251,7 +275,14 @@ struct prose ceiling_prose(const struct profile *profile)
 		return prose;
 	}
 	add_rate(&prose, ceiling);
-	if (ceiling->kind == CEILING_EITHER)
+	if (profile->ceilings[1].kind != CEILING_NONE) {
+		prose_add(&prose, " and, at other times, ");
+		add_rate(&prose, &profile->ceilings[1]);
+		prose_add(&prose, ".");
+	} else if (ceiling->kind == CEILING_EITHER && !ceiling->one_size)
+		prose_add(&prose,
+			  "; the mix of sizes never changed, so the trace cannot tell which.");
+	else if (ceiling->kind == CEILING_EITHER)
 		prose_add(&prose,
 			  "; the held requests were all about %s, so the trace cannot tell which.",
 			  size_words(ceiling->bytes_per_s / ceiling->iops).text);
@@ -273,7 +304,7 @@ struct prose trust_prose(const struct report *report, const struct profile *prof
 {
 	static const char *const agreements[] = {
 		[COUNTERS_UNKNOWN] = "",
-		[COUNTERS_OFF] = " The kernel keeps no counters for it to compare.",
+		[COUNTERS_OFF] = " The kernel's counters for it are off.",
 		[COUNTERS_AGREE] = " Totals agree with the kernel's counters.",
 		[COUNTERS_DIFFER] = " Totals DO NOT agree with the kernel's counters.",
 	};

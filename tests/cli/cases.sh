@@ -53,6 +53,10 @@ same "owners, not issuers" \
 if built_with tracecmd; then
 	blksnoop iosnoop --input "$recordings/6.1-dropped/trace.dat" >out 2>err
 	same "loss that only the statistics show" "$(audit lost_events)" 6830
+	for name in v6 v7 twice; do
+		same "events in an instance: $name" "$(blksnoop iosnoop --input "$TESTS_DIR/data/instances/$name.dat" 2>err | grep -c reader)" 12
+	done
+	refuses "a clock that only counts" 1 "unknown units" blksnoop iosnoop --input "$TESTS_DIR/data/instances/counter-clock.dat"
 	head -c 30000 "$recordings/6.12-smoke/trace.dat" >cut.dat
 	refuses "a cut trace.dat" 1 "damaged or cut" blksnoop iosnoop --input cut.dat
 	# shellcheck disable=SC2016 # for the inner shell

@@ -28,7 +28,7 @@ reads "a name like an event" "1: block_getrq:-321 [001] .... "
 reads "priority by name" "a-321 [001] " ": " "be,0,4 "
 reads "priority in hex" "a-321 [001] " ": " "0x2,0,4 "
 
-sed 's/^a/one: a/p; s/^one:/two:/' dialect.txt >twice.txt
+sed 's/^a/                     a/p; s/^   */  io:                a/; s/ aa*-/ a-/' dialect.txt >twice.txt
 same "two instances with the same events" "$(blksnoop iosnoop --input twice.txt 2>err | wc -l)" 2
 
 for mark in "CPU:1 [LOST 12 EVENTS]" "CPU:1 [12 EVENTS DROPPED]" "probe: CPU:1 [12 EVENTS DROPPED]" \

@@ -27,6 +27,9 @@ done
 blksnoop iosnoop -ts --input iops.txt >iops.log
 same "the same from a log" "$(split iops.log --iops 300)" "600 400"
 
+cat iops.txt iops.txt >joined.txt
+same "runs that were joined follow one another" "$(split joined.txt --iops 502 2>err) $(grep -c backwards err)" "2000 0 1"
+
 steady 8,0 50 0.01 2048 | trace_of >bytes.txt
 same "a bandwidth limit" "$(split bytes.txt --bandwidth 20)" "20 30"
 steady 8,0 50 0.01 2048 DS | trace_of >discards.txt

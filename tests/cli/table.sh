@@ -70,7 +70,7 @@ between "--hspace" "$(last_title 2)" "$(last_title 0.6 | awk '{ print $1 + 50 }'
 same "the terminal picture fits, without colour" "$(COLUMNS=72 NO_COLOR=1 cli plot --backend terminal | awk 'length > 72 || /\033/')" ""
 has "and shows the outlier" "$(cli plot --backend terminal | grep '50 ms' | tr -s ' ')" "50 ms + + "
 refuses "an unknown colour map" 2 "there are Reds, Blues" cli plot --colormap red
-refuses "a bad condition" 2 'column 6, "COMM >>>= 1"' cli plot --subplot-conditions 'COMM = 1'
+refuses "a bad condition" 2 'column 6, "COMM <HERE>= 1"' cli plot --subplot-conditions 'COMM = 1'
 refuses "too many bins" 1 "try --x-interval" cli plot --x-interval 0.000001 --fig-output out.svg
 refuses "too many rows" 1 "try --y-interval" cli plot --y-interval 0.000001 --fig-output out.svg
 refuses "an unknown ending" 2 ".png, .svg or .pdf" cli plot --fig-output out.gif

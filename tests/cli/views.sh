@@ -93,6 +93,10 @@ refuses "an unknown option" 2 "option '-x'" blksnoop iosnoop -x
 refuses "a missing value" 2 "-d needs a value" blksnoop iosnoop -d
 refuses "a bad number" 2 "-p must be a whole number" blksnoop iosnoop -p 12x
 refuses "a bad duration" 2 "positive number of seconds, not 'soon'" blksnoop report soon
+refuses "a file without --input" 2 "give --input t.txt" blksnoop report t.txt
+has "a device that the file lacks" "$(blksnoop report -d 9,9 --input t.txt 2>&1)" "only on other devices"
+blksnoop record -d 8,0 -o one.blk --input t.txt
+refuses "a device that was not recorded" 1 "not among" blksnoop report -d 8,16 --input one.blk
 refuses "a bad regex" 2 "not an extended regular expression" blksnoop iosnoop -n '('
 refuses "a filter in a glob" 2 "capital letters and wildcards" blksnoop iosnoop -i 'R" || dev'
 refuses "two units" 2 "only one of" blksnoop ioburst -m -u

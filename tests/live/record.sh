@@ -29,6 +29,8 @@ has "a command that cannot run" "$(blksnoop record -o none.blk -- /nonexistent 2
 	"cannot run /nonexistent: No such file or directory
 status 1"
 
+same "leaves no file" "$(echo none*)" "none*"
+
 start record -o killed.blk -d "$disk"
 ioload -n 40 read "$node" >load
 sleep 1.5

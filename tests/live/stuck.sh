@@ -25,6 +25,8 @@ victim=$!
 await grep -q stuck err
 has "it warns while the request is stuck" "$(cat err)" "a write of 4 KiB at sector 0 by victim ($victim)"
 stop INT
+same "a disk that hung before the trace is not idle" "$(blksnoop record -o - -d "$disk" 1.1 2>err |
+	blksnoop report --json --input - | jq -r '.devices[0] | .finding, .stuck_before_start' | xargs)" "stuck 1"
 thaw
 wait "$victim"
 same "and lists it at the end" \

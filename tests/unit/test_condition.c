@@ -29,11 +29,11 @@ static const struct {
 };
 
 static const char *const faults[][2] = {
-	{ "COMM = 'a'", "column 6, \"COMM >>>= 'a'\": write ==" },
-	{ "SIZE > 1", "column 1, \">>>SIZE > 1\": unknown column; there are STARTs" },
-	{ "BYTES > 'a'", "column 9, \"BYTES > >>>'a'\": expected a number" },
+	{ "COMM = 'a'", "column 6, \"COMM <HERE>= 'a'\": write ==" },
+	{ "SIZE > 1", "column 1, \"<HERE>SIZE > 1\": unknown column; there are STARTs" },
+	{ "BYTES > 'a'", "column 9, \"BYTES > <HERE>'a'\": expected a number" },
 	{ "BYTES", "needs a comparison" },
-	{ "(PID == 1", "column 10, \"(PID == 1>>>\": expected ')'" },
+	{ "(PID == 1", "column 10, \"(PID == 1<HERE>\": expected ')'" },
 	{ "COMM == 'a", "no closing quote" },
 	{ "COMM.str.contains('(')", "column 19" },
 	{ "BYTES.str.match('a')", "needs a text column" },

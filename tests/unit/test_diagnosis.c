@@ -154,8 +154,8 @@ START_TEST(finds_an_iops_ceiling)
 	begin(buckets[_i], _i);
 	flood_twice(2 * run.disk.iops, 2 * run.disk.iops, run.disk.iops > 1000 ? 256 : 32, 64);
 	profile = diagnose();
-	ck_assert_int_eq(profile->ceiling.kind, CEILING_IOPS);
-	assert_near(profile->ceiling.iops, run.disk.iops);
+	ck_assert_int_eq(profile->ceilings[0].kind, CEILING_IOPS);
+	assert_near(profile->ceilings[0].iops, run.disk.iops);
 	assert_stall_owners(profile, "task2", "task3");
 }
 END_TEST
@@ -171,8 +171,8 @@ START_TEST(finds_a_bandwidth_ceiling)
 	flood_twice(2 * buckets[_i].iops, buckets[_i].iops / 2, buckets[_i].iops > 1000 ? 256 : 32,
 		    32);
 	profile = diagnose();
-	ck_assert_int_eq(profile->ceiling.kind, CEILING_BANDWIDTH);
-	assert_near(profile->ceiling.bytes_per_s, disk.bytes_per_s);
+	ck_assert_int_eq(profile->ceilings[0].kind, CEILING_BANDWIDTH);
+	assert_near(profile->ceilings[0].bytes_per_s, disk.bytes_per_s);
 }
 END_TEST
 
@@ -187,11 +187,11 @@ START_TEST(one_size_cannot_tell_but_a_mix_can)
 	offer((struct phase){ 1, "R", 50, 2, 4, 4, 4 });
 	offer((struct phase){ 2, "R", 2000, 6, 64, 4, _i ? 64 : 4 });
 	profile = diagnose();
-	ck_assert_int_eq(profile->ceiling.kind, kinds[_i]);
+	ck_assert_int_eq(profile->ceilings[0].kind, kinds[_i]);
 	if (_i < 2)
-		assert_near(profile->ceiling.iops, 800);
+		assert_near(profile->ceilings[0].iops, 800);
 	else
-		assert_near(profile->ceiling.bytes_per_s, 800 * 34816);
+		assert_near(profile->ceilings[0].bytes_per_s, 800 * 34816);
 }
 END_TEST
 
@@ -204,7 +204,7 @@ START_TEST(a_slow_disk_with_nothing_waiting_is_healthy)
 	offer((struct phase){ 1, "R", 20, 1, 64, 4, 4 });
 	offer((struct phase){ 1, "R", offered[_i], 20, 64, 4, 64 });
 	profile = diagnose();
-	ck_assert_int_eq(profile->ceiling.kind, CEILING_NONE);
+	ck_assert_int_eq(profile->ceilings[0].kind, CEILING_NONE);
 	ck_assert_int_eq(profile->finding, FINDING_HEALTHY);
 }
 END_TEST
@@ -214,6 +214,61 @@ START_TEST(a_disk_that_is_always_slow_is_not_healthy)
 	begin((struct disk){ .latency_ns = 200 * MS, .noise = 0.2 }, 0);
 	offer((struct phase){ 1, "R", 3, 30, 1, 4, 4 });
 	ck_assert_int_eq(diagnose()->finding, FINDING_SLOW);
+}
+END_TEST
+
+START_TEST(a_lasting_slowdown_is_one_long_stall)
+{
+	const struct profile *profile;
+
+	begin((struct disk){ .latency_ns = 0.3 * MS, .noise = 0.1 }, 0);
+	offer((struct phase){ 1, "R", 1000, 5, 1, 4, 4 });
+	run.disk.latency_ns = 40 * MS;
+	offer((struct phase){ 2, _i ? "W" : "R", 1000, 30, 1, 4, 4 });
+	profile = diagnose();
+	ck_assert(profile->finding == FINDING_STALLS && profile->stalls.count == 1);
+	assert_near((double)stalls_total_ns(&profile->stalls), 30 * SECOND);
+}
+END_TEST
+
+START_TEST(slower_service_of_the_same_rate_is_no_ceiling)
+{
+	begin((struct disk){ .latency_ns = 0.3 * MS, .noise = 0.1 }, 0);
+	offer((struct phase){ 1, "R", 1000, 10, 64, 4, 4 });
+	run.disk.latency_ns = 15 * MS;
+	offer((struct phase){ 1, "R", 1000, 10, 64, 4, 4 });
+	ck_assert_int_eq(diagnose()->ceilings[0].kind, CEILING_NONE);
+}
+END_TEST
+
+START_TEST(large_requests_may_take_longer)
+{
+	begin((struct disk){ .latency_ns = 0.2 * MS, .noise = 0.1 }, 0);
+	offer((struct phase){ 1, "R", 50, 3, 4, 4, 4 });
+	run.disk.latency_ns = 5 * MS;
+	offer((struct phase){ 1, "R", 400, 10, 64, 1024, 1024 });
+	ck_assert_int_eq(diagnose()->finding, FINDING_HEALTHY);
+}
+END_TEST
+
+START_TEST(finds_a_throttle_that_refills_once_a_second)
+{
+	begin((struct disk){ 500, 0, 1, SECOND, 0.3 * MS, 0.1 }, 0);
+	offer((struct phase){ 1, "R", 20, 2, 4, 4, 4 });
+	offer((struct phase){ 2, "R", 50000, 12, 32, 4, 4 });
+	assert_near(diagnose()->ceilings[0].iops, 500);
+}
+END_TEST
+
+START_TEST(finds_both_limits_of_a_volume)
+{
+	const struct ceiling *found;
+
+	begin((struct disk){ 3000, 125 << 20, 0.1, 0, 0.5 * MS, 0.3 }, 0);
+	flood_twice(6000, 1000, 128, 256);
+	found = diagnose()->ceilings;
+	assert_near(found[found[0].kind != CEILING_IOPS].iops, 3000);
+	assert_near(found[found[0].kind == CEILING_IOPS].bytes_per_s, 125 << 20);
 }
 END_TEST
 
@@ -228,7 +283,7 @@ START_TEST(a_long_hold_stays_in_bounds)
 		offer((struct phase){ 1, "R", 5, 1.5, 1, 4, 4 });
 	}
 	profile = diagnose();
-	assert_near(profile->ceiling.iops, 100);
+	assert_near(profile->ceilings[0].iops, 100);
 	ck_assert_uint_eq(profile->stalls.count, STALLS_KEPT);
 	ck_assert_uint_eq(profile->stalls.count + profile->stalls.left_out, 300);
 }
@@ -256,6 +311,11 @@ void add_diagnosis_tests(TCase *tests)
 	tcase_add_loop_test(tests, one_size_cannot_tell_but_a_mix_can, 0, 3);
 	tcase_add_loop_test(tests, a_slow_disk_with_nothing_waiting_is_healthy, 0, 4);
 	tcase_add_test(tests, a_disk_that_is_always_slow_is_not_healthy);
+	tcase_add_loop_test(tests, a_lasting_slowdown_is_one_long_stall, 0, 2);
+	tcase_add_test(tests, slower_service_of_the_same_rate_is_no_ceiling);
+	tcase_add_test(tests, large_requests_may_take_longer);
+	tcase_add_test(tests, finds_a_throttle_that_refills_once_a_second);
+	tcase_add_test(tests, finds_both_limits_of_a_volume);
 	tcase_add_test(tests, a_long_hold_stays_in_bounds);
 	tcase_add_test(tests, sizing_counts_volume_operations);
 }

@@ -31,7 +31,7 @@ END_TEST
 
 START_TEST(an_earlier_completion_does_not)
 {
-	struct collector *got = PAIR(COMPLETE(90, "R", 8, 8), ISSUE(100, "R", 8, 8, 1));
+	struct collector *got = PAIR(COMPLETE(100, "R", 8, 8), ISSUE(100, "R", 8, 8, 1));
 
 	ck_assert(!got->count && got->audit.unmatched == 1 && got->audit.in_flight == 1);
 	collector_free(got);
@@ -85,6 +85,34 @@ START_TEST(a_zone_append_completes_elsewhere_in_its_zone)
 }
 END_TEST
 
+START_TEST(a_requeue_of_an_unissued_request_spares_a_longer_one)
+{
+	struct collector *got =
+		PAIR(ISSUE(1, "R", 8, 64, 1), make_event(IO_EVENT_INSERT, 2, "R", 8, 8, 2),
+		     make_event(IO_EVENT_REQUEUE, 3, "R", 8, 8, 2), ISSUE(4, "R", 8, 8, 2),
+		     COMPLETE(5, "R", 8, 8), COMPLETE(9, "R", 8, 64));
+
+	ck_assert(got->count == 2 && got->requests[0].queued_ns == 2 &&
+		  got->requests[1].latency_ns == 8);
+	collector_free(got);
+}
+END_TEST
+
+START_TEST(a_missing_completion_does_not_shift_later_ones)
+{
+	struct io_event loss;
+	struct collector *got;
+
+	/* A file that has shown a loss, or a path that failed over. */
+	io_event_lost(&loss, 0, (struct io_loss){ .events = 1 });
+	got = PAIR(_i ? COMPLETE(1, "W", 0, 0) : loss, ISSUE(2, "R", 8, 8, 1),
+		   COMPLETE(3, "R", _i ? 8 : 0, 0), ISSUE(NS_PER_S, "R", 8, 8, 2),
+		   COMPLETE(NS_PER_S + 7, "R", 8, 8));
+	ck_assert(got->count == 1 && got->requests[0].latency_ns == 7 && got->audit.dropped == 1);
+	collector_free(got);
+}
+END_TEST
+
 START_TEST(a_full_table_evicts_or_refuses)
 {
 	const struct trace_info info = { .replays_live = _i };
@@ -133,6 +161,8 @@ void add_pairer_tests(TCase *tests)
 	tcase_add_test(tests, flushes_that_never_complete_do_not_pile_up);
 	tcase_add_test(tests, a_journal_commit_owns_both_its_flushes);
 	tcase_add_test(tests, a_zone_append_completes_elsewhere_in_its_zone);
+	tcase_add_test(tests, a_requeue_of_an_unissued_request_spares_a_longer_one);
+	tcase_add_loop_test(tests, a_missing_completion_does_not_shift_later_ones, 0, 2);
 	tcase_add_loop_test(tests, a_full_table_evicts_or_refuses, 0, 2);
 	tcase_add_loop_test(tests, many_in_flight_pair_first_in_first_out, 0, 2);
 }

@@ -40,9 +40,9 @@ static void build_machine(void)
 	add("nvme0c0n1", NULL, "mq/0", "");
 	add("nvme0c1n1", NULL, "mq/0", "");
 	add("nvme0c0n11", NULL, "mq/0", "");
-	tree_write(tree_path("proc/diskstats"), " 259 0 nvme0c0n1 0 0 0 0 0 0 0 0\n"
-						" 259 1 nvme0c1n1 0 0 0 0 0 0 0 0\n"
-						" 259 9 nvme0c0n11 0 0 0 0 0 0 0 0\n");
+	tree_write(tree_path("proc/diskstats"), " 259 0 nvme0c0n1 0 0 0 0 0 0 0 0 0 0 0\n"
+						" 259 1 nvme0c1n1 0 0 0 0 0 0 0 0 0 0 0\n"
+						" 259 9 nvme0c0n11 0 0 0 0 0 0 0 0 0 0 0\n");
 }
 
 static const char *const answers[][2] = {
