@@ -82,7 +82,7 @@ static void add_waiter(struct ceiling_finder *finder, uint64_t done_ns, uint64_t
 	if (finder->in_span && trailing->piece.length_ns <= total_ns + total_ns / 4) {
 		add_piece(&open->piece, &trailing->piece);
 		open->waiters++;
-		if (trailing->piece.length_ns <= total_ns)
+		if (finder->last_free_ns > done_ns - total_ns / 2)
 			open->overtakers += trailing->piece.requests - 1;
 		open->total_ns += trailing->total_ns;
 		open->baseline_ns += trailing->baseline_ns;
@@ -112,8 +112,10 @@ void ceiling_add(struct ceiling_finder *finder, uint64_t done_ns, uint64_t total
 	trailing->piece.bytes += bytes;
 	trailing->total_ns += total_ns;
 	trailing->baseline_ns += baseline_ns;
-	if (!hindered || total_ns < WAIT_FACTOR * baseline_ns)
+	if (!hindered || total_ns < WAIT_FACTOR * baseline_ns) {
+		finder->last_free_ns = done_ns;
 		return;
+	}
 	if (bytes && finder->in_span)
 		histogram_add(&finder->sizes, bytes, 1);
 	add_waiter(finder, done_ns, total_ns);

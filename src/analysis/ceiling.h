@@ -42,10 +42,11 @@ struct open_piece {
 /* A zeroed struct is ready. */
 struct ceiling_finder {
 	bool in_span;
-	uint64_t span_start_ns, last_wait_ns;
-	struct open_piece open;	    /* up to the last request that waited */
-	struct open_piece trailing; /* what has completed since */
-	struct piece quiet;	    /* all that lies between spans */
+	uint64_t span_start_ns;
+	uint64_t last_wait_ns, last_free_ns; /* the latest completions that waited, and did not */
+	struct open_piece open;		     /* up to the last request that waited */
+	struct open_piece trailing;	     /* what has completed since */
+	struct piece quiet;		     /* all that lies between spans */
 	struct histogram sizes;
 
 	/* When these are full, every other is kept, and from then on one in 2^thinning. */

@@ -21,6 +21,12 @@ struct text {
 	uint64_t lines_read;
 };
 
+static void count_unreadable(struct text *text)
+{
+	if (!text->source.info.unreadable_lines++)
+		text->source.info.first_unreadable_line = text->stream.line_number;
+}
+
 static enum line_result read_line(struct text *text, const char *line, size_t length,
 				  struct batch *batch, struct error *err)
 {
@@ -88,8 +94,8 @@ static enum source_status text_read(struct source *source, struct batch *batch, 
 		if (result == LINE_FATAL)
 			return SOURCE_FAILED;
 		text->lines_read += result == LINE_READ;
-		if (result == LINE_UNREADABLE && !source->info.unreadable_lines++)
-			source->info.first_unreadable_line = stream->line_number;
+		if (result == LINE_UNREADABLE)
+			count_unreadable(text);
 	}
 	/* Whether the next read may block is not known, so a pipe is taken to. */
 	return stream->regular || memchr(stream->data + stream->start, '\n',
@@ -135,6 +141,8 @@ static int detect(struct text *text, struct error *err)
 
 		if (line && recognise(text, line, length))
 			return 0;
+		if (line && tool_log_resembles_row(line, length))
+			count_unreadable(text);
 		blank &= !line || !length;
 		/* Binary data need not ever hold a newline. */
 		if (!line && (stream->ended ||

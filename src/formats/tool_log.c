@@ -95,6 +95,15 @@ static inline bool take_last_ms(struct row *row, uint64_t *time_ns, uint32_t *de
 	       *time_ns < LOG_BIAS_NS / 2 && cut_before(row, word);
 }
 
+bool tool_log_resembles_row(const char *line, size_t length)
+{
+	struct row row = { line, line + length };
+	uint64_t latency_ns;
+	uint32_t decimals;
+
+	return take_last_ms(&row, &latency_ns, &decimals) && decimals >= 2 && row.end - line > 20;
+}
+
 static inline bool take_seconds(struct row *row, uint64_t *time_ns)
 {
 	bool negative = *row->start == '-';

@@ -29,6 +29,8 @@ struct tool_log {
 
 /* If the line is a header, takes the columns from it. */
 bool tool_log_read_header(struct tool_log *log, const char *line);
+/* Whether the line ends as any row does, for rows that come before their header. */
+bool tool_log_resembles_row(const char *line, size_t length);
 /* Says what a log with these columns can supply. */
 void tool_log_describe(const struct tool_log *log, struct trace_info *info);
 enum line_result tool_log_read(struct tool_log *log, const struct stream *stream, const char *line,

@@ -2,6 +2,7 @@
 /* Prints the nanoseconds that each request costs when it is merged from this many simulated CPUs.
  */
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 

@@ -241,6 +241,17 @@ START_TEST(slower_service_of_the_same_rate_is_no_ceiling)
 }
 END_TEST
 
+START_TEST(slow_writes_beside_free_reads_are_no_ceiling)
+{
+	begin((struct disk){ .latency_ns = 0.3 * MS, .noise = 0.05 }, 0);
+	offer((struct phase){ 1, "R", 100, 20, 4, 4, 4 });
+	run.now_ns -= 19 * SECOND;
+	run.disk.latency_ns = 300 * MS;
+	offer((struct phase){ 2, "W", 1000, 19, 1, 4, 4 });
+	ck_assert_int_eq(diagnose()->finding, FINDING_STALLS);
+}
+END_TEST
+
 START_TEST(large_requests_may_take_longer)
 {
 	begin((struct disk){ .latency_ns = 0.2 * MS, .noise = 0.1 }, 0);
@@ -313,6 +324,7 @@ void add_diagnosis_tests(TCase *tests)
 	tcase_add_test(tests, a_disk_that_is_always_slow_is_not_healthy);
 	tcase_add_loop_test(tests, a_lasting_slowdown_is_one_long_stall, 0, 2);
 	tcase_add_test(tests, slower_service_of_the_same_rate_is_no_ceiling);
+	tcase_add_test(tests, slow_writes_beside_free_reads_are_no_ceiling);
 	tcase_add_test(tests, large_requests_may_take_longer);
 	tcase_add_test(tests, finds_a_throttle_that_refills_once_a_second);
 	tcase_add_test(tests, finds_both_limits_of_a_volume);
