@@ -82,7 +82,8 @@ static void add_waiter(struct ceiling_finder *finder, uint64_t done_ns, uint64_t
 	if (finder->in_span && trailing->piece.length_ns <= total_ns + total_ns / 4) {
 		add_piece(&open->piece, &trailing->piece);
 		open->waiters++;
-		if (finder->last_free_ns > done_ns - total_ns / 2)
+		/* Those of a rush come before the wait, and overtakers all through it. */
+		if (trailing->free_after_ns > (trailing->piece.requests - 1) * (total_ns / 3))
 			open->overtakers += trailing->piece.requests - 1;
 		open->total_ns += trailing->total_ns;
 		open->baseline_ns += trailing->baseline_ns;
@@ -113,7 +114,7 @@ void ceiling_add(struct ceiling_finder *finder, uint64_t done_ns, uint64_t total
 	trailing->total_ns += total_ns;
 	trailing->baseline_ns += baseline_ns;
 	if (!hindered || total_ns < WAIT_FACTOR * baseline_ns) {
-		finder->last_free_ns = done_ns;
+		trailing->free_after_ns += sub_or_zero(done_ns, finder->last_wait_ns);
 		return;
 	}
 	if (bytes && finder->in_span)

@@ -35,18 +35,18 @@ struct piece {
 struct open_piece {
 	struct piece piece;
 	uint64_t waiters;
-	uint64_t overtakers;		/* went through while another waited */
-	uint64_t total_ns, baseline_ns; /* sums */
+	uint64_t overtakers; /* went through while another waited */
+	/* Sums. The last is of how long after the latest waiter the others completed. */
+	uint64_t total_ns, baseline_ns, free_after_ns;
 };
 
 /* A zeroed struct is ready. */
 struct ceiling_finder {
 	bool in_span;
-	uint64_t span_start_ns;
-	uint64_t last_wait_ns, last_free_ns; /* the latest completions that waited, and did not */
-	struct open_piece open;		     /* up to the last request that waited */
-	struct open_piece trailing;	     /* what has completed since */
-	struct piece quiet;		     /* all that lies between spans */
+	uint64_t span_start_ns, last_wait_ns;
+	struct open_piece open;	    /* up to the last request that waited */
+	struct open_piece trailing; /* what has completed since */
+	struct piece quiet;	    /* all that lies between spans */
 	struct histogram sizes;
 
 	/* When these are full, every other is kept, and from then on one in 2^thinning. */

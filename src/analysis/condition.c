@@ -7,8 +7,8 @@
 
 #define MATCHER_CACHE 64
 #define PATTERN_SIZE 1024
-/* Repeats are expanded when a pattern is compiled, and nested ones multiply. */
-#define REPEATERS_MAX 8
+/* regcomp() can take exponential time over nested repeats, so each has a cost. */
+#define COST_MAX 24
 
 /* A trace has few distinct names, and regexec() is slow. */
 struct matcher {
@@ -19,40 +19,73 @@ struct matcher {
 	} cache[MATCHER_CACHE];
 };
 
-/* Puts Python's common forms into POSIX ones. Returns why not, or NULL. */
-static const char *translate(char to[PATTERN_SIZE], const char *from, bool anchored)
-{
-	char *p = stpcpy(to, anchored ? "^(" : "");
-	uint32_t repeaters = 0;
-	bool in_set = false;
+struct translation {
+	char *next;
+	uint32_t cost;
+	bool in_set;
+	char previous; /* '*' after any repeat, ')' after a group, else 0 */
+};
 
-	for (; *from; from++) {
-		if (p - to > PATTERN_SIZE - 16)
-			return "it is too long";
-		if (from[0] == '\\' && from[1] >= '1' && from[1] <= '9')
-			return "back-references are not supported";
-		if (from[0] == '\\' && from[1] == 'd') {
-			p = stpcpy(p, in_set ? "0-9" : "[0-9]");
-			from++;
-		} else if (from[0] == '\\' && from[1] && !in_set) {
-			*p++ = *from++;
-			*p++ = *from;
-		} else if (!in_set && !strncmp(from, "(?:", 3)) {
-			*p++ = '(';
-			from += 2;
-		} else if (!in_set && from[0] == '(' && from[1] == '?') {
+static const char *translate_repeat(struct translation *to, const char **from)
+{
+	size_t length = **from == '{' ? strspn(*from + 1, "0123456789,") + 2 : 1;
+
+	if (**from == '{' &&
+	    (length > 7 || (*from)[length - 1] != '}' || strtoul(*from + 1, NULL, 10) > 99 ||
+	     strtoul(*from + 1 + strcspn(*from, ",}"), NULL, 10) > 99))
+		return "a count in braces must be a number below 100";
+	/* Being lazy makes no difference to whether there is a match. */
+	if (to->previous == '*' && **from != '?')
+		return "it repeats a repeat";
+	if (to->previous != '*')
+		to->next = mempcpy(to->next, *from, length);
+	to->cost += (length > 1 ? 5U : 1U) * (to->previous == ')' ? 4 : 1);
+	to->previous = '*';
+	*from += length;
+	return NULL;
+}
+
+/* Takes one element. Returns why it cannot, or NULL. */
+static const char *translate_one(struct translation *to, const char **from)
+{
+	const char *p = *from;
+	size_t length = p[0] == '\\' && p[1] && (!to->in_set || p[1] == 'd') ? 2 : 1;
+
+	if (!to->in_set && strchr("*+?{", *p))
+		return translate_repeat(to, from);
+	if (length == 2 && p[1] >= '1' && p[1] <= '9')
+		return "back-references are not supported";
+	if (!to->in_set && p[0] == '(' && p[1] == '?') {
+		if (p[2] != ':')
 			return "of the (?...) forms, only (?:...) is supported";
-		} else {
-			in_set = in_set ? *from != ']' : *from == '[';
-			repeaters += *from == '{' ? REPEATERS_MAX / 2 : *from == '+';
-			if (*from == '{' &&
-			    strspn(from + 1 + strcspn(from + 1, "123456789}"), "0123456789") > 2)
-				return "a count is larger than any name";
-			*p++ = *from;
-		}
+		*from += 2;
 	}
-	stpcpy(p, anchored ? ")" : "");
-	return repeaters > REPEATERS_MAX ? "it has too many repeats" : NULL;
+	if (length == 2 && p[1] == 'd')
+		to->next = stpcpy(to->next, to->in_set ? "0-9" : "[0-9]");
+	else
+		to->next = mempcpy(to->next, p, length);
+	to->cost += length == 2 && strchr("bB<>", p[1]) ? 4 : 0;
+	to->previous = !to->in_set && *p == ')' ? ')' : '\0';
+	to->in_set = to->in_set ? *p != ']' : *p == '[';
+	*from += length;
+	return NULL;
+}
+
+/* Puts Python's common forms into POSIX ones. Returns why not, or NULL. */
+static const char *translate(char posix[PATTERN_SIZE], const char *from, bool anchored)
+{
+	struct translation to = { .next = stpcpy(posix, anchored ? "^(" : "") };
+
+	while (*from) {
+		const char *why = translate_one(&to, &from);
+
+		if (why)
+			return why;
+		if (to.next - posix > PATTERN_SIZE - 16)
+			return "it is too long";
+	}
+	stpcpy(to.next, anchored ? ")" : "");
+	return to.cost > COST_MAX ? "it has too many repeats" : NULL;
 }
 
 struct matcher *matcher_create(const char *pattern, bool anchored, bool ignore_case, char *reason,
