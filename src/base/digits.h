@@ -59,7 +59,7 @@ static inline char *put_digits(char *p, uint64_t value, uint32_t count)
 	return put_few_digits(p, (uint32_t)(value % group), 8);
 }
 
-static inline char *put_u64(char *p, uint64_t value)
+static ALWAYS_INLINE char *put_u64(char *p, uint64_t value)
 {
 	uint64_t digits;
 	uint32_t zeros;
@@ -95,7 +95,7 @@ struct seconds_cache {
 	char text[24];
 };
 
-static inline char *put_seconds_cached(char *p, int64_t time_us, struct seconds_cache *cache)
+static ALWAYS_INLINE char *put_seconds_cached(char *p, int64_t time_us, struct seconds_cache *cache)
 {
 	uint64_t fraction_us = (uint64_t)time_us - (uint64_t)cache->whole_us;
 	char *end;

@@ -18,7 +18,31 @@ struct heap {
 
 void heap_push(struct heap *heap, uint64_t time_ns, uint32_t id);
 void heap_pop(struct heap *heap);
+
+static inline bool heap_before(struct heap_item a, struct heap_item b)
+{
+	return a.time_ns != b.time_ns ? a.time_ns < b.time_ns : a.id < b.id;
+}
+
+static inline void heap_sink_from_top(struct heap *heap, struct heap_item item)
+{
+	uint32_t at = 0;
+
+	for (uint32_t child = 1; child < heap->count; child = 2 * at + 1) {
+		if (child + 1 < heap->count)
+			child += heap_before(heap->items[child + 1], heap->items[child]);
+		if (!heap_before(heap->items[child], item))
+			break;
+		heap->items[at] = heap->items[child];
+		at = child;
+	}
+	heap->items[at] = item;
+}
+
 /* Gives the earliest item a new time: a pop and a push in one pass. */
-void heap_retime_first(struct heap *heap, uint64_t time_ns);
+static inline void heap_retime_first(struct heap *heap, uint64_t time_ns)
+{
+	heap_sink_from_top(heap, (struct heap_item){ .time_ns = time_ns, .id = heap->items[0].id });
+}
 
 #endif

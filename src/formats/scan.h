@@ -64,8 +64,8 @@ static ALWAYS_INLINE const char *read_u64(const char *p, uint64_t *value)
 }
 
 /* As scan_scaled(). */
-static inline const char *read_scaled(const char *p, uint32_t scale, uint64_t *value,
-				      uint32_t *decimals)
+static ALWAYS_INLINE const char *read_scaled(const char *p, uint32_t scale, uint64_t *value,
+					     uint32_t *decimals)
 {
 	uint64_t whole, fraction;
 	const char *point = read_u64(p, &whole);

@@ -86,7 +86,7 @@ static inline bool take_last_u64(struct row *row, uint64_t *value)
 	return read_u64(word, value) == row->end && cut_before(row, word);
 }
 
-static inline bool take_last_ms(struct row *row, uint64_t *time_ns, uint32_t *decimals)
+static ALWAYS_INLINE bool take_last_ms(struct row *row, uint64_t *time_ns, uint32_t *decimals)
 {
 	const char *point = back_over_digits(row->start, row->end) - 1;
 	const char *word = back_over_digits(row->start, point);

@@ -11,7 +11,7 @@
 /* How long an event may take from its timestamp to being readable. */
 #define HORIZON_LAG_NS (10 * NS_PER_MS)
 /* Wake-ups are unreliable on many kernels, so every buffer is read at least this often. */
-#define ROUND_NS (125 * NS_PER_MS)
+#define ROUND_NS (150 * NS_PER_MS)
 /* Some kernels wake a reader for every event; a pause after each round batches them. */
 #define PAUSE_NS (10 * NS_PER_MS)
 

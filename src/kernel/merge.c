@@ -44,7 +44,7 @@ int merge_begin_round(struct merge *merge, uint64_t horizon_ns, struct error *er
 /* Returns whether the record made an event. */
 static bool decode(struct merge *merge, const struct ring *ring, struct io_event *event)
 {
-	switch (decoder_decode(&merge->decoder, ring->record, ring_record_size(ring), event)) {
+	switch (decoder_decode(&merge->decoder, ring->record, ring_record_room(ring), event)) {
 	case DECODED_EVENT:
 		event->time_ns = ring->time_ns;
 		if (merge->tasks && io_event_has_task(event->kind))

@@ -130,11 +130,6 @@ int ring_fill(struct ring *ring, struct error *err)
 	return 0;
 }
 
-size_t ring_record_size(const struct ring *ring)
-{
-	return (size_t)kbuffer_event_size(ring->parser);
-}
-
 void ring_step(struct ring *ring)
 {
 	unsigned long long time_ns;

@@ -31,7 +31,6 @@ void ring_close(struct ring *ring);
 
 /* Reads the next page, if there is one; then either "record" or "lost" is set. */
 int ring_fill(struct ring *ring, struct error *err);
-size_t ring_record_size(const struct ring *ring);
 /* Moves to the next record of the page. */
 void ring_step(struct ring *ring);
 
@@ -42,5 +41,11 @@ void ring_step(struct ring *ring);
 uint64_t ring_unmarked_loss(struct ring *ring, bool drained);
 /* Reads the trace clock. */
 bool ring_clock(const struct ring *ring, uint64_t *now_ns);
+
+/* The kernel's own records have the size that it published, so this bound is all that is needed. */
+static inline size_t ring_record_room(const struct ring *ring)
+{
+	return (size_t)(ring->page + ring->layout.size - (const uint8_t *)ring->record);
+}
 
 #endif

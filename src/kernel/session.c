@@ -16,12 +16,12 @@
 #define FORMAT_SIZE 8192
 #define NEW_TASK_EVENT "task/task_newtask"
 
-/* 8 MiB holds a third of a second at 200,000 requests a second. */
+/* 6 MiB holds a quarter of a second at 200,000 requests a second. */
 uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
 {
 	uint64_t total = min_u64(memory_bytes / 64, 256 * MIB);
 
-	return max_u64(min_u64(total / max_u64(cpus, 1), 8 * MIB) / KIB, 64);
+	return max_u64(min_u64(total / max_u64(cpus, 1), 6 * MIB) / KIB, 64);
 }
 
 /* Steps through a list such as "0-3,8". Returns NULL at its end. */

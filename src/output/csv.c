@@ -83,14 +83,20 @@ static void format_cell(struct csv_cell *cell, const char *text, char separator)
 		*p++ = *from;
 	}
 	cell->length = (size_t)(put_text(p, quoted ? "\"" : "") - cell->written);
+	memcpy(cell->text, text, IO_COMM_SIZE);
 	*put_text(cell->text, text) = '\0';
 }
 
-static char *put_cell(char *p, struct csv_cell *cell, const char *text, char separator)
+/* "text" has at least IO_COMM_SIZE bytes, and copies of constant size are inlined. */
+static inline char *put_cell(char *p, struct csv_cell *cell, const char *text, char separator)
 {
-	if (strcmp(cell->text, text) != 0)
+	if (memcmp(cell->text, text, IO_COMM_SIZE) != 0 ||
+	    (text[IO_COMM_SIZE - 1] && strcmp(cell->text, text) != 0))
 		format_cell(cell, text, separator);
-	return mempcpy(p, cell->written, cell->length);
+	if (unlikely(cell->length > 32))
+		return mempcpy(p, cell->written, cell->length);
+	memcpy(p, cell->written, 32);
+	return p + cell->length;
 }
 
 /* 8.300 becomes 8.3, and 8.000 becomes 8.0. */
@@ -119,8 +125,8 @@ static char *put_local_time(struct csv_view *view, char *p, const struct table_r
 	return put_digits(put_text(p, "."), (uint64_t)(time_us - second * US_PER_S), 6);
 }
 
-static char *put_column(struct csv_view *view, char *p, enum column column,
-			const struct table_row *row)
+static inline char *put_column(struct csv_view *view, char *p, enum column column,
+			       const struct table_row *row)
 {
 	switch (column) {
 	case COLUMN_START:

@@ -214,7 +214,7 @@ START_TEST(buffers_suit_the_machine)
 {
 	ck_assert_uint_eq(default_buffer_kb(64 * MIB, 1), 1024);
 	ck_assert_uint_eq(default_buffer_kb(64 * MIB, 4), 256);
-	ck_assert_uint_eq(default_buffer_kb(16384 * MIB, 2), 8192);
+	ck_assert_uint_eq(default_buffer_kb(16384 * MIB, 2), 6144);
 	ck_assert_uint_eq(default_buffer_kb(MIB * MIB, 256), 1024);
 }
 END_TEST
