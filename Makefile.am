@@ -64,10 +64,10 @@ libblksnoop_a_SOURCES = \
 	src/kernel/merge.c src/kernel/merge.h \
 	src/kernel/mount.c src/kernel/mount.h \
 	src/kernel/ring.c src/kernel/ring.h \
-	src/kernel/session.c src/kernel/session.h \
 	src/kernel/sysfs.c src/kernel/sysfs.h \
 	src/kernel/tasks.c src/kernel/tasks.h \
 	src/kernel/toplevel.c src/kernel/toplevel.h \
+	src/kernel/tracer.c src/kernel/tracer.h \
 	src/model/devices.c src/model/devices.h \
 	src/model/event.c src/model/event.h \
 	src/model/request.h \
@@ -119,7 +119,8 @@ blksnoop_SOURCES = \
 	src/cli/record.c \
 	src/cli/report.c \
 	src/cli/run.c src/cli/run.h \
-	src/cli/signals.c src/cli/signals.h
+	src/cli/signals.c src/cli/signals.h \
+	src/cli/watch.c src/cli/watch.h
 
 
 # Tests

@@ -6,39 +6,39 @@
 #include "base/file.h"
 #include "cli/options.h"
 #include "cli/run.h"
-#include "kernel/session.h"
 #include "kernel/sysfs.h"
+#include "kernel/tracer.h"
 
 static const struct option_spec options[] = { { 0 } };
 
 #define ROW(run, label, format, ...) \
 	outbuf_printf(&(run)->out, "%-13s" format "\n", label, __VA_ARGS__)
 
-static void describe_session(struct run *run, const struct session *session)
+static void describe_tracer(struct run *run, const struct tracer *tracer)
 {
-	const struct instance *instance = &session->instances[0];
+	const struct instance *instance = &tracer->instances[0];
 	bool all_merges =
-		(session->features & TRACE_MERGES) && (session->features & TRACE_FRONT_MERGES);
+		(tracer->features & TRACE_MERGES) && (tracer->features & TRACE_FRONT_MERGES);
 
 	ROW(run, "instances", "%s",
 	    instance->borrowed ? "none; the top-level buffer is borrowed while it is idle" : "yes");
 	ROW(run, "filters", "%s",
 	    instance->own_filters ? "in the kernel" : "in user space; the kernel's are shared");
 	ROW(run, "tracepoints", "issue, complete, requeue%s%s%s",
-	    session->features & TRACE_INSERTS ? ", insert" : "; no insert, so -Q adds nothing",
-	    session->features & TRACE_CREATIONS ? ", getrq" : "; no getrq, so owners may be wrong",
+	    tracer->features & TRACE_INSERTS ? ", insert" : "; no insert, so -Q adds nothing",
+	    tracer->features & TRACE_CREATIONS ? ", getrq" : "; no getrq, so owners may be wrong",
 	    all_merges ? ", merges" : "; merges are inferred");
-	ROW(run, "buffers", "%" PRIu64 " KiB for each of %" PRIu32 " CPUs", session->buffer_kb,
-	    session->merge.ring_count);
+	ROW(run, "buffers", "%" PRIu64 " KiB for each of %" PRIu32 " CPUs", tracer->buffer_kb,
+	    tracer->merge.ring_count);
 }
 
 /* The only sure test is to set up a real run. */
 static void check_tracing(struct run *run)
 {
-	struct session_config config = { .wants = TRACE_INSERTS | TRACE_CREATIONS,
-					 .buffer_kb = run->buffer_kb };
+	struct tracer_config config = { .wants = TRACE_INSERTS | TRACE_CREATIONS,
+					.buffer_kb = run->buffer_kb };
 	struct tracing_dir tracing;
-	struct session session;
+	struct tracer tracer;
 
 	if (tracing_dir_open(&tracing, &run->err)) {
 		ROW(run, "tracefs", "%s", "not available");
@@ -47,10 +47,9 @@ static void check_tracing(struct run *run)
 	ROW(run, "tracefs", "%s", tracing.where);
 	ROW(run, "leftovers", "%" PRIu32 " removed", instance_sweep(tracing.fd));
 	close_fd(&tracing.fd);
-	if (!session_open(&session, &config, &run->err) &&
-	    !session_record(&session, true, &run->err))
-		describe_session(run, &session);
-	session_close(&session);
+	if (!tracer_open(&tracer, &config, &run->err) && !tracer_record(&tracer, true, &run->err))
+		describe_tracer(run, &tracer);
+	tracer_close(&tracer);
 }
 
 static void list_device(struct run *run, const struct device_table *table,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The run that all commands share: open a source, feed a sink, warn of loss, clean up. */
+/* The run that all commands share: open a source, feed a sink, clean up. */
 #ifndef BLKSNOOP_CLI_RUN_H
 #define BLKSNOOP_CLI_RUN_H
 

@@ -17,7 +17,7 @@
 
 struct live {
 	struct source source;
-	struct session session;
+	struct tracer tracer;
 	struct live_config config;
 	struct pollfd *polls;
 	uint32_t poll_count;
@@ -53,7 +53,7 @@ static void calibrate(struct live *live)
 		uint64_t before_ns = trace_clock_ns(live);
 		uint64_t read_ns, after_ns;
 
-		if (!ring_clock(&live->session.merge.rings[0], &read_ns))
+		if (!ring_clock(&live->tracer.merge.rings[0], &read_ns))
 			return;
 		after_ns = trace_clock_ns(live);
 		if (read_ns + NS_PER_US >= before_ns && read_ns <= after_ns + NS_PER_US)
@@ -75,7 +75,7 @@ static int wait_for(struct live *live, uint32_t poll_count, uint64_t until_ns)
 
 static int update_polls(struct live *live, struct error *err)
 {
-	const struct merge *merge = &live->session.merge;
+	const struct merge *merge = &live->tracer.merge;
 
 	if (live->poll_count == merge->ring_count + 1)
 		return 0;
@@ -98,9 +98,9 @@ static void sleep_until_due(struct live *live)
 	if (live->source.wake_ns < until_ns)
 		until_ns = min_u64(until_ns, live->source.wake_ns + HORIZON_LAG_NS);
 	/* A round that took long has left a backlog, and there is no time to lose. */
-	if (now_ns > live->session.merge.horizon_ns + HORIZON_LAG_NS + ROUND_NS / 4)
+	if (now_ns > live->tracer.merge.horizon_ns + HORIZON_LAG_NS + ROUND_NS / 4)
 		return;
-	if (live->session.merge.records != live->round_records)
+	if (live->tracer.merge.records != live->round_records)
 		wait_for(live, 1, min_u64(until_ns, now_ns + PAUSE_NS));
 	/* A buffer that is ready with nothing due, or in error, must not make this spin. */
 	if (wait_for(live, live->poll_count, until_ns) > 0)
@@ -116,7 +116,7 @@ static void count_devices(struct live *live, uint32_t moment)
 static int stop(struct live *live, struct error *err)
 {
 	count_devices(live, 2);
-	if (session_record(&live->session, false, err))
+	if (tracer_record(&live->tracer, false, err))
 		return -1;
 	live->stopped = true;
 	live->stop_ns = trace_clock_ns(live);
@@ -138,10 +138,10 @@ static int begin_round(struct live *live, struct error *err)
 	if ((stop_requested || live->reader_left || now_ns >= live->deadline_ns) && stop(live, err))
 		return -1;
 	live->in_round = true;
-	live->round_records = live->session.merge.records;
-	if (session_follow_cpus(&live->session, err))
+	live->round_records = live->tracer.merge.records;
+	if (tracer_follow_cpus(&live->tracer, err))
 		return -1;
-	return merge_begin_round(&live->session.merge,
+	return merge_begin_round(&live->tracer.merge,
 				 live->stopped ? UINT64_MAX : sub_or_zero(now_ns, HORIZON_LAG_NS),
 				 err);
 }
@@ -149,7 +149,7 @@ static int begin_round(struct live *live, struct error *err)
 /* Loss that leaves no mark happened at some unknown time up to now. */
 static void check_statistics(struct live *live, struct batch *batch, bool drained)
 {
-	struct io_loss loss = { .events = merge_unmarked_loss(&live->session.merge, drained) };
+	struct io_loss loss = { .events = merge_unmarked_loss(&live->tracer.merge, drained) };
 
 	if (!loss.events)
 		return;
@@ -160,13 +160,13 @@ static void check_statistics(struct live *live, struct batch *batch, bool draine
 static enum source_status live_read(struct source *source, struct batch *batch, struct error *err)
 {
 	struct live *live = container_of(source, struct live, source);
-	struct merge *merge = &live->session.merge;
+	struct merge *merge = &live->tracer.merge;
 	int more;
 
 	if (!live->in_round) {
 		if (begin_round(live, err))
 			return SOURCE_FAILED;
-		if (!live->session.marks_loss || merge->horizon_ns >= live->check_ns)
+		if (!live->tracer.marks_loss || merge->horizon_ns >= live->check_ns)
 			check_statistics(live, batch, false);
 		if (merge->horizon_ns >= live->check_ns && !live->stopped) {
 			live->check_ns = merge->horizon_ns + NS_PER_S;
@@ -190,7 +190,7 @@ static void live_close(struct source *source)
 {
 	struct live *live = container_of(source, struct live, source);
 
-	session_close(&live->session);
+	tracer_close(&live->tracer);
 	for (size_t i = 0; i < ARRAY_SIZE(live->counters); i++)
 		diskstats_free(&live->counters[i]);
 	free(live->polls);
@@ -201,18 +201,18 @@ static int start(struct live *live, struct error *err)
 {
 	struct trace_info *info = &live->source.info;
 
-	if (session_open(&live->session, &live->config.session, err))
+	if (tracer_open(&live->tracer, &live->config.tracer, err))
 		return -1;
 	calibrate(live);
 	count_devices(live, 0);
 	info->start_ns = trace_clock_ns(live);
 	info->wall_offset_ns = system_clock_ns(CLOCK_REALTIME) - info->start_ns;
-	if (session_record(&live->session, true, err))
+	if (tracer_record(&live->tracer, true, err))
 		return -1;
 	count_devices(live, 1);
-	info->features = live->session.features;
-	info->tasks_filtered = live->session.tasks_filtered;
-	live->session.merge.horizon_ns = info->start_ns;
+	info->features = live->tracer.features;
+	info->tasks_filtered = live->tracer.tasks_filtered;
+	live->tracer.merge.horizon_ns = info->start_ns;
 	live->deadline_ns = UINT64_MAX;
 	if (live->config.duration_ns)
 		live->deadline_ns = info->start_ns + live->config.duration_ns;

@@ -3,10 +3,10 @@
 #ifndef BLKSNOOP_KERNEL_LIVE_H
 #define BLKSNOOP_KERNEL_LIVE_H
 
-#include "kernel/session.h"
+#include "kernel/tracer.h"
 
 struct live_config {
-	struct session_config session;
+	struct tracer_config tracer;
 	uint64_t duration_ns; /* 0 for no limit */
 	int output_fd;	      /* the run ends if this loses its reader; -1 for none */
 	bool count_devices;   /* note how the kernel's own counters move */

@@ -174,7 +174,8 @@ void report_free(struct report *report)
 	free((void *)report->devices);
 }
 
-const struct device *report_shown_device(const struct report *report, const struct profile *profile)
+/* What the device was chosen as, such as a partition. NULL if nothing is known of it. */
+static const struct device *shown_device(const struct report *report, const struct profile *profile)
 {
 	const struct device_table *table = &report->sink.info->devices;
 
@@ -184,7 +185,7 @@ const struct device *report_shown_device(const struct report *report, const stru
 const char *report_device_name(const struct report *report, const struct profile *profile,
 			       char text[DEVICE_NAME_SIZE])
 {
-	const struct device *device = report_shown_device(report, profile);
+	const struct device *device = shown_device(report, profile);
 
 	return device_table_name(&report->sink.info->devices, device ? device->dev : profile->dev,
 				 text);
@@ -211,7 +212,7 @@ static bool is_traced_in_part(const struct device_table *table, struct io_dev di
 
 enum agreement report_agreement(const struct report *report, const struct profile *profile)
 {
-	const struct device *device = report_shown_device(report, profile);
+	const struct device *device = shown_device(report, profile);
 	enum agreement agreement;
 
 	if (is_traced_in_part(&report->sink.info->devices, profile->dev) &&

@@ -32,9 +32,6 @@ struct report {
 void report_init(struct report *report);
 void report_free(struct report *report);
 
-/* What the device was chosen as, such as a partition. NULL if nothing is known of it. */
-const struct device *report_shown_device(const struct report *report,
-					 const struct profile *profile);
 const char *report_device_name(const struct report *report, const struct profile *profile,
 			       char text[DEVICE_NAME_SIZE]);
 enum agreement report_agreement(const struct report *report, const struct profile *profile);

@@ -67,7 +67,6 @@ static void html_table(struct page *page, const char *label, const struct table 
 
 struct load_chart {
 	const struct timeline *timeline;
-	uint64_t duration_ns;
 	bool bandwidth;
 	double ceiling, limit; /* 0 where there is none */
 	struct box box;
@@ -175,7 +174,6 @@ static void write_load_chart(struct html *html, const struct report *report,
 		svg_canvas_create(html->page.out, CHART_WIDTH, LOAD_HEIGHT, true, html->err);
 	struct load_chart chart = {
 		.timeline = &profile->timeline,
-		.duration_ns = report->duration_ns,
 		.bandwidth = bandwidth,
 		.limit = (double)(bandwidth ? report->limits.bytes_per_s : report->limits.iops),
 	};

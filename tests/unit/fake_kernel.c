@@ -214,7 +214,7 @@ struct live_config fake_kernel_build(void)
 	snprintf(tracing, sizeof(tracing), "%s", tree_path("tracing"));
 	snprintf(sysfs, sizeof(sysfs), "%s", tree_path("sys"));
 	return (struct live_config){
-		.session = { .tracing_path = tracing, .sysfs_path = sysfs },
+		.tracer = { .tracing_path = tracing, .sysfs_path = sysfs },
 		.duration_ns = 20 * NS_PER_MS,
 		.output_fd = -1,
 	};

@@ -13,8 +13,8 @@ static const struct io_extent whole_sdb = { { 8, 16 }, 0, UINT64_MAX };
 
 static struct source *try_open(struct live_config config, struct error *err)
 {
-	config.session.filter.extents = &whole_sdb;
-	config.session.filter.extent_count = 1;
+	config.tracer.filter.extents = &whole_sdb;
+	config.tracer.filter.extent_count = 1;
 	return live_open(&config, &(struct device_table){ 0 }, err);
 }
 
@@ -62,8 +62,8 @@ START_TEST(modern_kernel_gets_a_private_instance)
 	struct live_config config = (fake = FAKE_MODERN, fake_kernel_build());
 	struct source *source;
 
-	config.session.filter.has_tid = true;
-	config.session.filter.tid = 42;
+	config.tracer.filter.has_tid = true;
+	config.tracer.filter.tid = 42;
 	source = must_open(config);
 	ck_assert_str_eq(own("trace_clock"), "mono");
 	ck_assert_str_eq(own(ISSUE_FILTER), "(dev == 8388624) && common_pid == 42");
@@ -96,7 +96,7 @@ START_TEST(shared_filters_are_left_alone)
 
 	fake = (struct fake_kernel){ .cpus = 2, .instances = true, .shared_filters = true };
 	config = fake_kernel_build();
-	config.session.filter.has_tid = true;
+	config.tracer.filter.has_tid = true;
 	source = must_open(config);
 	ck_assert(!source->info.tasks_filtered);
 	ck_assert_str_eq(top(ISSUE_FILTER), "none\n");
@@ -145,7 +145,7 @@ END_TEST
 START_TEST(top_level_is_reclaimed_after_a_kill)
 {
 	struct live_config config = (fake = (struct fake_kernel){ .cpus = 1 }, fake_kernel_build());
-	int root = file_open_dir(AT_FDCWD, config.session.tracing_path);
+	int root = file_open_dir(AT_FDCWD, config.tracer.tracing_path);
 	struct error err = { 0 };
 	struct instance instance;
 

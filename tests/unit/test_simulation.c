@@ -23,7 +23,7 @@ static void check_through_kernel(struct fake_kernel kernel, uint64_t seed)
 	fake.event_cpus = cpus;
 	fake.event_count = workload.event_count;
 	config = fake_kernel_build();
-	config.session.wants = TRACE_INSERTS | TRACE_CREATIONS;
+	config.tracer.wants = TRACE_INSERTS | TRACE_CREATIONS;
 	source = live_open(&config, &(struct device_table){ 0 }, &err);
 	assert_no_error(err);
 	/* These events lack front merges too, although the tree has that tracepoint. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "kernel/session.h"
+#include "kernel/tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,50 +33,49 @@ static const char *next_cpu_range(const char *list, uint32_t *first, uint32_t *l
 	return p && *p == '-' ? scan_u32(p + 1, last) : p;
 }
 
-static bool read_online(const struct session *session, char *list)
+static bool read_online(const struct tracer *tracer, char *list)
 {
-	ssize_t length = pread(session->online_fd, list, sizeof(session->online) - 1, 0);
+	ssize_t length = pread(tracer->online_fd, list, sizeof(tracer->online) - 1, 0);
 
 	list[length > 0 ? length : 0] = '\0';
 	return length > 0;
 }
 
-static int size_buffers(struct session *session, const struct session_config *config,
+static int size_buffers(struct tracer *tracer, const struct tracer_config *config,
 			struct error *err)
 {
-	char path[256], list[sizeof(session->online)];
+	char path[256], list[sizeof(tracer->online)];
 	uint32_t cpus = 0, first, last;
 	struct sysinfo machine;
 	uint64_t memory;
 
 	snprintf(path, sizeof(path), "%s/devices/system/cpu/online",
 		 config->sysfs_path ? config->sysfs_path : "/sys");
-	session->online_fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (session->online_fd < 0 || !read_online(session, list) || sysinfo(&machine))
+	tracer->online_fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (tracer->online_fd < 0 || !read_online(tracer, list) || sysinfo(&machine))
 		return error_set(err, "cannot read %s: %s; mount sysfs", path, strerror(errno));
 	for (const char *p = list; (p = next_cpu_range(p, &first, &last));)
 		cpus += last - first + 1;
 	memory = (uint64_t)machine.totalram * machine.mem_unit;
-	session->buffer_kb =
-		config->buffer_kb ? config->buffer_kb : default_buffer_kb(memory, cpus);
+	tracer->buffer_kb = config->buffer_kb ? config->buffer_kb : default_buffer_kb(memory, cpus);
 	/* The kernel would try, and on old versions wake the OOM killer. */
-	if (session->buffer_kb > memory / 2 / KIB / max_u64(cpus, 1))
+	if (tracer->buffer_kb > memory / 2 / KIB / max_u64(cpus, 1))
 		return error_set(err,
 				 "%" PRIu64 " KiB for each of %" PRIu32
 				 " CPUs is over half of this "
 				 "machine's memory; give a smaller --buffer-size",
-				 session->buffer_kb, cpus);
+				 tracer->buffer_kb, cpus);
 	return 0;
 }
 
-static int add_instance(struct session *session, struct error *err)
+static int add_instance(struct tracer *tracer, struct error *err)
 {
-	struct page_layout *page = &session->pages[session->instance_count];
-	struct instance *instance = &session->instances[session->instance_count++];
+	struct page_layout *page = &tracer->pages[tracer->instance_count];
+	struct instance *instance = &tracer->instances[tracer->instance_count++];
 	char text[1024];
 
-	if (instance_create(instance, session->tracing.fd, err) ||
-	    instance_prepare(instance, session->buffer_kb, err))
+	if (instance_create(instance, tracer->tracing.fd, err) ||
+	    instance_prepare(instance, tracer->buffer_kb, err))
 		return -1;
 	/* The instance's own comes first, since each can have its own page size. */
 	if (!file_read(instance->fd, "events/header_page", text, sizeof(text)) &&
@@ -85,15 +84,15 @@ static int add_instance(struct session *session, struct error *err)
 	return page_layout_parse(page, text, err);
 }
 
-static bool has_event(const struct session *session, const char *event)
+static bool has_event(const struct tracer *tracer, const char *event)
 {
 	char path[96];
 
 	snprintf(path, sizeof(path), "events/%s/format", event);
-	return file_exists(session->instances[0].fd, path);
+	return file_exists(tracer->instances[0].fd, path);
 }
 
-static int enable(struct session *session, struct instance *instance, const char *event,
+static int enable(struct tracer *tracer, struct instance *instance, const char *event,
 		  uint32_t kind, const char *filter, struct error *err)
 {
 	char path[96], format[FORMAT_SIZE];
@@ -107,12 +106,12 @@ static int enable(struct session *session, struct instance *instance, const char
 				 "CONFIG_BLOCK and CONFIG_EVENT_TRACING",
 				 event);
 	}
-	if (decoder_add_format(&session->merge.decoder, format, kind, err))
+	if (decoder_add_format(&tracer->merge.decoder, format, kind, err))
 		return -1;
 	return instance_enable(instance, event, filter, err);
 }
 
-static int enable_block_events(struct session *session, const struct session_config *config,
+static int enable_block_events(struct tracer *tracer, const struct tracer_config *config,
 			       struct error *err)
 {
 	/* The most frequent come first, which is the order in which the decoder tries them. */
@@ -137,53 +136,53 @@ static int enable_block_events(struct session *session, const struct session_con
 		wants |= TRACE_MERGES | TRACE_FRONT_MERGES;
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		enum io_event_kind kind = events[i].kind;
-		uint32_t which = kind == IO_EVENT_CREATE ? session->instance_count - 1 : 0;
+		uint32_t which = kind == IO_EVENT_CREATE ? tracer->instance_count - 1 : 0;
 		char event[48], filter[FILTER_SIZE];
 
 		snprintf(event, sizeof(event), "block/%s", io_event_tracepoints[kind]);
 		if (!(wants & events[i].feature) ||
-		    (!(needs & events[i].feature) && !has_event(session, event)))
+		    (!(needs & events[i].feature) && !has_event(tracer, event)))
 			continue;
 		filter_build(filter, &config->filter, kind);
-		if (enable(session, &session->instances[which], event, kind, filter, err))
+		if (enable(tracer, &tracer->instances[which], event, kind, filter, err))
 			return -1;
-		session->features |= events[i].feature;
+		tracer->features |= events[i].feature;
 	}
 	return 0;
 }
 
 /* Has the kernel keep to these processes, if it can follow their new threads. */
-static int follow_processes(struct session *session, const struct session_config *config,
+static int follow_processes(struct tracer *tracer, const struct tracer_config *config,
 			    struct error *err)
 {
-	const struct instance *first = &session->instances[0];
+	const struct instance *first = &tracer->instances[0];
 	int dir = -1;
 
 	if (first->own_options && file_exists(first->fd, "options/event-fork")) {
-		if (add_instance(session, err))
+		if (add_instance(tracer, err))
 			return -1;
-		if (!instance_set_option(&session->instances[1], "event-fork", true))
+		if (!instance_set_option(&tracer->instances[1], "event-fork", true))
 			return tracing_refused(err, "set the event-fork option", errno);
-		dir = session->instances[1].fd;
-		session->tasks_filtered = true;
+		dir = tracer->instances[1].fd;
+		tracer->tasks_filtered = true;
 	}
 	for (uint32_t i = 0; i < config->pid_count; i++) {
-		if (!task_cache_follow(session->merge.tasks, config->pids[i], dir))
+		if (!task_cache_follow(tracer->merge.tasks, config->pids[i], dir))
 			return tracing_refused(err, "write to set_event_pid", errno);
 	}
 	return 0;
 }
 
-static int follow_tasks(struct session *session, const struct session_config *config,
+static int follow_tasks(struct tracer *tracer, const struct tracer_config *config,
 			struct error *err)
 {
-	session->merge.tasks = alloc_zeroed(1, sizeof(*session->merge.tasks), err);
-	if (!session->merge.tasks)
+	tracer->merge.tasks = alloc_zeroed(1, sizeof(*tracer->merge.tasks), err);
+	if (!tracer->merge.tasks)
 		return -1;
-	session->merge.tasks->use_proc = in_initial_pid_namespace();
-	if (!session->merge.tasks->use_proc)
+	tracer->merge.tasks->use_proc = in_initial_pid_namespace();
+	if (!tracer->merge.tasks->use_proc)
 		note("inside a PID namespace, PIDs are the host's, and may be those of threads");
-	return config->pid_count ? follow_processes(session, config, err) : 0;
+	return config->pid_count ? follow_processes(tracer, config, err) : 0;
 }
 
 /* Each CPU takes a descriptor, and a large machine has more than the usual limit allows. */
@@ -197,89 +196,89 @@ static void allow_many_files(void)
 	}
 }
 
-static int open_tracing(struct session *session, const char *path, struct error *err)
+static int open_tracing(struct tracer *tracer, const char *path, struct error *err)
 {
 	if (!path)
-		return tracing_dir_open(&session->tracing, err);
-	session->tracing.fd = file_open_dir(AT_FDCWD, path);
-	return session->tracing.fd < 0 ? tracing_refused(err, "open tracefs", errno) : 0;
+		return tracing_dir_open(&tracer->tracing, err);
+	tracer->tracing.fd = file_open_dir(AT_FDCWD, path);
+	return tracer->tracing.fd < 0 ? tracing_refused(err, "open tracefs", errno) : 0;
 }
 
-int session_open(struct session *session, const struct session_config *config, struct error *err)
+int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err)
 {
 	bool owners = (config->needs | config->wants) & TRACE_CREATIONS;
-	const struct instance *first = &session->instances[0];
+	const struct instance *first = &tracer->instances[0];
 	uint64_t overwrite = 0;
 
-	*session = (struct session){ .tracing.fd = -1, .online_fd = -1 };
-	if (open_tracing(session, config->tracing_path, err) || size_buffers(session, config, err))
+	*tracer = (struct tracer){ .tracing.fd = -1, .online_fd = -1 };
+	if (open_tracing(tracer, config->tracing_path, err) || size_buffers(tracer, config, err))
 		return -1;
-	instance_sweep(session->tracing.fd);
-	if (add_instance(session, err) || (owners && follow_tasks(session, config, err)) ||
-	    enable_block_events(session, config, err))
+	instance_sweep(tracer->tracing.fd);
+	if (add_instance(tracer, err) || (owners && follow_tasks(tracer, config, err)) ||
+	    enable_block_events(tracer, config, err))
 		return -1;
-	if (owners && has_event(session, NEW_TASK_EVENT) &&
-	    enable(session, &session->instances[session->instance_count - 1], NEW_TASK_EVENT,
+	if (owners && has_event(tracer, NEW_TASK_EVENT) &&
+	    enable(tracer, &tracer->instances[tracer->instance_count - 1], NEW_TASK_EVENT,
 		   LAYOUT_NEW_TASK, "", err))
 		return -1;
-	session->tasks_filtered |= config->filter.has_tid && first->own_filters;
+	tracer->tasks_filtered |= config->filter.has_tid && first->own_filters;
 	file_read_u64(first->own_options ? first->fd : first->root, "options/overwrite",
 		      &overwrite);
-	session->marks_loss = overwrite;
-	return session_follow_cpus(session, err);
+	tracer->marks_loss = overwrite;
+	return tracer_follow_cpus(tracer, err);
 }
 
-int session_record(const struct session *session, bool on, struct error *err)
+int tracer_record(const struct tracer *tracer, bool on, struct error *err)
 {
 	/* Creations are on for longer, so that no request that is seen lacks its owner. */
-	for (uint32_t i = 0; i < session->instance_count; i++) {
-		if (instance_record(&session->instances[on ? session->instance_count - 1 - i : i],
-				    on, err))
+	for (uint32_t i = 0; i < tracer->instance_count; i++) {
+		if (instance_record(&tracer->instances[on ? tracer->instance_count - 1 - i : i], on,
+				    err))
 			return -1;
 	}
 	return 0;
 }
 
-static int add_cpu(struct session *session, uint32_t cpu, struct error *err)
+static int add_cpu(struct tracer *tracer, uint32_t cpu, struct error *err)
 {
-	for (uint32_t i = 0; i < session->merge.ring_count; i++) {
-		if (session->merge.rings[i].cpu == cpu)
+	for (uint32_t i = 0; i < tracer->merge.ring_count; i++) {
+		if (tracer->merge.rings[i].cpu == cpu)
 			return 0;
 	}
-	if (session->merge.ring_count == 512)
+	if (tracer->merge.ring_count == 512)
 		allow_many_files();
-	for (uint32_t i = 0; i < session->instance_count; i++) {
-		if (merge_add_ring(&session->merge, session->instances[i].fd, cpu,
-				   &session->pages[i], err))
+	for (uint32_t i = 0; i < tracer->instance_count; i++) {
+		if (merge_add_ring(&tracer->merge, tracer->instances[i].fd, cpu, &tracer->pages[i],
+				   err))
 			return -1;
 	}
 	return 0;
 }
 
 /* A CPU that was never online has no buffer, and old kernels crash if it is opened. */
-int session_follow_cpus(struct session *session, struct error *err)
+int tracer_follow_cpus(struct tracer *tracer, struct error *err)
 {
-	char list[sizeof(session->online)];
+	char list[sizeof(tracer->online)];
 	uint32_t first, last;
 
-	if (!read_online(session, list) || !strcmp(list, session->online))
+	if (!read_online(tracer, list) || !strcmp(list, tracer->online))
 		return 0;
-	memcpy(session->online, list, sizeof(list));
+	memcpy(tracer->online, list, sizeof(list));
 	for (const char *p = list; (p = next_cpu_range(p, &first, &last));) {
 		for (uint32_t cpu = first; cpu <= last; cpu++) {
-			if (add_cpu(session, cpu, err))
+			if (add_cpu(tracer, cpu, err))
 				return -1;
 		}
 	}
 	return 0;
 }
 
-void session_close(struct session *session)
+void tracer_close(struct tracer *tracer)
 {
-	free(session->merge.tasks);
-	merge_free(&session->merge);
-	while (session->instance_count)
-		instance_destroy(&session->instances[--session->instance_count]);
-	close_fd(&session->online_fd);
-	close_fd(&session->tracing.fd);
+	free(tracer->merge.tasks);
+	merge_free(&tracer->merge);
+	while (tracer->instance_count)
+		instance_destroy(&tracer->instances[--tracer->instance_count]);
+	close_fd(&tracer->online_fd);
+	close_fd(&tracer->tracing.fd);
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sets the kernel up for one run: instances, tracepoints, filters, and a reader for each CPU. */
-#ifndef BLKSNOOP_KERNEL_SESSION_H
-#define BLKSNOOP_KERNEL_SESSION_H
+#ifndef BLKSNOOP_KERNEL_TRACER_H
+#define BLKSNOOP_KERNEL_TRACER_H
 
 #include "kernel/filter.h"
 #include "kernel/instance.h"
 #include "kernel/merge.h"
 #include "kernel/mount.h"
 
-struct session_config {
+struct tracer_config {
 	uint32_t needs, wants; /* enum trace_feature */
 	struct filter_spec filter;
 	const uint32_t *pids; /* only these processes' requests matter */
@@ -19,7 +19,7 @@ struct session_config {
 	const char *sysfs_path;
 };
 
-struct session {
+struct tracer {
 	struct tracing_dir tracing;
 	/* set_event_pid gates every event of an instance, so creations by process need a second. */
 	struct instance instances[2];
@@ -35,12 +35,12 @@ struct session {
 	char online[1024];
 };
 
-/* Leaves recording off. On failure too, session_close() must follow. */
-int session_open(struct session *session, const struct session_config *config, struct error *err);
-int session_record(const struct session *session, bool on, struct error *err);
+/* Leaves recording off. On failure too, tracer_close() must follow. */
+int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err);
+int tracer_record(const struct tracer *tracer, bool on, struct error *err);
 /* Starts reading any CPU that has come online. Those that went offline are still drained. */
-int session_follow_cpus(struct session *session, struct error *err);
-void session_close(struct session *session);
+int tracer_follow_cpus(struct tracer *tracer, struct error *err);
+void tracer_close(struct tracer *tracer);
 
 uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus);
 

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/watch.h"
+
+#include <inttypes.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/messages.h"
+
+static uint64_t clock_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+static void warn_of_loss(const struct run *run, const struct pairer *pairer, struct watch *watch)
+{
+	const struct io_audit *audit = &pairer->audit;
+	const char *remedy = run->input ? "figures from this input are incomplete" :
+					  "give a larger --buffer-size, or trace less with -d";
+
+	if ((audit->lost_events == watch->lost && audit->loss_uncounted == watch->uncounted &&
+	     pairer->evicted == watch->evicted) ||
+	    clock_ns() < watch->warn_ns)
+		return;
+	if (audit->lost_events != watch->lost)
+		note("warning: %s%" PRIu64 " events lost so far; %s",
+		     audit->loss_uncounted ? "at least " : "", audit->lost_events, remedy);
+	else if (audit->loss_uncounted != watch->uncounted)
+		note("warning: an unknown number of events were lost; %s", remedy);
+	else
+		note("warning: over %" PRIu32 " requests are in flight, so %" PRIu64
+		     " of the oldest were dropped; trace less with -d",
+		     pairer->limit, pairer->evicted);
+	watch->warn_ns = clock_ns() + NS_PER_S;
+	watch->lost = audit->lost_events;
+	watch->uncounted = audit->loss_uncounted;
+	watch->evicted = pairer->evicted;
+}
+
+static void show_progress(const struct run *run, const struct pipeline *pipeline,
+			  struct watch *watch)
+{
+	const struct trace_info *info = &run->source->info;
+	uint64_t requests = pipeline->pairer.audit.requests;
+	uint64_t now_ns = clock_ns();
+
+	if (now_ns < watch->progress_ns)
+		return;
+	watch->progress_ns = now_ns + NS_PER_S / 4;
+	if (info->live)
+		message_progress("tracing: %" PRIu64 " s, %" PRIu64 " requests; Ctrl-C to end",
+				 (now_ns - watch->began_ns) / NS_PER_S, requests);
+	else if (info->bytes_total && info->bytes_read)
+		message_progress("reading: %" PRIu64 "%%, %" PRIu64 " requests",
+				 info->bytes_read * 100 / info->bytes_total, requests);
+	else
+		message_progress("reading: %" PRIu64 " requests", requests);
+}
+
+static void note_doubts(const struct run *run, const struct pipeline *pipeline,
+			const struct io_audit *audit)
+{
+	const struct trace_info *info = &run->source->info;
+
+	if (info->interrupted)
+		note("interrupted; this covers only the start of %s", run->input);
+	if (info->unreadable_lines)
+		note("%s:%" PRIu64 ": cannot read this line; skipped %" PRIu64 " unreadable line%s",
+		     strcmp(run->input, "-") ? run->input : "standard input",
+		     info->first_unreadable_line, info->unreadable_lines,
+		     info->unreadable_lines == 1 ? "" : "s in all");
+	if (!info->replays_live && audit->unmatched && !audit->requests && !audit->in_flight &&
+	    !pipeline->narrow)
+		note("no completion in the input has an issue; was block_rq_issue traced?");
+	if (run->input && pipeline->saw_others && !audit->requests && !pipeline->narrow)
+		note("the input has I/O only on other devices; leave -d out to see which");
+	if (pipeline->late_starts)
+		note("%" PRIu64 " rows of the log began too long before their place in it; "
+		     "depths and windows around them are not exact",
+		     pipeline->late_starts);
+}
+
+static void print_audit(const struct run *run, const struct pipeline *pipeline,
+			const struct io_audit *audit)
+{
+	if (run->stats || audit->lost_events || audit->loss_uncounted || pipeline->pairer.evicted)
+		note("requests=%" PRIu64 " lost_events=%" PRIu64 " unmatched=%" PRIu64
+		     " in_flight=%" PRIu64 " requeues=%" PRIu64 " errors=%" PRIu64,
+		     audit->requests, audit->lost_events, audit->unmatched, audit->in_flight,
+		     audit->requeues, audit->errors);
+}
+
+void watch_begin(struct watch *watch, const struct run *run, const struct pipeline *pipeline)
+{
+	*watch = (struct watch){
+		.run = run,
+		.pipeline = pipeline,
+		.shows_progress = run->shows_progress && !run->child_argv && isatty(STDERR_FILENO),
+		.began_ns = clock_ns(),
+		.progress_ns = clock_ns() + NS_PER_S / 2,
+	};
+}
+
+void watch_update(struct watch *watch)
+{
+	warn_of_loss(watch->run, &watch->pipeline->pairer, watch);
+	if (watch->shows_progress)
+		show_progress(watch->run, watch->pipeline, watch);
+}
+
+void watch_end(struct watch *watch, const struct io_audit *audit)
+{
+	/* The audit line cannot say that its count is only a lower bound. */
+	watch->warn_ns = 0;
+	if (audit->loss_uncounted != watch->uncounted)
+		warn_of_loss(watch->run, &watch->pipeline->pairer, watch);
+	if (!watch->run->err.failed)
+		note_doubts(watch->run, watch->pipeline, audit);
+	print_audit(watch->run, watch->pipeline, audit);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tells the user how a run is going: progress, loss as it happens, and doubts and the audit at the
+ * end. */
+#ifndef BLKSNOOP_CLI_WATCH_H
+#define BLKSNOOP_CLI_WATCH_H
+
+#include "analysis/pipeline.h"
+#include "cli/run.h"
+
+/* What has been said so far, by the clock of this machine. */
+struct watch {
+	const struct run *run;
+	const struct pipeline *pipeline;
+	bool shows_progress;
+	uint64_t began_ns;
+	uint64_t warn_ns, progress_ns; /* not again before this */
+	uint64_t lost, evicted;
+	bool uncounted;
+};
+
+void watch_begin(struct watch *watch, const struct run *run, const struct pipeline *pipeline);
+void watch_update(struct watch *watch);
+void watch_end(struct watch *watch, const struct io_audit *audit);
+
+#endif
