@@ -113,8 +113,7 @@ int choose_saved_devices(struct trace_info *info, const char *const *names, uint
 		    (!device->extent_count && device_add_whole_disk(device, device->dev, err)))
 			return -1;
 		if (!was_recorded(&info->devices, device))
-			return error_set(err, "%s was not among the devices that were recorded",
-					 names[i]);
+			note("warning: %s was not among the devices that were recorded", names[i]);
 		note_disks_beneath(&info->devices, device);
 	}
 	for (uint32_t i = 0; count && i < info->devices.count; i++)

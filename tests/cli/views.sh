@@ -96,7 +96,7 @@ refuses "a bad duration" 2 "positive number of seconds, not 'soon'" blksnoop rep
 refuses "a file without --input" 2 "give --input t.txt" blksnoop report t.txt
 has "a device that the file lacks" "$(blksnoop report -d 9,9 --input t.txt 2>&1)" "only on other devices"
 blksnoop record -d 8,0 -o one.blk --input t.txt
-refuses "a device that was not recorded" 1 "not among" blksnoop report -d 8,16 --input one.blk
+has "a device that was not recorded" "$(blksnoop report -d 8,16 --input one.blk 2>&1)" "8,16 was not among"
 refuses "a bad regex" 2 "not an extended regular expression" blksnoop iosnoop -n '('
 refuses "a filter in a glob" 2 "capital letters and wildcards" blksnoop iosnoop -i 'R" || dev'
 refuses "two units" 2 "only one of" blksnoop ioburst -m -u
