@@ -202,7 +202,7 @@ lint: config.h
 	cd $(srcdir) && shellcheck -x $(scripts)
 	cd $(srcdir) && ! groff -t -man -ww -z $(dist_man_MANS) 2>&1 | grep .
 	ls $(srcdir)/src/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
-		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS) -fno-caret-diagnostics
+		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
 
 .PHONY: check-guests bench soak objects lint
 

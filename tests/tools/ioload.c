@@ -33,25 +33,26 @@ static struct {
 	char op;
 	int fd;
 	void *buffer;
-	struct timespec start;
-	uint64_t next, failed;
+	uint64_t places, next, failed;
 } load = { .count = 100, .size = 4096, .depth = 1 };
+
+static struct timespec start;
 
 /* A large odd stride, so that no two requests in a row can merge. */
 static uint64_t next_offset(void)
 {
-	return load.offset + load.next++ * 7919 % (load.extent / load.size) * load.size;
+	return load.offset + load.next++ * 7919 % load.places * load.size;
 }
 
 static void keep_pace(void)
 {
-	uint64_t due_ns = (uint64_t)load.start.tv_nsec;
+	uint64_t due_ns = (uint64_t)start.tv_nsec;
 	struct timespec due;
 
 	if (!load.rate)
 		return;
 	due_ns += load.next * 1000000000 / load.rate;
-	due.tv_sec = load.start.tv_sec + (time_t)(due_ns / 1000000000);
+	due.tv_sec = start.tv_sec + (time_t)(due_ns / 1000000000);
 	due.tv_nsec = (long)(due_ns % 1000000000);
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }
@@ -164,11 +165,12 @@ int main(int argc, char **argv)
 	memset(load.buffer, 'x', (size_t)load.size);
 	if (!load.extent)
 		load.extent = (uint64_t)lseek(load.fd, 0, SEEK_END);
-	if (load.extent < load.size)
+	load.places = load.extent / load.size;
+	if (!load.places)
 		errx(1, "%s is too small", argv[argc - 1]);
 	while (load.wait && getchar() != EOF)
 		;
-	clock_gettime(CLOCK_MONOTONIC, &load.start);
+	clock_gettime(CLOCK_MONOTONIC, &start);
 	if (load.depth > 1)
 		run_at_depth();
 	else
