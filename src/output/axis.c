@@ -78,8 +78,8 @@ void time_axis_draw(const struct time_axis *axis, struct canvas *canvas, struct 
 	double bottom = box.y + box.height;
 	int64_t phase_us = 0, time_us;
 
-	/* Round times of day, where they fall on the edges of bins. */
-	if (axis->has_clock && axis->clock_us % axis->bin_us == 0)
+	/* Round times of day, unless the edges of bins are other whole seconds. */
+	if (axis->has_clock && (axis->clock_us % axis->bin_us == 0 || axis->clock_us % US_PER_S))
 		phase_us = axis->clock_us % step_us;
 	time_us = -floor_div(-(axis->start_us + phase_us), step_us) * step_us - phase_us;
 	if (time_us > axis->end_us) {
