@@ -32,6 +32,7 @@ libblksnoop_a_SOURCES = \
 	src/analysis/timeline.c src/analysis/timeline.h \
 	src/analysis/unpair.c src/analysis/unpair.h \
 	src/base/bytes.h \
+	src/base/clock.h \
 	src/base/crc32.c src/base/crc32.h \
 	src/base/digits.h \
 	src/base/error.c src/base/error.h \

@@ -292,13 +292,14 @@ COLD static void on_empty_completion(struct pairer *pairer, const struct io_even
 COLD static void on_unmatched(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, PENDING_CREATED | PENDING_INSERTED);
-	struct pending *entry = pending_find(&pairer->table, &key, FIT_SHORTER);
+	struct pending *entry;
 
 	/* Most of these belong to the tasks that were filtered out. */
 	if (pairer->tasks_filtered)
 		return;
 	/* A request can fail before it is issued. Otherwise this is some older one's end. */
-	if (entry && event->error)
+	entry = event->error ? pending_find(&pairer->table, &key, FIT_SHORTER) : NULL;
+	if (entry)
 		pending_remove(&pairer->table, entry);
 	pairer->audit.unmatched++;
 	pairer->early[pairer->early_next] = *event;

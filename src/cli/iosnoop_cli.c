@@ -146,7 +146,7 @@ int table_job_run(struct table_job *job, struct table_sink *table, struct outbuf
 
 	if (table->filter.has_since || table->filter.has_until)
 		table->sink.needs |= TRACE_TIMES;
-	if (run_open(run, &table->sink))
+	if (run_open(run, &table->sink, out->fd))
 		return -1;
 	/* The run must not choose the device: times count from the first row of the whole input. */
 	if (job->device && !choose_saved_devices(&run->source->info, &job->device, 1, &run->err))

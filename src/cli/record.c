@@ -76,8 +76,8 @@ static void record(struct run *run, struct recording *recording, const char *pat
 	run->describes_devices = true;
 	run->shows_progress = true;
 	run->stdout_is_data = !strcmp(path, "-");
-	run->output_fd = run->stdout_is_data ? STDOUT_FILENO : -1;
-	if (check_output(run, path, force) || run_open(run, &recording->writer.sink))
+	if (check_output(run, path, force) ||
+	    run_open(run, &recording->writer.sink, run->stdout_is_data ? STDOUT_FILENO : -1))
 		return;
 	if (run->source->info.rows) {
 		error_set(&run->err, "%s is %s, which lacks the events that a capture holds",

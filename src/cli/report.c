@@ -66,14 +66,13 @@ static void make_report(struct run *run, struct job *job)
 	run->describes_devices = true;
 	run->shows_progress = true;
 	run->stdout_is_data = job->json || html_to_stdout;
-	run->output_fd = STDOUT_FILENO;
 	report->wants_heat = job->html_path;
 	if (html_to_stdout && job->json)
 		error_usage(&run->err, "--json and --html cannot both go to standard output");
 	/* A bad path must fail now, not after an hour's tracing. */
 	if (run->err.failed ||
 	    (job->html_path && outfile_open(&job->html, job->html_path, run->input, &run->err)) ||
-	    run_open(run, &report->sink))
+	    run_open(run, &report->sink, STDOUT_FILENO))
 		return;
 	if (!run->input)
 		note("tracing block I/O%s",

@@ -73,13 +73,13 @@ static int find_live_devices(struct run *run, struct device_table *table)
 	return run->device_count || run->prefers_data_disks ? select_devices(run, table) : 0;
 }
 
-static struct source *open_live(struct run *run, const struct sink *sink)
+static struct source *open_live(struct run *run, const struct sink *sink, int output_fd)
 {
 	const struct selection *selection = &run->selection;
 	struct device_table table = { 0 };
 	struct live_config config = {
 		.duration_ns = run->duration_ns,
-		.output_fd = run->output_fd,
+		.output_fd = output_fd,
 		.count_devices = run->describes_devices,
 	};
 
@@ -117,7 +117,7 @@ static int check_saved(struct run *run, const struct sink *sink)
 	return run->device_count ? select_devices(run, &info->devices) : 0;
 }
 
-int run_open(struct run *run, const struct sink *sink)
+int run_open(struct run *run, const struct sink *sink, int output_fd)
 {
 	if (run->input && run->child_argv)
 		error_usage(&run->err, "--input cannot go with a command to run");
@@ -125,7 +125,8 @@ int run_open(struct run *run, const struct sink *sink)
 		return -1;
 	if (run->source)
 		return 0;
-	run->source = run->input ? input_open(run->input, &run->err) : open_live(run, sink);
+	run->source =
+		run->input ? input_open(run->input, &run->err) : open_live(run, sink, output_fd);
 	if (!run->source)
 		return -1;
 	return run->input ? check_saved(run, sink) : 0;
@@ -161,8 +162,7 @@ int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
 	struct watch watch;
 	pid_t child = -1;
 
-	run->output_fd = out->fd;
-	if (pipeline && batch && !run_open(run, sink)) {
+	if (pipeline && batch && !run_open(run, sink, out->fd)) {
 		/* A live source ends itself, so that it can drain the kernel's buffers. */
 		pipeline->duration_ns = run->input ? run->duration_ns : 0;
 		pipeline_start(pipeline, &run->source->info, &run->selection, sink, &run->err);

@@ -28,14 +28,16 @@ struct run {
 	bool stdout_is_data;	/* so the child must not write to it */
 	bool needs_whole_input; /* a file that was not read to its end is a failure */
 
-	int output_fd; /* a live run ends if this loses its reader; -1 for none */
 	struct source *source;
 };
 
 void run_add_device(struct run *run, const char *name);
 
-/* Opens the source, unless run->err holds a failure. Tracing is then on. */
-int run_open(struct run *run, const struct sink *sink);
+/*
+ * Opens the source, unless run->err holds a failure. Tracing is then on, and ends if "output_fd"
+ * loses its reader; -1 is for none.
+ */
+int run_open(struct run *run, const struct sink *sink, int output_fd);
 /* Feeds the sink, whose output goes to "out", to the end. Opens the source if that is not done. */
 int run_sink(struct run *run, struct sink *sink, struct outbuf *out);
 void run_free(struct run *run);

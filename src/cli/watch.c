@@ -2,18 +2,10 @@
 #include "cli/watch.h"
 
 #include <inttypes.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/messages.h"
-
-static uint64_t clock_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
 
 static void warn_of_loss(const struct run *run, const struct pairer *pairer, struct watch *watch)
 {
@@ -23,7 +15,7 @@ static void warn_of_loss(const struct run *run, const struct pairer *pairer, str
 
 	if ((audit->lost_events == watch->lost && audit->loss_uncounted == watch->uncounted &&
 	     pairer->evicted == watch->evicted) ||
-	    clock_ns() < watch->warn_ns)
+	    clock_ns(CLOCK_MONOTONIC_COARSE) < watch->warn_ns)
 		return;
 	if (audit->lost_events != watch->lost)
 		note("warning: %s%" PRIu64 " events lost so far; %s",
@@ -34,7 +26,7 @@ static void warn_of_loss(const struct run *run, const struct pairer *pairer, str
 		note("warning: over %" PRIu32 " requests are in flight, so %" PRIu64
 		     " of the oldest were dropped; trace less with -d",
 		     pairer->limit, pairer->evicted);
-	watch->warn_ns = clock_ns() + NS_PER_S;
+	watch->warn_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + NS_PER_S;
 	watch->lost = audit->lost_events;
 	watch->uncounted = audit->loss_uncounted;
 	watch->evicted = pairer->evicted;
@@ -45,7 +37,7 @@ static void show_progress(const struct run *run, const struct pipeline *pipeline
 {
 	const struct trace_info *info = &run->source->info;
 	uint64_t requests = pipeline->pairer.audit.requests;
-	uint64_t now_ns = clock_ns();
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
 
 	if (now_ns < watch->progress_ns)
 		return;
@@ -99,8 +91,8 @@ void watch_begin(struct watch *watch, const struct run *run, const struct pipeli
 		.run = run,
 		.pipeline = pipeline,
 		.shows_progress = run->shows_progress && !run->child_argv && isatty(STDERR_FILENO),
-		.began_ns = clock_ns(),
-		.progress_ns = clock_ns() + NS_PER_S / 2,
+		.began_ns = clock_ns(CLOCK_MONOTONIC_COARSE),
+		.progress_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + NS_PER_S / 2,
 	};
 }
 

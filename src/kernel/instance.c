@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "kernel/mount.h"
 
@@ -53,16 +53,14 @@ uint32_t instance_sweep(int root)
 
 static int make_directory(struct instance *instance, int instances, struct error *err)
 {
-	struct timespec now;
 	int status;
 
 	/* Past a second, whoever holds the lock is stopped, and could not sweep us up anyway. */
 	for (uint32_t tries = 0; flock(instances, LOCK_SH | LOCK_NB) && tries < 200; tries++)
 		usleep(5000);
 	do {
-		clock_gettime(CLOCK_MONOTONIC, &now);
 		snprintf(instance->name, sizeof(instance->name), INSTANCE_PREFIX "%d-%x", getpid(),
-			 (uint32_t)now.tv_nsec & 0xffffff);
+			 (uint32_t)clock_ns(CLOCK_MONOTONIC) & 0xffffff);
 		status = mkdirat(instances, instance->name, 0750);
 	} while (status && errno == EEXIST);
 	if (status) {

@@ -3,8 +3,8 @@
 
 #include <poll.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/stop.h"
 #include "kernel/diskstats.h"
 
@@ -33,17 +33,9 @@ struct live {
 	uint64_t stop_ns;
 };
 
-static uint64_t system_clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 static uint64_t trace_clock_ns(const struct live *live)
 {
-	return system_clock_ns(CLOCK_MONOTONIC) + live->clock_offset_ns;
+	return clock_ns(CLOCK_MONOTONIC) + live->clock_offset_ns;
 }
 
 /* The "global" clock has another origin and drifts, and a time namespace shifts even "mono". */
@@ -206,7 +198,7 @@ static int start(struct live *live, struct error *err)
 	calibrate(live);
 	count_devices(live, 0);
 	info->start_ns = trace_clock_ns(live);
-	info->wall_offset_ns = system_clock_ns(CLOCK_REALTIME) - info->start_ns;
+	info->wall_offset_ns = clock_ns(CLOCK_REALTIME) - info->start_ns;
 	if (tracer_record(&live->tracer, true, err))
 		return -1;
 	count_devices(live, 1);
