@@ -119,20 +119,24 @@ struct io_event make_event(enum io_event_kind kind, uint64_t time_ns, const char
 	return event;
 }
 
+static Suite *suite;
+
+void harness_register(const char *name, void (*add)(TCase *tests))
+{
+	TCase *tests = tcase_create(name);
+
+	if (!suite)
+		suite = suite_create("blksnoop");
+	tcase_set_timeout(tests, 120);
+	tcase_add_checked_fixture(tests, NULL, tree_remove_all);
+	add(tests);
+	suite_add_tcase(suite, tests);
+}
+
 int main(void)
 {
-	Suite *suite = suite_create("blksnoop");
 	SRunner *runner = srunner_create(suite);
-	TCase *tests;
 	int failed;
-
-#define ADD_TESTS(name)                                          \
-	tests = tcase_create(#name);                             \
-	tcase_set_timeout(tests, 120);                           \
-	tcase_add_checked_fixture(tests, NULL, tree_remove_all); \
-	add_##name##_tests(tests);                               \
-	suite_add_tcase(suite, tests);
-	TEST_FILES(ADD_TESTS)
 
 	srunner_set_tap(runner, "-");
 	srunner_run_all(runner, CK_SILENT);

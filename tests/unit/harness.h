@@ -7,11 +7,16 @@
 
 #include "analysis/pipeline.h"
 
-#define TEST_FILES(X) \
-	X(base)       \
-	X(capture) X(condition) X(decoder) X(diagnosis) X(live) X(pairer) X(simulation) X(sysfs)
-#define DECLARE_TESTS(name) void add_##name##_tests(TCase *tests);
-TEST_FILES(DECLARE_TESTS)
+void harness_register(const char *name, void (*add)(TCase *tests));
+
+/* Opens the function in which a file adds its tests. CK_RUN_CASE=name runs only those. */
+#define TEST_FILE(name)                                               \
+	static void add_tests(TCase *tests);                          \
+	__attribute__((constructor)) static void register_tests(void) \
+	{                                                             \
+		harness_register(#name, add_tests);                   \
+	}                                                             \
+	static void add_tests(TCase *tests)
 
 #define assert_contains(text, part) \
 	ck_assert_msg(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)

@@ -125,7 +125,7 @@ START_TEST(percentiles_are_within_one_percent)
 }
 END_TEST
 
-void add_base_tests(TCase *tests)
+TEST_FILE(base)
 {
 	tcase_add_test(tests, digits_equal_printf);
 	tcase_add_test(tests, fast_scanning_equals_plain);

@@ -169,7 +169,7 @@ START_TEST(a_newer_version_is_refused)
 }
 END_TEST
 
-void add_capture_tests(TCase *tests)
+TEST_FILE(capture)
 {
 	tcase_add_loop_test(tests, round_trips, 0, 8);
 	tcase_add_loop_test(tests, damage_is_lost_events_and_never_a_false_latency, 0, 8);

@@ -90,7 +90,7 @@ START_TEST(refuses_deep_nesting)
 }
 END_TEST
 
-void add_condition_tests(TCase *tests)
+TEST_FILE(condition)
 {
 	tcase_add_loop_test(tests, evaluates, 0, ARRAY_SIZE(conditions));
 	tcase_add_loop_test(tests, points_at_the_fault, 0, ARRAY_SIZE(faults));

@@ -72,7 +72,7 @@ START_TEST(flags_are_read_by_position)
 }
 END_TEST
 
-void add_decoder_tests(TCase *tests)
+TEST_FILE(decoder)
 {
 	tcase_add_loop_test(tests, decodes_each_width_and_byte_order, 0, 4);
 	tcase_add_test(tests, a_missing_field_is_named);

@@ -315,7 +315,7 @@ START_TEST(sizing_counts_volume_operations)
 }
 END_TEST
 
-void add_diagnosis_tests(TCase *tests)
+TEST_FILE(diagnosis)
 {
 	tcase_add_loop_test(tests, finds_an_iops_ceiling, 0, ARRAY_SIZE(buckets));
 	tcase_add_loop_test(tests, finds_a_bandwidth_ceiling, 0, ARRAY_SIZE(buckets));

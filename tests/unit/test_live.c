@@ -238,7 +238,7 @@ START_TEST(filters_pass_at_least_what_is_selected)
 }
 END_TEST
 
-void add_live_tests(TCase *tests)
+TEST_FILE(live)
 {
 	tcase_add_test(tests, modern_kernel_gets_a_private_instance);
 	tcase_add_test(tests, instances_without_options_still_filter);

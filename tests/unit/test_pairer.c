@@ -153,7 +153,7 @@ START_TEST(many_in_flight_pair_first_in_first_out)
 }
 END_TEST
 
-void add_pairer_tests(TCase *tests)
+TEST_FILE(pairer)
 {
 	tcase_add_test(tests, a_completion_read_before_its_issue_pairs);
 	tcase_add_test(tests, an_earlier_completion_does_not);

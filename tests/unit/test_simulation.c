@@ -65,7 +65,7 @@ START_TEST(many_cpus_merge_in_order)
 }
 END_TEST
 
-void add_simulation_tests(TCase *tests)
+TEST_FILE(simulation)
 {
 	tcase_add_loop_test(tests, modern_kernel_pairs_every_request, 0, 8);
 	tcase_add_loop_test(tests, old_kernel_without_merge_events_pairs_every_request, 0, 8);

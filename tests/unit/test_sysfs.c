@@ -90,7 +90,7 @@ START_TEST(resolves)
 }
 END_TEST
 
-void add_sysfs_tests(TCase *tests)
+TEST_FILE(sysfs)
 {
 	tcase_add_loop_test(tests, resolves, 0, ARRAY_SIZE(answers));
 }
