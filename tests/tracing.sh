@@ -7,7 +7,7 @@ await() {
 	tries=0
 	until "$@"; do
 		tries=$((tries + 1))
-		[ "$tries" -lt 1200 ] || return 1
+		[ "$tries" -lt 1200 ] || { fault "waited in vain for: $*" && return 1; }
 		sleep 0.05
 	done
 }
@@ -20,16 +20,18 @@ has_begun() {
 start() {
 	: >out
 	: >err
-	blksnoop "$@" >out 2>err &
+	"$BLKSNOOP" "$@" >out 2>err &
 	tracer=$!
 	await has_begun
 }
 
-# stop SIGNAL: leaves its exit status in $status.
+# stop SIGNAL [STATUS]: the run must end with that status, or else 0. It is left in $status.
 stop() {
 	kill -"$1" "$tracer"
-	wait "$tracer"
-	status=$?
+	case $1 in
+	KILL) exits 137 wait "$tracer" ;;
+	*) exits "${2:-0}" wait "$tracer" ;;
+	esac
 	tracer=
 }
 
@@ -63,9 +65,9 @@ agrees() {
 	shift 2
 	start iosnoop -ts --stats -d "$device"
 	before=$(counters "$device")
-	"$@" >load 2>&1 || flunk "$title: the load failed" "$(cat load)"
+	"$@" >load 2>&1 || fault "the load failed: $(cat load)"
 	stop INT
+	[ "$(rows out)" -gt 0 ] || fault "there were no rows"
 	same "$title" "$status: $(traced out), lost $(audit lost_events), unmatched $(audit unmatched)" \
 		"0: $(counted "$device" "$before"), lost 0, unmatched 0"
-	[ "$(rows out)" -gt 0 ] || flunk "$title: there were no rows"
 }

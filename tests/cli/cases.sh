@@ -37,7 +37,7 @@ for truth in "$recordings"/*/truth.json; do
 			"$(blksnoop iosnoop -ts --input "$folder/trace.dat" 2>err)" \
 			"$(blksnoop iosnoop -ts --input "$name.txt" 2>err)"
 	fi
-	same "$name: the screen fits 80 columns" "$(blksnoop report --volume gp3 --input "$name.txt" 2>err | awk 'length > 80')" ""
+	fits "$name: the screen fits 80 columns" "$(blksnoop report --volume gp3 --input "$name.txt" 2>err)" 80
 done
 
 fact() { jq -c "$2" "$1.json"; }
@@ -65,6 +65,5 @@ fi
 
 # Each format version's capture must open, whole, for ever.
 for capture in "$TESTS_DIR"/data/captures/*.blk; do
-	prints "${capture##*/}" blksnoop biosnoop -tQ --input "$capture" <"${capture%.blk}.expected"
-	same "${capture##*/} is whole" "$(cat err)" ""
+	same "${capture##*/} is whole" "$(blksnoop biosnoop -tQ --input "$capture" 2>&1)" "$(cat "${capture%.blk}.expected")"
 done

@@ -47,7 +47,7 @@ STARTs          ENDs            COMM         PID    TYPE DEV      BLOCK        B
 7004.000000     7004.003000     kworker/0:1H 77     FF   8,16     0            0          3.00
 7004.500000     7004.620500     a,"b         1234567 WS   8,16     123456789012345 1048576   120.50
 END
-same "with no complaint" "$(cat err)" ""
+lacks "with no complaint" "$got$(cat err)" "blksnoop:"
 for flag in -s -t; do
 	blksnoop iosnoop "$flag" --input "$logs/iosnoop-ts.log" >one.log
 	same "a log with only $flag" "$(blksnoop iosnoop -ts --input one.log)" "$(blksnoop iosnoop -ts --input "$logs/iosnoop-ts.log")"

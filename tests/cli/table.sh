@@ -67,7 +67,9 @@ has "conditions" "$(svg --subplot-conditions 'LATms > 1' 'PID == 2' | labels)" "
 has "an empty panel is labelled" "$(labels <out.svg)" "PID == 2: no requests match"
 last_title() { svg --hspace "$1" --subplot-conditions 'PID == 2' | grep 'no requests' | cut -d'"' -f4; }
 between "--hspace" "$(last_title 2)" "$(last_title 0.6 | awk '{ print $1 + 50 }')" 800
-same "the terminal picture fits, without colour" "$(COLUMNS=72 NO_COLOR=1 cli plot --backend terminal | awk 'length > 72 || /\033/')" ""
+picture=$(COLUMNS=72 NO_COLOR=1 cli plot --backend terminal)
+fits "the terminal picture fits" "$picture" 72
+lacks "without colour" "$picture" "$(printf '\033')"
 has "and shows the outlier" "$(cli plot --backend terminal | grep '50 ms' | tr -s ' ')" "50 ms + + "
 refuses "an unknown colour map" 2 "there are Reds, Blues" cli plot --colormap red
 refuses "a bad condition" 2 'column 6, "COMM <HERE>= 1"' cli plot --subplot-conditions 'COMM = 1'

@@ -44,8 +44,8 @@ END
 refuses "-t without a wall clock" 1 "needs wall-clock time" blksnoop biosnoop -t --input t.txt
 
 for name in iosnoop iosnoop-perf iolatency biosnoop ioburst; do
-	ln -s "$(command -v blksnoop)" "$name"
-	same "as $name" "$("./$name" --input t.txt)" "$(blksnoop "${name%-perf}" --input t.txt)"
+	ln -s "$BLKSNOOP" "$name"
+	same "as $name" "$(exits 0 "./$name" --input t.txt)" "$(blksnoop "${name%-perf}" --input t.txt)"
 done
 
 has "report on too little data" "$(blksnoop report --input t.txt)" "8,16 did too little I/O to judge"
@@ -78,11 +78,12 @@ for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report chec
 	has "$command is listed" "$(blksnoop)" "  $command "
 	blksnoop "$command" --help >help
 	has "$command --help" "$(cat help)" "Examples:"
-	same "$command --help fits 80 columns" "$(awk 'length > 80' help)" ""
+	fits "$command --help fits 80 columns" "$(cat help)" 80
 	[ "$command" != iosnoop-cli ] || { blksnoop "$command" csv -h && blksnoop "$command" plot -h; } >>help
 	sed 's/\\-/-/g' "$TESTS_DIR/../man/blksnoop-$command.8" "$TESTS_DIR/../man/blksnoop.8" >manual
+	grep -o -- '--[a-z][a-z-]*' help | sort -u >options
 	same "$command's options are in the manual" \
-		"$(grep -o -- '--[a-z][a-z-]*' help | sort -u | while read -r option; do grep -q -- "$option" manual || echo "$option"; done)" ""
+		"$(while read -r option; do grep -o -m 1 -- "$option" manual | uniq; done <options)" "$(cat options)"
 done
 if command -v bash >/dev/null; then
 	# shellcheck disable=SC2016 # for bash

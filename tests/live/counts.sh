@@ -18,7 +18,7 @@ for name in none mq-deadline; do
 	run_fio --name=t --rw=randrw --iodepth=32 --iodepth_batch=8 --size=256k --io_size=20m >load
 	stop INT
 	same "$name: -Q has every request" "$(traced out) $(audit in_flight)" "$(counted "$disk" "$before") 0"
-	same "$name: -Q names the task that queued it" "$(awk '$5 ~ /^[RW]/ && $3 != "fio"' out)" ""
+	same "$name: -Q names the task that queued it" "$(awk '$5 ~ /^[RW]/ { print $3 }' out | sort -u)" fio
 done
 
 scheduler none

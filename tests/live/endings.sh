@@ -16,13 +16,13 @@ for signal in INT TERM HUP QUIT; do
 done
 
 mkfifo pipe
-blksnoop iosnoop -d "$disk" >pipe &
+"$BLKSNOOP" iosnoop -d "$disk" >pipe &
 pid=$!
 head -n 1 pipe >out
 wait "$pid"
 same "a closed pipe ends an idle run" "$? $(instances_of "$pid")" "0 0"
 
-blksnoop iosnoop -d "$disk" >/dev/full 2>err &
+"$BLKSNOOP" iosnoop -d "$disk" >/dev/full 2>err &
 pid=$!
 wait "$pid"
 same "a full disk" "$? $(instances_of "$pid") $(cut -d';' -f1 err)" \
@@ -69,7 +69,7 @@ same "every event is in a row or in the audit" \
 	$((2 * $(rows out) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 40400
 same "an overrun gives no false latency" "$(overlaps)" 0
 
-blksnoop iosnoop -ts -d "$disk" --buffer-size 64 >pipe 2>err &
+"$BLKSNOOP" iosnoop -ts -d "$disk" --buffer-size 64 >pipe 2>err &
 tracer=$!
 exec 3<pipe
 read -r _ <&3
@@ -82,7 +82,7 @@ wait
 between "a stalled reader: the loss is reported" "$(audit lost_events)" 1 120000
 same "a stalled reader: no false latency" "$(overlaps)" 0
 
-blksnoop iosnoop -d "$disk" >pipe 2>err &
+"$BLKSNOOP" iosnoop -d "$disk" >pipe 2>err &
 pid=$! tracer=$!
 exec 3<pipe
 read -r _ <&3

@@ -59,19 +59,18 @@ top_level() {
 before=$(top_level)
 copies=
 for copy in 1 2 3 4 5; do
-	blksnoop iosnoop -d "$disk" >"copy$copy" &
+	"$BLKSNOOP" iosnoop -d "$disk" >"copy$copy" &
 	copies="$copies $!"
 done
 for copy in 1 2 3 4 5; do await test -s "copy$copy"; done
 same "the top level is left alone" "$(top_level)" "$before"
 mixed_load
-# shellcheck disable=SC2086 # a list
-kill $copies && wait $copies
+for tracer in $copies; do stop TERM; done
 same "five copies at once" "$(for copy in copy?; do traced "$copy"; done | uniq -c | xargs)" "5 30 240 160 0"
 
 refuses "an unknown device" 1 "there is no block device 'nope'" blksnoop iosnoop -d nope
 refuses "a mount point with no device" 1 "has no block device" blksnoop iosnoop -d "$PWD/ram"
 refuses "a buffer that cannot fit" 1 "smaller --buffer-size" blksnoop iosnoop --buffer-size 4000000000
 refuses "-p in a PID namespace" 1 "PID namespace" unshare -pf --mount-proc blksnoop ioburst -p 1
-cp "$(command -v blksnoop)" . && chmod 755 . blksnoop
+cp "$BLKSNOOP" . && chmod 755 . blksnoop
 refuses "no root" 1 "tracing needs root" setpriv --reuid 65534 --regid 65534 --clear-groups ./blksnoop iosnoop

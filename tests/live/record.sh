@@ -25,10 +25,8 @@ between "and the wall clock" \
 refuses "an existing file is kept" 1 "--force" blksnoop record -o run.blk 0.1
 same "it streams, and keeps the command's output apart" \
 	"$(blksnoop record -o - -d "$disk" -- ioload -n 7 read "$node" 2>err | blksnoop iosnoop --input - | rows -)" 7
-has "a command that cannot run" "$(blksnoop record -o none.blk -- /nonexistent 2>&1; echo "status $?")" \
-	"cannot run /nonexistent: No such file or directory
-status 1"
-
+has "a command that cannot run" "$(exits 1 blksnoop record -o none.blk -- /nonexistent 2>&1)" \
+	"cannot run /nonexistent: No such file or directory"
 same "leaves no file" "$(echo none*)" "none*"
 
 start record -o killed.blk -d "$disk"
