@@ -230,7 +230,7 @@ static void take_counters(struct cursor *in, const struct device_table *table)
 static bool take_running_record(struct capture_block *block, struct cursor *body, uint64_t type,
 				const struct trace_info *info, struct io_event *event)
 {
-	struct io_loss loss;
+	struct io_loss loss = { 0 };
 
 	switch (type) {
 	case RECORD_END:

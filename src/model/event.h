@@ -117,10 +117,18 @@ static inline bool io_event_has_task(enum io_event_kind kind)
 	return kind <= IO_EVENT_ISSUE;
 }
 
+/* Why the stream has a gap. Nothing pairs across any of them. Captures store these numbers. */
+enum io_gap {
+	IO_GAP_LOSS = 0,       /* events are known to be lost; only this kind has a count */
+	IO_GAP_UNREADABLE = 1, /* lines that may have been events */
+	IO_GAP_JOIN = 2,       /* another trace starts */
+};
+
 struct io_loss {
 	uint64_t events;
 	uint64_t until_ns; /* the gap ends here; events from other CPUs inside it are unreliable */
 	bool uncounted;	   /* more were lost than "events" says */
+	enum io_gap cause;
 };
 
 struct io_event {
@@ -146,6 +154,11 @@ static inline void io_event_tick(struct io_event *event, uint64_t time_ns)
 static inline void io_event_lost(struct io_event *event, uint64_t time_ns, struct io_loss loss)
 {
 	*event = (struct io_event){ .kind = IO_EVENT_LOST, .time_ns = time_ns, .loss = loss };
+}
+
+static inline void io_event_gap(struct io_event *event, enum io_gap cause)
+{
+	io_event_lost(event, 0, (struct io_loss){ .cause = cause });
 }
 
 #endif
