@@ -1,7 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/histogram.h"
 
+#include <stdlib.h>
+
 #include "base/number.h"
+
+/* A slot is a place in the array or in the list, whichever is in use. Their buckets ascend. */
+static uint32_t slot_count(const struct histogram *histogram)
+{
+	return histogram->buckets ? HISTOGRAM_BUCKETS : histogram->listed;
+}
+
+static uint32_t bucket_at(const struct histogram *histogram, uint32_t slot)
+{
+	return histogram->buckets ? slot : histogram->listed_buckets[slot];
+}
+
+static uint64_t count_at(const struct histogram *histogram, uint32_t slot)
+{
+	return histogram->buckets ? histogram->buckets[slot] : histogram->listed_counts[slot];
+}
+
+static void move_to_array(struct histogram *histogram, uint32_t bucket, uint64_t times)
+{
+	histogram->buckets = calloc(HISTOGRAM_BUCKETS, sizeof(*histogram->buckets));
+	if (!histogram->buckets) {
+		histogram->out_of_memory = true;
+		return;
+	}
+	for (uint32_t i = 0; i < histogram->listed; i++)
+		histogram->buckets[histogram->listed_buckets[i]] = histogram->listed_counts[i];
+	histogram->buckets[bucket] = times;
+}
+
+void histogram_add_to_list(struct histogram *histogram, uint32_t bucket, uint64_t times)
+{
+	uint32_t slot = 0;
+
+	while (slot < histogram->listed && histogram->listed_buckets[slot] < bucket)
+		slot++;
+	if (slot < histogram->listed && histogram->listed_buckets[slot] == bucket) {
+		histogram->listed_counts[slot] += times;
+		return;
+	}
+	if (histogram->listed == HISTOGRAM_LISTED) {
+		move_to_array(histogram, bucket, times);
+		return;
+	}
+	for (uint32_t i = histogram->listed++; i > slot; i--) {
+		histogram->listed_buckets[i] = histogram->listed_buckets[i - 1];
+		histogram->listed_counts[i] = histogram->listed_counts[i - 1];
+	}
+	histogram->listed_buckets[slot] = (uint16_t)bucket;
+	histogram->listed_counts[slot] = times;
+}
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
@@ -10,8 +62,13 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 	into->min = into->count ? min_u64(into->min, from->min) : from->min;
 	into->max = max_u64(into->max, from->max);
 	into->count += from->count;
-	for (uint32_t i = 0; i < HISTOGRAM_BUCKETS; i++)
-		into->buckets[i] += from->buckets[i];
+	into->out_of_memory |= from->out_of_memory;
+	for (uint32_t i = 0; i < slot_count(from); i++) {
+		if (into->buckets)
+			into->buckets[bucket_at(from, i)] += count_at(from, i);
+		else if (count_at(from, i))
+			histogram_add_to_list(into, bucket_at(from, i), count_at(from, i));
+	}
 }
 
 static uint64_t bucket_middle(uint32_t bucket)
@@ -26,8 +83,9 @@ uint64_t histogram_count_above(const struct histogram *histogram, uint64_t value
 {
 	uint64_t count = 0;
 
-	for (uint32_t i = 0; i < HISTOGRAM_BUCKETS; i++)
-		count += bucket_middle(i) > value ? histogram->buckets[i] : 0;
+	for (uint32_t i = 0; i < slot_count(histogram); i++)
+		count +=
+			bucket_middle(bucket_at(histogram, i)) > value ? count_at(histogram, i) : 0;
 	return count;
 }
 
@@ -36,10 +94,18 @@ uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille
 	uint64_t rank = histogram->count - mul_div(histogram->count, 1000 - permille, 1000);
 	uint64_t seen = 0;
 
-	for (uint32_t i = 0; rank < histogram->count && i < HISTOGRAM_BUCKETS; i++) {
-		seen += histogram->buckets[i];
+	for (uint32_t i = 0; rank < histogram->count && i < slot_count(histogram); i++) {
+		seen += count_at(histogram, i);
 		if (seen >= rank)
-			return max_u64(min_u64(bucket_middle(i), histogram->max), histogram->min);
+			return max_u64(
+				min_u64(bucket_middle(bucket_at(histogram, i)), histogram->max),
+				histogram->min);
 	}
 	return histogram->max;
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	free(histogram->buckets);
+	*histogram = (struct histogram){ 0 };
 }

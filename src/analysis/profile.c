@@ -132,9 +132,27 @@ static enum finding find(const struct profile *profile)
 	return FINDING_HEALTHY;
 }
 
-void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
-		      uint64_t duration_ns)
+#define PROFILE_HISTOGRAMS (2 * IO_OP_COUNT + 2 * SIZING_WINDOWS + 2)
+
+static void profile_histograms(struct profile *profile, struct histogram *all[PROFILE_HISTOGRAMS])
 {
+	for (uint32_t op = 0; op < IO_OP_COUNT; op++) {
+		*all++ = &profile->ops[op].device;
+		*all++ = &profile->ops[op].queue;
+	}
+	for (uint32_t i = 0; i < SIZING_WINDOWS; i++) {
+		*all++ = &profile->sizing.windows[i].operations;
+		*all++ = &profile->sizing.windows[i].bytes;
+	}
+	*all++ = &profile->ceiling_finder.sizes;
+	*all = &profile->latency;
+}
+
+void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
+		      uint64_t duration_ns, struct error *err)
+{
+	struct histogram *histograms[PROFILE_HISTOGRAMS];
+
 	for (uint32_t op = 0; op < IO_OP_COUNT; op++)
 		histogram_merge(&profile->latency, &profile->ops[op].device);
 	sizing_finish(&profile->sizing, limits, duration_ns);
@@ -142,10 +160,20 @@ void profile_conclude(struct profile *profile, const struct sizing_limits *limit
 	ceiling_find(&profile->ceiling_finder, &profile->sizing.windows[SIZING_WINDOWS - 1],
 		     profile->ceilings);
 	profile->finding = find(profile);
+	profile_histograms(profile, histograms);
+	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++) {
+		if (histograms[i]->out_of_memory)
+			error_no_memory(err);
+	}
 }
 
 void profile_free(struct profile *profile)
 {
+	struct histogram *histograms[PROFILE_HISTOGRAMS];
+
+	profile_histograms(profile, histograms);
+	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++)
+		histogram_free(histograms[i]);
 	owners_free(&profile->owners);
 	free(profile->stuck);
 }

@@ -88,7 +88,7 @@ void profile_stray(struct profile *profile, const struct io_event *event);
 void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
 		   struct error *err);
 void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
-		      uint64_t duration_ns);
+		      uint64_t duration_ns, struct error *err);
 void profile_free(struct profile *profile);
 
 /* Whether the sectors that were traced are those that the kernel counted for the device. */

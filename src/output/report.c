@@ -135,7 +135,7 @@ static void report_finish(struct sink *sink, const struct io_audit *audit)
 	for (uint32_t i = 0; i < report->states.count; i++) {
 		struct report_device *device = report->states.blocks[i];
 
-		profile_conclude(&device->profile, &report->limits, report->duration_ns);
+		profile_conclude(&device->profile, &report->limits, report->duration_ns, sink->err);
 		/* The heat map spans the whole run, as the chart under it does. */
 		if (device->has_heat)
 			heat_grid_extend(&device->heat, (int64_t)(report->duration_ns / NS_PER_US),

@@ -122,6 +122,25 @@ START_TEST(percentiles_are_within_one_percent)
 
 		ck_assert_uint_le(max_u64(got, exact) - min_u64(got, exact), exact / 100);
 	}
+	histogram_free(&histogram);
+}
+END_TEST
+
+/* The values 1 to _i, largest first, in two histograms that are then merged. */
+START_TEST(a_histogram_outgrows_its_list)
+{
+	struct histogram odd = { 0 }, all = { 0 };
+	uint64_t count = (uint64_t)_i;
+
+	for (uint64_t value = count; value; value--)
+		histogram_add(value % 2 ? &odd : &all, value, 2);
+	histogram_merge(&all, &odd);
+	ck_assert_int_eq(all.buckets != NULL, count > HISTOGRAM_LISTED);
+	ck_assert_uint_eq(histogram_permille(&all, 500), (count + 1) / 2);
+	for (uint64_t value = 0; value <= count; value++)
+		ck_assert_uint_eq(histogram_count_above(&all, value), 2 * (count - value));
+	histogram_free(&odd);
+	histogram_free(&all);
 }
 END_TEST
 
@@ -132,4 +151,6 @@ TEST_FILE(base)
 	tcase_add_test(tests, numbers_are_exact_or_refused);
 	tcase_add_test(tests, escapes);
 	tcase_add_loop_test(tests, percentiles_are_within_one_percent, 0, 5);
+	tcase_add_loop_test(tests, a_histogram_outgrows_its_list, HISTOGRAM_LISTED - 1,
+			    2 * HISTOGRAM_LISTED + 4);
 }
