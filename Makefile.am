@@ -33,6 +33,9 @@ test_environment = \
 	export TESTS_DIR PATH;
 AM_TESTS_ENVIRONMENT = $(test_environment)
 
+check-stubs: blksnoop$(EXEEXT)
+	@$(test_environment) cd $(srcdir) && tests/stubs $(cli_tests)
+
 check-guests: blksnoop$(EXEEXT)
 	$(test_environment) $(srcdir)/tests/guest/run guests $(GUESTS)
 
@@ -52,7 +55,7 @@ objects: $(libblksnoop_a_OBJECTS) $(blksnoop_OBJECTS)
 
 scripts = \
 	.ci/run build-aux/completion.bash build-aux/quickstart \
-	tests/lib.sh tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
+	tests/lib.sh tests/stubs tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/run tests/bench/soak tests/fuzz/run \
 	tests/guest/fetch tests/guest/init tests/guest/run tests/guest/scenarios.sh
 
@@ -63,7 +66,7 @@ lint: config.h
 	ls $(srcdir)/src/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
 		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
 
-.PHONY: check-guests bench soak objects lint
+.PHONY: check-stubs check-guests bench soak objects lint
 
 # Installation
 
