@@ -4,7 +4,6 @@
 #include "base/number.h"
 
 #define STUCK_CHECK_NS (100 * NS_PER_MS)
-#define RESTART_NS NS_PER_S
 
 static struct pipeline *pipeline_of(struct pairer *pairer)
 {
@@ -35,9 +34,11 @@ static void on_withdraw(struct pairer *pairer, const struct io_request *request)
 
 static void on_request(struct pairer *pairer, const struct io_request *request)
 {
-	const struct pipeline *pipeline = pipeline_of(pairer);
+	struct pipeline *pipeline = pipeline_of(pairer);
 	const struct selection *selection = pipeline->selection;
 
+	if (unlikely(trace_clock_add_latency(&pipeline->clock, request->latency_ns)))
+		pipeline->sink->tick_ns = trace_clock_tick_ns(&pipeline->clock);
 	if (!is_selected(pipeline, request))
 		return;
 	pairer->audit.errors += request->error != 0;
@@ -155,6 +156,8 @@ static void feed_events(struct pipeline *pipeline, const struct io_event *event,
 	uint64_t quiet_ns = quiet_until_ns(pipeline);
 	bool wants_events = sink->ops->event;
 
+	if (pipeline_is_done(pipeline))
+		return;
 	for (; event < end; event++) {
 		if (event->time_ns < quiet_ns) {
 			sink->now_ns = max_u64(sink->now_ns, event->time_ns);
@@ -163,11 +166,14 @@ static void feed_events(struct pipeline *pipeline, const struct io_event *event,
 				return;
 			quiet_ns = quiet_until_ns(pipeline);
 		}
-		if (unlikely(event->kind > IO_EVENT_LAST_TRACED))
+		if (unlikely(event->kind > IO_EVENT_LAST_TRACED)) {
+			sink->joins +=
+				event->kind == IO_EVENT_LOST && event->loss.cause == IO_GAP_JOIN;
 			check_stuck(pipeline);
-		else if (picks_devices && !is_on_chosen(pipeline, event->dev, event->sector,
-							!event->sectors, event->type.op))
+		} else if (picks_devices && !is_on_chosen(pipeline, event->dev, event->sector,
+							  !event->sectors, event->type.op)) {
 			continue;
+		}
 		if (wants_events)
 			sink->ops->event(sink, event);
 		pairer_event(&pipeline->pairer, event);
@@ -208,49 +214,75 @@ static void feed_row(struct pipeline *pipeline, const struct io_request *row)
 	}
 }
 
-/* Returns what to add to a time so that the clock never runs far backwards. */
-static uint64_t shift_for(struct pipeline *pipeline, uint64_t time_ns)
+static void feed_join(struct pipeline *pipeline)
 {
-	if (unlikely(time_ns + pipeline->shift_ns + RESTART_NS < pipeline->latest_ns) &&
-	    pipeline->latest_ns < SCALED_MAX) {
-		if (!pipeline->shift_ns)
-			note("time runs backwards in the input, as if runs were joined; "
-			     "taking them to follow one another");
-		pipeline->shift_ns = pipeline->latest_ns - time_ns;
-	}
-	pipeline->latest_ns = max_u64(pipeline->latest_ns, time_ns + pipeline->shift_ns);
-	return pipeline->shift_ns;
+	struct io_event gap;
+
+	io_event_gap(&gap, IO_GAP_JOIN);
+	feed_events(pipeline, &gap, &gap + 1);
 }
 
 /* Rates and windows over joined runs would be nonsense. Rows keep their own times. */
-static void straighten_time(struct pipeline *pipeline, struct batch *batch)
+static inline uint64_t shift_of(struct pipeline *pipeline)
 {
-	for (uint32_t i = 0; i < batch->request_count; i++) {
-		struct io_request *row = &batch->requests[i];
-		uint64_t shift_ns = shift_for(pipeline, row->done_ns);
+	const struct sink_ops *ops = pipeline->sink->ops;
 
+	if (!pipeline->clock.shift_ns || (!ops->advance && !ops->issue))
+		return 0;
+	if (!pipeline->noted_shift)
+		note("time runs backwards in the input, as if runs were joined; "
+		     "taking them to follow one another");
+	pipeline->noted_shift = true;
+	return pipeline->clock.shift_ns;
+}
+
+static void feed_saved_rows(struct pipeline *pipeline, struct batch *batch)
+{
+	for (uint32_t i = 0; i < batch->request_count && !pipeline_is_done(pipeline); i++) {
+		struct io_request *row = &batch->requests[i];
+		uint64_t shift_ns;
+
+		if (unlikely(trace_clock_restarts(&pipeline->clock, row->done_ns)))
+			feed_join(pipeline);
+		shift_ns = shift_of(pipeline);
 		row->created_ns += shift_ns;
 		row->queued_ns += shift_ns;
 		row->issued_ns += shift_ns;
 		row->done_ns += shift_ns;
+		feed_row(pipeline, row);
 	}
-	for (uint32_t i = 0; i < batch->event_count; i++) {
-		if (batch->events[i].kind != IO_EVENT_LOST)
-			batch->events[i].time_ns += shift_for(pipeline, batch->events[i].time_ns);
+}
+
+/* Puts a gap wherever time restarts. */
+static void feed_saved_events(struct pipeline *pipeline, struct batch *batch)
+{
+	struct io_event *first = batch->events, *end = first + batch->event_count;
+
+	for (struct io_event *event = first; event < end; event++) {
+		if (unlikely(event->kind == IO_EVENT_LOST)) {
+			pipeline->clock.at_join |= event->loss.cause == IO_GAP_JOIN;
+			continue;
+		}
+		if (unlikely(trace_clock_restarts(&pipeline->clock, event->time_ns))) {
+			feed_events(pipeline, first, event);
+			feed_join(pipeline);
+			first = event;
+		}
+		event->time_ns += shift_of(pipeline);
 	}
+	feed_events(pipeline, first, end);
 }
 
 void pipeline_feed(struct pipeline *pipeline, struct batch *batch)
 {
-	const struct sink *sink = pipeline->sink;
-
-	if (!sink->info->replays_live && (sink->ops->advance || sink->ops->issue))
-		straighten_time(pipeline, batch);
-	pipeline->pairer.has_gaps |= sink->info->unreadable_lines || pipeline->shift_ns;
-	for (uint32_t i = 0; i < batch->request_count && !pipeline_is_done(pipeline); i++)
-		feed_row(pipeline, &batch->requests[i]);
-	if (!pipeline_is_done(pipeline))
+	trace_clock_add_steps(&pipeline->clock, batch);
+	pipeline->sink->tick_ns = trace_clock_tick_ns(&pipeline->clock);
+	if (pipeline->sink->info->replays_live) {
 		feed_events(pipeline, batch->events, batch->events + batch->event_count);
+	} else {
+		feed_saved_rows(pipeline, batch);
+		feed_saved_events(pipeline, batch);
+	}
 }
 
 struct io_audit pipeline_finish(struct pipeline *pipeline)

@@ -5,12 +5,14 @@
 
 #include "analysis/pairer.h"
 #include "analysis/selection.h"
+#include "analysis/trace_clock.h"
 #include "analysis/unpair.h"
 #include "model/sink.h"
 
 struct pipeline {
 	struct pairer pairer;
 	struct unpair unpair;
+	struct trace_clock clock;
 	struct selection *selection;
 	struct sink *sink;
 	bool narrow;
@@ -19,8 +21,8 @@ struct pipeline {
 	uint64_t duration_ns; /* 0 for the whole trace */
 	uint64_t end_ns;
 	uint64_t stuck_check_ns;
-	uint64_t latest_ns, shift_ns; /* for input whose time restarts */
-	bool saw_others;	      /* there was I/O on devices that are not selected */
+	bool noted_shift;
+	bool saw_others;      /* there was I/O on devices that are not selected */
 	uint64_t late_starts; /* rows of a log that began before what was already passed on */
 };
 

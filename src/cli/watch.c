@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cli/messages.h"
+#include "output/units.h"
 
 static void warn_of_loss(const struct run *run, const struct pairer *pairer, struct watch *watch)
 {
@@ -56,14 +57,27 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 			const struct io_audit *audit)
 {
 	const struct trace_info *info = &run->source->info;
+	const struct sink *sink = pipeline->sink;
 
 	if (info->interrupted)
 		note("interrupted; this covers only the start of %s", run->input);
-	if (info->unreadable_lines)
+	if (info->unreadable_lines && info->converted)
+		note("%" PRIu64
+		     " line%s could not be read when this capture was made, from line %" PRIu64
+		     " of its input",
+		     info->unreadable_lines, info->unreadable_lines == 1 ? "" : "s",
+		     info->first_unreadable_line);
+	else if (info->unreadable_lines)
 		note("%s:%" PRIu64 ": cannot read this line; skipped %" PRIu64 " unreadable line%s",
 		     strcmp(run->input, "-") ? run->input : "standard input",
 		     info->first_unreadable_line, info->unreadable_lines,
 		     info->unreadable_lines == 1 ? "" : "s in all");
+	if (sink->joins && !info->rows)
+		note("the input is %" PRIu64 " traces joined; no request is paired across a join",
+		     sink->joins + 1);
+	if (sink->tick_ns)
+		note("the trace's clock moves in ticks of %s, so each latency can be off by that much",
+		     duration_words(sink->tick_ns).text);
 	if (!info->replays_live && audit->unmatched && !audit->requests && !audit->in_flight &&
 	    !pipeline->narrow)
 		note("no completion in the input has an issue; was block_rq_issue traced?");

@@ -226,9 +226,17 @@ static void take_counters(struct cursor *in, const struct device_table *table)
 	device->counted = !in->bad;
 }
 
+static void take_doubts(struct cursor *in, struct trace_info *info)
+{
+	info->cut_short = take_number(in) & DOUBT_CUT_SHORT;
+	info->unreadable_lines = take_number(in);
+	info->first_unreadable_line = take_number(in);
+	info->converted = true;
+}
+
 /* Returns whether the record made an event. */
 static bool take_running_record(struct capture_block *block, struct cursor *body, uint64_t type,
-				const struct trace_info *info, struct io_event *event)
+				struct trace_info *info, struct io_event *event)
 {
 	struct io_loss loss = { 0 };
 
@@ -244,6 +252,13 @@ static bool take_running_record(struct capture_block *block, struct cursor *body
 		loss.uncounted = take_number(body);
 		io_event_lost(event, 0, loss);
 		return !body->bad;
+	case RECORD_GAP:
+		io_event_gap(event,
+			     take_number(body) == IO_GAP_JOIN ? IO_GAP_JOIN : IO_GAP_UNREADABLE);
+		return !body->bad;
+	case RECORD_DOUBTS:
+		take_doubts(body, info);
+		return false;
 	case RECORD_COUNTERS:
 		take_counters(body, &info->devices);
 		return false;
@@ -275,7 +290,7 @@ int capture_block_describe(struct capture_block *block, struct trace_info *info,
 			take_device(&body, &info->devices, err);
 		else if (type == RECORD_EXTENT)
 			take_extent(&body, &info->devices, err);
-		else if (type >= RECORD_TICK && type <= RECORD_COUNTERS)
+		else if (type >= RECORD_TICK && type <= RECORD_DOUBTS)
 			break;
 		if (in.bad || body.bad) {
 			block->malformed = true;
@@ -306,8 +321,7 @@ static void take_events(struct capture_block *block, struct batch *batch)
 	batch->event_count = (uint32_t)(event - batch->events);
 }
 
-static void take_record(struct capture_block *block, const struct trace_info *info,
-			struct batch *batch)
+static void take_record(struct capture_block *block, struct trace_info *info, struct batch *batch)
 {
 	struct cursor in = { block->next + 1, block->end, false };
 	uint64_t type = take_number(&in);
@@ -319,8 +333,7 @@ static void take_record(struct capture_block *block, const struct trace_info *in
 	block->malformed = in.bad || body.bad;
 }
 
-void capture_block_read(struct capture_block *block, const struct trace_info *info,
-			struct batch *batch)
+void capture_block_read(struct capture_block *block, struct trace_info *info, struct batch *batch)
 {
 	while (batch->event_count < BATCH_SIZE && block->next < block->end && !block->malformed) {
 		if (*block->next)

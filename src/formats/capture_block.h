@@ -19,7 +19,6 @@ void capture_block_begin(struct capture_block *block, const uint8_t *payload, si
 /* Takes the records that describe the trace, and stops at any other. */
 int capture_block_describe(struct capture_block *block, struct trace_info *info, struct error *err);
 /* Decodes until the batch is full, or the block is used up or found to be malformed. */
-void capture_block_read(struct capture_block *block, const struct trace_info *info,
-			struct batch *batch);
+void capture_block_read(struct capture_block *block, struct trace_info *info, struct batch *batch);
 
 #endif

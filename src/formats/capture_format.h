@@ -48,6 +48,8 @@ enum record_type {
 	RECORD_LOSS = 5,
 	RECORD_END = 6,
 	RECORD_COUNTERS = 7,
+	RECORD_GAP = 8,
+	RECORD_DOUBTS = 9,
 };
 
 enum {
@@ -59,6 +61,10 @@ enum {
 enum {
 	DEVICE_CHOSEN = 1 << 0,
 	DEVICE_STACKED = 1 << 1,
+};
+
+enum {
+	DOUBT_CUT_SHORT = 1 << 0,
 };
 
 /* What many events have in common. It has no padding, so memcmp() works. */

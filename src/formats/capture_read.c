@@ -116,6 +116,20 @@ static bool block_is_used_up(const struct capture *capture)
 	return capture->block.next == capture->block.end || capture->block.malformed;
 }
 
+static void check_end(struct capture *capture)
+{
+	struct trace_info *info = &capture->source.info;
+
+	if (info->cut_short)
+		note("%s was made from an input that was cut short", capture->stream.name);
+	if (capture->block.saw_end || stop_requested)
+		return;
+	info->cut_short = true;
+	if (!capture->damaged)
+		note("%s is cut short; it was read up to its last whole block",
+		     capture->stream.name);
+}
+
 static enum source_status capture_read(struct source *source, struct batch *batch,
 				       struct error *err)
 {
@@ -130,9 +144,7 @@ static enum source_status capture_read(struct source *source, struct batch *batc
 		capture->loss = (struct io_loss){ 0 };
 	}
 	if (capture->exhausted) {
-		if (!capture->block.saw_end && !capture->damaged && !stop_requested)
-			note("%s is cut short; it was read up to its last whole block",
-			     capture->stream.name);
+		check_end(capture);
 		return SOURCE_END;
 	}
 	capture_block_read(&capture->block, &source->info, batch);

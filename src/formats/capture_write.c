@@ -192,6 +192,8 @@ static void capture_event(struct sink *sink, const struct io_event *event)
 
 	if (event->kind <= IO_EVENT_LAST_TRACED) {
 		put_event(writer, event);
+	} else if (event->kind == IO_EVENT_LOST && event->loss.cause != IO_GAP_LOSS) {
+		PUT_RECORD(writer, RECORD_GAP, NULL, event->loss.cause);
 	} else if (event->kind == IO_EVENT_LOST) {
 		PUT_RECORD(writer, RECORD_LOSS, NULL, event->loss.events, event->loss.until_ns,
 			   event->loss.uncounted);
@@ -205,7 +207,8 @@ static void capture_event(struct sink *sink, const struct io_event *event)
 static void capture_finish(struct sink *sink, const struct io_audit *audit)
 {
 	struct capture_writer *writer = container_of(sink, struct capture_writer, sink);
-	const struct device_table *table = &sink->info->devices;
+	const struct trace_info *info = sink->info;
+	const struct device_table *table = &info->devices;
 
 	(void)audit;
 	for (uint32_t i = 0; i < table->count; i++) {
@@ -218,7 +221,10 @@ static void capture_finish(struct sink *sink, const struct io_audit *audit)
 				   device->least.written_sectors, device->most.read_sectors,
 				   device->most.written_sectors, device->hung);
 	}
-	PUT_RECORD(writer, sink->info->interrupted ? RECORD_TICK : RECORD_END, NULL, sink->now_ns);
+	if (info->cut_short || info->unreadable_lines)
+		PUT_RECORD(writer, RECORD_DOUBTS, NULL, info->cut_short ? DOUBT_CUT_SHORT : 0U,
+			   info->unreadable_lines, info->first_unreadable_line);
+	PUT_RECORD(writer, info->interrupted ? RECORD_TICK : RECORD_END, NULL, sink->now_ns);
 	end_block(writer);
 }
 

@@ -96,8 +96,10 @@ static ssize_t read_bytes(struct stream *stream, void *to, size_t size, struct e
 		if (gunzip->z.avail_in)
 			continue;
 		got = read_file(stream, gunzip->raw, sizeof(gunzip->raw), err);
-		if (!got && !gunzip->between_members && !must_stop(stream))
+		if (!got && !gunzip->between_members && !must_stop(stream)) {
 			note("%s: the gzip data is cut short; reading what there is", stream->name);
+			stream->gzip_cut = true;
+		}
 		if (got <= 0)
 			return got;
 		gunzip->z.next_in = gunzip->raw;

@@ -14,6 +14,7 @@ struct stream {
 	int fd;
 	bool regular; /* a file, which never blocks */
 	bool compressed;
+	bool gzip_cut; /* the compressed data lacks its end */
 	uint64_t bytes_read, bytes_total;
 
 	char *memory, *data;

@@ -19,12 +19,31 @@ struct text {
 	char *held; /* a line that was taken while detecting, and is yet to be read */
 	size_t held_length;
 	uint64_t lines_read;
+	bool after_unreadable; /* there was such a line since the last event */
 };
 
 static void count_unreadable(struct text *text)
 {
 	if (!text->source.info.unreadable_lines++)
 		text->source.info.first_unreadable_line = text->stream.line_number;
+	text->after_unreadable = true;
+	text->source.info.cut_short |= text->stream.line_cut && !stop_requested;
+}
+
+/*
+ * Puts a gap before the batch's last event. Gaps wait for an event to follow them, so that a cut
+ * last line, or a section with no block events, does not hide the requests that are stuck.
+ */
+COLD static void insert_gap(struct text *text, struct batch *batch)
+{
+	struct io_event *last = &batch->events[batch->event_count - 1];
+
+	if (text->lines_read) {
+		last[1] = *last;
+		io_event_gap(last, text->trace.saw_header ? IO_GAP_JOIN : IO_GAP_UNREADABLE);
+		batch->event_count++;
+	}
+	text->trace.saw_header = text->after_unreadable = false;
 }
 
 static enum line_result read_line(struct text *text, const char *line, size_t length,
@@ -48,14 +67,21 @@ static enum line_result read_line(struct text *text, const char *line, size_t le
 	if (result == LINE_IGNORED && text->stream.line_cut && *line != '#' &&
 	    strpbrk(line, "0123456789") && !strchr("]$#", line[length - 1]))
 		return LINE_UNREADABLE;
-	return result == LINE_READ && event->kind == IO_EVENT_LOST ? LINE_IGNORED : result;
+	if (result != LINE_READ)
+		return result;
+	if (event->kind == IO_EVENT_LOST)
+		return LINE_IGNORED;
+	if (unlikely(text->trace.saw_header || text->after_unreadable))
+		insert_gap(text, batch);
+	return LINE_READ;
 }
 
-static enum source_status finish(const struct text *text, struct error *err)
+static enum source_status finish(struct text *text, struct error *err)
 {
-	const struct trace_info *info = &text->source.info;
+	struct trace_info *info = &text->source.info;
 	const char *name = text->stream.name;
 
+	info->cut_short |= text->stream.gzip_cut;
 	if (text->lines_read || stop_requested)
 		return SOURCE_END;
 	if (info->unreadable_lines)
@@ -73,7 +99,8 @@ static enum source_status text_read(struct source *source, struct batch *batch, 
 	struct stream *stream = &text->stream;
 	bool may_fill = true;
 
-	while (batch->event_count < BATCH_SIZE && batch->request_count < BATCH_SIZE) {
+	/* A line can give two events: a gap, and its own. */
+	while (batch->event_count < BATCH_SIZE - 1 && batch->request_count < BATCH_SIZE) {
 		size_t length = text->held_length;
 		const char *line = text->held ? text->held : stream_line(stream, &length);
 		enum line_result result;

@@ -222,11 +222,41 @@ bool loss_mark_read(const char *line, struct io_event *event)
 	return true;
 }
 
+static bool is_header(const char *line)
+{
+	uint64_t cpus;
+
+	return skip_text(line, "# tracer:") || strstr(line, "entries-in-buffer/entries-written") ||
+	       (skip_text(line, "cpus=") && parse_u64(line + strlen("cpus="), &cpus));
+}
+
+/* "TASK-TID [CPU] ...", ending before the name of its event could show that it is not ours. */
+static bool is_cut_early(const char *line, const char *end)
+{
+	const char *close = memchr(line, ']', (size_t)(end - line));
+	const char *cpu = close ? back_over_brackets(line, close + 1, '[', ']') : NULL;
+	const char *name;
+
+	if (!cpu || close - cpu < 4 || cpu == line || !is_blank(cpu[-1]) || *line == '#')
+		return false;
+	cpu = back_over_blanks(line, cpu);
+	if (cpu == line || (!is_digit(cpu[-1]) && cpu[-1] != ')'))
+		return false;
+	name = strchr(close, ':');
+	if (!name)
+		return true;
+	name = skip_blanks(name + 1);
+	if (skip_text(name, "block:"))
+		name += strlen("block:");
+	return !strncmp(name, "block_", (size_t)(end - name));
+}
+
 COLD static enum line_result read_other(struct trace_text *text, const char *line,
 					struct io_event *event)
 {
 	if (skip_text(line, "cpus="))
 		text->from_trace_cmd = true;
+	text->saw_header |= is_header(line);
 	if (loss_mark_read(line, event))
 		return LINE_READ;
 	if (*skip_blanks(line) == '#')
@@ -254,16 +284,20 @@ enum line_result trace_text_read(struct trace_text *text, const struct stream *s
 				 struct error *err)
 {
 	const char *end = line + length;
-	const char *p, *time, *fraction, *colon = find_event(line, end, &p);
+	const char *p, *name, *time, *fraction, *colon = find_event(line, end, &name);
 	uint32_t decimals;
 
+	if (!colon && is_cut_early(line, end))
+		return LINE_UNREADABLE;
 	if (!colon && length && *line != ']' && is_other_event(line, end))
 		return LINE_IGNORED;
 	if (!colon)
 		return read_other(text, line, event);
-	p = read_kind(p, &event->kind);
-	if (!p || *line == '#')
+	if (*line == '#')
 		return LINE_IGNORED;
+	p = read_kind(name, &event->kind);
+	if (!p)
+		return strpbrk(name, ": ") ? LINE_IGNORED : LINE_UNREADABLE;
 	time = fraction = back_over_digits(line, colon);
 	if (time > line && time[-1] == '.')
 		time = back_over_digits(line, time - 1);
@@ -308,10 +342,7 @@ static bool has_cpu_and_time(const char *line)
 bool trace_text_recognises(const char *line, size_t length)
 {
 	const char *name;
-	uint64_t cpus;
 
-	return skip_text(line, "# tracer:") || strstr(line, "entries-in-buffer/entries-written") ||
-	       (skip_text(line, "cpus=") && parse_u64(line + strlen("cpus="), &cpus)) ||
-	       (skip_text(line, "CPU:") && strstr(line, "EVENTS")) ||
+	return is_header(line) || (skip_text(line, "CPU:") && strstr(line, "EVENTS")) ||
 	       find_event(line, line + length, &name) || has_cpu_and_time(line);
 }

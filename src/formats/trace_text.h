@@ -10,6 +10,7 @@
 /* A zeroed struct is ready. */
 struct trace_text {
 	bool from_trace_cmd; /* so a line may start with the name of an instance */
+	bool saw_header;     /* since the caller last cleared this */
 	struct overlap overlap;
 	struct io_type_cache types;
 };

@@ -41,6 +41,8 @@ struct sink {
 	struct error *err;
 	uint64_t start_ns;
 	uint64_t now_ns;
+	uint64_t joins;	  /* places at which another trace starts */
+	uint64_t tick_ns; /* of a clock that is too coarse to time requests, else 0 */
 
 	/* Set by the sink. */
 	uint64_t wake_ns;

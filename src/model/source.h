@@ -39,6 +39,8 @@ struct trace_info {
 	uint64_t bias_ns;
 
 	uint64_t unreadable_lines, first_unreadable_line;
+	bool converted;	  /* those lines were in the text that this capture was made from */
+	bool cut_short;	  /* the input's own end is missing */
 	bool interrupted; /* a file was not read to its end */
 	/* For a progress display; the total is 0 if it is not known. */
 	uint64_t bytes_read, bytes_total;

@@ -204,7 +204,11 @@ void report_write_json(const struct report *report, struct outbuf *out)
 	write_wall_time(&json, report, report->sink.start_ns);
 	json_audit(&json, &report->audit);
 	json_u64(&json, "unreadable_lines", report->sink.info->unreadable_lines);
-	json_bool(&json, "interrupted", report->sink.info->interrupted);
+	json_bool(&json, "interrupted",
+		  report->sink.info->interrupted || report->sink.info->cut_short);
+	json_bool(&json, "cut_short", report->sink.info->cut_short);
+	json_u64(&json, "joins", report->sink.joins);
+	write_us(&json, "clock_tick_us", report->sink.tick_ns);
 	json_open(&json, "limits", '{');
 	json_u64(&json, "iops", report->limits.iops);
 	json_u64(&json, "bytes_per_s", report->limits.bytes_per_s);

@@ -218,6 +218,25 @@ static void add_limits(struct prose *prose, const struct report *report,
 			  duration_words(second->above_bandwidth_ns).text);
 }
 
+/* What a reader of the verdict alone must know. Trust has the rest. */
+static void add_caveats(struct prose *prose, const struct report *report)
+{
+	const struct trace_info *info = report->sink.info;
+
+	if (info->interrupted)
+		prose_add(prose,
+			  " Reading was interrupted, so this covers only the start of the input.");
+	else if (info->cut_short)
+		prose_add(prose, " The end of the trace is missing.");
+	if (report->audit.lost_events || report->audit.loss_uncounted)
+		prose_add(prose, " Events were lost, so this covers only a part of the I/O.");
+	else if (info->unreadable_lines && !info->cut_short)
+		prose_add(prose, " Not all lines could be read, so this may miss some I/O.");
+	if (report->sink.tick_ns)
+		prose_add(prose, " The clock is too coarse to time requests to better than %s.",
+			  duration_words(report->sink.tick_ns).text);
+}
+
 struct prose verdict_prose(const struct report *report, const struct profile *profile)
 {
 	struct prose prose = { "" };
@@ -257,11 +276,7 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 	else if (profile->finding >= FINDING_TOO_LITTLE)
 		add_quiet_finding(&prose, report, profile);
 	add_limits(&prose, report, profile);
-	if (report->sink.info->interrupted)
-		prose_add(&prose,
-			  " Reading was interrupted, so this covers only the start of the input.");
-	if (report->audit.lost_events || report->audit.loss_uncounted)
-		prose_add(&prose, " Events were lost, so this covers only a part of the I/O.");
+	add_caveats(&prose, report);
 	return prose;
 }
 
@@ -300,6 +315,28 @@ struct prose ceiling_prose(const struct profile *profile)
 	return prose;
 }
 
+static void add_doubts(struct prose *prose, const struct sink *sink)
+{
+	const struct trace_info *info = sink->info;
+
+	if (info->unreadable_lines)
+		prose_add(prose, " %s line%s could not be read.",
+			  count_words(info->unreadable_lines).text, plural(info->unreadable_lines));
+	if (info->cut_short)
+		prose_add(prose, " The input is cut short.");
+	if (info->interrupted)
+		prose_add(prose, " Reading was interrupted.");
+	if (sink->joins)
+		prose_add(prose,
+			  " The input is %s traces joined; any time between them counts as idle.",
+			  count_words(sink->joins + 1).text);
+	if (sink->tick_ns)
+		prose_add(
+			prose,
+			" The clock moves in ticks of %s, so each latency can be off by that much.",
+			duration_words(sink->tick_ns).text);
+}
+
 struct prose trust_prose(const struct report *report, const struct profile *profile)
 {
 	static const char *const agreements[] = {
@@ -321,9 +358,7 @@ struct prose trust_prose(const struct report *report, const struct profile *prof
 		  count_words(audit->unmatched).text, count_words(audit->in_flight).text,
 		  count_words(audit->requeues).text, plural(audit->requeues),
 		  count_words(audit->errors).text, plural(audit->errors));
-	if (info->unreadable_lines)
-		prose_add(&prose, " %s line%s could not be read.",
-			  count_words(info->unreadable_lines).text, plural(info->unreadable_lines));
+	add_doubts(&prose, &report->sink);
 	if (info->rows)
 		prose_add(&prose, " A log shows no errors and no stuck requests.");
 	if (!profile)
