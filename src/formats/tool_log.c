@@ -173,6 +173,9 @@ static bool take_type(struct row *row, struct log_middle *middle)
 	if (word.start == word.end || *word.start < 'A' || *word.start > 'Z')
 		return false;
 	io_type_parse(&middle->type, word.start, (size_t)(word.end - word.start), middle->empty);
+	/* bcc calls everything a read or a write, flushes and commands too. */
+	if (middle->empty && (middle->type.op == IO_READ || middle->type.op == IO_WRITE))
+		middle->type.op = IO_OTHER;
 	return true;
 }
 

@@ -37,7 +37,7 @@ static enum io_op op_from_letters(const char *p)
 	case 'R':
 		return IO_READ;
 	case 'W':
-		return IO_WRITE;
+		return p[1] == 'Z' ? IO_OTHER : IO_WRITE; /* write-zeroes, "N" before Linux 6.19 */
 	case 'F':
 		return IO_FLUSH;
 	case 'D':

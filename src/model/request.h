@@ -51,10 +51,10 @@ static inline const struct io_task *io_request_task(const struct io_request *req
 	return origin == IO_FROM_QUEUE ? &request->inserter : &request->owner;
 }
 
-/* The bytes that count towards bandwidth: a discard names a range but moves no data. */
+/* The bytes that count towards bandwidth: discards and write-zeroes only name a range. */
 static inline uint64_t io_request_data_bytes(const struct io_request *request)
 {
-	return request->type.op == IO_DISCARD ? 0 : request->bytes;
+	return request->type.op == IO_READ || request->type.op == IO_WRITE ? request->bytes : 0;
 }
 
 struct io_audit {
