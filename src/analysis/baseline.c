@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/baseline.h"
 
+#include <stdlib.h>
+
 #include "base/number.h"
 
 /* With fewer samples than this, one slow first request could pass for normal. */
@@ -37,6 +39,13 @@ void baseline_learn(struct baseline *baseline, enum io_op op, uint64_t bytes, ui
 {
 	struct baseline_class *class = class_of(baseline, op, bytes);
 
+	if (unlikely(!class->latest_ns)) {
+		class->latest_ns = calloc(BASELINE_SAMPLES, sizeof(*class->latest_ns));
+		if (!class->latest_ns) {
+			baseline->out_of_memory = true;
+			return;
+		}
+	}
 	class->latest_ns[class->count++ % BASELINE_SAMPLES] = latency_ns;
 	class->bytes = bytes;
 	if (!baseline->best_known || class->count > baseline->best_known->count)
@@ -45,7 +54,17 @@ void baseline_learn(struct baseline *baseline, enum io_op op, uint64_t bytes, ui
 		class->median_ns = median_of(class);
 }
 
-/* A larger request may be slower in proportion, but need be no slower than its like have been. */
+void baseline_free(struct baseline *baseline)
+{
+	for (uint32_t op = 0; op < IO_OP_COUNT; op++)
+		for (uint32_t size = 0; size < BASELINE_SIZES; size++)
+			free(baseline->classes[op][size].latest_ns);
+}
+
+/*
+ * For a class without samples: the baseline of a known class, scaled up by size, but no further
+ * than to the fastest request of this class.
+ */
 static uint64_t borrow(const struct baseline_class *known, const struct baseline_class *class,
 		       uint64_t bytes)
 {
@@ -66,7 +85,7 @@ uint64_t baseline_for(struct baseline *baseline, enum io_op op, uint64_t bytes, 
 		return class->median_ns;
 	if (class->count)
 		return min_u64(class->median_ns, UNTRUSTED_SPREAD * class->fastest_ns);
-	/* Nothing says yet that the first of its kind is any slower than its kind is. */
+	/* With nothing to compare it with, an unhindered request is its own baseline. */
 	if (!hindered && !comparable)
 		return latency_ns;
 	return baseline->best_known ? borrow(baseline->best_known, class, bytes) : ASSUMED_NS;

@@ -19,13 +19,14 @@ struct baseline_class {
 	uint64_t median_ns;
 	uint64_t fastest_ns; /* hindered or not; 0 before the first */
 	uint64_t bytes;	     /* of the latest sample */
-	uint64_t latest_ns[BASELINE_SAMPLES];
+	uint64_t *latest_ns; /* a ring of BASELINE_SAMPLES, allocated for the first */
 };
 
 /* A zeroed struct is ready. */
 struct baseline {
 	struct baseline_class classes[IO_OP_COUNT][BASELINE_SIZES];
 	const struct baseline_class *best_known;
+	bool out_of_memory;
 };
 
 /* Returns the baseline for a request that has completed. */
@@ -33,6 +34,7 @@ uint64_t baseline_for(struct baseline *baseline, enum io_op op, uint64_t bytes, 
 		      bool hindered);
 /* Takes an unhindered request as a sample. */
 void baseline_learn(struct baseline *baseline, enum io_op op, uint64_t bytes, uint64_t latency_ns);
+void baseline_free(struct baseline *baseline);
 
 /* Whether there was no unhindered request at all, so that the baseline is a guess. */
 static inline bool baseline_is_assumed(const struct baseline *baseline)

@@ -4,32 +4,24 @@
 #include <math.h>
 
 /* blksnoop-report(8) states and explains all of these. */
-#define WAIT_FACTOR 3
-#define LONG_WAIT_FACTOR 10
-#define PIECE_NS (250 * NS_PER_MS)
-#define PIECE_REQUESTS 16
-#define LONG_SPAN_NS NS_PER_S
 #define BAND 0.10
 #define LEAST_SHARE (1.0 / 3)
-#define MOST_ABOVE 0.2
 #define LEAST_SECOND_SHARE 0.2
+#define MOST_ABOVE 0.2
 #define SAME_RATE 0.03
-#define LEAST_QUIET_NS (2 * NS_PER_S)
-#define LEAST_PIECES 2
+#define LASTING_NS (2 * NS_PER_S)
+#define LEAST_INTERVALS 2
 #define LEAST_REQUESTS 50
+#define STEP_FACTOR 1.5
 
-enum measure {
-	BY_REQUESTS,
-	BY_BYTES,
-	BY_SIZE
-};
-
-/* The pieces that lie within BAND of some value. */
+/* Of the intervals from "first" on, those whose rate in one measure is within BAND of "centre". */
 struct band {
-	struct piece sum;
+	uint32_t first;
+	enum measure measure;
+	double centre;
+	struct interval sum;
 	uint32_t count;
-	uint64_t above_ns;
-	double scatter; /* their mean relative distance from that value */
+	double share, share_above; /* of the time of all intervals from "first" on */
 };
 
 const char *ceiling_kind_name(enum ceiling_kind kind)
@@ -39,231 +31,175 @@ const char *ceiling_kind_name(enum ceiling_kind kind)
 	return names[kind];
 }
 
-static void keep(struct ceiling_finder *finder, const struct piece *piece)
+static double rate_of(const struct interval *interval, enum measure measure)
 {
-	if (finder->pieces_seen++ % (UINT64_C(1) << finder->thinning))
-		return;
-	if (finder->piece_count == CEILING_PIECES) {
-		finder->piece_count /= 2;
-		finder->thinning++;
-		for (size_t i = 0; i < finder->piece_count; i++)
-			finder->pieces[i] = finder->pieces[2 * i];
-	}
-	finder->pieces[finder->piece_count++] = *piece;
+	return (double)interval->work.amount[measure] * (double)NS_PER_S /
+	       (double)interval->length_ns;
 }
 
-void ceiling_break(struct ceiling_finder *finder)
+static bool is_near(double rate, double centre, double tolerance)
 {
-	finder->in_span = false;
+	return fabs(rate - centre) <= tolerance * centre;
 }
 
-static void add_piece(struct piece *sum, const struct piece *piece)
+static bool is_in_band(const struct band *band, const struct interval *interval)
 {
-	sum->length_ns += piece->length_ns;
-	sum->requests += piece->requests;
-	sum->bytes += piece->bytes;
+	return band->centre > 0 && is_near(rate_of(interval, band->measure), band->centre, BAND);
 }
 
-/* A device with a long tail always has some slow request, without holding anything back. */
-static bool was_held(const struct open_piece *open, bool span_is_long)
-{
-	if (2 * open->overtakers > open->piece.requests)
-		return false;
-	return open->total_ns >= LONG_WAIT_FACTOR * open->baseline_ns ||
-	       (span_is_long && 4 * open->waiters >= 3 * open->piece.requests);
-}
-
-static void add_waiter(struct ceiling_finder *finder, uint64_t done_ns, uint64_t total_ns)
-{
-	struct open_piece *open = &finder->open, *trailing = &finder->trailing;
-
-	trailing->piece.length_ns = sub_or_zero(done_ns, finder->last_wait_ns);
-	/* A throttle that refills in lumps lets a rush through between two waits. */
-	if (finder->in_span && trailing->piece.length_ns <= total_ns + total_ns / 4) {
-		add_piece(&open->piece, &trailing->piece);
-		open->waiters++;
-		/* Those of a rush come before the wait, and overtakers all through it. */
-		if (trailing->free_after_ns > (trailing->piece.requests - 1) * (total_ns / 3))
-			open->overtakers += trailing->piece.requests - 1;
-		open->total_ns += trailing->total_ns;
-		open->baseline_ns += trailing->baseline_ns;
-	} else {
-		add_piece(&finder->quiet, &trailing->piece);
-		finder->in_span = true;
-		finder->span_start_ns = done_ns;
-		*open = (struct open_piece){ 0 };
-	}
-	*trailing = (struct open_piece){ 0 };
-	finder->last_wait_ns = done_ns;
-	if (open->piece.length_ns < PIECE_NS || open->piece.requests < PIECE_REQUESTS)
-		return;
-	if (was_held(open, done_ns >= finder->span_start_ns + LONG_SPAN_NS))
-		keep(finder, &open->piece);
-	*open = (struct open_piece){ 0 };
-}
-
-void ceiling_add(struct ceiling_finder *finder, uint64_t done_ns, uint64_t total_ns, uint64_t bytes,
-		 uint64_t baseline_ns, bool hindered)
-{
-	struct open_piece *trailing = &finder->trailing;
-
-	if (unlikely(!finder->last_wait_ns))
-		finder->last_wait_ns = done_ns;
-	trailing->piece.requests++;
-	trailing->piece.bytes += bytes;
-	trailing->total_ns += total_ns;
-	trailing->baseline_ns += baseline_ns;
-	if (!hindered || total_ns < WAIT_FACTOR * baseline_ns) {
-		trailing->free_after_ns += sub_or_zero(done_ns, finder->last_wait_ns);
-		return;
-	}
-	if (bytes && finder->in_span)
-		histogram_add(&finder->sizes, bytes, 1);
-	add_waiter(finder, done_ns, total_ns);
-}
-
-static double value_of(const struct piece *piece, enum measure measure)
-{
-	double seconds = (double)piece->length_ns / (double)NS_PER_S;
-
-	if (measure == BY_SIZE)
-		return (double)piece->bytes / (double)piece->requests;
-	return (double)(measure == BY_REQUESTS ? piece->requests : piece->bytes) / seconds;
-}
-
-static struct band band_around(const struct ceiling_finder *finder, enum measure measure,
+static struct band band_around(const struct backlog *backlog, uint32_t first, enum measure measure,
 			       double centre)
 {
-	struct band band = { 0 };
+	struct band band = { .first = first, .measure = measure, .centre = centre };
+	uint64_t all_ns = 0, above_ns = 0;
 
-	for (uint32_t i = 0; centre > 0 && i < finder->piece_count; i++) {
-		const struct piece *piece = &finder->pieces[i];
-		double distance = value_of(piece, measure) / centre - 1;
+	for (uint32_t i = first; i < backlog->count; i++) {
+		const struct interval *interval = &backlog->kept[i].interval;
 
-		if (distance > BAND)
-			band.above_ns += piece->length_ns;
-		if (fabs(distance) > BAND)
-			continue;
-		add_piece(&band.sum, piece);
-		band.scatter += (fabs(distance) - band.scatter) / ++band.count;
+		all_ns += interval->length_ns;
+		if (is_in_band(&band, interval)) {
+			interval_add(&band.sum, interval);
+			band.count++;
+		} else if (rate_of(interval, measure) > centre) {
+			above_ns += interval->length_ns;
+		}
 	}
+	band.share = (double)band.sum.length_ns / (double)all_ns;
+	band.share_above = (double)above_ns / (double)all_ns;
 	return band;
 }
 
 /* The band that covers the most time, among those that are rarely exceeded. */
-static struct band best_band(const struct ceiling_finder *finder, enum measure measure,
-			     uint64_t waiting_ns)
+static struct band best_band(const struct backlog *backlog, uint32_t first, enum measure measure)
 {
 	struct band best = { 0 };
 
-	for (uint32_t i = 0; i < finder->piece_count; i++) {
-		struct band band =
-			band_around(finder, measure, value_of(&finder->pieces[i], measure));
+	for (uint32_t i = first; i < backlog->count; i++) {
+		struct band band = band_around(backlog, first, measure,
+					       rate_of(&backlog->kept[i].interval, measure));
 
 		if (band.count)
-			band = band_around(finder, measure, value_of(&band.sum, measure));
-		if ((double)band.above_ns <= MOST_ABOVE * (double)waiting_ns &&
-		    band.sum.length_ns > best.sum.length_ns)
+			band = band_around(backlog, first, measure, rate_of(&band.sum, measure));
+		if (band.share_above <= MOST_ABOVE && band.share > best.share)
 			best = band;
 	}
 	return best;
 }
 
-static bool has_one_size(const struct ceiling_finder *finder, uint64_t waiting_ns)
+/* How far the band's intervals lie from their common rate, on average, as a fraction of it. */
+static double scatter_of(const struct backlog *backlog, const struct band *band,
+			 enum measure measure)
 {
-	/* A few large requests can still take up much of the time, so both views must agree. */
-	return 2 * histogram_permille(&finder->sizes, 950) <=
-		       3 * histogram_permille(&finder->sizes, 50) &&
-	       best_band(finder, BY_SIZE, waiting_ns).sum.length_ns >= waiting_ns / 10 * 9;
+	double rate = rate_of(&band->sum, measure), distance = 0;
+
+	for (uint32_t i = band->first; i < backlog->count; i++)
+		if (is_in_band(band, &backlog->kept[i].interval))
+			distance += fabs(rate_of(&backlog->kept[i].interval, measure) - rate);
+	return rate > 0 ? distance / band->count / rate : INFINITY;
 }
 
-static bool is_near(double a, double b, double tolerance)
+static bool is_as_steady(const struct backlog *backlog, const struct band *band,
+			 enum measure measure)
 {
-	return fabs(a - b) <= tolerance * b;
+	enum measure other = measure == BY_BYTES ? BY_REQUESTS : BY_BYTES;
+
+	return scatter_of(backlog, band, measure) <= 2 * scatter_of(backlog, band, other) + 0.01;
+}
+
+static bool could_be_limit(const struct backlog *backlog, const struct band *band,
+			   enum measure measure)
+{
+	return is_as_steady(backlog, band, measure) &&
+	       throughput_fits(&backlog->throughput, measure,
+			       (1 + BAND) * rate_of(&band->sum, measure));
 }
 
 /* If the rate was the same with nothing waiting, the device only became slower. */
-static bool is_offered_rate(const struct ceiling_finder *finder, const struct piece *held)
+static bool is_offered_rate(const struct interval *quiet, const struct interval *held)
 {
-	const struct piece *quiet = &finder->quiet;
-
-	return quiet->length_ns >= LEAST_QUIET_NS &&
-	       is_near(value_of(quiet, BY_REQUESTS), value_of(held, BY_REQUESTS), SAME_RATE) &&
-	       is_near(value_of(quiet, BY_BYTES), value_of(held, BY_BYTES), SAME_RATE);
+	return quiet->length_ns >= LASTING_NS &&
+	       is_near(rate_of(quiet, BY_REQUESTS), rate_of(held, BY_REQUESTS), SAME_RATE) &&
+	       is_near(rate_of(quiet, BY_BYTES), rate_of(held, BY_BYTES), SAME_RATE);
 }
 
-static struct ceiling ceiling_of(const struct ceiling_finder *finder, const struct band *band,
-				 enum ceiling_kind kind, double least_ns)
+static struct ceiling ceiling_of(const struct backlog *backlog, const struct band *band,
+				 double least_share)
 {
-	if (band->count < LEAST_PIECES || band->sum.requests < LEAST_REQUESTS ||
-	    (double)band->sum.length_ns < least_ns || is_offered_rate(finder, &band->sum))
-		return (struct ceiling){ .kind = CEILING_NONE };
-	return (struct ceiling){
-		.kind = kind,
-		.iops = value_of(&band->sum, BY_REQUESTS),
-		.bytes_per_s = value_of(&band->sum, BY_BYTES),
-		.held_ns = band->sum.length_ns << finder->thinning,
-	};
-}
+	struct ceiling ceiling = { .kind = CEILING_NONE };
+	bool by_requests, by_bytes;
 
-static uint64_t time_far_above_ns(const struct histogram *seconds, double rate)
-{
-	return histogram_count_above(seconds, (uint64_t)fmin(2 * rate, 1e18)) * SIZING_STEP_NS;
-}
-
-/* Both rates were flat over the same time, so other evidence must decide. */
-static enum ceiling_kind break_tie(const struct band *requests, const struct band *bytes,
-				   const struct sizing_window *seconds)
-{
-	uint64_t requests_above_ns =
-		time_far_above_ns(&seconds->operations, value_of(&requests->sum, BY_REQUESTS));
-	uint64_t bytes_above_ns =
-		time_far_above_ns(&seconds->bytes, value_of(&bytes->sum, BY_BYTES));
-
-	if (requests_above_ns > bytes_above_ns + NS_PER_S)
-		return CEILING_BANDWIDTH;
-	if (bytes_above_ns > requests_above_ns + NS_PER_S)
-		return CEILING_IOPS;
-	if (1.5 * requests->scatter < bytes->scatter)
-		return CEILING_IOPS;
-	return 1.5 * bytes->scatter < requests->scatter ? CEILING_BANDWIDTH : CEILING_EITHER;
-}
-
-void ceiling_find(const struct ceiling_finder *finder, const struct sizing_window *seconds,
-		  struct ceiling found[2])
-{
-	static const enum ceiling_kind kinds[] = { CEILING_IOPS, CEILING_BANDWIDTH };
-	enum measure first, second;
-	enum ceiling_kind kind;
-	uint64_t waiting_ns = 0;
-	struct band bands[2];
-	bool one_size, apart;
-
-	for (uint32_t i = 0; i < finder->piece_count; i++)
-		waiting_ns += finder->pieces[i].length_ns;
-	bands[BY_REQUESTS] = best_band(finder, BY_REQUESTS, waiting_ns);
-	bands[BY_BYTES] = best_band(finder, BY_BYTES, waiting_ns);
-	first = bands[BY_BYTES].sum.length_ns > bands[BY_REQUESTS].sum.length_ns ? BY_BYTES :
-										   BY_REQUESTS;
-	second = first == BY_BYTES ? BY_REQUESTS : BY_BYTES;
-	/* The second band is another limit if its pieces lie well below the first. */
-	apart = bands[second].count &&
-		value_of(&bands[second].sum, first) <
-			(1 - BAND) * value_of(&bands[first].sum, first) &&
-		value_of(&bands[first].sum, second) <
-			(1 - BAND) * value_of(&bands[second].sum, second);
-	one_size = has_one_size(finder, waiting_ns);
-	kind = one_size ? CEILING_EITHER : kinds[first];
-	if (!one_size && !apart && bands[second].count &&
-	    is_near((double)bands[second].sum.length_ns, (double)bands[first].sum.length_ns,
-		    BAND)) {
-		kind = break_tie(&bands[BY_REQUESTS], &bands[BY_BYTES], seconds);
-		first = kind == CEILING_BANDWIDTH ? BY_BYTES : BY_REQUESTS;
+	if (band->count < LEAST_INTERVALS || band->sum.work.amount[BY_REQUESTS] < LEAST_REQUESTS ||
+	    band->share < least_share || is_offered_rate(&backlog->quiet, &band->sum))
+		return ceiling;
+	ceiling.iops = rate_of(&band->sum, BY_REQUESTS);
+	ceiling.bytes_per_s = rate_of(&band->sum, BY_BYTES);
+	ceiling.held_ns = band->sum.length_ns << backlog->thinning;
+	by_requests = could_be_limit(backlog, band, BY_REQUESTS);
+	by_bytes = could_be_limit(backlog, band, BY_BYTES);
+	if (by_requests != by_bytes) {
+		ceiling.kind = by_requests ? CEILING_IOPS : CEILING_BANDWIDTH;
+		return ceiling;
 	}
-	found[0] = ceiling_of(finder, &bands[first], kind, LEAST_SHARE * (double)waiting_ns);
-	found[0].one_size = one_size;
+	ceiling.kind = CEILING_EITHER;
+	if (!by_requests)
+		ceiling.doubt = CEILING_EXCEEDED;
+	else if (2 * backlog->most_bytes <= 3 * backlog->least_bytes)
+		ceiling.doubt = CEILING_ONE_SIZE;
+	else
+		ceiling.doubt = CEILING_ONE_MIX;
+	return ceiling;
+}
+
+/* The best band in each measure, the one that covers more time first. */
+static void find_bands(const struct backlog *backlog, uint32_t first, struct band bands[2])
+{
+	struct band requests = best_band(backlog, first, BY_REQUESTS);
+	struct band bytes = best_band(backlog, first, BY_BYTES);
+
+	bands[0] = bytes.share > requests.share ? bytes : requests;
+	bands[1] = bytes.share > requests.share ? requests : bytes;
+}
+
+/* If only one of the two rates fell, it was the size of the requests that changed. */
+static bool is_step_down(const struct work *before, const struct interval *after)
+{
+	return (double)before->amount[BY_REQUESTS] >= STEP_FACTOR * rate_of(after, BY_REQUESTS) &&
+	       (double)before->amount[BY_BYTES] >= STEP_FACTOR * rate_of(after, BY_BYTES);
+}
+
+/* The earliest ceiling that began with a step down, judged by what came after the step alone. */
+static bool find_step_down(const struct backlog *backlog, struct ceiling *ceiling)
+{
+	for (uint32_t i = 0; i < backlog->count; i++) {
+		const struct backlog_interval *start = &backlog->kept[i];
+		struct band bands[2];
+
+		if (!is_step_down(&start->before, &start->interval))
+			continue;
+		find_bands(backlog, i, bands);
+		*ceiling = ceiling_of(backlog, &bands[0], LEAST_SHARE);
+		if (ceiling->held_ns < LASTING_NS || !is_in_band(&bands[0], &start->interval) ||
+		    !is_step_down(&start->before, &bands[0].sum))
+			continue;
+		ceiling->before_iops = (double)start->before.amount[BY_REQUESTS];
+		ceiling->before_bytes_per_s = (double)start->before.amount[BY_BYTES];
+		return true;
+	}
+	return false;
+}
+
+void ceiling_find(const struct backlog *backlog, struct ceiling found[2])
+{
+	struct ceiling second;
+	struct band bands[2];
+
 	found[1] = (struct ceiling){ .kind = CEILING_NONE };
-	if (apart && found[0].kind == kinds[first])
-		found[1] = ceiling_of(finder, &bands[second], kinds[second],
-				      LEAST_SECOND_SHARE * (double)waiting_ns);
+	if (find_step_down(backlog, &found[0]))
+		return;
+	find_bands(backlog, 0, bands);
+	found[0] = ceiling_of(backlog, &bands[0], LEAST_SHARE);
+	second = ceiling_of(backlog, &bands[1], LEAST_SECOND_SHARE);
+	if ((found[0].kind == CEILING_IOPS && second.kind == CEILING_BANDWIDTH) ||
+	    (found[0].kind == CEILING_BANDWIDTH && second.kind == CEILING_IOPS))
+		found[1] = second;
 }

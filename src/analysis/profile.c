@@ -54,8 +54,10 @@ static void judge(struct profile *profile, const struct io_request *request, uin
 	/* A lasting slowdown must not become the new normal. */
 	if (!hindered && !slow && !request->error)
 		baseline_learn(&profile->baseline, request->type.op, bytes, total_ns);
-	ceiling_add(&profile->ceiling_finder, request->done_ns, total_ns, bytes, usual_ns,
-		    hindered);
+	/* A flush moves no data, and an fsync load would otherwise count twice in IOPS. */
+	if (request->type.op != IO_FLUSH)
+		backlog_add(&profile->backlog, request->done_ns, total_ns, bytes, usual_ns,
+			    hindered);
 	stalls_add(&profile->stalls, request->done_ns, owner, (uint32_t)(bytes / SECTOR_BYTES));
 	if (unlikely(slow) &&
 	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow))
@@ -96,8 +98,9 @@ void profile_stray(struct profile *profile, const struct io_event *event)
 	profile->strays += event->sectors != 0;
 	profile->stray_sectors[event->type.op] += event->sectors;
 	profile->last_done_ns = max_u64(profile->last_done_ns, event->time_ns);
-	/* Its bytes are in no piece, so a piece around it would be too slow. */
-	ceiling_break(&profile->ceiling_finder);
+	/* Its bytes are not counted, so an interval around it would seem too slow. */
+	if (event->sectors)
+		backlog_break(&profile->backlog);
 }
 
 void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
@@ -132,7 +135,7 @@ static enum finding find(const struct profile *profile)
 	return FINDING_HEALTHY;
 }
 
-#define PROFILE_HISTOGRAMS (2 * IO_OP_COUNT + 2 * SIZING_WINDOWS + 2)
+#define PROFILE_HISTOGRAMS (2 * IO_OP_COUNT + 2 * SIZING_WINDOWS + 1)
 
 static void profile_histograms(struct profile *profile, struct histogram *all[PROFILE_HISTOGRAMS])
 {
@@ -144,7 +147,6 @@ static void profile_histograms(struct profile *profile, struct histogram *all[PR
 		*all++ = &profile->sizing.windows[i].operations;
 		*all++ = &profile->sizing.windows[i].bytes;
 	}
-	*all++ = &profile->ceiling_finder.sizes;
 	*all = &profile->latency;
 }
 
@@ -157,14 +159,15 @@ void profile_conclude(struct profile *profile, const struct sizing_limits *limit
 		histogram_merge(&profile->latency, &profile->ops[op].device);
 	sizing_finish(&profile->sizing, limits, duration_ns);
 	timeline_cover(&profile->timeline, duration_ns);
-	ceiling_find(&profile->ceiling_finder, &profile->sizing.windows[SIZING_WINDOWS - 1],
-		     profile->ceilings);
+	ceiling_find(&profile->backlog, profile->ceilings);
 	profile->finding = find(profile);
 	profile_histograms(profile, histograms);
 	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++) {
 		if (histograms[i]->out_of_memory)
 			error_no_memory(err);
 	}
+	if (profile->baseline.out_of_memory || profile->backlog.out_of_memory)
+		error_no_memory(err);
 }
 
 void profile_free(struct profile *profile)
@@ -174,6 +177,8 @@ void profile_free(struct profile *profile)
 	profile_histograms(profile, histograms);
 	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++)
 		histogram_free(histograms[i]);
+	baseline_free(&profile->baseline);
+	backlog_free(&profile->backlog);
 	owners_free(&profile->owners);
 	free(profile->stuck);
 }

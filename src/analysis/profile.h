@@ -68,7 +68,7 @@ struct profile {
 	struct baseline baseline;
 	struct timeline timeline;
 	struct stall_finder stalls;
-	struct ceiling_finder ceiling_finder;
+	struct backlog backlog;
 	struct sizing sizing;
 	struct op_profile ops[IO_OP_COUNT];
 

@@ -3,7 +3,7 @@
 
 const uint32_t sizing_window_steps[SIZING_WINDOWS] = { 1, 10, SIZING_SLOTS };
 
-/* Ends the current step. More than one "time" is only for when all windows are empty. */
+/* Ends "times" steps at once. It may be more than 1 only when all windows are empty. */
 static void end_step(struct sizing *sizing, const struct sizing_limits *limits, uint64_t times)
 {
 	for (uint32_t i = 0; i < SIZING_WINDOWS; i++) {

@@ -14,7 +14,7 @@
 /* Zero is no limit. */
 struct sizing_limits {
 	uint64_t iops, bytes_per_s;
-	uint64_t operation_bytes; /* a larger request counts once for each of these begun */
+	uint64_t operation_bytes; /* a request counts as its size over this, rounded up */
 };
 
 struct load {

@@ -68,7 +68,7 @@ static void html_table(struct page *page, const char *label, const struct table 
 struct load_chart {
 	const struct timeline *timeline;
 	bool bandwidth;
-	double ceiling, limit; /* 0 where there is none */
+	double ceiling, before, limit; /* 0 where there is none */
 	struct box box;
 	double top; /* the rate at the top of the box */
 };
@@ -141,6 +141,8 @@ static void draw_load(struct load_chart *chart, struct canvas *canvas, const str
 	if (chart->ceiling > 0)
 		prose_add(&title, "%s",
 			  rate_prose(chart, ", against the ceiling of ", chart->ceiling).text);
+	if (chart->before > 0)
+		prose_add(&title, "%s", rate_prose(chart, ", down from ", chart->before).text);
 	canvas->ops->text(canvas, left, 20, ANCHOR_START, title.text);
 	draw_scale(chart, canvas);
 	for (uint32_t i = 0; i < TIMELINE_COLUMNS; i++) {
@@ -181,6 +183,7 @@ static void write_load_chart(struct html *html, const struct report *report,
 	if (!canvas)
 		return;
 	chart.ceiling = bandwidth ? ceiling->bytes_per_s : ceiling->iops;
+	chart.before = bandwidth ? ceiling->before_bytes_per_s : ceiling->before_iops;
 	draw_load(&chart, canvas, time);
 	canvas->ops->finish(canvas, html->err);
 }

@@ -105,6 +105,13 @@ static void write_ceiling(struct json *json, const char *key, const struct ceili
 	json_real(json, "iops", ceiling->iops, 1);
 	json_real(json, "bytes_per_s", ceiling->bytes_per_s, 0);
 	write_s(json, "held_s", ceiling->held_ns);
+	if (ceiling->before_iops > 0) {
+		json_real(json, "before_iops", ceiling->before_iops, 1);
+		json_real(json, "before_bytes_per_s", ceiling->before_bytes_per_s, 0);
+	} else {
+		json_null(json, "before_iops");
+		json_null(json, "before_bytes_per_s");
+	}
 	json_close(json, '}');
 }
 

@@ -116,6 +116,16 @@ static void add_rate(struct prose *prose, const struct ceiling *ceiling)
 		prose_add(prose, "%s IOPS or %s/s", iops.text, bytes.text);
 }
 
+static void add_step_down(struct prose *prose, const struct ceiling *ceiling)
+{
+	if (ceiling->before_iops > 0)
+		prose_add(
+			prose,
+			" That was a step down from %s IOPS and %s/s, as when burst credits run out.",
+			rate_words(ceiling->before_iops).text,
+			size_words(ceiling->before_bytes_per_s).text);
+}
+
 static void add_stuck(struct prose *prose, const struct report *report,
 		      const struct profile *profile)
 {
@@ -263,6 +273,7 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 				  duration_words(profile->ceilings[i].held_ns).text);
 		}
 		prose_add(&prose, " while requests waited.");
+		add_step_down(&prose, &profile->ceilings[0]);
 		if (!profile->stalls.count)
 			prose_add(&prose,
 				  " The waits were short: 99%% of requests took %s or less.",
@@ -294,7 +305,11 @@ struct prose ceiling_prose(const struct profile *profile)
 		prose_add(&prose, " and, at other times, ");
 		add_rate(&prose, &profile->ceilings[1]);
 		prose_add(&prose, ".");
-	} else if (ceiling->kind == CEILING_EITHER && !ceiling->one_size)
+	} else if (ceiling->kind == CEILING_EITHER && ceiling->doubt == CEILING_EXCEEDED)
+		prose_add(
+			&prose,
+			"; the device went faster at other times, so the trace cannot tell which.");
+	else if (ceiling->kind == CEILING_EITHER && ceiling->doubt == CEILING_ONE_MIX)
 		prose_add(&prose,
 			  "; the mix of sizes never changed, so the trace cannot tell which.");
 	else if (ceiling->kind == CEILING_EITHER)
