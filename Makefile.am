@@ -26,7 +26,7 @@ tests_unit_run_LDADD = $(LDADD) $(CHECK_LIBS)
 include tests/sources.am
 
 # The live tests watch one kernel, so they must not run side by side: use make check without -j.
-TESTS = $(unit_tests) $(cli_tests) $(live_tests)
+TESTS = $(unit_tests) tests/checks.sh $(cli_tests) $(live_tests)
 test_environment = \
 	TESTS_DIR='$(abs_srcdir)/tests'; \
 	PATH='$(abs_builddir):$(abs_builddir)/tests/tools':"$$PATH":/usr/sbin:/sbin; \
@@ -55,7 +55,7 @@ objects: $(libblksnoop_a_OBJECTS) $(blksnoop_OBJECTS)
 
 scripts = \
 	.ci/run build-aux/completion.bash build-aux/quickstart \
-	tests/lib.sh tests/stubs tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
+	tests/checks.sh tests/lib.sh tests/stubs tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/run tests/bench/soak tests/fuzz/run \
 	tests/guest/fetch tests/guest/init tests/guest/run tests/guest/scenarios.sh
 
