@@ -136,11 +136,12 @@ void harness_register(const char *name, void (*add)(TCase *tests))
 int main(void)
 {
 	SRunner *runner = srunner_create(suite);
-	int failed;
+	bool passed;
 
 	srunner_set_tap(runner, "-");
 	srunner_run_all(runner, CK_SILENT);
-	failed = srunner_ntests_failed(runner);
+	/* A misspelt CK_RUN_CASE runs nothing. */
+	passed = srunner_ntests_run(runner) > 0 && !srunner_ntests_failed(runner);
 	srunner_free(runner);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

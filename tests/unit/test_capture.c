@@ -99,6 +99,7 @@ START_TEST(damage_is_lost_events_and_never_a_false_latency)
 	size_t place = block + (size_t)random_below(_i % 2 ? BLOCK_HEADER_SIZE : next - block);
 	const struct io_request *want = workload.requests;
 	struct collector *collector;
+	size_t compared = 0;
 
 	/* A changed byte, or a missing one. */
 	if (_i % 4 < 2)
@@ -107,14 +108,17 @@ START_TEST(damage_is_lost_events_and_never_a_false_latency)
 		memmove(bytes + place, bytes + place + 1, --length - place);
 	collector = replay(length);
 	ck_assert_uint_eq(collector->audit.lost_events, events);
-	ck_assert_uint_gt(collector->count, 3000);
 	for (size_t i = 0; i < collector->count; i++) {
 		while (want->done_ns < collector->requests[i].done_ns)
 			want++;
 		/* The rest of a request whose first part was lost looks like a smaller one. */
-		if (collector->requests[i].bytes == want->bytes)
-			ck_assert_uint_eq(collector->requests[i].issued_ns, want->issued_ns);
+		if (collector->requests[i].bytes < want->bytes)
+			continue;
+		ck_assert_uint_eq(collector->requests[i].bytes, want->bytes);
+		ck_assert_uint_eq(collector->requests[i].issued_ns, want->issued_ns);
+		compared++;
 	}
+	ck_assert_uint_gt(compared, 3000);
 	collector_free(collector);
 	workload_free(&workload);
 }

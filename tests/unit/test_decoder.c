@@ -29,7 +29,8 @@ START_TEST(decodes_each_width_and_byte_order)
 
 	sent = make_event(IO_EVENT_COMPLETE, 0, "FWS", SECTOR_UNSET, 0, 0);
 	sent.error = -5;
-	decoder_decode(&decoder, record, fake_record(record, &sent, decoder.swap), &got);
+	size = fake_record(record, &sent, decoder.swap);
+	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got), DECODED_EVENT);
 	ck_assert(got.sector == SECTOR_UNSET && got.error == -5 && got.type.op == IO_FLUSH);
 
 	sent.kind = IO_EVENT_REQUEUE;

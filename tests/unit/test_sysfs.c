@@ -56,8 +56,8 @@ static const char *const answers[][2] = {
 	{ "zram0", "zram0 makes no block requests" },
 	{ "sdz", "there is no block device 'sdz'" },
 	{ "8,99", "there is no block device '8,99'" },
-	{ "dm-0", "8,0@2048-3048 " },
-	{ "md0", "8,16 " },
+	{ "dm-0", "8,0@2048-3048 8,16 " },
+	{ "md0", "8,0@2048-3048 8,16 " },
 };
 
 START_TEST(resolves)
@@ -81,11 +81,13 @@ START_TEST(resolves)
 	}
 	/* The last two have both slaves, in the order of a directory. */
 	if (_i >= 10)
-		ck_assert(device && device->stacked && device->extent_count == 2);
-	if (device && _i < 10)
+		ck_assert(device && device->stacked);
+	if (_i >= 10 && !strcmp(text, "8,16 8,0@2048-3048 "))
+		snprintf(text, sizeof(text), "8,0@2048-3048 8,16 ");
+	if (device)
 		ck_assert_str_eq(text, answers[_i][1]);
 	else
-		assert_contains(device ? text : err.text, answers[_i][1]);
+		assert_contains(err.text, answers[_i][1]);
 	device_table_free(&table);
 }
 END_TEST
