@@ -59,6 +59,30 @@ rows() {
 	grep -cE ' [0-9]+\.[0-9][0-9]$' "$1"
 }
 
+# overwritten TRACEFS: how many events the kernel says that the running tracer's buffers lost.
+overwritten() {
+	cat "$1"/instances/blksnoop-"$tracer"-*/per_cpu/cpu*/stats | awk '/^overrun:/ { n += $2 } END { print n }'
+}
+
+# The events that the rows in "out" and the audit line account for.
+accounted() {
+	echo $((2 * $(rows out) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight)))
+}
+
+# true_rows PAUSE_MS: of requests that were made one at a time, a false pairing overlaps its
+# neighbour or spans the pause. This counts the other rows of iosnoop -ts in "out".
+true_rows() {
+	awk -v pause="$1" '$NF ~ /^[0-9]+\.[0-9][0-9]$/ { n += $1 >= end && $NF < pause; end = $2 } END { print n + 0 }' out
+}
+
+# loses NAME EVENTS OVERWRITTEN PAUSE_MS: the run in "out" and "err" overran, and told the truth.
+loses() {
+	between "$1: the kernel lost some of the events" "$3" 1 $(($2 - 2))
+	same "$1: the loss is the kernel's own count" "$(audit lost_events)" "$3"
+	same "$1: every event is in a row or in the audit" "$(accounted)" "$2"
+	same "$1: no latency is false" "$(true_rows "$4")" "$(rows out | grep -vx 0)"
+}
+
 # agrees NAME DEVICE COMMAND...: iosnoop's rows during the command equal the kernel's counters.
 agrees() {
 	title=$1 device=$2
@@ -68,6 +92,6 @@ agrees() {
 	"$@" >load 2>&1 || fault "the load failed: $(cat load)"
 	stop INT
 	[ "$(rows out)" -gt 0 ] || fault "there were no rows"
-	same "$title" "$status: $(traced out), lost $(audit lost_events), unmatched $(audit unmatched)" \
-		"0: $(counted "$device" "$before"), lost 0, unmatched 0"
+	same "$title" "$(traced out), lost $(audit lost_events), unmatched $(audit unmatched)" \
+		"$(counted "$device" "$before"), lost 0, unmatched 0"
 }

@@ -24,7 +24,8 @@ storm_on() {
 	await test -b "/dev/$1"
 	mount -t ext4 "/dev/$1" /mnt && sync
 	agrees "an fsync storm on $1" "$1" fsync_storm
-	between "with flushes on $1" "$(grep -c ' FF ' out)" 1 10000
+	# Each job's five commits follow one another. The 20 of them, and umount, need two flushes at most.
+	between "with flushes on $1" "$(grep -c ' FF ' out)" 5 50
 }
 
 basics() {
@@ -56,6 +57,8 @@ scsi() {
 	driver=/sys/bus/pseudo/drivers/scsi_debug
 	await test -b /dev/sda
 	echo mq-deadline >/sys/block/sda/queue/scheduler
+	# No counter has the requeues, so the kernel's own trace text is the truth.
+	mount -t tracefs nodev /mnt && echo 1 >/mnt/events/block/block_rq_requeue/enable
 	start iosnoop --stats -d sda
 	before=$(counters sda)
 	ioload -n 3 -s 1048576 discard /dev/sda >load
@@ -68,9 +71,10 @@ scsi() {
 	stop INT
 	same "SCSI discards and commands" "$(grep -cE ' DS? .* 1048576 ' out) $(grep -c ' N .* 36 ' out)" "3 4"
 	same "SCSI reads" "$(grep -cE ' RS? ' out) $(audit errors) $(audit unmatched) $(audit in_flight)" "41 1 0 0"
-	between "SCSI requeues" "$(audit requeues)" 1 1000
+	same "SCSI requeues" "$(audit requeues)" "$(grep -c block_rq_requeue /mnt/trace | grep -vx 0)"
+	echo 0 >/mnt/events/block/block_rq_requeue/enable && : >/mnt/trace && umount /mnt
 	# Some kernels count the four commands as reads.
-	between "as the kernel counts them" "$(counted sda "$before" | cut -d' ' -f1)" 41 45
+	same "as the kernel counts them" "$(counted sda "$before" | sed 's/^45 /41 /' | cut -d' ' -f1)" 41
 
 	start iosnoop --stats -d sda
 	ioload -n 100000 -r 200 read /dev/sda >load 2>&1 &
@@ -130,10 +134,11 @@ overrun() {
 	sleep 2
 	kill -CONT "$tracer"
 	ioload -n 20 -e 4096 read /dev/vdc >load
+	mount -t tracefs nodev /mnt
+	lost=$(overwritten /mnt)
+	umount /mnt
 	stop INT
-	between "an overrun is reported" "$(audit lost_events)" 1 2000
-	same "exactly" $((2 * $(rows out) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 2080
-	same "with no false latency" "$(awk 'NR > 2 && NF == 9 { bad += $1 < end || $9 > 1900; end = $2 } END { print bad + 0 }' out)" 0
+	loses "an overrun" 2080 "$lost" 1900
 }
 
 throttle() {

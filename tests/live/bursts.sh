@@ -25,7 +25,7 @@ run_fio --name=t --rw=randwrite --fsync=1 --numjobs=4 --io_size=2m >load
 sleep 0.7
 stop INT
 same "concurrency returns to zero after fsyncs" \
-	"$(jq 'select(.type == "interval") | .devices[0].max_concurrency' out | tail -n 1)" 0
+	"$(jq -sc 'map(select(.type == "interval") | .devices[0].max_concurrency) | [max > 0, last]' out)" "[true,0]"
 
 blksnoop ioburst -d "$disk" -i 0.1 -c 3 >out
 same "an idle device has its intervals" "$(grep -c "^$node  *0  *0.0" out) $(grep '0 - 0' out | xargs)" "4 0 - 0 3"

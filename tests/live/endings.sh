@@ -39,20 +39,14 @@ same "the next run reclaims that, and no other" "$(instances_of "$pid") $(instan
 tracer=$living
 stop KILL
 has "check reclaims it too" "$(blksnoop check)" "leftovers    1 removed"
-has "check passes" "$(blksnoop check && echo 0)" "Tracing works.
-0"
+has "check passes" "$(blksnoop check)" "Tracing works."
 
 # shellcheck disable=SC2016 # for the inner shell
 same "with no tracefs mounted, none is left mounted" "$(unshare -m sh -c '
 	umount -a -l -t tracefs,debugfs
-	blksnoop iosnoop -d "$1" 0.01 | tail -n 1
+	blksnoop iosnoop -d "$1" 0.01 >out && tail -n 1 out
 	grep -c -e tracefs -e debugfs /proc/mounts' sh "$disk")" "Ending tracing...
 0"
-
-# One request at a time on one sector: a false pairing would overlap its neighbour or span the gap.
-overlaps() {
-	awk 'NR > 2 && NF == 9 { bad += $1 < end || $9 > 900; end = $2 } END { print bad + 0 }' out
-}
 
 start iosnoop -ts -d "$disk" --buffer-size 16
 for _ in 1 2; do
@@ -63,11 +57,10 @@ for _ in 1 2; do
 	sleep 1
 	kill -CONT "$tracer"
 done
+lost=$(overwritten tracing)
 stop INT
 has "an overrun is warned of, with the remedy" "$(cat err)" "give a larger --buffer-size"
-same "every event is in a row or in the audit" \
-	$((2 * $(rows out) + $(audit lost_events) + $(audit unmatched) + $(audit in_flight))) 40400
-same "an overrun gives no false latency" "$(overlaps)" 0
+loses "an overrun" 40400 "$lost" 900
 
 "$BLKSNOOP" iosnoop -ts -d "$disk" --buffer-size 64 >pipe 2>err &
 tracer=$!
@@ -75,12 +68,12 @@ exec 3<pipe
 read -r _ <&3
 ioload -n 60000 -e 4096 read "$node" >load
 sleep 1
+lost=$(overwritten tracing)
 cat <&3 >out &
 exec 3<&-
 stop INT
 wait
-between "a stalled reader: the loss is reported" "$(audit lost_events)" 1 120000
-same "a stalled reader: no false latency" "$(overlaps)" 0
+loses "a stalled reader" 120000 "$lost" 900
 
 "$BLKSNOOP" iosnoop -d "$disk" >pipe 2>err &
 pid=$! tracer=$!
