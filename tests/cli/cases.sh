@@ -19,9 +19,10 @@ for truth in "$recordings"/*/truth.json; do
 	gzip -dc "$folder/trace.txt.gz" >"$name.txt"
 	blksnoop report --json --input "$name.txt" >"$name.json" 2>err
 	if [ "$(jq .exact "$truth")" = true ]; then
-		same "$name: totals" "$(jq -S '[.devices[] | { (.dev): (.ops | { reads: .read.count,
-			read_bytes: .read.bytes, write_bytes: .write.bytes, discard_bytes: .discard.bytes,
-			flushes: .flush.count }) }] | add' "$name.json")" "$(jq -S .devices "$truth")"
+		# Device 0,0 stands for the queues that have no disk, and so no counters.
+		same "$name: totals" "$(jq -S '[.devices[] | select(.dev != "0,0") | { (.dev): (.ops | {
+			reads: .read.count, read_bytes: .read.bytes, write_bytes: .write.bytes,
+			discard_bytes: .discard.bytes, flushes: .flush.count }) }] | add' "$name.json")" "$(jq -S .devices "$truth")"
 	fi
 	if [ "$(jq 'has("ceiling")' "$truth")" = true ]; then
 		same "$name: ceiling" "$(jq -r --slurpfile truth "$truth" '.devices[0].ceiling as $got |
