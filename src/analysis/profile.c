@@ -28,8 +28,18 @@ void profile_withdraw(struct profile *profile)
 	profile->depth = sub_or_zero(profile->depth, 1);
 }
 
-static void count_error(struct profile *profile, int32_t code)
+/* Drives are polled and probed with commands, and an error is how they answer no. */
+static bool is_query(enum io_op op, uint64_t sector, uint64_t bytes)
 {
+	return op == IO_OTHER && (!sector || sector == SECTOR_UNSET) && bytes < SECTOR_BYTES;
+}
+
+static void count_error(struct profile *profile, int32_t code, bool of_query)
+{
+	if (of_query) {
+		profile->refused_commands++;
+		return;
+	}
 	profile->errors++;
 	for (uint32_t i = 0; i < PROFILE_ERRNOS; i++) {
 		if (profile->errnos[i].count && profile->errnos[i].code != code)
@@ -47,8 +57,10 @@ static void judge(struct profile *profile, const struct io_request *request, uin
 	uint64_t total_ns = min_u64(queue_ns + request->latency_ns, request->done_ns);
 	uint64_t bytes = io_request_data_bytes(request);
 	bool hindered = request->created_ns < profile->last_done_ns;
+	/* A coarse clock cannot show that anything is quicker than its tick. */
 	uint64_t usual_ns =
-		baseline_for(&profile->baseline, request->type.op, bytes, total_ns, hindered);
+		max_u64(profile->tick_ns, baseline_for(&profile->baseline, request->type.op, bytes,
+						       total_ns, hindered));
 	bool slow = stall_is_slow(total_ns, usual_ns, false);
 
 	/* A lasting slowdown must not become the new normal. */
@@ -83,7 +95,8 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		histogram_add(&op->queue, request->issued_ns - request->created_ns, 1);
 	}
 	if (unlikely(request->error))
-		count_error(profile, request->error);
+		count_error(profile, request->error,
+			    is_query(request->type.op, request->sector, request->bytes));
 	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
 		     io_request_data_bytes(request),
 		     io_request_latency_ns(request, IO_FROM_CREATION));
@@ -94,7 +107,9 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 void profile_stray(struct profile *profile, const struct io_event *event)
 {
 	if (event->error)
-		count_error(profile, event->error);
+		count_error(profile, event->error,
+			    is_query(event->type.op, event->sector,
+				     (uint64_t)event->sectors * SECTOR_BYTES));
 	profile->strays += event->sectors != 0;
 	profile->stray_sectors[event->type.op] += event->sectors;
 	profile->last_done_ns = max_u64(profile->last_done_ns, event->time_ns);

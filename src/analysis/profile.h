@@ -51,9 +51,11 @@ struct profile {
 	uint64_t requests, creations_seen;
 	uint64_t depth, max_depth;
 	uint64_t last_done_ns;
+	uint64_t tick_ns; /* of a coarse clock; the caller keeps it up to date */
 	bool last_was_slow;
 	uint64_t strays, stray_sectors[IO_OP_COUNT];
 
+	uint64_t refused_commands; /* these are not among the errors */
 	uint64_t errors;
 	struct {
 		int32_t code;

@@ -52,6 +52,7 @@ static void report_request(struct sink *sink, const struct io_request *request)
 
 	if (!device)
 		return;
+	device->profile.tick_ns = sink->tick_ns;
 	profile_complete(&device->profile, request, sink->start_ns, sink->err);
 	if (report_of(sink)->wants_heat)
 		add_heat(sink, device, request);

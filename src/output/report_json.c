@@ -148,6 +148,7 @@ static void write_troubles(struct json *json, const struct profile *profile)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+	json_u64(json, "refused_commands", profile->refused_commands);
 	json_u64(json, "stuck_before_start", profile->stuck_before);
 	json_u64(json, "stuck_count", profile->stuck_count);
 	json_open(json, "stuck", '[');

@@ -30,3 +30,20 @@ TIME(s)     COMM           PID    DISK    T SECTOR     BYTES  LAT(ms)
 END
 same "bcc's rows of no bytes are no reads" \
 	"$(facts bcc.log '[.devices[].ops] | [map(.read.count), map(.write.count), map(.other.count) | add]')" "[1,1,2]"
+
+# A card reader with no card is polled every two seconds, beside a disk that stalls once.
+polls() {
+	awk -v type="$1" 'BEGIN { for (i = 1; i <= 3; i++) {
+		printf "kworker/0:2-61 [001] d..1 %d.000000: block_rq_issue: 8,48 %s 0 (00 00) 0 + 0 [kworker/0:2]\n", 2 * i, type
+		printf "<idle>-0 [001] d..1 %d.000900: block_rq_complete: 8,48 %s (00 00) 18446744073709551615 + 0 [-5]\n", 2 * i, type } }'
+	awk 'BEGIN { for (i = 0; i < 60; i++) print 7 + i, 7.0003 + i + (i == 50) / 2, "ledger", 9, "R", "8,0", i * 8, 8 }' | trace_of
+}
+troubles='[.devices[] | [.dev, .finding, .error_count, .refused_commands]]'
+polls N >polls.txt
+same "failed polls do not outrank a stall" "$(facts polls.txt "$troubles")" '[["8,0","stalls",0,0],["8,48","too_little_data",0,3]]'
+sed 1d polls.txt >late.txt
+same "nor does one whose issue is missing" "$(facts late.txt "$troubles")" '[["8,0","stalls",0,0],["8,48","too_little_data",0,3]]'
+for request in "FF 8,0 0 0" "N 8,0 0 2048" "ZR 8,0 524288 0" "R 8,0 0 1"; do
+	echo "1 1.001 dd 5 $request" | trace_of | sed 's/\[0\]$/[-5]/' >failed.txt
+	same "a failed $request is an error" "$(facts failed.txt "$troubles")" '[["8,0","errors",1,0]]'
+done

@@ -98,3 +98,12 @@ awk 'BEGIN { for (i = 0; i < 99; i++) printf "%.6f %.6f db 5 R 8,0 0 8\n", 1 + i
 for input in fine.txt long.txt memory.txt; do
 	same "$input has a fine clock" "$(blksnoop report --json --input "$input" 2>err | jq .clock_tick_us)" 0
 done
+
+# Reads of 3 ms, and later of 12 ms at depth 4, which ticks of 10 ms turn into 0, 10 and 20 ms.
+awk 'function seen(ms) { return 1 + int(ms / 10) / 100 }
+	function read(at, took) { printf "%.6f %.6f db 5 R 8,0 %d 8\n", seen(at), seen(at + took), 8 * n++ }
+	BEGIN { for (t = 0; t < 2000; t += 7) read(t, 3); for (t = 2100; t < 12000; t += 3) read(t, 12) }' | trace_of >jiffies.txt
+findings='[.clock_tick_us, (.devices[0] | .stall_count, .ceiling.kind)]'
+same "no stall or ceiling rests on ticks" "$(blksnoop report --json --input jiffies.txt 2>err | jq -c "$findings")" '[10000,0,"none"]'
+echo "14 14.5 db 5 R 8,0 0 8" | trace_of >>jiffies.txt
+same "a stall of many ticks is found" "$(blksnoop report --json --input jiffies.txt 2>err | jq -c "$findings")" '[10000,1,"none"]'
