@@ -17,6 +17,7 @@ void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const stru
 		.features = info->features,
 		.tasks_filtered = info->tasks_filtered,
 		.evicts = info->replays_live,
+		.issues_traced = info->replays_live,
 		.limit = PAIRER_LIMIT,
 	};
 	flushes_init(&pairer->flushes, err);
@@ -70,17 +71,25 @@ static inline struct pending *begin(struct pairer *pairer, const struct io_event
 	entry->request.error = 0;
 	entry->request.creation_seen = state == PENDING_CREATED;
 	entry->request.insert_seen = false;
-	entry->emulated_fua = entry->suspect = false;
+	entry->first_seen_ns = event->time_ns;
+	entry->emulated_fua = false;
+	/* Under a coarse clock, its issue may have been read already. */
+	entry->suspect = event->time_ns == pairer->bare_issue_ns;
 	return entry;
 }
 
 static void on_create(struct pairer *pairer, const struct io_event *event)
 {
+	struct pending *entry;
+
 	if (unlikely(event->type.preflush))
 		flushes_wait(&pairer->flushes, event, &event->task, true);
 	/* An empty flush is never issued itself, and a passthrough command has no device yet. */
-	if (event->sectors || (event->type.op == IO_OTHER && event->sector))
-		begin(pairer, event, PENDING_CREATED);
+	if (!event->sectors && (event->type.op != IO_OTHER || !event->sector))
+		return;
+	entry = begin(pairer, event, PENDING_CREATED);
+	if (entry)
+		rivals_join(&pairer->table, entry, event->time_ns);
 }
 
 static void on_insert(struct pairer *pairer, const struct io_event *event)
@@ -90,7 +99,7 @@ static void on_insert(struct pairer *pairer, const struct io_event *event)
 
 	if (key.op == IO_FLUSH)
 		return;
-	entry = match_waiting(&pairer->table, &key, pairer->features);
+	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_INSERTED, key.sector, key.sectors);
 	} else {
@@ -106,6 +115,7 @@ static void on_insert(struct pairer *pairer, const struct io_event *event)
 	entry->request.queued_ns = event->time_ns;
 	entry->request.inserter = event->task;
 	entry->request.insert_seen = true;
+	rivals_join(&pairer->table, entry, event->time_ns);
 }
 
 bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry)
@@ -151,13 +161,19 @@ static void note_first_issue(struct pairer *pairer, struct pending *entry,
 		flushes_issue(&pairer->flushes, request);
 }
 
+/* No time may follow the issue, whatever a rival or another CPU's clock made of it. */
+static void order_times(struct io_request *request)
+{
+	request->queued_ns = min_u64(request->queued_ns, request->issued_ns);
+	request->created_ns = min_u64(request->created_ns, request->queued_ns);
+}
+
 static void note_issue(struct pending *entry, const struct io_event *event)
 {
 	struct io_request *request = &entry->request;
 
 	request->issued_ns = event->time_ns;
-	request->queued_ns = min_u64(request->queued_ns, request->issued_ns);
-	request->created_ns = min_u64(request->created_ns, request->queued_ns);
+	order_times(request);
 	request->issuer = event->task;
 	request->type = event->type;
 	request->type.op = entry->key.op;
@@ -187,8 +203,10 @@ static inline void finish(struct pairer *pairer, struct pending *entry,
 static inline void complete(struct pairer *pairer, struct pending *entry,
 			    const struct io_event *event)
 {
-	if (unlikely(entry->key.state != PENDING_ISSUED))
+	if (unlikely(entry->key.state != PENDING_ISSUED)) {
+		order_times(&entry->request);
 		pairer->ops->issue(pairer, &entry->request, true);
+	}
 	if (!entry->request.error)
 		entry->request.error = event->error;
 	if (event->sectors >= entry->key.sectors) {
@@ -200,24 +218,17 @@ static inline void complete(struct pairer *pairer, struct pending *entry,
 		      entry->key.sectors - event->sectors);
 }
 
-/* The stream is out of order, so this request's completion may have gone by. */
-COLD static void complete_from_early(struct pairer *pairer, const struct pending *entry)
+COLD static void complete_from_early(struct pairer *pairer, struct pending *entry)
 {
-	for (uint32_t i = 0; i < PAIRER_EARLY; i++) {
-		struct io_event *early = &pairer->early[(pairer->early_next + i) % PAIRER_EARLY];
-		struct pending *found;
+	struct io_event completion;
+	bool is_partial = true;
 
-		if (early->kind != IO_EVENT_COMPLETE || early->time_ns <= entry->request.issued_ns)
-			continue;
-		found = match_completion(&pairer->table, early);
-		if (!found || found != entry)
-			continue;
+	while (is_partial && early_take(&pairer->early, &pairer->table, entry, &completion)) {
+		is_partial = completion.sectors < entry->key.sectors;
 		/* Its error was counted when it went by. */
-		early->error = 0;
-		early->kind = IO_EVENT_TICK;
+		completion.error = 0;
 		pairer->audit.unmatched--;
-		complete(pairer, found, early);
-		return;
+		complete(pairer, entry, &completion);
 	}
 }
 
@@ -246,23 +257,26 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 		retire_silent_flush(pairer, event->dev);
 	if (unlikely(pairer->has_gaps || pairer->has_suspects))
 		drop_stale_equal(pairer, event);
-	entry = match_waiting(&pairer->table, &key, pairer->features);
+	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
 	again = entry && entry->issued;
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_ISSUED, key.sector, key.sectors);
 		if (!entry->partial)
 			pending_mark_issued(&pairer->table, entry);
 	} else {
+		pairer->bare_issue_ns = event->time_ns;
 		entry = begin(pairer, event, PENDING_ISSUED);
 		if (!entry)
 			return;
 	}
+	pairer->issues_traced = true;
+	entry->suspect = false;
 	if (!again)
 		note_first_issue(pairer, entry, event);
 	if (!entry->partial)
 		note_issue(entry, event);
 	pairer->ops->issue(pairer, &entry->request, again);
-	if (unlikely(event->time_ns < pairer->early_until_ns))
+	if (unlikely(event->time_ns <= pairer->early.latest_ns))
 		complete_from_early(pairer, entry);
 }
 
@@ -301,10 +315,9 @@ COLD static void on_unmatched(struct pairer *pairer, const struct io_event *even
 	entry = event->error ? pending_find(&pairer->table, &key, FIT_SHORTER) : NULL;
 	if (entry)
 		pending_remove(&pairer->table, entry);
+	match_suspect_waiting(&pairer->table, event);
 	pairer->audit.unmatched++;
-	pairer->early[pairer->early_next] = *event;
-	pairer->early_next = (pairer->early_next + 1) % PAIRER_EARLY;
-	pairer->early_until_ns = max_u64(pairer->early_until_ns, event->time_ns);
+	early_add(&pairer->early, event, pairer->err);
 	pairer->ops->stray(pairer, event);
 }
 
@@ -333,12 +346,11 @@ static void on_complete(struct pairer *pairer, const struct io_event *event)
 		on_unmatched(pairer, event);
 }
 
-COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
+COLD static void requeue(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, PENDING_ISSUED);
 	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
 
-	pairer->audit.requeues++;
 	/* A requeue gives all that is left, so a longer request is another one. */
 	if (entry && entry->key.sectors == key.sectors) {
 		/* A driver refuses what it was just given, so of equals this is the newest. */
@@ -348,22 +360,40 @@ COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
 		key.state = PENDING_CREATED | PENDING_INSERTED | PENDING_REQUEUED;
 		entry = pending_find(&pairer->table, &key, FIT_SHORTER);
 	}
-	if (entry)
-		pending_rekey(&pairer->table, entry, PENDING_REQUEUED, key.sector, key.sectors);
+	if (!entry)
+		return;
+	pending_rekey(&pairer->table, entry, PENDING_REQUEUED, key.sector, key.sectors);
+	rivals_join(&pairer->table, entry, event->time_ns);
 }
 
-COLD static void on_loss(struct pairer *pairer, const struct io_event *event)
+void pairer_assume_requeue(struct pairer *pairer, const struct io_event *issue)
 {
-	pairer->audit.lost_events += min_u64(event->loss.events, ~pairer->audit.lost_events);
-	pairer->audit.loss_uncounted |= event->loss.uncounted || !pairer->audit.lost_events;
-	/* A file marks a gap at its end, when other CPUs' events from inside it have gone by. */
-	pairer->has_gaps |= !event->loss.until_ns;
+	struct pending_key key = match_key(issue, PENDING_INSERTED);
+	struct pending *reinserted = pending_find(&pairer->table, &key, FIT_SHORTER);
+
+	/* Its way back through the queue looked like a new request. */
+	if (reinserted && reinserted->key.sectors == key.sectors)
+		pending_remove(&pairer->table, reinserted->prev_equal);
+	requeue(pairer, issue);
+}
+
+COLD static void on_gap(struct pairer *pairer, const struct io_event *event)
+{
+	struct io_audit *audit = &pairer->audit;
+
+	if (event->loss.cause == IO_GAP_LOSS) {
+		audit->lost_events += min_u64(event->loss.events, ~audit->lost_events);
+		audit->loss_uncounted |= event->loss.uncounted || !audit->lost_events;
+		/* A file marks a loss at its end, after other CPUs' events from inside it. */
+		pairer->has_gaps |= !event->loss.until_ns;
+	}
 	pairer->blind_until_ns = max_u64(pairer->blind_until_ns, event->loss.until_ns);
 	while (pairer->table.issued.oldest)
 		drop(pairer, pairer->table.issued.oldest);
 	while (pairer->table.waiting.oldest)
 		drop(pairer, pairer->table.waiting.oldest);
 	flushes_clear(&pairer->flushes);
+	early_clear(&pairer->early);
 }
 
 void pairer_event(struct pairer *pairer, const struct io_event *event)
@@ -387,7 +417,9 @@ void pairer_event(struct pairer *pairer, const struct io_event *event)
 		on_complete(pairer, event);
 		break;
 	case IO_EVENT_REQUEUE:
-		on_requeue(pairer, event);
+		pairer->features |= TRACE_REQUEUES;
+		pairer->audit.requeues++;
+		requeue(pairer, event);
 		break;
 	case IO_EVENT_MERGE:
 		pairer->features |= TRACE_MERGES;
@@ -398,7 +430,7 @@ void pairer_event(struct pairer *pairer, const struct io_event *event)
 		match_front_merge(&pairer->table, event);
 		break;
 	case IO_EVENT_LOST:
-		on_loss(pairer, event);
+		on_gap(pairer, event);
 		break;
 	case IO_EVENT_TICK:
 		break;
@@ -416,5 +448,6 @@ struct io_audit pairer_audit(const struct pairer *pairer)
 void pairer_free(struct pairer *pairer)
 {
 	pending_table_free(&pairer->table);
+	early_free(&pairer->early);
 	flushes_clear(&pairer->flushes);
 }

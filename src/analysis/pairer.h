@@ -1,15 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns events into requests, by the rules under REQUESTS in blksnoop(8). */
+/*
+ * Turns events into requests, by the rules under REQUESTS in blksnoop(8).
+ *
+ *    getrq            insert             issue            complete
+ *   ------> CREATED --------> INSERTED --------> ISSUED ------------> a request
+ *              |                                 ^ ^  |  (a partial one leaves it ISSUED)
+ *              +------------- issue -------------+ |  | requeue
+ *                                            issue |  v
+ *                                                REQUEUED
+ *
+ * A request starts in the state of the first event that is seen of it. While CREATED or INSERTED it
+ * can grow, be absorbed by another, or be requeued unissued. Lost events empty every state.
+ */
 #ifndef BLKSNOOP_ANALYSIS_PAIRER_H
 #define BLKSNOOP_ANALYSIS_PAIRER_H
 
+#include "analysis/early.h"
 #include "analysis/flushes.h"
 #include "analysis/pending.h"
 #include "model/source.h"
 
 #define PAIRER_LIMIT 262144
-/* Completions that are remembered in case their issue comes later in the stream. */
-#define PAIRER_EARLY 256
 
 struct pairer;
 
@@ -37,17 +48,19 @@ struct pairer {
 	struct flushes flushes;
 	bool flushes_complete; /* before Linux 3.18 they do not */
 	uint64_t blind_until_ns;
-	bool has_gaps; /* events may be missing at places that are not marked */
-	bool has_suspects;
+	bool has_gaps;	   /* events may be missing at places that are not marked */
+	bool has_suspects; /* some issued request has been marked as suspect */
+	bool issues_traced;
+	uint64_t bare_issue_ns; /* the time of the latest issue that found no waiting request */
 
-	struct io_event early[PAIRER_EARLY];
-	uint32_t early_next;
-	uint64_t early_until_ns; /* the time of the latest */
+	struct early_completions early;
 };
 
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
 		 struct error *err);
 void pairer_event(struct pairer *pairer, const struct io_event *event);
+/* Takes the request that this issue repeats out of the device, as its requeue would have. */
+void pairer_assume_requeue(struct pairer *pairer, const struct io_event *issue);
 /* False for a flush on a kernel that may never report its end. */
 bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry);
 struct io_audit pairer_audit(const struct pairer *pairer);

@@ -159,6 +159,7 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 	entry->issued = issued;
 	entry->partial = false;
 	entry->reported_stuck = false;
+	entry->ambiguous = false;
 	hash_in(entry);
 	list_in(table, entry);
 	return entry;
@@ -175,9 +176,7 @@ void pending_remove(struct pending_table *table, struct pending *entry)
 void pending_rekey(const struct pending_table *table, struct pending *entry,
 		   enum pending_state state, uint64_t sector, uint32_t sectors)
 {
-	/* Alone in its bucket, as most are, it can stay where it is. */
-	bool stays = sector == entry->key.sector && *entry->bucket == entry && !entry->chain &&
-		     entry->next_equal == entry;
+	bool stays = sector == entry->key.sector && pending_is_alone(entry);
 
 	if (!stays)
 		hash_out(entry);
@@ -201,6 +200,8 @@ static bool is_preferred(const struct pending *a, const struct pending *b, uint3
 {
 	if ((a->key.sectors == sectors) != (b->key.sectors == sectors))
 		return a->key.sectors == sectors;
+	if (a->key.sectors != b->key.sectors && a->key.sectors < sectors)
+		return a->key.sectors > b->key.sectors;
 	if (a->key.state != b->key.state)
 		return a->key.state > b->key.state;
 	if (a->key.state == PENDING_ISSUED)
@@ -223,8 +224,7 @@ struct pending *pending_find(const struct pending_table *table, const struct pen
 		if (fit == FIT_SHORTER ? at->key.sectors > key->sectors :
 					 at->key.sectors < key->sectors)
 			continue;
-		/* A command has no sectors and a data request has some: neither becomes the other.
-		 */
+		/* A command, which has no sectors, never matches a data request. */
 		if (!at->key.sectors != !key->sectors)
 			continue;
 		if (!best || is_preferred(at, best, key->sectors))

@@ -34,10 +34,12 @@ struct pending {
 	struct pending *chain;
 	struct pending *next_equal, *prev_equal;
 	struct pending *newer, *older;
-	bool issued;  /* at least once; decides which list it is on */
-	bool partial; /* some of it has completed */
+	uint64_t first_seen_ns; /* unlike the times in "request", it never moves */
+	bool issued;		/* at least once; decides which list it is on */
+	bool partial;		/* some of it has completed */
 	bool reported_stuck;
 	bool suspect;	   /* it may have ended without a proper completion */
+	bool ambiguous;	   /* it has had a rival, and may stand for that one */
 	bool in_sequence;  /* it was created with a flush in front */
 	bool emulated_fua; /* a flush will follow it */
 	struct io_request request;
@@ -65,6 +67,12 @@ enum pending_fit {
 	FIT_LONGER,  /* only a part of it may be meant */
 };
 
+/* True for most entries: no other shares the hash bucket. */
+static inline bool pending_is_alone(const struct pending *entry)
+{
+	return *entry->bucket == entry && !entry->chain && entry->next_equal == entry;
+}
+
 /* The caller fills in the request. */
 struct pending *pending_add(struct pending_table *table, const struct pending_key *key, bool issued,
 			    struct error *err);
@@ -75,7 +83,10 @@ void pending_rekey(const struct pending_table *table, struct pending *entry,
 /* Makes it the newest on the list of issued requests. */
 void pending_mark_issued(struct pending_table *table, struct pending *entry);
 
-/* The oldest of the best-fitting requests that start at the key's sector, or NULL. */
+/*
+ * The oldest of the best-fitting requests that start at the key's sector, or NULL. Of shorter ones
+ * the longest fits best: any request that it could have grown into, the others could too.
+ */
 struct pending *pending_find(const struct pending_table *table, const struct pending_key *key,
 			     enum pending_fit fit);
 /* The request with the lowest sector among those that lie wholly inside the key's range. */

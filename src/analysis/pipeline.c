@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/pipeline.h"
 
+#include "analysis/stuck.h"
 #include "base/number.h"
 
 #define STUCK_CHECK_NS (100 * NS_PER_MS)
@@ -111,15 +112,13 @@ static inline bool reach(struct pipeline *pipeline, uint64_t time_ns)
 static void report_stuck(struct pipeline *pipeline, bool final)
 {
 	struct sink *sink = pipeline->sink;
+	struct stuck_search search = stuck_search_start(&pipeline->pairer, sink->now_ns);
+	struct pending *at;
+	uint64_t age_ns;
 
 	pipeline->stuck_check_ns = sink->now_ns + STUCK_CHECK_NS;
-	for (struct pending *at = pipeline->pairer.table.issued.oldest; at; at = at->newer) {
-		uint64_t age_ns = sub_or_zero(sink->now_ns, at->request.issued_ns);
-
-		if (age_ns <= STUCK_NS)
-			return;
-		if ((final || !at->reported_stuck) && is_selected(pipeline, &at->request) &&
-		    pairer_expects_completion(&pipeline->pairer, at))
+	while ((at = stuck_search_next(&search, &age_ns))) {
+		if ((final || !at->reported_stuck) && is_selected(pipeline, &at->request))
 			sink->ops->stuck(sink, &at->request, age_ns, final);
 		at->reported_stuck = true;
 	}
@@ -180,6 +179,27 @@ static void feed_events(struct pipeline *pipeline, const struct io_event *event,
 	}
 }
 
+static void release_events(struct pipeline *pipeline, bool input_ended)
+{
+	const struct io_event *event;
+
+	while ((event = reissues_next(&pipeline->reissues, &pipeline->pairer, input_ended)))
+		feed_events(pipeline, event, event + 1);
+}
+
+/* Like feed_events(), for an input that may lack its requeues. */
+static void feed_with_look_ahead(struct pipeline *pipeline, const struct io_event *event,
+				 const struct io_event *end)
+{
+	for (; event < end && !(pipeline->pairer.features & TRACE_REQUEUES); event++) {
+		if (reissues_hold(&pipeline->reissues, &pipeline->pairer, event))
+			release_events(pipeline, false);
+		else
+			feed_events(pipeline, event, event + 1);
+	}
+	feed_events(pipeline, event, end);
+}
+
 /* Passes on starts and ends until only "keep" rows are held. */
 static void release_rows(struct pipeline *pipeline, uint32_t keep)
 {
@@ -219,7 +239,7 @@ static void feed_join(struct pipeline *pipeline)
 	struct io_event gap;
 
 	io_event_gap(&gap, IO_GAP_JOIN);
-	feed_events(pipeline, &gap, &gap + 1);
+	feed_with_look_ahead(pipeline, &gap, &gap + 1);
 }
 
 /* Rates and windows over joined runs would be nonsense. Rows keep their own times. */
@@ -264,13 +284,13 @@ static void feed_saved_events(struct pipeline *pipeline, struct batch *batch)
 			continue;
 		}
 		if (unlikely(trace_clock_restarts(&pipeline->clock, event->time_ns))) {
-			feed_events(pipeline, first, event);
+			feed_with_look_ahead(pipeline, first, event);
 			feed_join(pipeline);
 			first = event;
 		}
 		event->time_ns += shift_of(pipeline);
 	}
-	feed_events(pipeline, first, end);
+	feed_with_look_ahead(pipeline, first, end);
 }
 
 void pipeline_feed(struct pipeline *pipeline, struct batch *batch)
@@ -290,6 +310,7 @@ struct io_audit pipeline_finish(struct pipeline *pipeline)
 	struct sink *sink = pipeline->sink;
 	struct io_audit audit;
 
+	release_events(pipeline, true);
 	release_rows(pipeline, 0);
 	audit = pairer_audit(&pipeline->pairer);
 	if (sink->ops->stuck)
@@ -302,5 +323,6 @@ struct io_audit pipeline_finish(struct pipeline *pipeline)
 void pipeline_free(struct pipeline *pipeline)
 {
 	pairer_free(&pipeline->pairer);
+	reissues_free(&pipeline->reissues);
 	unpair_free(&pipeline->unpair);
 }

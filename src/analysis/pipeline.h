@@ -4,6 +4,7 @@
 #define BLKSNOOP_ANALYSIS_PIPELINE_H
 
 #include "analysis/pairer.h"
+#include "analysis/reissues.h"
 #include "analysis/selection.h"
 #include "analysis/trace_clock.h"
 #include "analysis/unpair.h"
@@ -11,6 +12,7 @@
 
 struct pipeline {
 	struct pairer pairer;
+	struct reissues reissues;
 	struct unpair unpair;
 	struct trace_clock clock;
 	struct selection *selection;

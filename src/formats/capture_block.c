@@ -182,6 +182,9 @@ static void take_info(struct cursor *in, struct trace_info *info)
 	info->has_start = flags & INFO_HAS_START;
 	info->has_wall_clock = flags & INFO_HAS_WALL_CLOCK;
 	info->replays_live = flags & INFO_WAS_LIVE;
+	/* Live runs have always traced requeues, but the first captures do not say so. */
+	if (info->replays_live)
+		info->features |= TRACE_REQUEUES;
 }
 
 static void take_device(struct cursor *in, struct device_table *table, struct error *err)

@@ -123,11 +123,11 @@ static int enable_block_events(struct tracer *tracer, const struct tracer_config
 		{ IO_EVENT_COMPLETE, TRACE_TIMES },
 		{ IO_EVENT_CREATE, TRACE_CREATIONS },
 		{ IO_EVENT_INSERT, TRACE_INSERTS },
-		{ IO_EVENT_REQUEUE, TRACE_TIMES },
+		{ IO_EVENT_REQUEUE, TRACE_REQUEUES },
 		{ IO_EVENT_MERGE, TRACE_MERGES },
 		{ IO_EVENT_FRONT_MERGE, TRACE_FRONT_MERGES },
 	};
-	uint32_t needs = config->needs | TRACE_TIMES;
+	uint32_t needs = config->needs | TRACE_TIMES | TRACE_REQUEUES;
 	uint32_t wants = config->wants | needs;
 
 	if (config->filter.has_tid && (wants & TRACE_INSERTS))

@@ -13,6 +13,7 @@ enum trace_feature {
 	TRACE_CREATIONS = 1 << 2,    /* when it was created, and by whom */
 	TRACE_MERGES = 1 << 3,	     /* every request that another absorbed */
 	TRACE_FRONT_MERGES = 1 << 4, /* every move of a request's first sector */
+	TRACE_REQUEUES = 1 << 5,     /* every requeue; without this bit they may or may not show */
 };
 
 struct trace_info {

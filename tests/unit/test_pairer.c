@@ -3,6 +3,7 @@
 #include "harness.h"
 
 #define CREATE(time, ...) make_event(IO_EVENT_CREATE, time, __VA_ARGS__)
+#define INSERT(time, ...) make_event(IO_EVENT_INSERT, time, __VA_ARGS__)
 #define ISSUE(time, ...) make_event(IO_EVENT_ISSUE, time, __VA_ARGS__)
 #define COMPLETE(time, ...) make_event(IO_EVENT_COMPLETE, time, __VA_ARGS__, 0)
 #define PAIR(...)                                      \
@@ -31,7 +32,7 @@ END_TEST
 
 START_TEST(an_earlier_completion_does_not)
 {
-	struct collector *got = PAIR(COMPLETE(100, "R", 8, 8), ISSUE(100, "R", 8, 8, 1));
+	struct collector *got = PAIR(COMPLETE(99, "R", 8, 8), ISSUE(100, "R", 8, 8, 1));
 
 	ck_assert(!got->count && got->audit.unmatched == 1 && got->audit.in_flight == 1);
 	collector_free(got);
@@ -153,8 +154,100 @@ START_TEST(many_in_flight_pair_first_in_first_out)
 }
 END_TEST
 
+START_TEST(a_whole_tick_of_completions_can_precede_its_issues)
+{
+	const uint32_t count = 1000;
+	struct collector *got = collector_start(&saved_text);
+
+	for (uint32_t i = 0; i < 4 * count; i++) {
+		uint64_t time_ns = (1 + i / (2 * count)) * 4 * NS_PER_MS;
+		uint64_t sector = i % count % 64 * UINT64_C(8);
+		struct io_event event = i / count % 2 ? ISSUE(time_ns, "R", sector, 8, 1) :
+							COMPLETE(time_ns, "R", sector, 8);
+
+		collector_feed(got, &event, 1);
+	}
+	collector_finish(got);
+	ck_assert(got->count == (size_t)2 * count && !got->audit.unmatched);
+	for (size_t i = 0; i < got->count; i++)
+		ck_assert_uint_eq(got->requests[i].latency_ns, 0);
+	collector_free(got);
+}
+END_TEST
+
+START_TEST(a_leftover_lends_neither_time_nor_owner)
+{
+	/* Too young to be removed, or old enough. */
+	const uint64_t later = _i ? 300 * NS_PER_S : NS_PER_MS;
+	struct collector *got =
+		PAIR(CREATE(1, "R", 8, 8, 1), INSERT(2, "R", 8, 8, 1), CREATE(later, "R", 8, 8, 2),
+		     INSERT(later + 1, "R", 8, 8, 2), ISSUE(later + 2, "R", 8, 8, 9),
+		     COMPLETE(later + 3, "R", 8, 8));
+
+	ck_assert(got->count == 1 && got->requests[0].owner.tid == 2);
+	ck_assert(got->requests[0].created_ns == later && got->requests[0].queued_ns == later + 1);
+	collector_free(got);
+}
+END_TEST
+
+START_TEST(a_grown_request_is_the_longest_that_fits)
+{
+	struct collector *got =
+		PAIR(CREATE(1, "R", 8, 8, 1), CREATE(2, "R", 8, 16, 2), ISSUE(3, "R", 8, 24, 9),
+		     ISSUE(4, "R", 8, 8, 9), COMPLETE(5, "R", 8, 24), COMPLETE(6, "R", 8, 8));
+
+	ck_assert(got->count == 2 && got->requests[0].owner.tid == 2 &&
+		  got->requests[1].owner.tid == 1);
+	collector_free(got);
+}
+END_TEST
+
+START_TEST(equal_requests_that_their_creators_issue_keep_their_owners)
+{
+	struct collector *got =
+		PAIR(CREATE(1, "R", 8, 8, 1), CREATE(2, "R", 8, 8, 2), ISSUE(3, "R", 8, 8, 1),
+		     ISSUE(4, "R", 8, 8, 2), COMPLETE(5, "R", 8, 8), COMPLETE(6, "R", 8, 8));
+
+	ck_assert(got->count == 2 && got->requests[0].owner.tid == 1 &&
+		  got->requests[1].owner.tid == 2);
+	collector_free(got);
+}
+END_TEST
+
+START_TEST(a_repeated_issue_is_the_start_unless_requeues_are_traced)
+{
+	const struct trace_info info = { .features = TRACE_TIMES | (_i ? TRACE_REQUEUES : 0U) };
+	const struct io_event events[] = { ISSUE(1, "R", 8, 8, 1), ISSUE(5, "R", 8, 8, 2),
+					   COMPLETE(7, "R", 8, 8), ISSUE(NS_PER_S, "R", 80, 8, 1),
+					   COMPLETE(NS_PER_S + 1, "R", 80, 8) };
+	struct collector *got = collector_start(&info);
+
+	collector_feed(got, events, ARRAY_SIZE(events));
+	collector_finish(got);
+	ck_assert(got->count == 2 && !got->audit.requeues);
+	ck_assert_uint_eq(got->requests[0].latency_ns, _i ? 6 : 2);
+	ck_assert_uint_eq(got->audit.in_flight, _i ? 1 : 0);
+	collector_free(got);
+}
+END_TEST
+
+START_TEST(write_zeroes_is_not_taken_for_a_zone_append)
+{
+	struct collector *got = PAIR(ISSUE(1, "N", 1000, 8, 1), COMPLETE(5, "N", 1064, 8));
+
+	ck_assert(!got->count && got->audit.unmatched == 1);
+	collector_free(got);
+}
+END_TEST
+
 TEST_FILE(pairer)
 {
+	tcase_add_test(tests, a_whole_tick_of_completions_can_precede_its_issues);
+	tcase_add_loop_test(tests, a_leftover_lends_neither_time_nor_owner, 0, 2);
+	tcase_add_test(tests, a_grown_request_is_the_longest_that_fits);
+	tcase_add_test(tests, equal_requests_that_their_creators_issue_keep_their_owners);
+	tcase_add_loop_test(tests, a_repeated_issue_is_the_start_unless_requeues_are_traced, 0, 2);
+	tcase_add_test(tests, write_zeroes_is_not_taken_for_a_zone_append);
 	tcase_add_test(tests, a_completion_read_before_its_issue_pairs);
 	tcase_add_test(tests, an_earlier_completion_does_not);
 	tcase_add_test(tests, equal_length_is_preferred_at_one_sector);
