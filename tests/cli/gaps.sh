@@ -71,6 +71,14 @@ same "a cut capture" "$(facts cut.blk) $(facts cut2.blk)" "[200,0,true,false] [2
 blksnoop record -o damaged2.blk --input damaged.blk 2>err
 same "a damaged capture" "$(facts damaged.blk) $(facts damaged2.blk)" "[200,0,false,true] [200,0,false,true]"
 
+# The conversion cannot finish before the signal, since its output is more than a pipe holds.
+awk 'BEGIN { for (i = 0; i < 99999; i++) print 1 + i / 100, 1.0002 + i / 100, "db", 5, "W", "8,0", 64, 8 }' | trace_of >huge.txt
+mkfifo pipe
+"$BLKSNOOP" record -o - --input huge.txt >pipe 2>err &
+{ dd bs=1 count=1 2>dd.err && kill -TERM $! && cat; } <pipe >stopped.blk
+exits 0 wait $!
+same "an interrupted conversion" "$(facts stopped.blk)" "[200,0,true,false]"
+
 cat "$TESTS_DIR/data/logs/biosnoop-bcc.log" >joined.log
 echo "9.000000    postgres       812     nvme1n1   W 2048       8192      0.25    0.50" >>joined.log
 cat "$TESTS_DIR/data/logs/biosnoop-bcc.log" >>joined.log
