@@ -16,32 +16,32 @@ tells() {
 	for input in "$2" once.blk twice.blk; do
 		same "$1, $input: latencies" "$(blksnoop iosnoop --input "$input" 2>err | awk 'NR > 1 { print $NF }' | xargs)" "$3"
 		same "$1, $input: JSON" "$(blksnoop report --json --input "$input" 2>err |
-			jq -c '[.joins, .unreadable_lines, .cut_short, .interrupted, .audit.lost_events]')" "$4"
+			jq -c '[.joins, .unreadable_lines, .cut_short, .interrupted, .audit.loss_uncounted]')" "$4"
 		has "$1, $input: screen" "$(blksnoop report --html page.html --input "$input" 2>err | tr -s ' \n' ' ')" "$5"
 		has "$1, $input: page" "$(cat page.html)" "$5"
 	done
 }
 
 { echo "# tracer: nop" && issue 100.000000 && echo "# tracer: nop" && request 700.000 && request 710.000; } >later.txt
-tells "a later trace" later.txt "0.20 0.20" "[1,0,false,false,0]" "2 traces joined"
+tells "a later trace" later.txt "0.20 0.20" "[1,0,false,false,false]" "2 traces joined"
 { echo "cpus=2" && issue 100.000000 && echo "cpus=2" && request 100.010; } >soon.txt
-tells "one that follows at once" soon.txt "0.20" "[1,0,false,false,0]" "2 traces joined"
+tells "one that follows at once" soon.txt "0.20" "[1,0,false,false,false]" "2 traces joined"
 { issue 100.000000 && echo "# tracer: nop" && request 50.000 && request 100.010; } >earlier.txt
-tells "an earlier trace" earlier.txt "0.20 0.20" "[1,0,false,false,0]" "2 traces joined"
+tells "an earlier trace" earlier.txt "0.20 0.20" "[1,0,false,false,false]" "2 traces joined"
 { issue 100.000000 && issue 50.000000 8 && completion 100.050000 && request 100.060; } >restart.txt
-tells "time that restarts" restart.txt "0.20" "[1,0,false,false,0]" "2 traces joined"
+tells "time that restarts" restart.txt "0.20" "[1,0,false,false,false]" "2 traces joined"
 blksnoop iosnoop --input later.txt >out 2>err
 has "other commands note a join" "$(cat err)" "the input is 2 traces joined"
 
 for columns in 24 31 34 38 49 58 67; do
 	{ issue 1.000000 && completion 1.000200 | cut -c"1-$((columns - 4))" && request 1.010 && request 1.020; } >line.txt
-	tells "a line cut at column $columns" line.txt "0.20 0.20" "[0,1,false,false,0]" "1 line could not be read"
+	tells "a line cut at column $columns" line.txt "0.20 0.20" "[0,1,false,false,false]" "1 line could not be read"
 done
 blksnoop iosnoop --input twice.blk >out 2>err
 has "a capture names the line of its text" "$(cat err)" "from line 2 of its input"
 
 { issue 1.000000 8 && request 5.000 && completion 6.000000 | head -c 60; } >end.txt
-tells "a cut last line" end.txt "0.20" "[0,1,true,true,0]" "The input is cut short"
+tells "a cut last line" end.txt "0.20" "[0,1,true,true,false]" "The input is cut short"
 { issue 1.000000 8 && request 5.000 && echo "# tracer: nop"; } >section.txt
 for input in end.txt once.blk section.txt; do
 	same "$input: a gap that nothing follows hides no stuck request" \
@@ -50,7 +50,7 @@ done
 
 if built_with zlib; then
 	request 1.000 | gzip | head -c -4 >cut.gz
-	tells "cut gzip data" cut.gz "0.20" "[0,0,true,true,0]" "The input is cut short"
+	tells "cut gzip data" cut.gz "0.20" "[0,0,true,true,false]" "The input is cut short"
 fi
 
 # Blocks of a capture end where they will, so gaps fall at every place in a batch and in a block.
@@ -115,3 +115,5 @@ findings='[.clock_tick_us, (.devices[0] | .stall_count, .ceiling.kind)]'
 same "no stall or ceiling rests on ticks" "$(blksnoop report --json --input jiffies.txt 2>err | jq -c "$findings")" '[10000,0,"none"]'
 echo "14 14.5 db 5 R 8,0 0 8" | trace_of >>jiffies.txt
 same "a stall of many ticks is found" "$(blksnoop report --json --input jiffies.txt 2>err | jq -c "$findings")" '[10000,1,"none"]'
+gzip -dc "$TESTS_DIR/data/recordings/3.10.108-coarse-clock/trace.txt.gz" >real.txt
+same "a real kernel at HZ=250" "$(blksnoop report --json --input real.txt 2>err | jq -c "$findings")" '[4000,0,"none"]'
