@@ -79,16 +79,6 @@ static uint64_t bucket_middle(uint32_t bucket)
 	       (UINT64_C(1) << shift) / 2;
 }
 
-uint64_t histogram_count_above(const struct histogram *histogram, uint64_t value)
-{
-	uint64_t count = 0;
-
-	for (uint32_t i = 0; i < slot_count(histogram); i++)
-		count +=
-			bucket_middle(bucket_at(histogram, i)) > value ? count_at(histogram, i) : 0;
-	return count;
-}
-
 uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille)
 {
 	uint64_t rank = histogram->count - mul_div(histogram->count, 1000 - permille, 1000);

@@ -49,7 +49,6 @@ static inline void histogram_add(struct histogram *histogram, uint64_t value, ui
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from);
-uint64_t histogram_count_above(const struct histogram *histogram, uint64_t value);
 /* By nearest rank: 500 is the median, and 999 is p99.9. 0 if it is empty. */
 uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille);
 /* Leaves it empty. */

@@ -137,8 +137,9 @@ START_TEST(a_histogram_outgrows_its_list)
 	histogram_merge(&all, &odd);
 	ck_assert_int_eq(all.buckets != NULL, count > HISTOGRAM_LISTED);
 	ck_assert_uint_eq(histogram_permille(&all, 500), (count + 1) / 2);
-	for (uint64_t value = 0; value <= count; value++)
-		ck_assert_uint_eq(histogram_count_above(&all, value), 2 * (count - value));
+	for (uint64_t value = 1; value <= count; value++)
+		ck_assert_uint_eq(histogram_permille(&all, (uint32_t)(1000 * value / count)),
+				  value);
 	histogram_free(&odd);
 	histogram_free(&all);
 }
