@@ -15,6 +15,11 @@ static struct work busier(struct work a, struct work b)
 	return a.amount[BY_REQUESTS] > b.amount[BY_REQUESTS] ? a : b;
 }
 
+static bool was_held(const struct backlog *backlog, enum measure measure)
+{
+	return 2 * backlog->bypassed.amount[measure] < backlog->open.interval.work.amount[measure];
+}
+
 static bool make_room(struct backlog *backlog)
 {
 	if (!backlog->kept)
@@ -33,6 +38,8 @@ static void keep_open_interval(struct backlog *backlog)
 					       open->least_bytes;
 	backlog->most_bytes = max_u64(backlog->most_bytes, open->most_bytes);
 	next->interval = open->interval;
+	next->held[BY_REQUESTS] = was_held(backlog, BY_REQUESTS);
+	next->held[BY_BYTES] = was_held(backlog, BY_BYTES);
 	next->before = busier(next->before, backlog->open_before);
 	if (++backlog->seen % (UINT64_C(1) << backlog->thinning))
 		return;
@@ -40,8 +47,10 @@ static void keep_open_interval(struct backlog *backlog)
 		backlog->count /= 2;
 		backlog->thinning++;
 		for (size_t i = 0; i < backlog->count; i++) {
-			kept[i].before = busier(kept[2 * i].before, kept[2 * i + 1].before);
-			kept[i].interval = kept[2 * i + 1].interval;
+			struct work before = busier(kept[2 * i].before, kept[2 * i + 1].before);
+
+			kept[i] = kept[2 * i + 1];
+			kept[i].before = before;
 		}
 	}
 	kept[backlog->count].before = (struct work){ 0 };
@@ -82,14 +91,11 @@ static bool is_long_enough(const struct tally *tally)
 /* A device with a long tail always has some slow request, without holding the load back. */
 static bool held_load_back(const struct backlog *backlog)
 {
-	const uint64_t *all = backlog->open.interval.work.amount;
-	const uint64_t *bypassed = backlog->bypassed.amount;
-
-	if (2 * bypassed[BY_REQUESTS] > all[BY_REQUESTS] && 2 * bypassed[BY_BYTES] >= all[BY_BYTES])
+	if (!was_held(backlog, BY_REQUESTS) && !was_held(backlog, BY_BYTES))
 		return false;
 	return backlog->open.total_ns >= LONG_WAIT_FACTOR * backlog->open.baseline_ns ||
 	       (backlog->last_wait_ns >= backlog->start_ns + LONG_NS &&
-		4 * backlog->waits >= 3 * all[BY_REQUESTS]);
+		4 * backlog->waits >= 3 * backlog->open.interval.work.amount[BY_REQUESTS]);
 }
 
 static void open_interval(struct backlog *backlog)
@@ -106,10 +112,10 @@ static void continue_backlog(struct backlog *backlog, const struct tally *waited
 
 	/*
 	 * A throttle that refills in steps lets many requests through just after a wait, and then
-	 * none. Only those that complete all through the next wait have bypassed it.
+	 * none. Only those that are spread over the time until the next have bypassed it.
 	 */
 	if (backlog->since_wait_ns >
-	    others->interval.work.amount[BY_REQUESTS] * (waited->total_ns / 3))
+	    others->interval.work.amount[BY_REQUESTS] * (waited->interval.length_ns / 3))
 		work_add(&backlog->bypassed, others->interval.work);
 	if (others->interval.work.amount[BY_REQUESTS])
 		tally_add(&backlog->open, others);

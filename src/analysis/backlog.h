@@ -19,7 +19,8 @@ struct interval {
 
 struct backlog_interval {
 	struct interval interval;
-	struct work before; /* done in a typical second just before it began */
+	struct work before;  /* done in a typical second just before it began */
+	bool held[MEASURES]; /* false if most of it went through freely while others waited */
 };
 
 /* Completions that are not yet in an interval. */

@@ -14,7 +14,7 @@
 #define LEAST_REQUESTS 50
 #define STEP_FACTOR 1.5
 
-/* Of the intervals from "first" on, those whose rate in one measure is within BAND of "centre". */
+/* Of the intervals from "first" on, those that were held within BAND of "centre". */
 struct band {
 	uint32_t first;
 	enum measure measure;
@@ -42,9 +42,10 @@ static bool is_near(double rate, double centre, double tolerance)
 	return fabs(rate - centre) <= tolerance * centre;
 }
 
-static bool is_in_band(const struct band *band, const struct interval *interval)
+static bool is_in_band(const struct band *band, const struct backlog_interval *kept)
 {
-	return band->centre > 0 && is_near(rate_of(interval, band->measure), band->centre, BAND);
+	return kept->held[band->measure] &&
+	       is_near(rate_of(&kept->interval, band->measure), band->centre, BAND);
 }
 
 static struct band band_around(const struct backlog *backlog, uint32_t first, enum measure measure,
@@ -57,7 +58,7 @@ static struct band band_around(const struct backlog *backlog, uint32_t first, en
 		const struct interval *interval = &backlog->kept[i].interval;
 
 		all_ns += interval->length_ns;
-		if (is_in_band(&band, interval)) {
+		if (is_in_band(&band, &backlog->kept[i])) {
 			interval_add(&band.sum, interval);
 			band.count++;
 		} else if (rate_of(interval, measure) > centre) {
@@ -86,16 +87,24 @@ static struct band best_band(const struct backlog *backlog, uint32_t first, enum
 	return best;
 }
 
-/* How far the band's intervals lie from their common rate, on average, as a fraction of it. */
+/*
+ * How far the band's intervals lie from their common rate, on average, as a fraction of it.
+ * One that was not held in this measure is as far off as if it had done nothing.
+ */
 static double scatter_of(const struct backlog *backlog, const struct band *band,
 			 enum measure measure)
 {
 	double rate = rate_of(&band->sum, measure), distance = 0;
 
-	for (uint32_t i = band->first; i < backlog->count; i++)
-		if (is_in_band(band, &backlog->kept[i].interval))
-			distance += fabs(rate_of(&backlog->kept[i].interval, measure) - rate);
-	return rate > 0 ? distance / band->count / rate : INFINITY;
+	for (uint32_t i = band->first; i < backlog->count; i++) {
+		const struct backlog_interval *kept = &backlog->kept[i];
+
+		if (is_in_band(band, kept))
+			distance += kept->held[measure] ?
+					    fabs(rate_of(&kept->interval, measure) / rate - 1) :
+					    1;
+	}
+	return distance / band->count;
 }
 
 static bool is_as_steady(const struct backlog *backlog, const struct band *band,
@@ -178,7 +187,7 @@ static bool find_step_down(const struct backlog *backlog, struct ceiling *ceilin
 			continue;
 		find_bands(backlog, i, bands);
 		*ceiling = ceiling_of(backlog, &bands[0], LEAST_SHARE);
-		if (ceiling->held_ns < LASTING_NS || !is_in_band(&bands[0], &start->interval) ||
+		if (ceiling->held_ns < LASTING_NS || !is_in_band(&bands[0], start) ||
 		    !is_step_down(&start->before, &bands[0].sum))
 			continue;
 		ceiling->before_iops = (double)start->before.amount[BY_REQUESTS];
