@@ -6,14 +6,15 @@
 #include "harness.h"
 #include "output/report.h"
 
-#define EVENTS_MAX 600000
+#define EVENTS_MAX 900000
+#define DISPATCHER_TID 99
 #define MS 1e6
 #define SECOND 1e9
 
 struct disk {
 	double iops, bytes_per_s; /* 0 for no limit */
 	double credit_s;	  /* how much of either may be used at once */
-	double refill_ns;	  /* tokens come in lumps this far apart; 0 for evenly */
+	double refill_ns;	  /* tokens come in steps this far apart; 0 for evenly */
 	double latency_ns, noise;
 };
 
@@ -27,6 +28,7 @@ struct phase {
 
 static struct {
 	struct disk disk;
+	bool waits_in_queue; /* the kernel holds requests back, so the device sees no wait */
 	double now_ns, requests_paid_ns, bytes_paid_ns;
 	struct io_event events[EVENTS_MAX];
 	size_t count;
@@ -49,6 +51,14 @@ static double pay(double *paid_ns, double cost_ns, double now_ns)
 	return when_ns;
 }
 
+static void emit(enum io_event_kind kind, double time_ns, const char *type, uint64_t sector,
+		 uint32_t sectors, uint32_t tid)
+{
+	if (run.count == EVENTS_MAX)
+		ck_abort_msg("too many events");
+	run.events[run.count++] = make_event(kind, (uint64_t)time_ns, type, sector, sectors, tid);
+}
+
 static void offer(struct phase phase)
 {
 	double end_ns = run.now_ns + phase.seconds * SECOND, done_ns[256] = { 0 };
@@ -68,12 +78,10 @@ static void offer(struct phase phase)
 						   sectors * 512.0 * SECOND / run.disk.bytes_per_s,
 						   run.now_ns));
 		*slot = start_ns + run.disk.latency_ns * jitter(run.disk.noise);
-		if (run.count + 2 > EVENTS_MAX)
-			ck_abort_msg("too many events");
-		run.events[run.count++] = make_event(IO_EVENT_ISSUE, (uint64_t)run.now_ns,
-						     phase.type, sector, sectors, phase.tid);
-		run.events[run.count++] = make_event(IO_EVENT_COMPLETE, (uint64_t)*slot, phase.type,
-						     sector, sectors, 0);
+		emit(IO_EVENT_CREATE, run.now_ns, phase.type, sector, sectors, phase.tid);
+		emit(IO_EVENT_ISSUE, run.waits_in_queue ? start_ns : run.now_ns, phase.type, sector,
+		     sectors, DISPATCHER_TID);
+		emit(IO_EVENT_COMPLETE, *slot, phase.type, sector, sectors, 0);
 	}
 }
 
@@ -81,6 +89,7 @@ static void begin(struct disk disk, int seed)
 {
 	random_seed((uint64_t)seed);
 	run.disk = disk;
+	run.waits_in_queue = false;
 	run.now_ns = 100 * SECOND;
 	run.requests_paid_ns = run.bytes_paid_ns = 0;
 	run.count = 0;
@@ -88,15 +97,18 @@ static void begin(struct disk disk, int seed)
 
 static int by_time(const void *a, const void *b)
 {
-	return ((const struct io_event *)a)->time_ns < ((const struct io_event *)b)->time_ns ? -1 :
-											       1;
+	const struct io_event *first = a, *second = b;
+
+	if (first->time_ns != second->time_ns)
+		return first->time_ns < second->time_ns ? -1 : 1;
+	return (int)first->kind - (int)second->kind;
 }
 
 static struct report report;
 
 static const struct profile *diagnose(void)
 {
-	static const struct trace_info info = { .features = TRACE_TIMES };
+	static const struct trace_info info = { .features = TRACE_TIMES | TRACE_CREATIONS };
 	static struct pipeline pipeline;
 	static struct selection selection;
 	static struct batch batch = { .event_count = 1 };
@@ -111,6 +123,8 @@ static const struct profile *diagnose(void)
 	}
 	pipeline_finish(&pipeline);
 	assert_no_error(err);
+	ck_assert_uint_eq(report.devices[0]->profile.requests, run.count / 3);
+	ck_assert_uint_eq(report.devices[0]->profile.creations_seen, run.count / 3);
 	return &report.devices[0]->profile;
 }
 
@@ -151,11 +165,14 @@ START_TEST(finds_an_iops_ceiling)
 {
 	const struct profile *profile;
 
-	begin(buckets[_i], _i);
+	begin(buckets[_i / 2], _i);
+	run.waits_in_queue = _i % 2;
 	flood_twice(2 * run.disk.iops, 2 * run.disk.iops, run.disk.iops > 1000 ? 256 : 32, 64);
 	profile = diagnose();
 	ck_assert_int_eq(profile->ceilings[0].kind, CEILING_IOPS);
 	assert_near(profile->ceilings[0].iops, run.disk.iops);
+	ck_assert_int_eq(profile->ceilings[1].kind, CEILING_NONE);
+	ck_assert_double_eq(profile->ceilings[0].before_iops, 0);
 	assert_stall_owners(profile, "task2", "task3");
 }
 END_TEST
@@ -273,13 +290,112 @@ END_TEST
 
 START_TEST(finds_both_limits_of_a_volume)
 {
-	const struct ceiling *found;
+	const struct ceiling *found, *requests, *bytes;
 
 	begin((struct disk){ 3000, 125 << 20, 0.1, 0, 0.5 * MS, 0.3 }, 0);
 	flood_twice(6000, 1000, 128, 256);
 	found = diagnose()->ceilings;
-	assert_near(found[found[0].kind != CEILING_IOPS].iops, 3000);
-	assert_near(found[found[0].kind == CEILING_IOPS].bytes_per_s, 125 << 20);
+	requests = &found[found[0].kind != CEILING_IOPS];
+	bytes = &found[found[0].kind == CEILING_IOPS];
+	ck_assert_int_eq(requests->kind, CEILING_IOPS);
+	ck_assert_int_eq(bytes->kind, CEILING_BANDWIDTH);
+	assert_near(requests->iops, 3000);
+	assert_near(bytes->bytes_per_s, 125 << 20);
+}
+END_TEST
+
+/* The large writes alone are as steady in requests as in bytes. */
+START_TEST(the_rest_of_the_trace_rules_out_a_kind)
+{
+	static const enum ceiling_kind kinds[] = { CEILING_EITHER, CEILING_BANDWIDTH,
+						   CEILING_IOPS };
+	static const struct phase earlier[] = {
+		{ 1, "W", 10, 10, 1, 4, 4 },
+		{ 1, "W", 60, 10, 1, 4, 4 },
+		{ 1, "W", 10, 10, 1, 4096, 4096 },
+	};
+	const struct ceiling *found;
+
+	begin((struct disk){ _i == 2 ? 40 : 0, _i == 2 ? 0 : 20 << 20, 0.1, 0, MS, 0.2 }, _i);
+	offer((struct phase){ 1, "W", 5, 2, 1, 512, 512 });
+	offer(earlier[_i]);
+	offer((struct phase){ 2, "W", 200, 6, 32, 512, 512 });
+	found = diagnose()->ceilings;
+	ck_assert_int_eq(found->kind, kinds[_i]);
+	assert_near(found->bytes_per_s, 20 << 20);
+}
+END_TEST
+
+/* The small writes go through freely, and each is followed by a flush. */
+START_TEST(finds_a_bandwidth_ceiling_beside_an_fsync_load)
+{
+	static const double fsyncs_per_s[] = { 20, 100, 400 };
+	double rate = fsyncs_per_s[_i];
+	const struct ceiling *found;
+
+	begin((struct disk){ 0, (20 << 20) - rate * 4096, 0.1, 0, 0.5 * MS, 0.3 }, _i);
+	offer((struct phase){ 1, "W", 5, 4, 1, 256, 1024 });
+	offer((struct phase){ 1, "W", 200, 8, 16, 256, 1024 });
+	run.disk.bytes_per_s = 0;
+	run.now_ns = 100 * SECOND;
+	offer((struct phase){ 2, "WS", rate, 16, 1, 4, 4 });
+	run.now_ns = 100 * SECOND;
+	offer((struct phase){ 2, "FF", rate, 16, 1, 0, 0 });
+	found = diagnose()->ceilings;
+	ck_assert_int_eq(found->kind, CEILING_BANDWIDTH);
+	assert_near(found->bytes_per_s, 20 << 20);
+}
+END_TEST
+
+START_TEST(flushes_do_not_count_towards_a_ceiling)
+{
+	begin((struct disk){ 200, 0, 0.1, 0, 0.5 * MS, 0.3 }, 0);
+	offer((struct phase){ 1, "W", 20, 2, 1, 4, 4 });
+	offer((struct phase){ 1, "W", 1000, 6, 16, 4, 4 });
+	run.disk.iops = 0;
+	run.now_ns = 100 * SECOND;
+	offer((struct phase){ 2, "FF", 100, 8, 1, 0, 0 });
+	assert_near(diagnose()->ceilings[0].iops, 200);
+}
+END_TEST
+
+/* On credit the load runs freely, or is held at 600 IOPS; for seconds, or for many minutes. */
+START_TEST(describes_a_step_down)
+{
+	static const struct {
+		double offered_iops, credit_s, after_s;
+	} runs[] = {
+		{ 500, 8, 8 }, { 2000, 8, 8 }, { 2000, 40, 4 }, { 2000, 200, 60 }, { 500, 8, 900 }
+	};
+	const struct ceiling *found;
+
+	begin((struct disk){ 600, 0, 0.1, 0, 0.3 * MS, 0.3 }, _i);
+	offer((struct phase){ 1, "R", 20, 2, 1, 4, 4 });
+	offer((struct phase){ 2, "R", runs[_i].offered_iops, runs[_i].credit_s, 16, 4, 4 });
+	run.disk.iops = 100;
+	offer((struct phase){ 2, "R", runs[_i].offered_iops, runs[_i].after_s, 16, 4, 4 });
+	found = diagnose()->ceilings;
+	ck_assert_int_eq(found->kind, CEILING_EITHER);
+	ck_assert_int_eq(found->doubt, CEILING_EXCEEDED);
+	assert_near(found->iops, 100);
+	assert_near(found->before_iops, fmin(runs[_i].offered_iops, 600));
+	assert_near(found->before_bytes_per_s, 4096 * fmin(runs[_i].offered_iops, 600));
+}
+END_TEST
+
+START_TEST(a_passing_dip_is_no_step_down)
+{
+	const struct ceiling *found;
+
+	begin((struct disk){ 600, 0, 0.1, 0, 0.3 * MS, 0.3 }, 0);
+	offer((struct phase){ 1, "R", 20, 2, 1, 4, 4 });
+	for (int i = 0; i < 3; i++) {
+		run.disk.iops = i == 1 ? 100 : 600;
+		offer((struct phase){ 2, "R", 2000, i == 1 ? 3 : 10, 16, 4, 4 });
+	}
+	found = diagnose()->ceilings;
+	assert_near(found->iops, 600);
+	ck_assert_double_eq(found->before_iops, 0);
 }
 END_TEST
 
@@ -295,6 +411,8 @@ START_TEST(a_long_hold_stays_in_bounds)
 	}
 	profile = diagnose();
 	assert_near(profile->ceilings[0].iops, 100);
+	ck_assert_uint_gt(profile->backlog.thinning, 0);
+	ck_assert_double_eq_tol((double)profile->ceilings[0].held_ns, 850 * SECOND, 80 * SECOND);
 	ck_assert_uint_eq(profile->stalls.count, STALLS_KEPT);
 	ck_assert_uint_eq(profile->stalls.count + profile->stalls.left_out, 300);
 }
@@ -305,19 +423,19 @@ START_TEST(sizing_counts_volume_operations)
 	const struct sizing_window *windows;
 
 	begin((struct disk){ .latency_ns = MS }, 0);
-	report.limits = (struct sizing_limits){ 250, 100 * MIB, 256 * KIB };
+	report.limits = (struct sizing_limits){ 250, _i ? 50 * MIB : 100 * MIB, 256 * KIB };
 	offer((struct phase){ 1, "W", 100, 5, 8, 516, 516 });
 	windows = diagnose()->sizing.windows;
 	ck_assert_uint_eq(windows[2].operations.max, 300);
 	ck_assert_uint_eq(windows[2].bytes.max, 51600 * KIB);
 	ck_assert_uint_eq(windows[0].above_iops_ns, 5 * NS_PER_S);
-	ck_assert_uint_eq(windows[0].above_bandwidth_ns, 0);
+	ck_assert_uint_eq(windows[0].above_bandwidth_ns, _i ? 5 * NS_PER_S : 0);
 }
 END_TEST
 
 TEST_FILE(diagnosis)
 {
-	tcase_add_loop_test(tests, finds_an_iops_ceiling, 0, ARRAY_SIZE(buckets));
+	tcase_add_loop_test(tests, finds_an_iops_ceiling, 0, 2 * ARRAY_SIZE(buckets));
 	tcase_add_loop_test(tests, finds_a_bandwidth_ceiling, 0, ARRAY_SIZE(buckets));
 	tcase_add_loop_test(tests, one_size_cannot_tell_but_a_mix_can, 0, 3);
 	tcase_add_loop_test(tests, a_slow_disk_with_nothing_waiting_is_healthy, 0, 4);
@@ -328,6 +446,11 @@ TEST_FILE(diagnosis)
 	tcase_add_test(tests, large_requests_may_take_longer);
 	tcase_add_test(tests, finds_a_throttle_that_refills_once_a_second);
 	tcase_add_test(tests, finds_both_limits_of_a_volume);
+	tcase_add_loop_test(tests, the_rest_of_the_trace_rules_out_a_kind, 0, 3);
+	tcase_add_loop_test(tests, finds_a_bandwidth_ceiling_beside_an_fsync_load, 0, 3);
+	tcase_add_test(tests, flushes_do_not_count_towards_a_ceiling);
+	tcase_add_loop_test(tests, describes_a_step_down, 0, 5);
+	tcase_add_test(tests, a_passing_dip_is_no_step_down);
 	tcase_add_test(tests, a_long_hold_stays_in_bounds);
-	tcase_add_test(tests, sizing_counts_volume_operations);
+	tcase_add_loop_test(tests, sizing_counts_volume_operations, 0, 2);
 }
