@@ -51,7 +51,8 @@ static void count_error(struct profile *profile, int32_t code, bool of_query)
 }
 
 /* What the application felt is the time from creation, so stalls and ceilings go by that. */
-static void judge(struct profile *profile, const struct io_request *request, uint32_t owner)
+static void judge(struct profile *profile, const struct io_request *request,
+		  const struct owner *owner, struct error *err)
 {
 	uint64_t queue_ns = request->issued_ns - request->created_ns;
 	uint64_t total_ns = min_u64(queue_ns + request->latency_ns, request->done_ns);
@@ -70,10 +71,10 @@ static void judge(struct profile *profile, const struct io_request *request, uin
 	if (request->type.op != IO_FLUSH)
 		backlog_add(&profile->backlog, request->done_ns, total_ns, bytes, usual_ns,
 			    hindered);
-	stalls_add(&profile->stalls, request->done_ns, owner, (uint32_t)(bytes / SECTOR_BYTES));
+	history_add(&profile->stalls.history, request->done_ns, owner, bytes, err);
 	if (unlikely(slow) &&
 	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow))
-		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns);
+		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns, err);
 	profile->last_was_slow = slow;
 	profile->last_done_ns = max_u64(profile->last_done_ns, request->done_ns);
 }
@@ -101,7 +102,7 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		     io_request_data_bytes(request),
 		     io_request_latency_ns(request, IO_FROM_CREATION));
 	if (owner)
-		judge(profile, request, owner->namesake);
+		judge(profile, request, owner, err);
 }
 
 void profile_stray(struct profile *profile, const struct io_event *event)
@@ -173,6 +174,7 @@ void profile_conclude(struct profile *profile, const struct sizing_limits *limit
 	for (uint32_t op = 0; op < IO_OP_COUNT; op++)
 		histogram_merge(&profile->latency, &profile->ops[op].device);
 	sizing_finish(&profile->sizing, limits, duration_ns);
+	owners_conclude(&profile->owners);
 	timeline_cover(&profile->timeline, duration_ns);
 	ceiling_find(&profile->backlog, profile->ceilings);
 	profile->finding = find(profile);
@@ -194,6 +196,7 @@ void profile_free(struct profile *profile)
 		histogram_free(histograms[i]);
 	baseline_free(&profile->baseline);
 	backlog_free(&profile->backlog);
+	stalls_free(&profile->stalls);
 	owners_free(&profile->owners);
 	free(profile->stuck);
 }

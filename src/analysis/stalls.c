@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/stalls.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#include "analysis/owners.h"
 
 /* blksnoop-report(8) states and explains these. */
 #define SLOW_FACTOR 10
@@ -18,31 +17,6 @@ bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone)
 	       total_ns >= min_u64(SLOW_FACTOR * baseline_ns, ALWAYS_SLOW_NS);
 }
 
-static double score(const struct stall *stall, const struct stall_share *share)
-{
-	return load_score(share->requests, stall->requests, share->bytes, stall->bytes);
-}
-
-/* With more owners than places, the smallest gives way, so a share is never overstated. */
-static void add_share(struct stall *stall, struct stall_share added)
-{
-	struct stall_share *smallest = stall->shares;
-
-	for (uint32_t i = 0; i < STALL_SHARES; i++) {
-		struct stall_share *share = &stall->shares[i];
-
-		if (share->owner == added.owner || !share->requests) {
-			added.requests += share->requests;
-			added.bytes += share->bytes;
-			*share = added;
-			return;
-		}
-		if (score(stall, share) < score(stall, smallest))
-			smallest = share;
-	}
-	*smallest = added;
-}
-
 static void absorb(struct stall *into, const struct stall *from)
 {
 	into->start_ns = min_u64(into->start_ns, from->start_ns);
@@ -52,10 +26,6 @@ static void absorb(struct stall *into, const struct stall *from)
 		into->worst_queue_ns = from->worst_queue_ns;
 	}
 	into->slow_requests += from->slow_requests;
-	into->requests += from->requests;
-	into->bytes += from->bytes;
-	for (uint32_t i = 0; i < STALL_SHARES && from->shares[i].requests; i++)
-		add_share(into, from->shares[i]);
 }
 
 static void leave_out_mildest(struct stall_finder *finder)
@@ -72,36 +42,30 @@ static void leave_out_mildest(struct stall_finder *finder)
 		(--finder->count - mildest) * sizeof(struct stall));
 }
 
-static void tally(struct stall_finder *finder, struct stall *stall)
+static struct stall *begin_stall(struct stall_finder *finder, struct error *err)
 {
-	uint64_t next = max_u64(finder->tallied, sub_or_zero(finder->completions, STALL_HISTORY));
+	struct stall *stalls;
 
-	for (; next < finder->completions; next++) {
-		uint32_t slot = (uint32_t)(next % STALL_HISTORY);
-		uint64_t bytes = (uint64_t)finder->history[slot].sectors * SECTOR_BYTES;
-
-		if (finder->history[slot].done_ns < stall->start_ns)
-			continue;
-		stall->requests++;
-		stall->bytes += bytes;
-		add_share(stall, (struct stall_share){ finder->history[slot].owner, 1, bytes });
-	}
-	finder->tallied = next;
+	if (finder->count == STALLS_KEPT)
+		leave_out_mildest(finder);
+	stalls = alloc_grow(finder->stalls, finder->count, sizeof(*stalls), err);
+	if (!stalls)
+		return NULL;
+	finder->stalls = stalls;
+	stalls[finder->count] = (struct stall){ .start_ns = UINT64_MAX };
+	return &stalls[finder->count++];
 }
 
 void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t total_ns,
-		     uint64_t queue_ns)
+		     uint64_t queue_ns, struct error *err)
 {
-	struct stall *last;
+	struct stall *last = finder->count ? &finder->stalls[finder->count - 1] : NULL;
+	const struct name_tally *load;
 
-	if (finder->count == STALLS_KEPT &&
-	    done_ns - total_ns > finder->stalls[finder->count - 1].end_ns + GAP_NS)
-		leave_out_mildest(finder);
-	last = &finder->stalls[finder->count ? finder->count - 1 : 0];
-	if (!finder->count || done_ns - total_ns > last->end_ns + GAP_NS) {
-		last = &finder->stalls[finder->count++];
-		*last = (struct stall){ .start_ns = UINT64_MAX };
-	}
+	if (!last || done_ns - total_ns > last->end_ns + GAP_NS)
+		last = begin_stall(finder, err);
+	if (!last)
+		return;
 	absorb(last, &(struct stall){ .start_ns = done_ns - total_ns,
 				      .end_ns = done_ns,
 				      .worst_ns = total_ns,
@@ -112,18 +76,12 @@ void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t tot
 		absorb(last - 1, last);
 		finder->count--;
 	}
-	tally(finder, last);
-}
-
-const struct stall_share *stall_top_share(const struct stall *stall)
-{
-	const struct stall_share *top = stall->shares;
-
-	for (uint32_t i = 1; i < STALL_SHARES; i++) {
-		if (score(stall, &stall->shares[i]) > score(stall, top))
-			top = &stall->shares[i];
-	}
-	return top;
+	load = history_since(&finder->history, last->start_ns, err);
+	if (!load)
+		return;
+	last->requests = load->requests;
+	last->bytes = load->bytes;
+	last->top = name_tally_top(load);
 }
 
 const struct stall *stalls_worst(const struct stall_finder *finder)
@@ -144,4 +102,10 @@ uint64_t stalls_total_ns(const struct stall_finder *finder)
 	for (uint32_t i = 0; i < finder->count; i++)
 		total_ns += finder->stalls[i].end_ns - finder->stalls[i].start_ns;
 	return total_ns;
+}
+
+void stalls_free(struct stall_finder *finder)
+{
+	history_free(&finder->history);
+	free(finder->stalls);
 }

@@ -64,6 +64,13 @@ int map_put(struct map *map, uint64_t key, uint32_t value, struct error *err)
 	return 0;
 }
 
+void map_clear(struct map *map)
+{
+	if (map->count)
+		memset(map->slots, 0, map->size * sizeof(*map->slots));
+	map->count = 0;
+}
+
 void map_free(struct map *map)
 {
 	free(map->slots);

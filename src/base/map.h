@@ -30,7 +30,8 @@ uint64_t hash_bytes(uint64_t digest, const void *data, size_t length);
 
 uint32_t map_get(const struct map *map, uint64_t key);
 int map_put(struct map *map, uint64_t key, uint32_t value, struct error *err);
-/* Leaves an empty table. */
+/* Both leave an empty table. The first keeps its memory. */
+void map_clear(struct map *map);
 void map_free(struct map *map);
 
 #endif

@@ -124,13 +124,12 @@ static void write_stalls(struct page *page, const struct report *report,
 	ADD_ROW(table, "start", "length", "worst", "top owner", "requests", "bytes");
 	for (uint32_t i = 0; i < finder->count; i++) {
 		const struct stall *stall = &finder->stalls[i];
-		const struct stall_share *top = stall_top_share(stall);
+		const struct owner *top = &stall->top;
 
 		if (is_among_worst(finder, i, page->list_rows))
 			ADD_ROW(table, moment_words(report, stall->start_ns).text,
 				duration_words(stall->end_ns - stall->start_ns).text,
-				duration_words(stall->worst_ns).text,
-				owner_name(&profile->owners.all[top->owner]).text,
+				duration_words(stall->worst_ns).text, owner_name(top).text,
 				share_words(top->requests, stall->requests).text,
 				share_words(top->bytes, stall->bytes).text);
 	}
@@ -196,10 +195,7 @@ static void write_owners(struct page *page, const struct profile *profile)
 	struct table *table = begin_table(page, "lrrrrr");
 	const struct owner *top[TABLE_ROWS];
 	uint32_t count = owners_rank(&profile->owners, top, page->list_rows);
-	uint64_t bytes = 0;
 
-	for (uint32_t i = 0; i < profile->owners.count; i++)
-		bytes += profile->owners.all[i].bytes;
 	ADD_ROW(table, "", "PID", "requests", "", "bytes", "");
 	for (uint32_t i = 0; i < count; i++)
 		ADD_ROW(table, owner_name(top[i]).text,
@@ -207,7 +203,7 @@ static void write_owners(struct page *page, const struct profile *profile)
 			count_words(top[i]->requests).text,
 			share_words(top[i]->requests, profile->requests).text,
 			size_words((double)top[i]->bytes).text,
-			share_words(top[i]->bytes, bytes).text);
+			share_words(top[i]->bytes, profile->owners.bytes).text);
 	page->ops->table(page, "Owners", table);
 	write_more(page, profile->owners.count, "smaller");
 }

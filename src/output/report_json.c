@@ -79,7 +79,7 @@ static void write_stalls(struct json *json, const struct report *report,
 	json_open(json, "stalls", '[');
 	for (uint32_t i = 0; i < profile->stalls.count; i++) {
 		const struct stall *stall = &profile->stalls.stalls[i];
-		const struct stall_share *top = stall_top_share(stall);
+		const struct owner *top = &stall->top;
 
 		json_open(json, NULL, '{');
 		write_s(json, "start_s", sub_or_zero(stall->start_ns, report->sink.start_ns));
@@ -88,7 +88,7 @@ static void write_stalls(struct json *json, const struct report *report,
 		write_us(json, "worst_us", stall->worst_ns);
 		write_us(json, "worst_queue_us", stall->worst_queue_ns);
 		json_u64(json, "slow_requests", stall->slow_requests);
-		json_string(json, "top_comm", profile->owners.all[top->owner].comm);
+		json_string(json, "top_comm", top->comm);
 		json_real(json, "top_request_share",
 			  (double)top->requests / (double)max_u64(stall->requests, 1), 4);
 		json_real(json, "top_byte_share",

@@ -154,7 +154,7 @@ static void add_stalls(struct prose *prose, const struct report *report,
 		       const struct profile *profile)
 {
 	const struct stall *worst = stalls_worst(&profile->stalls);
-	const struct stall_share *top = stall_top_share(worst);
+	const struct owner *top = &worst->top;
 	uint64_t count = profile->stalls.count + profile->stalls.left_out;
 	bool most = 2 * top->requests > worst->requests || 2 * top->bytes > worst->bytes;
 
@@ -175,11 +175,9 @@ static void add_stalls(struct prose *prose, const struct report *report,
 			  share_words(worst->worst_queue_ns, worst->worst_ns).text);
 	if (worst->requests == 1)
 		prose_add(prose, ", with no other load on it.");
-	else if (profile->creations_seen ||
-		 strncmp(profile->owners.all[top->owner].comm, "kworker", 7) != 0)
+	else if (profile->creations_seen || strncmp(top->comm, "kworker", 7) != 0)
 		prose_add(prose, ", and %s of the load came from %s.",
-			  most ? "most" : "the largest part",
-			  owner_name(&profile->owners.all[top->owner]).text);
+			  most ? "most" : "the largest part", owner_name(top).text);
 	else
 		prose_add(prose, ".");
 }

@@ -139,8 +139,8 @@ static void assert_stall_owners(const struct profile *profile, const char *first
 	const struct stall *stalls = profile->stalls.stalls;
 
 	ck_assert_uint_eq(profile->stalls.count, 2);
-	ck_assert_str_eq(profile->owners.all[stall_top_share(&stalls[0])->owner].comm, first);
-	ck_assert_str_eq(profile->owners.all[stall_top_share(&stalls[1])->owner].comm, second);
+	ck_assert_str_eq(stalls[0].top.comm, first);
+	ck_assert_str_eq(stalls[1].top.comm, second);
 }
 
 /* Two floods of different sizes, with quiet before, between and after. */
