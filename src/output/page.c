@@ -50,8 +50,9 @@ static void write_operations(struct page *page, const struct report *report,
 		if (count)
 			ADD_ROW(table, io_op_name(i), count_words(count).text,
 				rate_words(report_per_second(report, count)).text,
-				op->bytes ? size_words(report_per_second(report, op->bytes)).text :
-					    "-",
+				op->bytes && i != IO_OTHER ?
+					size_words(report_per_second(report, op->bytes)).text :
+					"-",
 				op->bytes ? size_words((double)op->bytes / (double)count).text :
 					    "-",
 				op->bytes ? share_words(op->sequential, op->issues).text : "-",

@@ -31,8 +31,11 @@ static void write_wall_time(struct json *json, const struct report *report, uint
 	json_string(json, "start_time", prose.text);
 }
 
-static void write_op(struct json *json, const struct report *report, const struct op_profile *op)
+static void write_op(struct json *json, const struct report *report, const struct profile *profile,
+		     enum io_op kind)
 {
+	const struct op_profile *op = &profile->ops[kind];
+
 	json_u64(json, "count", op->device.count);
 	json_u64(json, "bytes", op->bytes);
 	write_us(json, "p50_us", histogram_permille(&op->device, 500));
@@ -40,7 +43,8 @@ static void write_op(struct json *json, const struct report *report, const struc
 	write_us(json, "p999_us", histogram_permille(&op->device, 999));
 	write_us(json, "max_us", op->device.max);
 	json_real(json, "iops", report_per_second(report, op->device.count), 2);
-	json_real(json, "bytes_per_s", report_per_second(report, op->bytes), 0);
+	json_real(json, "bytes_per_s", kind == IO_OTHER ? 0 : report_per_second(report, op->bytes),
+		  0);
 	json_u64(json, "mean_bytes", div_round(op->bytes, max_u64(op->device.count, 1)));
 	json_real(json, "sequential_share", (double)op->sequential / (double)max_u64(op->issues, 1),
 		  4);
@@ -181,7 +185,7 @@ static void write_device(struct json *json, const struct report *report,
 	json_open(json, "ops", '{');
 	for (enum io_op op = IO_READ; op < IO_OP_COUNT; op++) {
 		json_open(json, io_op_name(op), '{');
-		write_op(json, report, &profile->ops[op]);
+		write_op(json, report, profile, op);
 		json_close(json, '}');
 	}
 	json_close(json, '}');

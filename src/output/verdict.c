@@ -284,6 +284,10 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 		add_stalls(&prose, report, profile);
 	else if (profile->finding >= FINDING_TOO_LITTLE)
 		add_quiet_finding(&prose, report, profile);
+	if (profile->refused_commands)
+		prose_add(&prose, " It refused %s command%s, as an empty drive does when polled.",
+			  count_words(profile->refused_commands).text,
+			  plural(profile->refused_commands));
 	add_limits(&prose, report, profile);
 	add_caveats(&prose, report);
 	return prose;

@@ -12,14 +12,15 @@ large() {
 	awk -v type="$1" 'BEGIN { for (i = 1; i <= 40; i++) print 1 + i / 20, 1.001 + i / 20, "mkfs", 7, type, "8,0", i * 65536, 65536 }' |
 		trace_of >large.txt
 }
-load='.devices[0] | [.ops.write.count, .ops.other.count, .sizing[-1].peak_bytes_per_s, .owners[0].bytes]'
+load='.devices[0] | [.ops.write.count, .ops.other.count, .ops.other.bytes_per_s, .sizing[-1].peak_bytes_per_s, .owners[0].bytes]'
 burst_bytes() { blksnoop ioburst --json --bandwidth 10 --input large.txt 2>err | jq -s '[.. | .burst_bytes? | numbers] | add'; }
 large WS
-same "writes are bandwidth" "$(facts large.txt "$load") $(burst_bytes)" "[40,0,671088640,1342177280] 1342177280"
+same "writes are bandwidth" "$(facts large.txt "$load") $(burst_bytes)" "[40,0,0,671088640,1342177280] 1342177280"
 for type in WZ WZS N NS; do
 	large "$type"
-	same "$type is not" "$(facts large.txt "$load") $(burst_bytes)" "[0,40,0,0] 0"
+	same "$type is not" "$(facts large.txt "$load") $(burst_bytes)" "[0,40,0,0,0] 0"
 done
+has "nor on the screen" "$(blksnoop report --input large.txt | tr -s ' ')" "other 40 20.5 - 32 MiB"
 
 cat >bcc.log <<'END'
 TIME(s)     COMM           PID    DISK    T SECTOR     BYTES  LAT(ms)
@@ -41,6 +42,7 @@ polls() {
 troubles='[.devices[] | [.dev, .finding, .error_count, .refused_commands]]'
 polls N >polls.txt
 same "failed polls do not outrank a stall" "$(facts polls.txt "$troubles")" '[["8,0","stalls",0,0],["8,48","too_little_data",0,3]]'
+has "but are told" "$(facts polls.txt '.devices[1].verdict')" "It refused 3 commands"
 sed 1d polls.txt >late.txt
 same "nor does one whose issue is missing" "$(facts late.txt "$troubles")" '[["8,0","stalls",0,0],["8,48","too_little_data",0,3]]'
 for request in "FF 8,0 0 0" "N 8,0 0 2048" "ZR 8,0 524288 0" "R 8,0 0 1"; do
