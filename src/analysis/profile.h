@@ -27,10 +27,18 @@ struct stuck_request {
 	uint64_t age_ns;
 };
 
+/* A disk took "factor" times as long as "peer", in the same stack, for the same work. */
+struct slow_member {
+	double factor; /* 0 if it did not */
+	struct io_dev stack, peer;
+	enum io_op op;
+};
+
 /* In order of urgency. */
 enum finding {
 	FINDING_STUCK,
 	FINDING_ERRORS,
+	FINDING_SLOW_MEMBER,
 	FINDING_CEILING,
 	FINDING_STALLS,
 	FINDING_TOO_LITTLE,
@@ -78,6 +86,7 @@ struct profile {
 	struct histogram latency;   /* of all operations */
 	struct ceiling ceilings[2]; /* the main one first */
 	enum finding finding;
+	struct slow_member slow_member; /* set after that, by members_compare() */
 };
 
 /* "start_ns" is when the trace began. */

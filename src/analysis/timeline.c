@@ -28,3 +28,13 @@ uint64_t timeline_worst_ns(const struct timeline *timeline, uint64_t duration_ns
 		worst_ns = max_u64(worst_ns, timeline->columns[i].worst_ns);
 	return worst_ns;
 }
+
+uint64_t timeline_requests(const struct timeline *timeline, uint32_t part, uint32_t parts)
+{
+	uint32_t end = TIMELINE_COLUMNS * (part + 1) / parts;
+	uint64_t requests = 0;
+
+	for (uint32_t i = TIMELINE_COLUMNS * part / parts; i < end; i++)
+		requests += timeline->columns[i].requests;
+	return requests;
+}

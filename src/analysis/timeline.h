@@ -43,5 +43,7 @@ static inline void timeline_add(struct timeline *timeline, uint64_t time_ns, uin
 /* The slowest request that completed in one of "parts" equal parts of the run; 0 if none did. */
 uint64_t timeline_worst_ns(const struct timeline *timeline, uint64_t duration_ns, uint32_t part,
 			   uint32_t parts);
+/* The requests that completed in one of "parts" equal groups of columns. */
+uint64_t timeline_requests(const struct timeline *timeline, uint32_t part, uint32_t parts);
 
 #endif

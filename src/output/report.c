@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/members.h"
 #include "analysis/selection.h"
 #include "output/units.h"
 
@@ -143,6 +144,7 @@ static void report_finish(struct sink *sink, const struct io_audit *audit)
 					 sink->err);
 		report->devices[report->device_count++] = device;
 	}
+	members_compare(&sink->info->devices, &report->states);
 	qsort((void *)report->devices, report->device_count, sizeof(void *), by_urgency);
 }
 

@@ -26,8 +26,12 @@ static const char *plural(uint64_t count)
 
 const char *finding_name(enum finding finding)
 {
-	static const char *const names[] = { "stuck",		"errors", "ceiling", "stalls",
-					     "too_little_data", "slow",	  "healthy" };
+	static const char *const names[] = {
+		[FINDING_STUCK] = "stuck",	[FINDING_ERRORS] = "errors",
+		[FINDING_SLOW_MEMBER] = "slow", [FINDING_CEILING] = "ceiling",
+		[FINDING_STALLS] = "stalls",	[FINDING_TOO_LITTLE] = "too_little_data",
+		[FINDING_SLOW] = "slow",	[FINDING_HEALTHY] = "healthy",
+	};
 
 	return names[finding];
 }
@@ -150,6 +154,19 @@ static void add_stuck(struct prose *prose, const struct report *report,
 		prose_add(prose, "; check the path to the device, and the kernel's log.");
 }
 
+static void add_slow_member(struct prose *prose, const struct report *report,
+			    const struct profile *profile)
+{
+	const struct device_table *table = &report->sink.info->devices;
+	const struct slow_member *slow = &profile->slow_member;
+	char stack[DEVICE_NAME_SIZE], disk[DEVICE_NAME_SIZE], peer[DEVICE_NAME_SIZE];
+
+	prose_add(prose, "%s%s: %s took %.0f times as long as %s for the same %ss.",
+		  *prose->text ? " " : "", device_table_name(table, slow->stack, stack),
+		  report_device_name(report, profile, disk), slow->factor,
+		  device_table_name(table, slow->peer, peer), io_op_name(slow->op));
+}
+
 static void add_stalls(struct prose *prose, const struct report *report,
 		       const struct profile *profile)
 {
@@ -260,6 +277,10 @@ struct prose verdict_prose(const struct report *report, const struct profile *pr
 		prose_add(&prose, "%s returned %s error%s (%s); check the kernel's log.", subject,
 			  count_words(profile->errors).text, plural(profile->errors),
 			  errors_prose(profile).text);
+		subject = " It";
+	}
+	if (profile->slow_member.factor > 0) {
+		add_slow_member(&prose, report, profile);
 		subject = " It";
 	}
 	if (profile->ceilings[0].kind != CEILING_NONE) {

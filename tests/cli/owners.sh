@@ -49,3 +49,7 @@ report_on 'reads(100, "app", 7); begin("app", 7, 0)
 	for (i = 0; i < 5000; i++) { reads(1, "job-" i, 100 + i); if (i < 3000 && i % 3 == 0) reads(1, "hog", 8) }
 	end(0)'
 same "a stall's owner among thousands of names" "$(query '.stalls[0].top_comm')" hog
+
+blksnoop report --json --input "$TESTS_DIR/data/stacks/mirror-slow-leg.blk" >report.json
+same "a mirror's slow leg comes first" "$(jq -r '.devices[] | .name, .finding' report.json | xargs)" "vdd slow vda healthy"
+same "  with the comparison" "$(query .verdict)" "md0: vdd took 135 times as long as vda for the same writes."
