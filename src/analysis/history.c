@@ -110,7 +110,7 @@ static COLD struct history_slice *begin_slice(struct history *history, struct er
 	if (history->slice_count == min_u64(history->slices_joined + JOIN_EVERY, HISTORY_SLICES) &&
 	    join_slices(history, err))
 		return NULL;
-	if (history->slice_count == history->slices_allocated) {
+	if (!history->slices || history->slice_count == history->slices_allocated) {
 		struct history_slice *slices =
 			alloc_grow(history->slices, history->slice_count, sizeof(*slices), err);
 

@@ -59,11 +59,12 @@ static struct stall *begin_stall(struct stall_finder *finder, struct error *err)
 void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t total_ns,
 		     uint64_t queue_ns, struct error *err)
 {
-	struct stall *last = finder->count ? &finder->stalls[finder->count - 1] : NULL;
+	bool goes_on = finder->count &&
+		       done_ns - total_ns <= finder->stalls[finder->count - 1].end_ns + GAP_NS;
+	struct stall *last =
+		goes_on ? &finder->stalls[finder->count - 1] : begin_stall(finder, err);
 	const struct name_tally *load;
 
-	if (!last || done_ns - total_ns > last->end_ns + GAP_NS)
-		last = begin_stall(finder, err);
 	if (!last)
 		return;
 	absorb(last, &(struct stall){ .start_ns = done_ns - total_ns,
