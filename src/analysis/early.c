@@ -36,6 +36,8 @@ bool early_take(struct early_completions *early, const struct pending_table *tab
 				break;
 		} else if (at->kind == IO_EVENT_COMPLETE &&
 			   (!has_place || at->sector == entry->key.sector) &&
+			   (at->time_ns > entry->request.issued_ns ||
+			    at->sectors >= entry->key.sectors) &&
 			   match_completion(table, at) == entry) {
 			first = at;
 		}

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/match.h"
+#include "analysis/stamp.h"
 
 #define STALE_NS (100 * NS_PER_MS)
 
@@ -64,15 +65,7 @@ static inline struct pending *begin(struct pairer *pairer, const struct io_event
 	entry = pending_add(table, &key, state == PENDING_ISSUED, pairer->err);
 	if (!entry)
 		return NULL;
-	entry->request.created_ns = event->time_ns;
-	entry->request.dev = event->dev;
-	entry->request.type = event->type;
-	entry->request.owner = event->task;
-	entry->request.error = 0;
-	entry->request.creation_seen = state == PENDING_CREATED;
-	entry->request.insert_seen = false;
-	entry->first_seen_ns = event->time_ns;
-	entry->emulated_fua = false;
+	stamp_start(entry, event);
 	/* Under a coarse clock, its issue may have been read already. */
 	entry->suspect = event->time_ns == pairer->bare_issue_ns;
 	return entry;
@@ -82,6 +75,7 @@ static void on_create(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending *entry;
 
+	pairer->creations_seen = true;
 	if (unlikely(event->type.preflush))
 		flushes_wait(&pairer->flushes, event, &event->task, true);
 	/* An empty flush is never issued itself, and a passthrough command has no device yet. */
@@ -145,44 +139,6 @@ COLD static void retire_silent_flush(struct pairer *pairer, struct io_dev dev)
 	flushes_complete(&pairer->flushes, dev);
 }
 
-static void note_first_issue(struct pairer *pairer, struct pending *entry,
-			     const struct io_event *event)
-{
-	struct io_request *request = &entry->request;
-
-	/* The kernel strips FUA for a device that lacks it, and flushes afterwards instead. */
-	entry->emulated_fua = request->creation_seen && request->type.fua && !event->type.fua;
-	entry->in_sequence = request->type.preflush;
-	if (!request->insert_seen) {
-		request->queued_ns = event->time_ns;
-		request->inserter = event->task;
-	}
-	if (entry->key.op == IO_FLUSH)
-		flushes_issue(&pairer->flushes, request);
-}
-
-/* No time may follow the issue, whatever a rival or another CPU's clock made of it. */
-static void order_times(struct io_request *request)
-{
-	request->queued_ns = min_u64(request->queued_ns, request->issued_ns);
-	request->created_ns = min_u64(request->created_ns, request->queued_ns);
-}
-
-static void note_issue(struct pending *entry, const struct io_event *event)
-{
-	struct io_request *request = &entry->request;
-
-	request->issued_ns = event->time_ns;
-	order_times(request);
-	request->issuer = event->task;
-	request->type = event->type;
-	request->type.op = entry->key.op;
-	request->sector = entry->key.sector;
-	request->bytes = (uint64_t)entry->key.sectors * SECTOR_BYTES;
-	if (!entry->key.sectors && entry->key.op == IO_OTHER)
-		request->bytes = event->command_bytes;
-}
-
 static inline void finish(struct pairer *pairer, struct pending *entry,
 			  const struct io_event *event)
 {
@@ -204,7 +160,7 @@ static inline void complete(struct pairer *pairer, struct pending *entry,
 			    const struct io_event *event)
 {
 	if (unlikely(entry->key.state != PENDING_ISSUED)) {
-		order_times(&entry->request);
+		stamp_order_times(&entry->request);
 		pairer->ops->issue(pairer, &entry->request, true);
 	}
 	if (!entry->request.error)
@@ -218,7 +174,8 @@ static inline void complete(struct pairer *pairer, struct pending *entry,
 		      entry->key.sectors - event->sectors);
 }
 
-COLD static void complete_from_early(struct pairer *pairer, struct pending *entry)
+COLD static void complete_from_early(struct pairer *pairer, struct pending *entry,
+				     const struct io_event *issue)
 {
 	struct io_event completion;
 	bool is_partial = true;
@@ -228,6 +185,8 @@ COLD static void complete_from_early(struct pairer *pairer, struct pending *entr
 		/* Its error was counted when it went by. */
 		completion.error = 0;
 		pairer->audit.unmatched--;
+		pairer->last_early = *issue;
+		pairer->clock_is_coarse |= completion.time_ns == issue->time_ns;
 		complete(pairer, entry, &completion);
 	}
 }
@@ -258,6 +217,10 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 	if (unlikely(pairer->has_gaps || pairer->has_suspects))
 		drop_stale_equal(pairer, event);
 	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
+	if (entry && unlikely(entry->finished) && entry->first_seen_ns == event->time_ns) {
+		pending_remove(&pairer->table, entry);
+		return;
+	}
 	again = entry && entry->issued;
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_ISSUED, key.sector, key.sectors);
@@ -270,14 +233,14 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 			return;
 	}
 	pairer->issues_traced = true;
-	entry->suspect = false;
+	entry->suspect = entry->finished = false;
 	if (!again)
-		note_first_issue(pairer, entry, event);
+		stamp_first_issue(&pairer->flushes, entry, event);
 	if (!entry->partial)
-		note_issue(entry, event);
+		stamp_issue(entry, event);
 	pairer->ops->issue(pairer, &entry->request, again);
 	if (unlikely(event->time_ns <= pairer->early.latest_ns))
-		complete_from_early(pairer, entry);
+		complete_from_early(pairer, entry, event);
 }
 
 COLD static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
@@ -321,6 +284,19 @@ COLD static void on_unmatched(struct pairer *pairer, const struct io_event *even
 	pairer->ops->stray(pairer, event);
 }
 
+/* Whether a completion that fits this request may well be the end of something else. */
+static bool is_doubtful(const struct pairer *pairer, const struct pending *entry,
+			const struct io_event *event)
+{
+	/* Only a failure ends a requeued request; a coarse clock may have put its reissue later. */
+	if (entry->key.state == PENDING_REQUEUED)
+		return entry->key.sectors && !event->error;
+	/* It may be a shorter request's: one dropped at a gap, or whose issue is still to be read.
+	 */
+	return event->sectors < entry->key.sectors &&
+	       (event->time_ns < pairer->whole_until_ns || pairer->clock_is_coarse);
+}
+
 static void on_complete(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending *entry = match_completion(&pairer->table, event);
@@ -331,6 +307,10 @@ static void on_complete(struct pairer *pairer, const struct io_event *event)
 	    (!entry->issued || pairer->tasks_filtered)) {
 		/* It failed unissued, or was issued again by a task that is filtered out. */
 		pending_remove(&pairer->table, entry);
+		entry = NULL;
+	}
+	if (entry && unlikely(is_doubtful(pairer, entry, event))) {
+		entry->suspect = pairer->has_suspects = true;
 		entry = NULL;
 	}
 	if (entry && unlikely(event->time_ns < entry->request.issued_ns)) {
@@ -366,6 +346,26 @@ COLD static void requeue(struct pairer *pairer, const struct io_event *event)
 	rivals_join(&pairer->table, entry, event->time_ns);
 }
 
+COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
+{
+	struct io_event *last = &pairer->last_early;
+	struct pending *entry;
+
+	pairer->features |= TRACE_REQUEUES;
+	pairer->audit.requeues++;
+	if (last->kind != IO_EVENT_ISSUE || last->time_ns != event->time_ns ||
+	    !io_dev_equal(last->dev, event->dev) || last->sector != event->sector ||
+	    last->sectors != event->sectors) {
+		requeue(pairer, event);
+		return;
+	}
+	/* Issue, requeue, reissue and completion all fell into one tick of a coarse clock. */
+	entry = begin(pairer, last, PENDING_REQUEUED);
+	if (entry)
+		entry->finished = entry->suspect = true;
+	last->kind = IO_EVENT_TICK;
+}
+
 void pairer_assume_requeue(struct pairer *pairer, const struct io_event *issue)
 {
 	struct pending_key key = match_key(issue, PENDING_INSERTED);
@@ -394,10 +394,22 @@ COLD static void on_gap(struct pairer *pairer, const struct io_event *event)
 		drop(pairer, pairer->table.waiting.oldest);
 	flushes_clear(&pairer->flushes);
 	early_clear(&pairer->early);
+	pairer->at_gap = true;
+}
+
+COLD static void resume_after_gap(struct pairer *pairer, uint64_t now_ns)
+{
+	pairer->at_gap = false;
+	pairer->whole_until_ns = now_ns + STALE_NS;
+	/* The gap may have taken the completions of what starts in this tick. */
+	if (pairer->clock_is_coarse)
+		pairer->blind_until_ns = max_u64(pairer->blind_until_ns, now_ns + 1);
 }
 
 void pairer_event(struct pairer *pairer, const struct io_event *event)
 {
+	if (unlikely(pairer->at_gap) && event->kind != IO_EVENT_LOST)
+		resume_after_gap(pairer, event->time_ns);
 	/* What starts while another CPU's events are missing may also end unseen. */
 	if (unlikely(event->time_ns < pairer->blind_until_ns) && io_event_has_task(event->kind)) {
 		pairer->audit.dropped += event->kind == IO_EVENT_ISSUE;
@@ -417,9 +429,7 @@ void pairer_event(struct pairer *pairer, const struct io_event *event)
 		on_complete(pairer, event);
 		break;
 	case IO_EVENT_REQUEUE:
-		pairer->features |= TRACE_REQUEUES;
-		pairer->audit.requeues++;
-		requeue(pairer, event);
+		on_requeue(pairer, event);
 		break;
 	case IO_EVENT_MERGE:
 		pairer->features |= TRACE_MERGES;

@@ -48,12 +48,16 @@ struct pairer {
 	struct flushes flushes;
 	bool flushes_complete; /* before Linux 3.18 they do not */
 	uint64_t blind_until_ns;
-	bool has_gaps;	   /* events may be missing at places that are not marked */
-	bool has_suspects; /* some issued request has been marked as suspect */
-	bool issues_traced;
+	bool at_gap;		 /* no event has come since the last gap */
+	uint64_t whole_until_ns; /* until then, a short completion is not taken as a partial one */
+	bool has_gaps;		 /* events may be missing at places that are not marked */
+	bool has_suspects;	 /* some issued request has been marked as suspect */
+	bool issues_traced, creations_seen;
+	bool clock_is_coarse;	/* a completion was read before an issue of the same time */
 	uint64_t bare_issue_ns; /* the time of the latest issue that found no waiting request */
 
 	struct early_completions early;
+	struct io_event last_early; /* the latest issue whose completion was read before it */
 };
 
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,

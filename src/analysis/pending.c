@@ -160,6 +160,7 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 	entry->partial = false;
 	entry->reported_stuck = false;
 	entry->ambiguous = false;
+	entry->finished = false;
 	hash_in(entry);
 	list_in(table, entry);
 	return entry;

@@ -38,6 +38,7 @@ struct pending {
 	bool issued;		/* at least once; decides which list it is on */
 	bool partial;		/* some of it has completed */
 	bool reported_stuck;
+	bool finished;	   /* it was passed on already, and only its reissue is still to be read */
 	bool suspect;	   /* it may have ended without a proper completion */
 	bool ambiguous;	   /* it has had a rival, and may stand for that one */
 	bool in_sequence;  /* it was created with a flush in front */

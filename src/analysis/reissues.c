@@ -40,12 +40,12 @@ static const struct pending *find_repeated(const struct pairer *pairer,
 }
 
 static void start_tally(struct reissue_tally *tally, const struct pending *oldest,
-			const struct io_event *issue)
+			const struct io_event *issue, bool creations_seen)
 {
 	*tally = (struct reissue_tally){
 		.scanned = 1,
 		.unfinished = 2,
-		.lacks_creation = oldest->key.sectors && oldest->prev_equal->request.creation_seen,
+		.lacks_creation = oldest->key.sectors && creations_seen,
 		.last_equal_ns = issue->time_ns,
 		.latest_ns = issue->time_ns,
 	};
@@ -89,8 +89,13 @@ static enum answer look_ahead(struct reissues *reissues, bool input_ended)
 		const struct io_event *event =
 			&reissues->held[(reissues->first + tally->scanned) % REISSUES_EVENTS];
 
-		if (event->kind == IO_EVENT_REQUEUE || event->kind == IO_EVENT_LOST)
+		if (event->kind == IO_EVENT_REQUEUE)
 			return NEW_REQUEST;
+		/* The count cannot be finished; the later start is the one that is never too early.
+		 */
+		if (event->kind == IO_EVENT_LOST)
+			return tally->lacks_creation || tally->completions == 1 ? REISSUE :
+										  NEW_REQUEST;
 		tally->latest_ns = max_u64(tally->latest_ns, event->time_ns);
 		if (event->time_ns > issue->time_ns + REISSUES_NS)
 			return conclude(tally);
@@ -130,7 +135,7 @@ const struct io_event *reissues_next(struct reissues *reissues, struct pairer *p
 		const struct pending *repeated = find_repeated(pairer, event);
 
 		if (repeated)
-			start_tally(&reissues->tally, repeated, event);
+			start_tally(&reissues->tally, repeated, event, pairer->creations_seen);
 	}
 	answer = reissues->tally.scanned ? look_ahead(reissues, input_ended) : NEW_REQUEST;
 	if (answer == UNDECIDED)

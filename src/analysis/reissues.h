@@ -19,7 +19,7 @@ struct reissue_tally {
 	uint32_t scanned; /* events, the issue included; 0 if none is in question */
 	uint32_t unfinished;
 	uint32_t completions;
-	bool lacks_creation; /* although the request in flight had one */
+	bool lacks_creation; /* in an input that shows creations */
 	uint64_t last_equal_ns, latest_ns;
 };
 
