@@ -5,10 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/pattern.h"
+
 #define MATCHER_CACHE 64
-#define PATTERN_SIZE 1024
-/* regcomp() can take exponential time over nested repeats, so each has a cost. */
-#define COST_MAX 24
 
 /* A trace has few distinct names, and regexec() is slow. */
 struct matcher {
@@ -19,92 +18,19 @@ struct matcher {
 	} cache[MATCHER_CACHE];
 };
 
-struct translation {
-	char *next;
-	uint32_t cost;
-	bool in_set;
-	char previous; /* '*' after any repeat, ')' after a group, else 0 */
-};
-
-static const char *translate_repeat(struct translation *to, const char **from)
-{
-	size_t length = **from == '{' ? strspn(*from + 1, "0123456789,") + 2 : 1;
-
-	if (**from == '{' &&
-	    (length > 7 || (*from)[length - 1] != '}' || strtoul(*from + 1, NULL, 10) > 99 ||
-	     strtoul(*from + 1 + strcspn(*from, ",}"), NULL, 10) > 99))
-		return "a count in braces must be a number below 100";
-	/* Being lazy makes no difference to whether there is a match. */
-	if (to->previous == '*' && **from != '?')
-		return "it repeats a repeat";
-	if (to->previous != '*')
-		to->next = mempcpy(to->next, *from, length);
-	to->cost += (length > 1 ? 5U : 1U) * (to->previous == ')' ? 4 : 1);
-	to->previous = '*';
-	*from += length;
-	return NULL;
-}
-
-/* Takes one element. Returns why it cannot, or NULL. */
-static const char *translate_one(struct translation *to, const char **from)
-{
-	const char *p = *from;
-	size_t length = p[0] == '\\' && p[1] && (!to->in_set || p[1] == 'd') ? 2 : 1;
-
-	if (!to->in_set && strchr("*+?{", *p))
-		return translate_repeat(to, from);
-	if (length == 2 && p[1] >= '1' && p[1] <= '9')
-		return "back-references are not supported";
-	if (!to->in_set && p[0] == '(' && p[1] == '?') {
-		if (p[2] != ':')
-			return "of the (?...) forms, only (?:...) is supported";
-		*from += 2;
-	}
-	if (length == 2 && p[1] == 'd')
-		to->next = stpcpy(to->next, to->in_set ? "0-9" : "[0-9]");
-	else
-		to->next = mempcpy(to->next, p, length);
-	to->cost += length == 2 && strchr("bB<>", p[1]) ? 4 : 0;
-	to->previous = !to->in_set && *p == ')' ? ')' : '\0';
-	to->in_set = to->in_set ? *p != ']' : *p == '[';
-	*from += length;
-	return NULL;
-}
-
-/* Puts Python's common forms into POSIX ones. Returns why not, or NULL. */
-static const char *translate(char posix[PATTERN_SIZE], const char *from, bool anchored)
-{
-	struct translation to = { .next = stpcpy(posix, anchored ? "^(" : "") };
-
-	while (*from) {
-		const char *why = translate_one(&to, &from);
-
-		if (why)
-			return why;
-		if (to.next - posix > PATTERN_SIZE - 16)
-			return "it is too long";
-	}
-	stpcpy(to.next, anchored ? ")" : "");
-	return to.cost > COST_MAX ? "it has too many repeats" : NULL;
-}
-
 struct matcher *matcher_create(const char *pattern, bool anchored, bool ignore_case, char *reason,
 			       size_t size)
 {
 	char posix[PATTERN_SIZE];
-	const char *why = translate(posix, pattern, anchored);
+	const char *why = pattern_from_python(posix, pattern, anchored, ignore_case);
 	struct matcher *matcher = why ? NULL : calloc(1, sizeof(*matcher));
-	int status;
 
 	if (!matcher) {
 		snprintf(reason, size, "%s", why ? why : "out of memory");
 		return NULL;
 	}
-	status = regcomp(&matcher->regex, posix,
-			 REG_EXTENDED | REG_NOSUB | (ignore_case ? REG_ICASE : 0));
-	if (!status)
+	if (pattern_compile(&matcher->regex, posix, ignore_case, reason, size))
 		return matcher;
-	regerror(status, &matcher->regex, reason, size);
 	free(matcher);
 	return NULL;
 }

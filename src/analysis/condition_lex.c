@@ -91,6 +91,10 @@ const char *lexer_take_string(struct lexer *lexer)
 	if (lexer->err->failed || (quote != '\'' && quote != '"'))
 		return NULL;
 	for (p++; *p && *p != quote; p++) {
+		if (!raw && *p == '\\' && p[1] && strchr("abfnrtvxuUN01234567", p[1]))
+			lexer_fail(
+				lexer, p,
+				"Python reads this as a character's code; for a regular expression, write r'...'");
 		/* Any other backslash is kept, as Python does, for regular expressions. */
 		if (!raw && *p == '\\' && p[1] && strchr("\\'\"", p[1]))
 			p++;

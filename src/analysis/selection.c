@@ -5,19 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/pattern.h"
+
 int selection_set_name(struct selection *selection, const char *pattern, struct error *err)
 {
 	char reason[128];
-	int status;
 
 	if (selection->has_name)
 		regfree(&selection->name);
-	status = regcomp(&selection->name, pattern, REG_EXTENDED | REG_NOSUB);
-	selection->has_name = !status;
-	if (!status)
+	selection->has_name =
+		pattern_compile(&selection->name, pattern, false, reason, sizeof(reason));
+	if (selection->has_name)
 		return 0;
-	regerror(status, &selection->name, reason, sizeof(reason));
-	return error_usage(err, "'%s' is not an extended regular expression: %s", pattern, reason);
+	return error_usage(err,
+			   "'%.80s' is not an extended regular expression that can be used: %s",
+			   pattern, reason);
 }
 
 int selection_add_pid(struct selection *selection, uint32_t pid, struct error *err)
