@@ -15,8 +15,8 @@ struct intervals {
 
 /* If the current interval has ended by now, moves to the next and returns true. */
 bool intervals_step(struct intervals *intervals, uint64_t now_ns);
-/* Passes over a gap too long to print, as a bad timestamp makes. Returns how many it skipped. */
-uint64_t intervals_skip_gap(struct intervals *intervals, uint64_t now_ns);
+/* Passes over an idle spell that is too long to print. Returns how many intervals it skipped. */
+uint64_t intervals_skip_gap(struct intervals *intervals, uint64_t now_ns, bool was_live);
 
 static inline bool intervals_are_over(const struct intervals *intervals)
 {

@@ -58,6 +58,15 @@ static void set_unit(struct run *run, struct ioburst_view *view, int key, int *e
 	view->unit = (enum time_unit)(strchr(letters, key) - letters);
 }
 
+/* If a window may not hold even one request, the lightest load is all bursts. */
+static void check_limits(const struct burst_limits *limits, struct error *err)
+{
+	if (!limits->requests || limits->bytes < 512)
+		error_usage(err,
+			    "%s allows less than one request in a window; give a longer --window",
+			    limits->requests ? "--bandwidth" : "--iops");
+}
+
 static void ioburst_main(struct run *run, int argc, char **argv)
 {
 	struct ioburst_view view = { .format = &ioburst_text, .intervals.length_ns = NS_PER_S };
@@ -102,6 +111,7 @@ static void ioburst_main(struct run *run, int argc, char **argv)
 	run->prefers_data_disks = true;
 	run->selection.origin = IO_FROM_CREATION;
 	view.limits = burst_limits_scaled(iops, bandwidth, window_ns);
+	check_limits(&view.limits, err);
 	ioburst_view_init(&view, &run->out, run->selection.pid_count);
 	run_sink(run, &view.sink, &run->out);
 	ioburst_view_free(&view);

@@ -58,7 +58,7 @@ static void ioburst_advance(struct sink *sink, uint64_t now_ns)
 	while (intervals_step(intervals, now_ns) && !view->out->error) {
 		view->format->interval(view, intervals_start_ns(intervals), intervals->length_ns);
 		count_depths(view, 1);
-		count_depths(view, intervals_skip_gap(intervals, now_ns));
+		count_depths(view, intervals_skip_gap(intervals, now_ns, sink->info->replays_live));
 	}
 	sink->wake_ns = intervals->end_ns;
 	sink->done = intervals_are_over(intervals);

@@ -72,7 +72,7 @@ static void iolatency_advance(struct sink *sink, uint64_t now_ns)
 
 	while (intervals_step(&view->intervals, now_ns) && !view->out->error) {
 		write_histogram(view, intervals_start_ns(&view->intervals));
-		intervals_skip_gap(&view->intervals, now_ns);
+		intervals_skip_gap(&view->intervals, now_ns, sink->info->replays_live);
 	}
 	sink->wake_ns = view->intervals.end_ns;
 	sink->done = intervals_are_over(&view->intervals);

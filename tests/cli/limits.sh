@@ -1,0 +1,19 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Options and inputs that would give a useless answer, or an enormous one.
+# shellcheck source=tests/lib.sh
+. "$TESTS_DIR/lib.sh"
+
+printf '%s\n' "1 1.001 dd 7 R 8,0 8 8" "601 601.001 dd 7 R 8,0 8 8" "87001 87001.001 fio 8 R 8,0 8 8" |
+	trace_of >idle
+same "iolatency prints ten idle minutes, but not a day" \
+	"$(blksnoop iolatency --input idle 2>err | grep -c Distribution)" 602
+has "and says so" "$(cat err)" "leaving out 86399 intervals"
+same "ioburst too" "$(blksnoop ioburst --input idle 2>err | grep -c MaxConcur)" 602
+
+refuses "a window too short for --iops" 2 "--iops allows less than one request" \
+	blksnoop ioburst --input idle --iops 5 --window 0.1
+for pattern in '(((a{99}){99}){99}){99}' 'a{99}{99}{99}{99}' '((((((((a+)+)+)+)+)+)+)+)+'; do
+	refuses "-n $pattern" 2 "too many repeats" blksnoop iosnoop --input idle -n "$pattern"
+done
+same "-n with a few repeats" "$(blksnoop iosnoop --input idle -n '^(d|[{*]){1,2}x*$' | grep -c '^dd')" 2
