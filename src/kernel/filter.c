@@ -45,12 +45,16 @@ static void add_devices(char *text, const struct filter_spec *spec)
 static void add_type(char *text, const struct filter_spec *spec)
 {
 	const char *glob = spec->type_glob;
-	size_t length = strlen(glob);
-	size_t plain = length < 2 ? 0 : strcspn(glob + 1, "*");
+	const char *body = glob + (*glob == '!');
+	const char *after_star = body + (*body == '*');
+	const char *rest = after_star + strcspn(after_star, "*?[\\");
 
-	/* Before Linux 4.10 a star works only at either end; elsewhere it silently matches nothing.
+	/*
+	 * Only TEXT, TEXT* and *TEXT* mean the same to every kernel. Before Linux 4.10 other
+	 * wildcards are taken literally, and most kernels compare *TEXT with the end of the field,
+	 * not of the string. Both silently match nothing.
 	 */
-	if (strpbrk(glob, "?[\\") || plain + 2 < length)
+	if (rest == after_star || (*rest ? strcmp(rest, "*") != 0 : *body == '*'))
 		return;
 	append(text, "%s(rwbs ~ \"%s\"", *text ? " && " : "", glob);
 	/* A write loses its flush and FUA letters between insert and issue. */
