@@ -30,7 +30,7 @@ int choose_live_devices(struct device_table *table, const char *const *names, ui
 	for (uint32_t i = 0; i < count; i++) {
 		struct device *device = sysfs_find(&this_machine, table, names[i], err);
 
-		if (!device)
+		if (!device || sysfs_check_numbers(device, err))
 			return -1;
 		note_disks_beneath(table, device);
 		device->chosen = true;
@@ -45,6 +45,20 @@ static bool lies_on(const struct device *device, struct io_dev disk)
 			return true;
 	}
 	return false;
+}
+
+static void choose_none_if_numbers_are_hidden(struct device_table *table)
+{
+	bool hidden = false;
+
+	for (uint32_t i = 0; i < table->count; i++)
+		hidden |= table->devices[i]->chosen &&
+			  sysfs_check_numbers(table->devices[i], &(struct error){ 0 });
+	if (!hidden)
+		return;
+	note("the kernel hides the numbers of its NVMe paths, so every disk is watched");
+	for (uint32_t i = 0; i < table->count; i++)
+		table->devices[i]->chosen = false;
 }
 
 int choose_data_disks(struct device_table *table, struct error *err)
@@ -68,6 +82,7 @@ int choose_data_disks(struct device_table *table, struct error *err)
 			chosen += device->chosen;
 		}
 	}
+	choose_none_if_numbers_are_hidden(table);
 	return chosen ? 0 : error_set(err, "this machine has no disk that can be traced");
 }
 
@@ -109,7 +124,7 @@ int choose_saved_devices(struct trace_info *info, const char *const *names, uint
 	for (uint32_t i = 0; i < count; i++) {
 		struct device *device = find_saved(info, names[i], err);
 
-		if (!device ||
+		if (!device || sysfs_check_numbers(device, err) ||
 		    (!device->extent_count && device_add_whole_disk(device, device->dev, err)))
 			return -1;
 		if (!was_recorded(&info->devices, device))

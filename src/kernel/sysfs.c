@@ -16,6 +16,10 @@
 
 /* Far deeper than any real stack of devices. */
 #define MAX_DEPTH 16
+/* The major number of the pool from which NVMe disks get theirs. */
+#define BLOCK_EXT_MAJOR 259
+/* Stands in for a number that the kernel hides. No event has it, and captures store it. */
+#define HIDDEN_MAJOR (IO_MAJOR_UNKNOWN - 1)
 
 const struct machine this_machine = { "/sys", "/proc", "/dev" };
 
@@ -30,8 +34,16 @@ int sysfs_list_devices(const struct machine *machine, struct device_table *table
 	 */
 	snprintf(path, sizeof(path), "%s/diskstats", machine->proc);
 	diskstats_read_file(&stats, path);
-	for (uint32_t i = 0; i < stats.count && !err->failed; i++)
-		device_table_add(table, stats.rows[i].dev, stats.rows[i].name, err);
+	for (uint32_t i = 0; i < stats.count && !err->failed; i++) {
+		const struct diskstats_row *row = &stats.rows[i];
+
+		/* Linux 5.10 lists each hidden path as 0,0, though its events have a real number.
+		 */
+		if (row->dev.major)
+			device_table_add(table, row->dev, row->name, err);
+		else
+			device_table_add(table, (struct io_dev){ HIDDEN_MAJOR, i }, row->name, err);
+	}
 	diskstats_free(&stats);
 
 	snprintf(path, sizeof(path), "%s/class/block", machine->sys);
@@ -127,8 +139,8 @@ static void descend_partition(struct resolver *resolver, int dir)
 static void descend(struct resolver *resolver, const struct device *device, uint64_t first,
 		    uint64_t end)
 {
-	int dir =
-		device && resolver->depth < MAX_DEPTH ? open_device(resolver->machine, device) : -1;
+	bool reachable = device && device->name[0] && resolver->depth < MAX_DEPTH;
+	int dir = reachable ? open_device(resolver->machine, device) : -1;
 
 	if (dir < 0)
 		return;
@@ -151,6 +163,19 @@ int sysfs_resolve(const struct machine *machine, struct device_table *table, str
 
 	descend(&resolver, device, 0, UINT64_MAX);
 	return err->failed ? -1 : 0;
+}
+
+int sysfs_check_numbers(const struct device *device, struct error *err)
+{
+	for (uint32_t i = 0; i < device->extent_count; i++) {
+		if (device->extents[i].disk.major == HIDDEN_MAJOR)
+			return error_set(
+				err,
+				"the kernel hides the numbers of the NVMe paths that %s uses; "
+				"leave -d out, or give it a number from iosnoop's DEV column",
+				device->name);
+	}
+	return 0;
 }
 
 bool sysfs_is_disk(const struct machine *machine, const struct device *device)
@@ -276,6 +301,21 @@ static struct device *find_path(const struct machine *machine, struct device_tab
 	return device;
 }
 
+/* Any unlisted number from the kernel's pool may be that of a path whose number is hidden. */
+static struct device *add_hidden_path(struct device_table *table, struct io_dev dev,
+				      struct error *err)
+{
+	for (uint32_t i = 0; dev.major == BLOCK_EXT_MAJOR && i < table->count; i++) {
+		struct device *device;
+
+		if (table->devices[i]->dev.major != HIDDEN_MAJOR)
+			continue;
+		device = device_table_add(table, dev, NULL, err);
+		return device && !device_add_whole_disk(device, dev, err) ? device : NULL;
+	}
+	return NULL;
+}
+
 static struct device *find_any(const struct machine *machine, struct device_table *table,
 			       const char *name, struct error *err)
 {
@@ -284,8 +324,10 @@ static struct device *find_any(const struct machine *machine, struct device_tabl
 	const char *end = io_dev_scan(name, &dev);
 	struct device *device;
 
-	if (end && !*end)
-		return device_table_find(table, dev);
+	if (end && !*end) {
+		device = device_table_find(table, dev);
+		return device ? device : add_hidden_path(table, dev, err);
+	}
 	device = device_table_find_name(table, name);
 	for (size_t i = 0; !device && *name != '/' && i < ARRAY_SIZE(folders); i++) {
 		char path[PATH_MAX];

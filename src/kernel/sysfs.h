@@ -18,6 +18,8 @@ int sysfs_list_devices(const struct machine *machine, struct device_table *table
 /* Works out the device's extents. It has none if its I/O never becomes requests, as with zram. */
 int sysfs_resolve(const struct machine *machine, struct device_table *table, struct device *device,
 		  struct error *err);
+/* Fails if the device's events cannot be told from others by their numbers. It must be resolved. */
+int sysfs_check_numbers(const struct device *device, struct error *err);
 /* Whether it is a whole disk with a medium, that makes requests itself. It must be resolved. */
 bool sysfs_is_disk(const struct machine *machine, const struct device *device);
 

@@ -92,7 +92,38 @@ START_TEST(resolves)
 }
 END_TEST
 
+START_TEST(never_selects_device_zero)
+{
+	struct error err = { 0 }, refusal = { 0 };
+	struct device_table table = { 0 };
+	const struct device *device;
+	struct machine machine;
+
+	build_machine();
+	/* As Linux 5.10 has it. */
+	tree_write(tree_path("proc/diskstats"), " 0 0 nvme0c0n11 0 0 0 0 0 0 0 0 0 0 0\n"
+						" 0 0 nvme0c0n1 0 0 0 0 0 0 0 0 0 0 0\n");
+	machine = (struct machine){ tree_path("sys"), tree_path("proc"), tree_path("dev") };
+	sysfs_list_devices(&machine, &table, &err);
+	ck_assert_ptr_null(device_table_find(&table, (struct io_dev){ 0, 0 }));
+
+	device = sysfs_find(&machine, &table, "nvme0n1p1", &err);
+	assert_no_error(err);
+	ck_assert_int_eq(sysfs_check_numbers(device, &refusal), -1);
+	assert_contains(refusal.text, "hides the numbers of the NVMe paths that nvme0n1p1 uses");
+
+	/* The remedy that it names. */
+	device = sysfs_find(&machine, &table, "259,1", &err);
+	assert_no_error(err);
+	ck_assert_int_eq(sysfs_check_numbers(device, &err), 0);
+	ck_assert_uint_eq(device->extent_count, 1);
+	ck_assert(io_dev_equal(device->extents[0].disk, (struct io_dev){ 259, 1 }));
+	device_table_free(&table);
+}
+END_TEST
+
 TEST_FILE(sysfs)
 {
+	tcase_add_test(tests, never_selects_device_zero);
 	tcase_add_loop_test(tests, resolves, 0, ARRAY_SIZE(answers));
 }
