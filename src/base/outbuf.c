@@ -10,7 +10,7 @@
 #include "base/stop.h"
 
 /*
- * Once the run has been asked to end, a timer interrupts a blocked write every second. A reader
+ * Once a signal has asked the run to end, a timer interrupts a blocked write every second. A reader
  * that takes nothing for this many of them must not keep the kernel tracing.
  */
 #define STALLED_INTERRUPTS 5
@@ -20,6 +20,7 @@ void outbuf_init(struct outbuf *out, int fd, const char *name)
 	out->fd = fd;
 	out->name = name;
 	out->error = 0;
+	out->on_stall = NULL;
 	out->used = 0;
 }
 
@@ -46,10 +47,11 @@ void outbuf_flush(struct outbuf *out)
 		if (done >= 0) {
 			sent += (size_t)done;
 			interrupts = 0;
-		} else if (errno != EINTR ||
-			   (stop_requested && ++interrupts > STALLED_INTERRUPTS)) {
+		} else if (errno != EINTR || (stop_signal && ++interrupts > STALLED_INTERRUPTS)) {
 			out->error = errno;
 		}
+		if (sent < out->used && out->on_stall)
+			out->on_stall(out->stall_context);
 	}
 	out->used = 0;
 }

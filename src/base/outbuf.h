@@ -15,6 +15,9 @@ struct outbuf {
 	int fd;
 	int error; /* an errno; EINTR if the reader was stalled when the run had to end */
 	const char *name;
+	/* If set, called when a write comes back unfinished, as when a signal interrupts it. */
+	void (*on_stall)(void *context);
+	void *stall_context;
 	size_t used;
 	char data[OUTBUF_SIZE + OUTBUF_RESERVE];
 };

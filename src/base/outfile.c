@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -25,9 +26,51 @@ static mode_t default_mode(void)
 	return 0666 & ~mask;
 }
 
-static int open_temporary(struct outfile *file, const char *path, mode_t mode)
+static int open_named(struct outfile *file)
 {
-	int fd;
+	snprintf(file->temporary, sizeof(file->temporary), "%s.XXXXXX", file->target);
+	return mkostemp(file->temporary, O_CLOEXEC);
+}
+
+static void discard_name(struct outfile *file)
+{
+	if (file->temporary[0])
+		unlink(file->temporary);
+	file->temporary[0] = '\0';
+}
+
+/*
+ * A file with no name vanishes with a killed process. Naming it later needs /proc, and
+ * NFS, FAT and kernels before 3.11 have no such files.
+ */
+static int open_unnamed(const struct outfile *file)
+{
+	char folder[PATH_MAX];
+
+	if (access("/proc/self/fd", X_OK))
+		return -1;
+	memcpy(folder, file->target, sizeof(folder));
+	return open(dirname(folder), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+}
+
+/* linkat() cannot replace a file, so it gets a name that rename() can take. */
+static int give_name(struct outfile *file)
+{
+	int placeholder = open_named(file);
+	char self[32];
+
+	if (placeholder < 0)
+		return -1;
+	close(placeholder);
+	unlink(file->temporary);
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", file->out.fd);
+	return linkat(AT_FDCWD, self, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW);
+}
+
+/* "earlier" is the file that it will replace, or NULL. */
+static int open_temporary(struct outfile *file, const char *path, const struct stat *earlier)
+{
+	int fd, unnamed;
 
 	/* Replace what a symbolic link points to, not the link. */
 	if (!realpath(path, file->target) &&
@@ -35,10 +78,21 @@ static int open_temporary(struct outfile *file, const char *path, mode_t mode)
 		errno = ENAMETOOLONG;
 		return -1;
 	}
-	snprintf(file->temporary, sizeof(file->temporary), "%s.XXXXXX", file->target);
-	fd = mkostemp(file->temporary, O_CLOEXEC);
-	if (fd >= 0)
-		fchmod(fd, mode); /* FAT has no modes, which is no reason to fail */
+	/* Making the name once shows now that it can be made at the end. */
+	fd = open_named(file);
+	if (fd < 0)
+		return -1;
+	file->pending = true;
+	unnamed = open_unnamed(file);
+	if (unnamed >= 0) {
+		close(fd);
+		discard_name(file);
+		fd = unnamed;
+	}
+	/* FAT has no modes or owners, and only root may give a file away: no reason to fail. */
+	fchmod(fd, earlier ? earlier->st_mode & 0777 : default_mode());
+	if (earlier && fchown(fd, earlier->st_uid, earlier->st_gid))
+		errno = 0;
 	return fd;
 }
 
@@ -66,6 +120,7 @@ int outfile_open(struct outfile *file, const char *path, const char *input, stru
 	int fd;
 
 	file->temporary[0] = '\0';
+	file->pending = false;
 	if (outfile_check(path, input, err))
 		return -1;
 	if (to_stdout)
@@ -73,11 +128,41 @@ int outfile_open(struct outfile *file, const char *path, const char *input, stru
 	else if (exists && !S_ISREG(st.st_mode))
 		fd = open(path, O_WRONLY | O_CLOEXEC);
 	else
-		fd = open_temporary(file, path, exists ? st.st_mode & 0777 : default_mode());
+		fd = open_temporary(file, path, exists ? &st : NULL);
 	if (fd < 0)
 		return error_set(err, "cannot create %s: %s", path, strerror(errno));
 	outbuf_init(&file->out, fd, to_stdout ? "standard output" : path);
 	file->open = true;
+	return 0;
+}
+
+int outfile_probe(struct outfile *file, const char *path, const char *input, struct error *err)
+{
+	if (outfile_open(file, path, input, err))
+		return -1;
+	if (file->pending) {
+		file->open = false;
+		close(file->out.fd);
+		discard_name(file);
+	}
+	return 0;
+}
+
+int outfile_publish(struct outfile *file, struct error *err)
+{
+	int copy;
+
+	outbuf_finish(&file->out, err);
+	if (err->failed || !file->pending)
+		return err->failed ? -1 : 0;
+	/* NFS tells of a failed write only when a descriptor is closed. */
+	copy = dup(file->out.fd);
+	if (copy < 0 || close(copy))
+		return error_set(err, "cannot write to %s: %s", file->out.name, strerror(errno));
+	if ((!file->temporary[0] && give_name(file)) || rename(file->temporary, file->target))
+		return error_set(err, "cannot replace %s: %s", file->out.name, strerror(errno));
+	file->pending = false;
+	file->temporary[0] = '\0';
 	return 0;
 }
 
@@ -86,14 +171,9 @@ int outfile_close(struct outfile *file, struct error *err)
 	if (!file->open)
 		return err->failed ? -1 : 0;
 	file->open = false;
-	outbuf_finish(&file->out, err);
+	outfile_publish(file, err);
 	if (close(file->out.fd))
 		error_set(err, "cannot write to %s: %s", file->out.name, strerror(errno));
-	if (file->temporary[0]) {
-		if (!err->failed && rename(file->temporary, file->target))
-			error_set(err, "cannot replace %s: %s", file->out.name, strerror(errno));
-		if (err->failed)
-			unlink(file->temporary);
-	}
+	discard_name(file);
 	return err->failed ? -1 : 0;
 }

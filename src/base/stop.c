@@ -2,3 +2,4 @@
 #include "base/stop.h"
 
 volatile sig_atomic_t stop_requested;
+volatile sig_atomic_t stop_signal;

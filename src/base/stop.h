@@ -7,5 +7,7 @@
 
 /* Becomes 1 when a signal asks the run to end, and then grows by one each second. */
 extern volatile sig_atomic_t stop_requested;
+/* The latest signal that asked; 0 if none did, as when the child has ended. */
+extern volatile sig_atomic_t stop_signal;
 
 #endif

@@ -31,7 +31,6 @@ pid_t child_start(char **argv, bool quiet_stdout, struct error *err)
 
 	if (pipe2(failure, O_CLOEXEC))
 		return error_set(err, "cannot run %s: %s", argv[0], strerror(errno));
-	signals_catch_child();
 	child = fork();
 	if (!child)
 		become(argv, quiet_stdout, failure[1]);
@@ -41,8 +40,10 @@ pid_t child_start(char **argv, bool quiet_stdout, struct error *err)
 	while (read(failure[0], &cause, sizeof(cause)) < 0 && errno == EINTR)
 		;
 	close(failure[0]);
-	if (!cause)
+	if (!cause) {
+		signals_watch_child(child);
 		return child;
+	}
 	if (child > 0)
 		waitpid(child, NULL, 0);
 	return error_set(err, "cannot run %s: %s", argv[0], strerror(cause));

@@ -265,6 +265,7 @@ static void draw(struct table_job *job, struct plot *plot, struct error *err)
 		return;
 	figure_draw(&plot->view.figure, canvas, NULL, err);
 	canvas->ops->finish(canvas, err);
+	run_check_interrupt(job->run);
 }
 
 void plot_main(struct table_job *job)

@@ -24,7 +24,7 @@ static const struct option_spec options[] = {
 
 struct recording {
 	struct capture_writer writer;
-	struct outbuf out;
+	struct outfile file;
 };
 
 static int refuse_existing(struct run *run, const char *path)
@@ -48,31 +48,38 @@ static int check_output(struct run *run, const char *path, bool force)
 	return outfile_check(path, run->input, &run->err);
 }
 
-/* A capture is written in place, so that a run that is killed leaves what it had. */
-static int open_output(struct run *run, const char *path, bool force)
+/*
+ * A capture is written in place, so that a run that is killed leaves what it had. An earlier one
+ * gives way only to a live run that is under way, or to a conversion that is complete.
+ */
+static int open_output(struct run *run, struct outfile *file, const char *path, bool is_new,
+		       bool force)
 {
-	struct stat st;
-	bool special = !stat(path, &st) && !S_ISREG(st.st_mode);
-	int creation = O_CREAT | (force ? O_TRUNC : O_EXCL);
 	int fd;
 
-	if (!strcmp(path, "-"))
-		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-	else
-		fd = open(path, O_WRONLY | O_CLOEXEC | (special ? 0 : creation), 0666);
+	if (!is_new) {
+		if (outfile_open(file, path, run->input, &run->err))
+			return -1;
+		run->needs_whole_input = file->pending;
+		run->early_output = run->input ? NULL : file;
+		return 0;
+	}
+	fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | (force ? O_TRUNC : O_EXCL), 0666);
 	if (fd < 0 && errno == EEXIST)
 		return refuse_existing(run, path);
 	if (fd < 0)
 		return error_set(&run->err, "cannot create %s: %s", path, strerror(errno));
-	return fd;
+	outbuf_init(&file->out, fd, path);
+	file->open = true;
+	return 0;
 }
 
 static void record(struct run *run, struct recording *recording, const char *path, bool force)
 {
 	bool is_new = strcmp(path, "-") != 0 && access(path, F_OK);
-	int fd;
+	struct outbuf *out = &recording->file.out;
 
-	capture_writer_init(&recording->writer, &recording->out);
+	capture_writer_init(&recording->writer, out);
 	run->describes_devices = true;
 	run->shows_progress = true;
 	run->stdout_is_data = !strcmp(path, "-");
@@ -84,20 +91,15 @@ static void record(struct run *run, struct recording *recording, const char *pat
 			  run->input, run->source->info.kind);
 		return;
 	}
-	fd = open_output(run, path, force);
-	if (fd < 0)
+	if (open_output(run, &recording->file, path, is_new, force))
 		return;
-	outbuf_init(&recording->out, fd, run->stdout_is_data ? "standard output" : path);
 	if (!run->input)
-		note("recording to %s%s", recording->out.name,
+		note("recording to %s%s", out->name,
 		     run->duration_ns || run->child_argv ? "" : "; Ctrl-C to end");
 	/* A mistyped command must not leave an empty capture in the way of the next try. */
-	if (run_sink(run, &recording->writer.sink, &recording->out) && is_new &&
-	    !recording->writer.events)
+	if (run_sink(run, &recording->writer.sink, out) && is_new && !recording->writer.events)
 		unlink(path);
-	if (close(fd))
-		error_set(&run->err, "cannot write to %s: %s", recording->out.name,
-			  strerror(errno));
+	outfile_close(&recording->file, &run->err);
 }
 
 static void record_main(struct run *run, int argc, char **argv)

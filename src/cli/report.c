@@ -66,12 +66,13 @@ static void make_report(struct run *run, struct job *job)
 	run->describes_devices = true;
 	run->shows_progress = true;
 	run->stdout_is_data = job->json || html_to_stdout;
+	run->needs_whole_input = job->html_path && !html_to_stdout;
 	report->wants_heat = job->html_path;
 	if (html_to_stdout && job->json)
 		error_usage(&run->err, "--json and --html cannot both go to standard output");
 	/* A bad path must fail now, not after an hour's tracing. */
 	if (run->err.failed ||
-	    (job->html_path && outfile_open(&job->html, job->html_path, run->input, &run->err)) ||
+	    (job->html_path && outfile_probe(&job->html, job->html_path, run->input, &run->err)) ||
 	    run_open(run, &report->sink, STDOUT_FILENO))
 		return;
 	if (!run->input)
@@ -84,8 +85,11 @@ static void make_report(struct run *run, struct job *job)
 	else if (!html_to_stdout)
 		report_write_text(report, &run->out, locale_is_utf8());
 	outbuf_flush(&run->out);
-	if (job->html_path)
-		report_write_html(report, &job->html.out, &run->err);
+	if (!job->html_path ||
+	    (!job->html.open && outfile_open(&job->html, job->html_path, run->input, &run->err)))
+		return;
+	report_write_html(report, &job->html.out, &run->err);
+	run_check_interrupt(run);
 }
 
 static void report_main(struct run *run, int argc, char **argv)

@@ -9,6 +9,7 @@
 #include "cli/child.h"
 #include "cli/choose.h"
 #include "cli/messages.h"
+#include "cli/signals.h"
 #include "cli/watch.h"
 #include "formats/input.h"
 #include "kernel/live.h"
@@ -70,7 +71,11 @@ static int find_live_devices(struct run *run, struct device_table *table)
 		if (sysfs_resolve(&this_machine, table, table->devices[i], err))
 			return -1;
 	}
-	return run->device_count || run->prefers_data_disks ? select_devices(run, table) : 0;
+	for (uint32_t i = 0; i < table->count; i++) {
+		if (table->devices[i]->chosen)
+			return select_devices(run, table);
+	}
+	return 0;
 }
 
 static struct source *open_live(struct run *run, const struct sink *sink, int output_fd)
@@ -132,6 +137,36 @@ int run_open(struct run *run, const struct sink *sink, int output_fd)
 	return run->input ? check_saved(run, sink) : 0;
 }
 
+/* Ctrl-C is how a live pipeline ends: the writer gets it too, and hands over the rest. */
+static bool is_interrupted(const struct run *run)
+{
+	return run->input && stop_signal && !(run->source->info.streaming && stop_signal == SIGINT);
+}
+
+int run_check_interrupt(struct run *run)
+{
+	if (run->needs_whole_input && is_interrupted(run))
+		error_set(&run->err, "interrupted before the end of %s; nothing was written",
+			  strcmp(run->input, "-") ? run->input : "standard input");
+	return run->err.failed ? -1 : 0;
+}
+
+static void on_stalled_output(void *context)
+{
+	struct run *run = context;
+
+	live_stop_if_due(run->source, &run->err);
+}
+
+/* A reader that pauses must not keep the kernel tracing once the run is over. */
+static void guard_against_stalls(struct run *run, struct outbuf *out)
+{
+	out->on_stall = on_stalled_output;
+	out->stall_context = run;
+	if (run->duration_ns)
+		signals_set_deadline(run->duration_ns);
+}
+
 static void feed(struct run *run, struct pipeline *pipeline, struct batch *batch,
 		 struct outbuf *out, struct watch *watch)
 {
@@ -145,13 +180,17 @@ static void feed(struct run *run, struct pipeline *pipeline, struct batch *batch
 		pipeline_feed(pipeline, batch);
 		if (status == SOURCE_WILL_WAIT)
 			outbuf_flush(out);
+		if (run->early_output) {
+			outfile_publish(run->early_output, &run->err);
+			run->early_output = NULL;
+		}
 		watch_update(watch);
 	}
+	out->on_stall = NULL;
+	signals_clear_deadline();
 	message_progress_clear();
-	source->info.interrupted = stop_requested && !source->info.streaming;
-	if (source->info.interrupted && run->needs_whole_input)
-		error_set(&run->err, "interrupted before the end of %s; nothing was written",
-			  run->input);
+	source->info.interrupted = is_interrupted(run);
+	run_check_interrupt(run);
 }
 
 int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
@@ -166,6 +205,8 @@ int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
 		/* A live source ends itself, so that it can drain the kernel's buffers. */
 		pipeline->duration_ns = run->input ? run->duration_ns : 0;
 		pipeline_start(pipeline, &run->source->info, &run->selection, sink, &run->err);
+		if (!run->input)
+			guard_against_stalls(run, out);
 		if (run->source->info.streaming)
 			outbuf_flush(out);
 		if (run->child_argv && !run->err.failed)

@@ -4,7 +4,7 @@
 #define BLKSNOOP_CLI_RUN_H
 
 #include "analysis/selection.h"
-#include "base/outbuf.h"
+#include "base/outfile.h"
 #include "cli/command.h"
 #include "model/sink.h"
 
@@ -25,8 +25,9 @@ struct run {
 	bool prefers_data_disks; /* live, where no device is named */
 	bool describes_devices;	 /* live: resolve every device, and read the kernel's counters */
 	bool shows_progress;
-	bool stdout_is_data;	/* so the child must not write to it */
-	bool needs_whole_input; /* a file that was not read to its end is a failure */
+	bool stdout_is_data;	      /* so the child must not write to it */
+	bool needs_whole_input;	      /* an input that a signal cut short is a failure */
+	struct outfile *early_output; /* is put in place as soon as the run is under way */
 
 	struct source *source;
 };
@@ -40,6 +41,8 @@ void run_add_device(struct run *run, const char *name);
 int run_open(struct run *run, const struct sink *sink, int output_fd);
 /* Feeds the sink, whose output goes to "out", to the end. Opens the source if that is not done. */
 int run_sink(struct run *run, struct sink *sink, struct outbuf *out);
+/* Fails if a signal has cut short a run that needs its whole input. Ask again after slow work. */
+int run_check_interrupt(struct run *run);
 void run_free(struct run *run);
 
 #endif

@@ -3,9 +3,15 @@
 #ifndef BLKSNOOP_CLI_SIGNALS_H
 #define BLKSNOOP_CLI_SIGNALS_H
 
+#include <stdint.h>
+#include <sys/types.h>
+
 void signals_catch(void);
-/* The end of a child process is then such a request too. */
-void signals_catch_child(void);
+/* The end of this child is then such a request too. */
+void signals_watch_child(pid_t child);
+/* From that time on, a call that blocks is interrupted. This is no request to stop. */
+void signals_set_deadline(uint64_t after_ns);
+void signals_clear_deadline(void);
 /* For a child, before exec. */
 void signals_restore(void);
 

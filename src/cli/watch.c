@@ -60,7 +60,8 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 	const struct sink *sink = pipeline->sink;
 
 	if (info->interrupted)
-		note("interrupted; this covers only the start of %s", run->input);
+		note("interrupted; this covers only the start of %s",
+		     strcmp(run->input, "-") ? run->input : "standard input");
 	if (info->unreadable_lines && info->converted)
 		note("%" PRIu64
 		     " line%s could not be read when this capture was made, from line %" PRIu64

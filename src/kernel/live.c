@@ -29,7 +29,8 @@ struct live {
 	uint64_t round_records; /* merge.records when the last round began */
 	bool in_round;
 	bool reader_left;
-	bool stopped;
+	bool stopped;  /* tracing is off */
+	bool draining; /* this round began after that, and is the last */
 	uint64_t stop_ns;
 };
 
@@ -105,6 +106,12 @@ static void count_devices(struct live *live, uint32_t moment)
 		diskstats_read(&live->counters[moment]);
 }
 
+/* The process was suspended, say, and the kernel went on tracing past the deadline. */
+static bool stopped_late(const struct live *live)
+{
+	return sub_or_zero(live->stop_ns, live->deadline_ns) > ROUND_NS;
+}
+
 static int stop(struct live *live, struct error *err)
 {
 	count_devices(live, 2);
@@ -113,10 +120,34 @@ static int stop(struct live *live, struct error *err)
 	live->stopped = true;
 	live->stop_ns = trace_clock_ns(live);
 	count_devices(live, 3);
-	diskstats_compare(live->counters, &live->source.info.devices);
+	if (!stopped_late(live))
+		diskstats_compare(live->counters, &live->source.info.devices);
 	/* Let an event that was being written just then be committed. */
 	poll(NULL, 0, 1);
 	return 0;
+}
+
+int live_stop_if_due(struct source *source, struct error *err)
+{
+	struct live *live = container_of(source, struct live, source);
+	bool due = stop_requested || live->reader_left || trace_clock_ns(live) >= live->deadline_ns;
+
+	return due && !live->stopped ? stop(live, err) : 0;
+}
+
+static void drop_events_past_deadline(const struct live *live, struct batch *batch)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < batch->event_count; i++) {
+		struct io_event event = batch->events[i];
+
+		if (event.time_ns > live->deadline_ns && event.kind != IO_EVENT_LOST)
+			continue;
+		event.time_ns = min_u64(event.time_ns, live->deadline_ns);
+		batch->events[kept++] = event;
+	}
+	batch->event_count = kept;
 }
 
 static int begin_round(struct live *live, struct error *err)
@@ -127,8 +158,9 @@ static int begin_round(struct live *live, struct error *err)
 		return -1;
 	sleep_until_due(live);
 	now_ns = trace_clock_ns(live);
-	if ((stop_requested || live->reader_left || now_ns >= live->deadline_ns) && stop(live, err))
+	if (live_stop_if_due(&live->source, err))
 		return -1;
+	live->draining = live->stopped;
 	live->in_round = true;
 	live->round_records = live->tracer.merge.records;
 	if (tracer_follow_cpus(&live->tracer, err))
@@ -166,16 +198,18 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 		}
 	}
 	more = merge_read(merge, batch, err);
+	if (stopped_late(live))
+		drop_events_past_deadline(live, batch);
 	if (more || batch->event_count + 2 > BATCH_SIZE)
 		return more < 0 ? SOURCE_FAILED : SOURCE_MORE;
 	live->in_round = false;
-	if (live->stopped)
+	if (live->draining)
 		check_statistics(live, batch, true);
 	/* The run lasts what was asked for, even though stopping takes a moment longer. */
 	io_event_tick(&batch->events[batch->event_count++],
-		      live->stopped ? min_u64(live->stop_ns, live->deadline_ns) :
-				      merge->horizon_ns);
-	return live->stopped ? SOURCE_END : SOURCE_WILL_WAIT;
+		      live->draining ? min_u64(live->stop_ns, live->deadline_ns) :
+				       merge->horizon_ns);
+	return live->draining ? SOURCE_END : SOURCE_WILL_WAIT;
 }
 
 static void live_close(struct source *source)

@@ -15,5 +15,7 @@ struct live_config {
 /* Tracing is on when this returns. It takes over the table of devices, even if it fails. */
 struct source *live_open(const struct live_config *config, struct device_table *devices,
 			 struct error *err);
+/* Turns tracing off if the run is over. For a caller that is held up between two reads. */
+int live_stop_if_due(struct source *source, struct error *err);
 
 #endif

@@ -6,10 +6,11 @@
 
 printf '%s\n' "1 1.001 dd 7 R 8,0 8 8" "601 601.001 dd 7 R 8,0 8 8" "87001 87001.001 fio 8 R 8,0 8 8" |
 	trace_of >idle
+# Ten minutes, the intervals of the last two requests, and the idle one before the last.
 same "iolatency prints ten idle minutes, but not a day" \
-	"$(blksnoop iolatency --input idle 2>err | grep -c Distribution)" 602
-has "and says so" "$(cat err)" "leaving out 86399 intervals"
-same "ioburst too" "$(blksnoop ioburst --input idle 2>err | grep -c MaxConcur)" 602
+	"$(blksnoop iolatency --input idle 2>err | grep -c Distribution)" 603
+has "and says so" "$(cat err)" "leaving out 86398 intervals"
+same "ioburst too" "$(blksnoop ioburst --input idle 2>err | grep -c MaxConcur)" 603
 
 refuses "a window too short for --iops" 2 "--iops allows less than one request" \
 	blksnoop ioburst --input idle --iops 5 --window 0.1

@@ -4,16 +4,16 @@
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
 
-# Each line is the number of rows, and a filter.
+# Each line is the number of rows, and a filter. Direct reads are R or RS, as the kernel has it.
 cat >filters <<END
-20 -i *S
-30 -i !*S
+20 -i *WS
+30 -i !*WS
 20 -i W*
 30 -i !W*
-20 -i *S*
+20 -i *W*
 20 -i WS
 20 -i W*S
-20 -i ?S
+20 -i W?
 30 -i [RD]*
 50 -i *
 20 -n ^wri
