@@ -60,10 +60,10 @@ scripts = \
 	tests/guest/fetch tests/guest/init tests/guest/run tests/guest/scenarios.sh
 
 lint: config.h
-	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] tests/*/*.[ch]
+	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] src/cmd/*/*.[ch] tests/*/*.[ch]
 	cd $(srcdir) && shellcheck -x $(scripts)
 	cd $(srcdir) && ! groff -t -man -ww -z $(dist_man_MANS) 2>&1 | grep .
-	ls $(srcdir)/src/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
+	ls $(srcdir)/src/*/*.c $(srcdir)/src/cmd/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
 		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
 
 .PHONY: check-stubs check-guests bench soak objects lint

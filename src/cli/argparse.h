@@ -3,8 +3,8 @@
 #ifndef BLKSNOOP_CLI_ARGPARSE_H
 #define BLKSNOOP_CLI_ARGPARSE_H
 
-#include "analysis/table.h"
 #include "cli/command.h"
+#include "cmd/iosnoop_cli/table.h"
 
 /* An option whose argument is spelt with this ending takes one or more values. */
 #define LIST_MARK "..."

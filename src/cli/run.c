@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/pipeline.h"
 #include "base/stop.h"
 #include "cli/child.h"
 #include "cli/choose.h"
@@ -14,6 +13,7 @@
 #include "formats/input.h"
 #include "kernel/live.h"
 #include "kernel/sysfs.h"
+#include "track/pipeline.h"
 
 void run_add_device(struct run *run, const char *name)
 {

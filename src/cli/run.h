@@ -3,10 +3,10 @@
 #ifndef BLKSNOOP_CLI_RUN_H
 #define BLKSNOOP_CLI_RUN_H
 
-#include "analysis/selection.h"
 #include "base/outfile.h"
 #include "cli/command.h"
 #include "model/sink.h"
+#include "track/selection.h"
 
 struct run {
 	const struct command *command;

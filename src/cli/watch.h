@@ -4,8 +4,8 @@
 #ifndef BLKSNOOP_CLI_WATCH_H
 #define BLKSNOOP_CLI_WATCH_H
 
-#include "analysis/pipeline.h"
 #include "cli/run.h"
+#include "track/pipeline.h"
 
 /* What has been said so far, by the clock of this machine. */
 struct watch {

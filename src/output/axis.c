@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "analysis/heat.h"
 #include "base/digits.h"
+#include "stats/heat.h"
 
 #define TICK_PIXELS 4
 

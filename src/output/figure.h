@@ -3,9 +3,9 @@
 #ifndef BLKSNOOP_OUTPUT_FIGURE_H
 #define BLKSNOOP_OUTPUT_FIGURE_H
 
-#include "analysis/heat.h"
 #include "output/axis.h"
 #include "output/colormap.h"
+#include "stats/heat.h"
 
 struct figure {
 	const struct heat_grid *grid;

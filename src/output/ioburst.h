@@ -3,10 +3,10 @@
 #ifndef BLKSNOOP_OUTPUT_IOBURST_H
 #define BLKSNOOP_OUTPUT_IOBURST_H
 
-#include "analysis/bursts.h"
-#include "analysis/intervals.h"
 #include "base/outbuf.h"
 #include "model/sink.h"
+#include "stats/bursts.h"
+#include "stats/intervals.h"
 
 enum time_unit {
 	UNIT_HUMAN,

@@ -3,9 +3,9 @@
 #ifndef BLKSNOOP_OUTPUT_IOLATENCY_H
 #define BLKSNOOP_OUTPUT_IOLATENCY_H
 
-#include "analysis/intervals.h"
 #include "base/outbuf.h"
 #include "model/sink.h"
+#include "stats/intervals.h"
 
 struct iolatency_view {
 	struct sink sink;

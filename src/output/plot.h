@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_OUTPUT_PLOT_H
 #define BLKSNOOP_OUTPUT_PLOT_H
 
-#include "analysis/condition.h"
+#include "cmd/iosnoop_cli/condition.h"
 #include "output/figure.h"
 #include "output/table_sink.h"
 

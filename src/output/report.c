@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/members.h"
-#include "analysis/selection.h"
+#include "diagnose/members.h"
 #include "output/units.h"
+#include "track/selection.h"
 
 static struct report *report_of(struct sink *sink)
 {

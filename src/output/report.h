@@ -3,10 +3,10 @@
 #ifndef BLKSNOOP_OUTPUT_REPORT_H
 #define BLKSNOOP_OUTPUT_REPORT_H
 
-#include "analysis/heat.h"
-#include "analysis/profile.h"
 #include "base/outbuf.h"
+#include "diagnose/profile.h"
 #include "model/sink.h"
+#include "stats/heat.h"
 
 struct report_device {
 	struct profile profile; /* first, since it starts with the device number */

@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_OUTPUT_TABLE_SINK_H
 #define BLKSNOOP_OUTPUT_TABLE_SINK_H
 
-#include "analysis/table.h"
+#include "cmd/iosnoop_cli/table.h"
 #include "model/sink.h"
 
 struct table_sink {

@@ -8,7 +8,7 @@
 
 #include "../unit/fake_kernel.h"
 #include "../unit/tree.h"
-#include "analysis/pipeline.h"
+#include "track/pipeline.h"
 
 #define REQUESTS 500000
 #define EVENTS ((size_t)2 * REQUESTS)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/condition.h"
+#include "cmd/iosnoop_cli/condition.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -11,13 +11,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/pipeline.h"
 #include "base/bytes.h"
 #include "base/crc32.h"
 #include "formats/capture_format.h"
 #include "formats/input.h"
 #include "output/iosnoop.h"
 #include "output/report.h"
+#include "track/pipeline.h"
 
 #ifndef PREFIX
 #define PREFIX ""

@@ -5,7 +5,7 @@
 
 #include <check.h>
 
-#include "analysis/pipeline.h"
+#include "track/pipeline.h"
 
 void harness_register(const char *name, void (*add)(TCase *tests));
 

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/histogram.h"
 #include "base/crc32.h"
 #include "base/escape.h"
 #include "formats/scan.h"
 #include "harness.h"
+#include "stats/histogram.h"
 
 static uint64_t any_size(void)
 {

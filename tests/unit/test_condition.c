@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "analysis/condition.h"
+#include "cmd/iosnoop_cli/condition.h"
 #include "harness.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The error bounds of the heavy-hitter summary and of the history, against exact counts. */
-#include "analysis/history.h"
 #include "harness.h"
+#include "stats/history.h"
 
 #define KEYS 3000
 #define CAPACITY 64

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "diagnose/ceiling.h"
+
+#include <math.h>
+
+/* blksnoop-report(8) states and explains all of these. */
+#define BAND 0.10
+#define LEAST_SHARE (1.0 / 3)
+#define LEAST_SECOND_SHARE 0.2
+#define MOST_ABOVE 0.2
+#define SAME_RATE 0.03
+#define LASTING_NS (2 * NS_PER_S)
+#define LEAST_INTERVALS 2
+#define LEAST_REQUESTS 50
+#define STEP_FACTOR 1.5
+
+/* Of the intervals from "first" on, those that were held within BAND of "centre". */
+struct band {
+	uint32_t first;
+	enum measure measure;
+	double centre;
+	struct interval sum;
+	uint32_t count;
+	double share, share_above; /* of the time of all intervals from "first" on */
+};
+
+const char *ceiling_kind_name(enum ceiling_kind kind)
+{
+	static const char *const names[] = { "none", "iops", "bandwidth", "either" };
+
+	return names[kind];
+}
+
+static double rate_of(const struct interval *interval, enum measure measure)
+{
+	return (double)interval->work.amount[measure] * (double)NS_PER_S /
+	       (double)interval->length_ns;
+}
+
+static bool is_near(double rate, double centre, double tolerance)
+{
+	return fabs(rate - centre) <= tolerance * centre;
+}
+
+static bool is_in_band(const struct band *band, const struct backlog_interval *kept)
+{
+	return kept->held[band->measure] &&
+	       is_near(rate_of(&kept->interval, band->measure), band->centre, BAND);
+}
+
+static struct band band_around(const struct backlog *backlog, uint32_t first, enum measure measure,
+			       double centre)
+{
+	struct band band = { .first = first, .measure = measure, .centre = centre };
+	uint64_t all_ns = 0, above_ns = 0;
+
+	for (uint32_t i = first; i < backlog->count; i++) {
+		const struct interval *interval = &backlog->kept[i].interval;
+
+		all_ns += interval->length_ns;
+		if (is_in_band(&band, &backlog->kept[i])) {
+			interval_add(&band.sum, interval);
+			band.count++;
+		} else if (rate_of(interval, measure) > centre) {
+			above_ns += interval->length_ns;
+		}
+	}
+	band.share = (double)band.sum.length_ns / (double)all_ns;
+	band.share_above = (double)above_ns / (double)all_ns;
+	return band;
+}
+
+/* The band that covers the most time, among those that are rarely exceeded. */
+static struct band best_band(const struct backlog *backlog, uint32_t first, enum measure measure)
+{
+	struct band best = { 0 };
+
+	for (uint32_t i = first; i < backlog->count; i++) {
+		struct band band = band_around(backlog, first, measure,
+					       rate_of(&backlog->kept[i].interval, measure));
+
+		if (band.count)
+			band = band_around(backlog, first, measure, rate_of(&band.sum, measure));
+		if (band.share_above <= MOST_ABOVE && band.share > best.share)
+			best = band;
+	}
+	return best;
+}
+
+/*
+ * How far the band's intervals lie from their common rate, on average, as a fraction of it.
+ * One that was not held in this measure is as far off as if it had done nothing.
+ */
+static double scatter_of(const struct backlog *backlog, const struct band *band,
+			 enum measure measure)
+{
+	double rate = rate_of(&band->sum, measure), distance = 0;
+
+	for (uint32_t i = band->first; i < backlog->count; i++) {
+		const struct backlog_interval *kept = &backlog->kept[i];
+
+		if (is_in_band(band, kept))
+			distance += kept->held[measure] ?
+					    fabs(rate_of(&kept->interval, measure) / rate - 1) :
+					    1;
+	}
+	return distance / band->count;
+}
+
+static bool is_as_steady(const struct backlog *backlog, const struct band *band,
+			 enum measure measure)
+{
+	enum measure other = measure == BY_BYTES ? BY_REQUESTS : BY_BYTES;
+
+	return scatter_of(backlog, band, measure) <= 2 * scatter_of(backlog, band, other) + 0.01;
+}
+
+static bool could_be_limit(const struct backlog *backlog, const struct band *band,
+			   enum measure measure)
+{
+	return is_as_steady(backlog, band, measure) &&
+	       throughput_fits(&backlog->throughput, measure,
+			       (1 + BAND) * rate_of(&band->sum, measure));
+}
+
+/* If the rate was the same with nothing waiting, the device only became slower. */
+static bool is_offered_rate(const struct interval *quiet, const struct interval *held)
+{
+	return quiet->length_ns >= LASTING_NS &&
+	       is_near(rate_of(quiet, BY_REQUESTS), rate_of(held, BY_REQUESTS), SAME_RATE) &&
+	       is_near(rate_of(quiet, BY_BYTES), rate_of(held, BY_BYTES), SAME_RATE);
+}
+
+static struct ceiling ceiling_of(const struct backlog *backlog, const struct band *band,
+				 double least_share)
+{
+	struct ceiling ceiling = { .kind = CEILING_NONE };
+	bool by_requests, by_bytes;
+
+	if (band->count < LEAST_INTERVALS || band->sum.work.amount[BY_REQUESTS] < LEAST_REQUESTS ||
+	    band->share < least_share || is_offered_rate(&backlog->quiet, &band->sum))
+		return ceiling;
+	ceiling.iops = rate_of(&band->sum, BY_REQUESTS);
+	ceiling.bytes_per_s = rate_of(&band->sum, BY_BYTES);
+	ceiling.held_ns = band->sum.length_ns << backlog->thinning;
+	by_requests = could_be_limit(backlog, band, BY_REQUESTS);
+	by_bytes = could_be_limit(backlog, band, BY_BYTES);
+	if (by_requests != by_bytes) {
+		ceiling.kind = by_requests ? CEILING_IOPS : CEILING_BANDWIDTH;
+		return ceiling;
+	}
+	ceiling.kind = CEILING_EITHER;
+	if (!by_requests)
+		ceiling.doubt = CEILING_EXCEEDED;
+	else if (2 * backlog->most_bytes <= 3 * backlog->least_bytes)
+		ceiling.doubt = CEILING_ONE_SIZE;
+	else
+		ceiling.doubt = CEILING_ONE_MIX;
+	return ceiling;
+}
+
+/* The best band in each measure, the one that covers more time first. */
+static void find_bands(const struct backlog *backlog, uint32_t first, struct band bands[2])
+{
+	struct band requests = best_band(backlog, first, BY_REQUESTS);
+	struct band bytes = best_band(backlog, first, BY_BYTES);
+
+	bands[0] = bytes.share > requests.share ? bytes : requests;
+	bands[1] = bytes.share > requests.share ? requests : bytes;
+}
+
+/* If only one of the two rates fell, it was the size of the requests that changed. */
+static bool is_step_down(const struct work *before, const struct interval *after)
+{
+	return (double)before->amount[BY_REQUESTS] >= STEP_FACTOR * rate_of(after, BY_REQUESTS) &&
+	       (double)before->amount[BY_BYTES] >= STEP_FACTOR * rate_of(after, BY_BYTES);
+}
+
+/* The earliest ceiling that began with a step down, judged by what came after the step alone. */
+static bool find_step_down(const struct backlog *backlog, struct ceiling *ceiling)
+{
+	for (uint32_t i = 0; i < backlog->count; i++) {
+		const struct backlog_interval *start = &backlog->kept[i];
+		struct band bands[2];
+
+		if (!is_step_down(&start->before, &start->interval))
+			continue;
+		find_bands(backlog, i, bands);
+		*ceiling = ceiling_of(backlog, &bands[0], LEAST_SHARE);
+		if (ceiling->held_ns < LASTING_NS || !is_in_band(&bands[0], start) ||
+		    !is_step_down(&start->before, &bands[0].sum))
+			continue;
+		ceiling->before_iops = (double)start->before.amount[BY_REQUESTS];
+		ceiling->before_bytes_per_s = (double)start->before.amount[BY_BYTES];
+		return true;
+	}
+	return false;
+}
+
+void ceiling_find(const struct backlog *backlog, struct ceiling found[2])
+{
+	struct ceiling second;
+	struct band bands[2];
+
+	found[1] = (struct ceiling){ .kind = CEILING_NONE };
+	if (find_step_down(backlog, &found[0]))
+		return;
+	find_bands(backlog, 0, bands);
+	found[0] = ceiling_of(backlog, &bands[0], LEAST_SHARE);
+	second = ceiling_of(backlog, &bands[1], LEAST_SECOND_SHARE);
+	if ((found[0].kind == CEILING_IOPS && second.kind == CEILING_BANDWIDTH) ||
+	    (found[0].kind == CEILING_BANDWIDTH && second.kind == CEILING_IOPS))
+		found[1] = second;
+}

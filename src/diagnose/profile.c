@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "diagnose/profile.h"
+
+#include <stdlib.h>
+
+/* Fewer requests than this cannot show that all is well. */
+#define ENOUGH_REQUESTS 30
+/* Several turns of the slowest platter. */
+#define SLOW_MEDIAN_NS (50 * NS_PER_MS)
+
+void profile_issue(struct profile *profile, const struct io_request *request, bool again,
+		   const struct sizing_limits *limits, uint64_t start_ns)
+{
+	struct op_profile *op = &profile->ops[request->type.op];
+
+	profile->max_depth = max_u64(profile->max_depth, ++profile->depth);
+	if (again)
+		return;
+	op->sequential += op->issues && request->sector && request->sector == op->next_sector;
+	op->issues++;
+	op->next_sector = request->sector + request->bytes / SECTOR_BYTES;
+	sizing_add(&profile->sizing, limits, sub_or_zero(request->issued_ns, start_ns),
+		   io_request_data_bytes(request));
+}
+
+void profile_withdraw(struct profile *profile)
+{
+	profile->depth = sub_or_zero(profile->depth, 1);
+}
+
+/* Drives are polled and probed with commands, and an error is how they answer no. */
+static bool is_query(enum io_op op, uint64_t sector, uint64_t bytes)
+{
+	return op == IO_OTHER && (!sector || sector == SECTOR_UNSET) && bytes < SECTOR_BYTES;
+}
+
+static void count_error(struct profile *profile, int32_t code, bool of_query)
+{
+	if (of_query) {
+		profile->refused_commands++;
+		return;
+	}
+	profile->errors++;
+	for (uint32_t i = 0; i < PROFILE_ERRNOS; i++) {
+		if (profile->errnos[i].count && profile->errnos[i].code != code)
+			continue;
+		profile->errnos[i].code = code;
+		profile->errnos[i].count++;
+		return;
+	}
+}
+
+/* What the application felt is the time from creation, so stalls and ceilings go by that. */
+static void judge(struct profile *profile, const struct io_request *request,
+		  const struct owner *owner, struct error *err)
+{
+	uint64_t queue_ns = request->issued_ns - request->created_ns;
+	uint64_t total_ns = min_u64(queue_ns + request->latency_ns, request->done_ns);
+	uint64_t bytes = io_request_data_bytes(request);
+	bool hindered = request->created_ns < profile->last_done_ns;
+	/* A coarse clock cannot show that anything is quicker than its tick. */
+	uint64_t usual_ns =
+		max_u64(profile->tick_ns, baseline_for(&profile->baseline, request->type.op, bytes,
+						       total_ns, hindered));
+	bool slow = stall_is_slow(total_ns, usual_ns, false);
+
+	/* A lasting slowdown must not become the new normal. */
+	if (!hindered && !slow && !request->error)
+		baseline_learn(&profile->baseline, request->type.op, bytes, total_ns);
+	/* A flush moves no data, and an fsync load would otherwise count twice in IOPS. */
+	if (request->type.op != IO_FLUSH)
+		backlog_add(&profile->backlog, request->done_ns, total_ns, bytes, usual_ns,
+			    hindered);
+	history_add(&profile->stalls.history, request->done_ns, owner, bytes, err);
+	if (unlikely(slow) &&
+	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow))
+		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns, err);
+	profile->last_was_slow = slow;
+	profile->last_done_ns = max_u64(profile->last_done_ns, request->done_ns);
+}
+
+void profile_complete(struct profile *profile, const struct io_request *request, uint64_t start_ns,
+		      struct error *err)
+{
+	const struct owner *owner = owners_add(&profile->owners, request, err);
+	struct op_profile *op = &profile->ops[request->type.op];
+
+	profile_withdraw(profile);
+	profile->requests++;
+	profile->creations_seen += request->creation_seen || request->insert_seen;
+	op->bytes += request->bytes;
+	op->device_ns += request->latency_ns;
+	histogram_add(&op->device, request->latency_ns, 1);
+	if (request->creation_seen || request->insert_seen) {
+		op->queue_ns += request->issued_ns - request->created_ns;
+		histogram_add(&op->queue, request->issued_ns - request->created_ns, 1);
+	}
+	if (unlikely(request->error))
+		count_error(profile, request->error,
+			    is_query(request->type.op, request->sector, request->bytes));
+	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
+		     io_request_data_bytes(request),
+		     io_request_latency_ns(request, IO_FROM_CREATION));
+	if (owner)
+		judge(profile, request, owner, err);
+}
+
+void profile_stray(struct profile *profile, const struct io_event *event)
+{
+	if (event->error)
+		count_error(profile, event->error,
+			    is_query(event->type.op, event->sector,
+				     (uint64_t)event->sectors * SECTOR_BYTES));
+	profile->strays += event->sectors != 0;
+	profile->stray_sectors[event->type.op] += event->sectors;
+	profile->last_done_ns = max_u64(profile->last_done_ns, event->time_ns);
+	/* Its bytes are not counted, so an interval around it would seem too slow. */
+	if (event->sectors)
+		backlog_break(&profile->backlog);
+}
+
+void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
+		   struct error *err)
+{
+	if (profile->stuck_count < PROFILE_STUCK) {
+		struct stuck_request *stuck = alloc_grow(
+			profile->stuck, (size_t)profile->stuck_count, sizeof(*stuck), err);
+
+		if (!stuck)
+			return;
+		profile->stuck = stuck;
+		stuck[profile->stuck_count] = (struct stuck_request){ *request, age_ns };
+	}
+	profile->stuck_count++;
+}
+
+static enum finding find(const struct profile *profile)
+{
+	if (profile->stuck_count || profile->stuck_before)
+		return FINDING_STUCK;
+	if (profile->errors)
+		return FINDING_ERRORS;
+	if (profile->ceilings[0].kind != CEILING_NONE)
+		return FINDING_CEILING;
+	if (profile->stalls.count)
+		return FINDING_STALLS;
+	if (profile->requests < ENOUGH_REQUESTS)
+		return FINDING_TOO_LITTLE;
+	if (histogram_permille(&profile->latency, 500) >= SLOW_MEDIAN_NS)
+		return FINDING_SLOW;
+	return FINDING_HEALTHY;
+}
+
+#define PROFILE_HISTOGRAMS (2 * IO_OP_COUNT + 2 * SIZING_WINDOWS + 1)
+
+static void profile_histograms(struct profile *profile, struct histogram *all[PROFILE_HISTOGRAMS])
+{
+	for (uint32_t op = 0; op < IO_OP_COUNT; op++) {
+		*all++ = &profile->ops[op].device;
+		*all++ = &profile->ops[op].queue;
+	}
+	for (uint32_t i = 0; i < SIZING_WINDOWS; i++) {
+		*all++ = &profile->sizing.windows[i].operations;
+		*all++ = &profile->sizing.windows[i].bytes;
+	}
+	*all = &profile->latency;
+}
+
+void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
+		      uint64_t duration_ns, struct error *err)
+{
+	struct histogram *histograms[PROFILE_HISTOGRAMS];
+
+	for (uint32_t op = 0; op < IO_OP_COUNT; op++)
+		histogram_merge(&profile->latency, &profile->ops[op].device);
+	sizing_finish(&profile->sizing, limits, duration_ns);
+	owners_conclude(&profile->owners);
+	timeline_cover(&profile->timeline, duration_ns);
+	ceiling_find(&profile->backlog, profile->ceilings);
+	profile->finding = find(profile);
+	profile_histograms(profile, histograms);
+	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++) {
+		if (histograms[i]->out_of_memory)
+			error_no_memory(err);
+	}
+	if (profile->baseline.out_of_memory || profile->backlog.out_of_memory)
+		error_no_memory(err);
+}
+
+void profile_free(struct profile *profile)
+{
+	struct histogram *histograms[PROFILE_HISTOGRAMS];
+
+	profile_histograms(profile, histograms);
+	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++)
+		histogram_free(histograms[i]);
+	baseline_free(&profile->baseline);
+	backlog_free(&profile->backlog);
+	stalls_free(&profile->stalls);
+	owners_free(&profile->owners);
+	free(profile->stuck);
+}
+
+static uint64_t sectors_of(const struct profile *profile, enum io_op op)
+{
+	return profile->ops[op].bytes / SECTOR_BYTES + profile->stray_sectors[op];
+}
+
+enum agreement profile_agreement(const struct profile *profile, const struct device *device)
+{
+	uint64_t read = sectors_of(profile, IO_READ), written = sectors_of(profile, IO_WRITE);
+	/* Kernels differ on whether commands, write-zeroes and discards count as reads or writes.
+	 */
+	uint64_t other = sectors_of(profile, IO_OTHER);
+
+	if (!device || !device->counted)
+		return COUNTERS_UNKNOWN;
+	if (!device->most.read_sectors && !device->most.written_sectors && (read || written))
+		return COUNTERS_OFF;
+	if (read <= device->most.read_sectors && read + other >= device->least.read_sectors &&
+	    written <= device->most.written_sectors &&
+	    written + other + sectors_of(profile, IO_DISCARD) >= device->least.written_sectors)
+		return COUNTERS_AGREE;
+	return COUNTERS_DIFFER;
+}

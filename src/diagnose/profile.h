@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Everything that the report learns about one device, and the finding that follows from it. */
+#ifndef BLKSNOOP_DIAGNOSE_PROFILE_H
+#define BLKSNOOP_DIAGNOSE_PROFILE_H
+
+#include "diagnose/baseline.h"
+#include "diagnose/ceiling.h"
+#include "diagnose/stalls.h"
+#include "model/devices.h"
+#include "stats/owners.h"
+#include "stats/sizing.h"
+#include "stats/timeline.h"
+
+#define PROFILE_ERRNOS 16
+#define PROFILE_STUCK 256
+
+struct op_profile {
+	uint64_t bytes;
+	uint64_t device_ns; /* the sum of all latencies */
+	uint64_t queue_ns;  /* the sum over those that are in "queue" */
+	uint64_t issues, sequential, next_sector;
+	struct histogram device, queue;
+};
+
+struct stuck_request {
+	struct io_request request;
+	uint64_t age_ns;
+};
+
+/* A disk took "factor" times as long as "peer", in the same stack, for the same work. */
+struct slow_member {
+	double factor; /* 0 if it did not */
+	struct io_dev stack, peer;
+	enum io_op op;
+};
+
+/* In order of urgency. */
+enum finding {
+	FINDING_STUCK,
+	FINDING_ERRORS,
+	FINDING_SLOW_MEMBER,
+	FINDING_CEILING,
+	FINDING_STALLS,
+	FINDING_TOO_LITTLE,
+	FINDING_SLOW,
+	FINDING_HEALTHY,
+};
+
+enum agreement {
+	COUNTERS_UNKNOWN,
+	COUNTERS_OFF, /* they did not move */
+	COUNTERS_AGREE,
+	COUNTERS_DIFFER,
+};
+
+/* A zeroed struct is ready. */
+struct profile {
+	struct io_dev dev;
+	uint64_t requests, creations_seen;
+	uint64_t depth, max_depth;
+	uint64_t last_done_ns;
+	uint64_t tick_ns; /* of a coarse clock; the caller keeps it up to date */
+	bool last_was_slow;
+	uint64_t strays, stray_sectors[IO_OP_COUNT];
+
+	uint64_t refused_commands; /* these are not among the errors */
+	uint64_t errors;
+	struct {
+		int32_t code;
+		uint64_t count;
+	} errnos[PROFILE_ERRNOS];
+
+	uint64_t stuck_before; /* since before the trace, so that no event tells of them */
+	uint64_t stuck_count;
+	struct stuck_request *stuck; /* the oldest, up to PROFILE_STUCK */
+
+	struct owners owners;
+	struct baseline baseline;
+	struct timeline timeline;
+	struct stall_finder stalls;
+	struct backlog backlog;
+	struct sizing sizing;
+	struct op_profile ops[IO_OP_COUNT];
+
+	/* Set by profile_conclude(). */
+	struct histogram latency;   /* of all operations */
+	struct ceiling ceilings[2]; /* the main one first */
+	enum finding finding;
+	struct slow_member slow_member; /* set after that, by members_compare() */
+};
+
+/* "start_ns" is when the trace began. */
+void profile_issue(struct profile *profile, const struct io_request *request, bool again,
+		   const struct sizing_limits *limits, uint64_t start_ns);
+void profile_withdraw(struct profile *profile);
+void profile_complete(struct profile *profile, const struct io_request *request, uint64_t start_ns,
+		      struct error *err);
+void profile_stray(struct profile *profile, const struct io_event *event);
+void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
+		   struct error *err);
+void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
+		      uint64_t duration_ns, struct error *err);
+void profile_free(struct profile *profile);
+
+/* Whether the sectors that were traced are those that the kernel counted for the device. */
+enum agreement profile_agreement(const struct profile *profile, const struct device *device);
+
+#endif

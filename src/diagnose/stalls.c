@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "diagnose/stalls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* blksnoop-report(8) states and explains these. */
+#define SLOW_FACTOR 10
+#define SLOW_NS (20 * NS_PER_MS)
+#define SLOW_ALONE_NS (50 * NS_PER_MS)
+#define ALWAYS_SLOW_NS NS_PER_S
+#define GAP_NS (100 * NS_PER_MS)
+
+bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone)
+{
+	return total_ns >= (alone ? SLOW_ALONE_NS : SLOW_NS) &&
+	       total_ns >= min_u64(SLOW_FACTOR * baseline_ns, ALWAYS_SLOW_NS);
+}
+
+static void absorb(struct stall *into, const struct stall *from)
+{
+	into->start_ns = min_u64(into->start_ns, from->start_ns);
+	into->end_ns = max_u64(into->end_ns, from->end_ns);
+	if (from->worst_ns > into->worst_ns) {
+		into->worst_ns = from->worst_ns;
+		into->worst_queue_ns = from->worst_queue_ns;
+	}
+	into->slow_requests += from->slow_requests;
+}
+
+static void leave_out_mildest(struct stall_finder *finder)
+{
+	uint32_t mildest = 0;
+
+	for (uint32_t i = 1; i < finder->count; i++) {
+		if (finder->stalls[i].worst_ns < finder->stalls[mildest].worst_ns)
+			mildest = i;
+	}
+	finder->left_out++;
+	finder->left_out_ns += finder->stalls[mildest].end_ns - finder->stalls[mildest].start_ns;
+	memmove(&finder->stalls[mildest], &finder->stalls[mildest + 1],
+		(--finder->count - mildest) * sizeof(struct stall));
+}
+
+static struct stall *begin_stall(struct stall_finder *finder, struct error *err)
+{
+	struct stall *stalls;
+
+	if (finder->count == STALLS_KEPT)
+		leave_out_mildest(finder);
+	stalls = alloc_grow(finder->stalls, finder->count, sizeof(*stalls), err);
+	if (!stalls)
+		return NULL;
+	finder->stalls = stalls;
+	stalls[finder->count] = (struct stall){ .start_ns = UINT64_MAX };
+	return &stalls[finder->count++];
+}
+
+void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t total_ns,
+		     uint64_t queue_ns, struct error *err)
+{
+	bool goes_on = finder->count &&
+		       done_ns - total_ns <= finder->stalls[finder->count - 1].end_ns + GAP_NS;
+	struct stall *last =
+		goes_on ? &finder->stalls[finder->count - 1] : begin_stall(finder, err);
+	const struct name_tally *load;
+
+	if (!last)
+		return;
+	absorb(last, &(struct stall){ .start_ns = done_ns - total_ns,
+				      .end_ns = done_ns,
+				      .worst_ns = total_ns,
+				      .worst_queue_ns = queue_ns,
+				      .slow_requests = 1 });
+	/* A very slow request reaches back over earlier stalls. */
+	for (; finder->count > 1 && last->start_ns <= last[-1].end_ns + GAP_NS; last--) {
+		absorb(last - 1, last);
+		finder->count--;
+	}
+	load = history_since(&finder->history, last->start_ns, err);
+	if (!load)
+		return;
+	last->requests = load->requests;
+	last->bytes = load->bytes;
+	last->top = name_tally_top(load);
+}
+
+const struct stall *stalls_worst(const struct stall_finder *finder)
+{
+	const struct stall *worst = NULL;
+
+	for (uint32_t i = 0; i < finder->count; i++) {
+		if (!worst || finder->stalls[i].worst_ns > worst->worst_ns)
+			worst = &finder->stalls[i];
+	}
+	return worst;
+}
+
+uint64_t stalls_total_ns(const struct stall_finder *finder)
+{
+	uint64_t total_ns = finder->left_out_ns;
+
+	for (uint32_t i = 0; i < finder->count; i++)
+		total_ns += finder->stalls[i].end_ns - finder->stalls[i].start_ns;
+	return total_ns;
+}
+
+void stalls_free(struct stall_finder *finder)
+{
+	history_free(&finder->history);
+	free(finder->stalls);
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Copies an event's time, task and size into the request that it was matched with. */
+#ifndef BLKSNOOP_DIAGNOSE_STAMP_H
+#define BLKSNOOP_DIAGNOSE_STAMP_H
+
+#include "base/macros.h"
+#include "track/flushes.h"
+#include "track/pending.h"
+
+static inline void stamp_start(struct pending *entry, const struct io_event *event)
+{
+	entry->request.created_ns = event->time_ns;
+	entry->request.dev = event->dev;
+	entry->request.type = event->type;
+	entry->request.owner = event->task;
+	entry->request.error = 0;
+	entry->request.creation_seen = entry->key.state == PENDING_CREATED;
+	entry->request.insert_seen = false;
+	entry->first_seen_ns = event->time_ns;
+	entry->emulated_fua = false;
+}
+
+static inline void stamp_first_issue(struct flushes *flushes, struct pending *entry,
+				     const struct io_event *event)
+{
+	struct io_request *request = &entry->request;
+
+	/* The kernel strips FUA for a device that lacks it, and flushes afterwards instead. */
+	entry->emulated_fua = request->creation_seen && request->type.fua && !event->type.fua;
+	entry->in_sequence = request->type.preflush;
+	if (!request->insert_seen) {
+		request->queued_ns = event->time_ns;
+		request->inserter = event->task;
+	}
+	if (entry->key.op == IO_FLUSH)
+		flushes_issue(flushes, request);
+}
+
+/* No time may follow the issue, whatever a rival or another CPU's clock made of it. */
+static inline void stamp_order_times(struct io_request *request)
+{
+	request->queued_ns = min_u64(request->queued_ns, request->issued_ns);
+	request->created_ns = min_u64(request->created_ns, request->queued_ns);
+}
+
+static inline void stamp_issue(struct pending *entry, const struct io_event *event)
+{
+	struct io_request *request = &entry->request;
+
+	request->issued_ns = event->time_ns;
+	stamp_order_times(request);
+	request->issuer = event->task;
+	request->type = event->type;
+	request->type.op = entry->key.op;
+	request->sector = entry->key.sector;
+	request->bytes = (uint64_t)entry->key.sectors * SECTOR_BYTES;
+	if (!entry->key.sectors && entry->key.op == IO_OTHER)
+		request->bytes = event->command_bytes;
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Who asked for a device's requests, in bounded memory.
+ *
+ * The first processes are counted exactly. Later ones are counted by name, as heavy hitters, and
+ * what that summary forgets is shown as "(others)".
+ */
+#ifndef BLKSNOOP_STATS_OWNERS_H
+#define BLKSNOOP_STATS_OWNERS_H
+
+#include "model/request.h"
+#include "stats/hitters.h"
+
+#define OWNERS_BY_PID 2048
+#define OWNERS_BY_NAME 2048
+
+struct owner {
+	struct hitter hitter; /* the key stands for the name alone */
+	char comm[IO_COMM_SIZE];
+	uint32_t pid; /* 0 where it stands for many tasks */
+	bool is_writeback;
+	uint64_t requests, bytes;
+};
+
+/* A zeroed struct is empty. */
+struct owners {
+	struct owner *first;
+	uint32_t first_count;
+	struct map first_by_task;
+	struct hitters later;
+	uint64_t requests, bytes; /* of all */
+
+	/* Tasks come in runs. */
+	struct io_task last_task;
+	bool last_was_write;
+	struct owner *last;
+
+	/* Set by owners_conclude(). */
+	struct owner others;
+	uint32_t count; /* beyond both limits, one more than those */
+};
+
+/* Counts the request. Returns its owner, valid until the next call, or NULL with err set. */
+const struct owner *owners_add(struct owners *owners, const struct io_request *request,
+			       struct error *err);
+void owners_conclude(struct owners *owners);
+/* Fills in the largest by their share of requests plus their share of bytes. Returns how many. */
+uint32_t owners_rank(const struct owners *owners, const struct owner **top, uint32_t most);
+void owners_free(struct owners *owners);
+
+/* Decides whom a summary keeps: many small requests must weigh, as a few large ones do. */
+static inline uint64_t request_weight(uint64_t bytes)
+{
+	return bytes + 64 * KIB;
+}
+
+static inline double load_score(uint64_t requests, uint64_t all_requests, uint64_t bytes,
+				uint64_t all_bytes)
+{
+	return (double)requests / (double)max_u64(all_requests, 1) +
+	       (double)bytes / (double)max_u64(all_bytes, 1);
+}
+
+#endif

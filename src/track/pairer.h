@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Turns events into requests, by the rules under REQUESTS in blksnoop(8).
+ *
+ *    getrq            insert             issue            complete
+ *   ------> CREATED --------> INSERTED --------> ISSUED ------------> a request
+ *              |                                 ^ ^  |  (a partial one leaves it ISSUED)
+ *              +------------- issue -------------+ |  | requeue
+ *                                            issue |  v
+ *                                                REQUEUED
+ *
+ * A request starts in the state of the first event that is seen of it. While CREATED or INSERTED it
+ * can grow, be absorbed by another, or be requeued unissued. Lost events empty every state.
+ */
+#ifndef BLKSNOOP_TRACK_PAIRER_H
+#define BLKSNOOP_TRACK_PAIRER_H
+
+#include "model/source.h"
+#include "track/early.h"
+#include "track/flushes.h"
+#include "track/pending.h"
+
+#define PAIRER_LIMIT 262144
+
+struct pairer;
+
+/* These mean what they do in struct sink_ops. */
+struct pairer_ops {
+	void (*issue)(struct pairer *pairer, const struct io_request *request, bool again);
+	void (*withdraw)(struct pairer *pairer, const struct io_request *request);
+	void (*request)(struct pairer *pairer, const struct io_request *request);
+	void (*stray)(struct pairer *pairer, const struct io_event *event);
+};
+
+struct pairer {
+	const struct pairer_ops *ops;
+	struct error *err;
+	uint32_t features; /* enum trace_feature */
+	bool tasks_filtered;
+	bool evicts; /* else a full table is an error */
+	uint32_t limit;
+
+	/* The caller counts requests and errors, since it selects them. */
+	struct io_audit audit;
+	uint64_t evicted;
+
+	struct pending_table table;
+	struct flushes flushes;
+	bool flushes_complete; /* before Linux 3.18 they do not */
+	uint64_t blind_until_ns;
+	bool at_gap;		 /* no event has come since the last gap */
+	uint64_t whole_until_ns; /* until then, a short completion is not taken as a partial one */
+	bool has_gaps;		 /* events may be missing at places that are not marked */
+	bool has_suspects;	 /* some issued request has been marked as suspect */
+	bool issues_traced, creations_seen;
+	bool clock_is_coarse;	/* a completion was read before an issue of the same time */
+	uint64_t bare_issue_ns; /* the time of the latest issue that found no waiting request */
+
+	struct early_completions early;
+	struct io_event last_early; /* the latest issue whose completion was read before it */
+};
+
+void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
+		 struct error *err);
+void pairer_event(struct pairer *pairer, const struct io_event *event);
+/* Takes the request that this issue repeats out of the device, as its requeue would have. */
+void pairer_assume_requeue(struct pairer *pairer, const struct io_event *issue);
+/* False for a flush on a kernel that may never report its end. */
+bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry);
+struct io_audit pairer_audit(const struct pairer *pairer);
+void pairer_free(struct pairer *pairer);
+
+#endif

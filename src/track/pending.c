@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "track/pending.h"
+
+#include <stdlib.h>
+
+#include "base/macros.h"
+
+#define CHUNK_ENTRIES 128
+#define FIRST_BUCKETS 1024
+/* Sectors that share a bucket, so that a range is searched a page at a time. */
+#define BUCKET_SECTORS 8
+/* No request that moves data is longer than this; a discard may be, and is searched in part. */
+#define SEARCH_SECTORS 65536
+
+struct pending_chunk {
+	struct pending_chunk *next;
+	struct pending entries[CHUNK_ENTRIES];
+};
+
+static inline struct pending **bucket_of(const struct pending_table *table, struct io_dev dev,
+					 uint64_t sector)
+{
+	/* Fibonacci hashing; 24 bits cover the largest table. */
+	uint32_t hash = (uint32_t)(sector / BUCKET_SECTORS * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+
+	return &table->buckets[(hash + dev.major * 40503 + dev.minor * 97) &
+			       (table->bucket_count - 1)];
+}
+
+static bool is_candidate(const struct pending_key *have, const struct pending_key *want)
+{
+	return io_dev_equal(have->dev, want->dev) && have->op == want->op &&
+	       (have->state & want->state);
+}
+
+/* The link that points to the entry's ring, or to NULL if it has no equals. */
+static inline struct pending **find_ring(const struct pending *entry)
+{
+	const struct pending_key *key = &entry->key;
+	struct pending **link = entry->bucket;
+
+	while (*link && *link != entry &&
+	       !((*link)->key.sector == key->sector && (*link)->key.sectors == key->sectors &&
+		 is_candidate(&(*link)->key, key)))
+		link = &(*link)->chain;
+	return link;
+}
+
+static inline void hash_in(struct pending *entry)
+{
+	struct pending **link = find_ring(entry);
+	struct pending *first = *link;
+
+	entry->chain = NULL;
+	if (!first) {
+		*link = entry->next_equal = entry->prev_equal = entry;
+		return;
+	}
+	entry->next_equal = first;
+	entry->prev_equal = first->prev_equal;
+	first->prev_equal->next_equal = entry;
+	first->prev_equal = entry;
+}
+
+static inline void hash_out(struct pending *entry)
+{
+	struct pending **link = find_ring(entry);
+
+	if (entry->next_equal == entry) {
+		*link = entry->chain;
+		return;
+	}
+	entry->prev_equal->next_equal = entry->next_equal;
+	entry->next_equal->prev_equal = entry->prev_equal;
+	if (*link == entry) {
+		entry->next_equal->chain = entry->chain;
+		*link = entry->next_equal;
+	}
+}
+
+static void list_in(struct pending_table *table, struct pending *entry)
+{
+	struct pending_list *list = entry->issued ? &table->issued : &table->waiting;
+
+	entry->newer = NULL;
+	entry->older = list->newest;
+	*(list->newest ? &list->newest->newer : &list->oldest) = entry;
+	list->newest = entry;
+	list->count++;
+}
+
+static void list_out(struct pending_table *table, const struct pending *entry)
+{
+	struct pending_list *list = entry->issued ? &table->issued : &table->waiting;
+
+	*(entry->older ? &entry->older->newer : &list->oldest) = entry->newer;
+	*(entry->newer ? &entry->newer->older : &list->newest) = entry->older;
+	list->count--;
+}
+
+static int grow_buckets(struct pending_table *table, struct error *err)
+{
+	struct pending **old = table->buckets;
+	uint32_t old_count = table->bucket_count;
+	uint32_t count = old_count ? 4 * old_count : FIRST_BUCKETS;
+	struct pending **buckets = alloc_zeroed(count, sizeof(struct pending *), err);
+
+	if (!buckets)
+		return -1;
+	table->buckets = buckets;
+	table->bucket_count = count;
+	for (uint32_t i = 0; i < old_count; i++) {
+		while (old[i]) {
+			struct pending *ring = old[i];
+			struct pending **link = bucket_of(table, ring->key.dev, ring->key.sector);
+
+			old[i] = ring->chain;
+			ring->chain = *link;
+			*link = ring;
+			do {
+				ring->bucket = link;
+				ring = ring->next_equal;
+			} while (ring != *link);
+		}
+	}
+	free(old);
+	return 0;
+}
+
+COLD static int add_chunk(struct pending_table *table, struct error *err)
+{
+	uint32_t capacity = table->waiting.count + table->issued.count + CHUNK_ENTRIES;
+	struct pending_chunk *chunk;
+
+	if (2 * capacity > table->bucket_count && grow_buckets(table, err))
+		return -1;
+	chunk = alloc_zeroed(1, sizeof(*chunk), err);
+	if (!chunk)
+		return -1;
+	chunk->next = table->chunks;
+	table->chunks = chunk;
+	for (uint32_t i = 0; i + 1 < CHUNK_ENTRIES; i++)
+		chunk->entries[i].chain = &chunk->entries[i + 1];
+	table->spare = chunk->entries;
+	return 0;
+}
+
+struct pending *pending_add(struct pending_table *table, const struct pending_key *key, bool issued,
+			    struct error *err)
+{
+	struct pending *entry;
+
+	if (!table->spare && add_chunk(table, err))
+		return NULL;
+	entry = table->spare;
+	table->spare = entry->chain;
+	entry->key = *key;
+	entry->bucket = bucket_of(table, key->dev, key->sector);
+	entry->issued = issued;
+	entry->partial = false;
+	entry->reported_stuck = false;
+	entry->ambiguous = false;
+	entry->finished = false;
+	hash_in(entry);
+	list_in(table, entry);
+	return entry;
+}
+
+void pending_remove(struct pending_table *table, struct pending *entry)
+{
+	hash_out(entry);
+	list_out(table, entry);
+	entry->chain = table->spare;
+	table->spare = entry;
+}
+
+void pending_rekey(const struct pending_table *table, struct pending *entry,
+		   enum pending_state state, uint64_t sector, uint32_t sectors)
+{
+	bool stays = sector == entry->key.sector && pending_is_alone(entry);
+
+	if (!stays)
+		hash_out(entry);
+	entry->key.state = (uint8_t)state;
+	entry->key.sector = sector;
+	entry->key.sectors = sectors;
+	if (stays)
+		return;
+	entry->bucket = bucket_of(table, entry->key.dev, sector);
+	hash_in(entry);
+}
+
+void pending_mark_issued(struct pending_table *table, struct pending *entry)
+{
+	list_out(table, entry);
+	entry->issued = true;
+	list_in(table, entry);
+}
+
+static bool is_preferred(const struct pending *a, const struct pending *b, uint32_t sectors)
+{
+	if ((a->key.sectors == sectors) != (b->key.sectors == sectors))
+		return a->key.sectors == sectors;
+	if (a->key.sectors != b->key.sectors && a->key.sectors < sectors)
+		return a->key.sectors > b->key.sectors;
+	if (a->key.state != b->key.state)
+		return a->key.state > b->key.state;
+	if (a->key.state == PENDING_ISSUED)
+		return a->request.issued_ns < b->request.issued_ns;
+	return a->request.created_ns < b->request.created_ns;
+}
+
+struct pending *pending_find(const struct pending_table *table, const struct pending_key *key,
+			     enum pending_fit fit)
+{
+	struct pending *best = NULL;
+
+	if (!table->buckets)
+		return NULL;
+	for (struct pending *at = *bucket_of(table, key->dev, key->sector); at; at = at->chain) {
+		if (at->key.sector != key->sector || !is_candidate(&at->key, key))
+			continue;
+		if (!best && !at->chain && at->key.sectors == key->sectors)
+			return at;
+		if (fit == FIT_SHORTER ? at->key.sectors > key->sectors :
+					 at->key.sectors < key->sectors)
+			continue;
+		/* A command, which has no sectors, never matches a data request. */
+		if (!at->key.sectors != !key->sectors)
+			continue;
+		if (!best || is_preferred(at, best, key->sectors))
+			best = at;
+	}
+	return best;
+}
+
+struct pending *pending_find_inside(const struct pending_table *table,
+				    const struct pending_key *key)
+{
+	uint64_t skew = key->sector % BUCKET_SECTORS;
+	uint64_t span = skew + min_u64(key->sectors, SEARCH_SECTORS);
+	struct pending *best = NULL;
+
+	for (uint64_t step = 0; table->waiting.count && !best && step < span;
+	     step += BUCKET_SECTORS) {
+		struct pending *at = *bucket_of(table, key->dev, key->sector + step);
+
+		for (; at; at = at->chain) {
+			uint64_t offset = at->key.sector - key->sector;
+
+			if (!is_candidate(&at->key, key) || !at->key.sectors ||
+			    offset >= key->sectors || offset + at->key.sectors > key->sectors ||
+			    offset + skew >= step + BUCKET_SECTORS)
+				continue;
+			if (!best || at->key.sector < best->key.sector ||
+			    (at->key.sector == best->key.sector && is_preferred(at, best, 0)))
+				best = at;
+		}
+	}
+	return best;
+}
+
+void pending_table_free(struct pending_table *table)
+{
+	while (table->chunks) {
+		struct pending_chunk *chunk = table->chunks;
+
+		table->chunks = chunk->next;
+		free(chunk);
+	}
+	free(table->buckets);
+	*table = (struct pending_table){ 0 };
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The table of unfinished requests.
+ *
+ * Events carry no request ID, so requests are found by device, operation and sector. Equal ones
+ * form a ring of which only the oldest is in the hash chain, so a lookup costs the same however
+ * many share a sector.
+ */
+#ifndef BLKSNOOP_TRACK_PENDING_H
+#define BLKSNOOP_TRACK_PENDING_H
+
+#include "base/error.h"
+#include "model/request.h"
+
+/* A bit set. Of two requests that fit equally well, the one in the later state is preferred. */
+enum pending_state {
+	PENDING_CREATED = 1 << 0,
+	PENDING_INSERTED = 1 << 1,
+	PENDING_REQUEUED = 1 << 2,
+	PENDING_ISSUED = 1 << 3,
+};
+
+struct pending_key {
+	struct io_dev dev;
+	uint64_t sector; /* of the part that has not completed */
+	uint32_t sectors;
+	uint8_t op;    /* enum io_op */
+	uint8_t state; /* enum pending_state; in a search, every state that will do */
+};
+
+struct pending {
+	struct pending_key key;
+	struct pending **bucket;
+	struct pending *chain;
+	struct pending *next_equal, *prev_equal;
+	struct pending *newer, *older;
+	uint64_t first_seen_ns; /* unlike the times in "request", it never moves */
+	bool issued;		/* at least once; decides which list it is on */
+	bool partial;		/* some of it has completed */
+	bool reported_stuck;
+	bool finished;	   /* it was passed on already, and only its reissue is still to be read */
+	bool suspect;	   /* it may have ended without a proper completion */
+	bool ambiguous;	   /* it has had a rival, and may stand for that one */
+	bool in_sequence;  /* it was created with a flush in front */
+	bool emulated_fua; /* a flush will follow it */
+	struct io_request request;
+};
+
+struct pending_list {
+	struct pending *oldest, *newest;
+	uint32_t count;
+};
+
+struct pending_chunk;
+
+/* A zeroed struct is an empty table. */
+struct pending_table {
+	struct pending **buckets;
+	uint32_t bucket_count;
+	struct pending_list waiting, issued;
+	struct pending *spare;
+	struct pending_chunk *chunks;
+};
+
+/* Which length will do where none is equal. */
+enum pending_fit {
+	FIT_SHORTER, /* it may have grown by merging */
+	FIT_LONGER,  /* only a part of it may be meant */
+};
+
+/* True for most entries: no other shares the hash bucket. */
+static inline bool pending_is_alone(const struct pending *entry)
+{
+	return *entry->bucket == entry && !entry->chain && entry->next_equal == entry;
+}
+
+/* The caller fills in the request. */
+struct pending *pending_add(struct pending_table *table, const struct pending_key *key, bool issued,
+			    struct error *err);
+void pending_remove(struct pending_table *table, struct pending *entry);
+/* Puts the entry last among its new equals. */
+void pending_rekey(const struct pending_table *table, struct pending *entry,
+		   enum pending_state state, uint64_t sector, uint32_t sectors);
+/* Makes it the newest on the list of issued requests. */
+void pending_mark_issued(struct pending_table *table, struct pending *entry);
+
+/*
+ * The oldest of the best-fitting requests that start at the key's sector, or NULL. Of shorter ones
+ * the longest fits best: any request that it could have grown into, the others could too.
+ */
+struct pending *pending_find(const struct pending_table *table, const struct pending_key *key,
+			     enum pending_fit fit);
+/* The request with the lowest sector among those that lie wholly inside the key's range. */
+struct pending *pending_find_inside(const struct pending_table *table,
+				    const struct pending_key *key);
+
+void pending_table_free(struct pending_table *table);
+
+#endif

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "track/reissues.h"
+
+#include <stdlib.h>
+
+#include "base/macros.h"
+#include "track/match.h"
+
+/* Without an event for this long, the completions that are missing are not about to come. */
+#define QUIET_NS (100 * NS_PER_MS)
+/* After so many completions, a sector is simply in constant use. This bounds the work. */
+#define BUSY_COMPLETIONS 64
+
+enum answer {
+	NEW_REQUEST,
+	REISSUE,
+	UNDECIDED
+};
+
+/* The oldest request in flight that this event may be issuing again, or NULL. */
+static const struct pending *find_repeated(const struct pairer *pairer,
+					   const struct io_event *event)
+{
+	const struct pending *issued, *waiting;
+	struct pending_key key;
+
+	if (event->kind != IO_EVENT_ISSUE || (pairer->features & TRACE_REQUEUES))
+		return NULL;
+	key = match_key(event, PENDING_ISSUED);
+	/* Those that complete at another sector cannot be counted. */
+	if (key.op == IO_OTHER || event->type.text[0] == 'Z')
+		return NULL;
+	issued = pending_find(&pairer->table, &key, FIT_LONGER);
+	if (!issued || issued->key.sectors != key.sectors ||
+	    !pairer_expects_completion(pairer, issued))
+		return NULL;
+	key.state = PENDING_CREATED | PENDING_INSERTED;
+	waiting = pending_find(&pairer->table, &key, FIT_SHORTER);
+	return waiting && waiting->request.creation_seen ? NULL : issued;
+}
+
+static void start_tally(struct reissue_tally *tally, const struct pending *oldest,
+			const struct io_event *issue, bool creations_seen)
+{
+	*tally = (struct reissue_tally){
+		.scanned = 1,
+		.unfinished = 2,
+		.lacks_creation = oldest->key.sectors && creations_seen,
+		.last_equal_ns = issue->time_ns,
+		.latest_ns = issue->time_ns,
+	};
+	for (const struct pending *at = oldest->next_equal;
+	     at != oldest && tally->unfinished <= BUSY_COMPLETIONS; at = at->next_equal)
+		tally->unfinished++;
+}
+
+static void count_if_equal(struct reissue_tally *tally, const struct pending_key *key,
+			   const struct io_event *event)
+{
+	struct pending_key other = match_key(event, PENDING_ISSUED);
+
+	if (!io_dev_equal(other.dev, key->dev) || other.op != key->op ||
+	    other.sector != key->sector || other.sectors != key->sectors)
+		return;
+	if (event->kind == IO_EVENT_ISSUE) {
+		tally->unfinished++;
+	} else {
+		tally->unfinished--;
+		tally->completions++;
+	}
+	tally->last_equal_ns = event->time_ns;
+}
+
+/* The look-ahead is over, and the issues outnumber the completions. */
+static enum answer conclude(const struct reissue_tally *tally)
+{
+	bool fell_quiet = tally->latest_ns >= tally->last_equal_ns + QUIET_NS;
+
+	return tally->lacks_creation || (tally->completions && fell_quiet) ? REISSUE : NEW_REQUEST;
+}
+
+static enum answer look_ahead(struct reissues *reissues, bool input_ended)
+{
+	const struct io_event *issue = &reissues->held[reissues->first];
+	struct pending_key key = match_key(issue, PENDING_ISSUED);
+	struct reissue_tally *tally = &reissues->tally;
+
+	for (; tally->scanned < reissues->count; tally->scanned++) {
+		const struct io_event *event =
+			&reissues->held[(reissues->first + tally->scanned) % REISSUES_EVENTS];
+
+		if (event->kind == IO_EVENT_REQUEUE)
+			return NEW_REQUEST;
+		/* The count cannot be finished; the later start is the one that is never too early.
+		 */
+		if (event->kind == IO_EVENT_LOST)
+			return tally->lacks_creation || tally->completions == 1 ? REISSUE :
+										  NEW_REQUEST;
+		tally->latest_ns = max_u64(tally->latest_ns, event->time_ns);
+		if (event->time_ns > issue->time_ns + REISSUES_NS)
+			return conclude(tally);
+		if (event->kind == IO_EVENT_ISSUE || event->kind == IO_EVENT_COMPLETE)
+			count_if_equal(tally, &key, event);
+		if (!tally->unfinished)
+			return NEW_REQUEST;
+		if (tally->completions == BUSY_COMPLETIONS)
+			return tally->lacks_creation ? REISSUE : NEW_REQUEST;
+	}
+	return input_ended || reissues->count == REISSUES_EVENTS ? conclude(tally) : UNDECIDED;
+}
+
+bool reissues_hold(struct reissues *reissues, const struct pairer *pairer,
+		   const struct io_event *event)
+{
+	if (!reissues->count && !find_repeated(pairer, event))
+		return false;
+	if (!reissues->held)
+		reissues->held = alloc_zeroed(REISSUES_EVENTS, sizeof(*event), pairer->err);
+	if (!reissues->held)
+		return false;
+	reissues->held[(reissues->first + reissues->count++) % REISSUES_EVENTS] = *event;
+	return true;
+}
+
+const struct io_event *reissues_next(struct reissues *reissues, struct pairer *pairer,
+				     bool input_ended)
+{
+	const struct io_event *event;
+	enum answer answer;
+
+	if (!reissues->count)
+		return NULL;
+	event = &reissues->held[reissues->first];
+	if (!reissues->tally.scanned) {
+		const struct pending *repeated = find_repeated(pairer, event);
+
+		if (repeated)
+			start_tally(&reissues->tally, repeated, event, pairer->creations_seen);
+	}
+	answer = reissues->tally.scanned ? look_ahead(reissues, input_ended) : NEW_REQUEST;
+	if (answer == UNDECIDED)
+		return NULL;
+	if (answer == REISSUE)
+		pairer_assume_requeue(pairer, event);
+	reissues->tally.scanned = 0;
+	reissues->first = (reissues->first + 1) % REISSUES_EVENTS;
+	reissues->count--;
+	return event;
+}
+
+void reissues_free(struct reissues *reissues)
+{
+	free(reissues->held);
+	*reissues = (struct reissues){ 0 };
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "track/selection.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "diagnose/pattern.h"
+
+int selection_set_name(struct selection *selection, const char *pattern, struct error *err)
+{
+	char reason[128];
+
+	if (selection->has_name)
+		regfree(&selection->name);
+	selection->has_name =
+		pattern_compile(&selection->name, pattern, false, reason, sizeof(reason));
+	if (selection->has_name)
+		return 0;
+	return error_usage(err,
+			   "'%.80s' is not an extended regular expression that can be used: %s",
+			   pattern, reason);
+}
+
+int selection_add_pid(struct selection *selection, uint32_t pid, struct error *err)
+{
+	uint32_t *pids = alloc_grow(selection->pids, selection->pid_count, sizeof(pid), err);
+
+	if (!pids)
+		return -1;
+	selection->pids = pids;
+	pids[selection->pid_count++] = pid;
+	return 0;
+}
+
+void selection_free(struct selection *selection)
+{
+	if (selection->has_name)
+		regfree(&selection->name);
+	free(selection->extents);
+	free(selection->pids);
+	*selection = (struct selection){ 0 };
+}
+
+bool selection_is_narrow(const struct selection *selection)
+{
+	return selection->type_glob || selection->has_tid || selection->pid_count ||
+	       selection->has_name;
+}
+
+bool selection_has_place(const struct selection *selection, struct io_dev dev, uint64_t sector,
+			 bool empty, enum io_op op)
+{
+	for (uint32_t i = 0; i < selection->extent_count; i++) {
+		const struct io_extent *extent = &selection->extents[i];
+
+		if (!io_dev_equal(extent->disk, dev))
+			continue;
+		/* Flushes, and the empty completions around them, serve every partition. */
+		if (extent->end == UINT64_MAX || (empty && op != IO_OTHER) ||
+		    (sector >= extent->first && sector < extent->end))
+			return true;
+	}
+	return !selection->extents;
+}
+
+/* As the kernel's "~" operator, in which a leading "!" negates. */
+bool selection_has_type(const struct selection *selection, const struct io_type *type)
+{
+	const char *glob = selection->type_glob;
+	bool negated = glob && *glob == '!';
+
+	return !glob || (fnmatch(glob + negated, type->text, 0) == 0) != negated;
+}
+
+static bool has_name(struct selection *selection, const struct io_task *task)
+{
+	if (!selection->name_cached ||
+	    memcmp(selection->cached_name, task->comm, IO_COMM_SIZE) != 0) {
+		memcpy(selection->cached_name, task->comm, IO_COMM_SIZE);
+		selection->name_cached = true;
+		selection->name_matched = !regexec(&selection->name, task->comm, 0, NULL, 0);
+	}
+	return selection->name_matched;
+}
+
+bool selection_has_pid(const struct selection *selection, uint32_t pid)
+{
+	for (uint32_t i = 0; i < selection->pid_count; i++) {
+		if (selection->pids[i] == pid)
+			return true;
+	}
+	return !selection->pid_count;
+}
+
+/* Where the start was withheld, the task at issue only stands in for some other one. */
+static bool start_was_withheld(const struct io_request *request, enum io_origin origin)
+{
+	if (origin == IO_FROM_ISSUE || request->creation_seen || request->insert_seen)
+		return false;
+	return origin == IO_FROM_CREATION ||
+	       (request->type.op != IO_FLUSH && request->type.op != IO_OTHER);
+}
+
+bool selection_has_request(struct selection *selection, const struct io_request *request,
+			   bool tasks_filtered)
+{
+	const struct io_task *task = io_request_task(request, selection->origin);
+
+	if (tasks_filtered && start_was_withheld(request, selection->origin))
+		return false;
+	if (selection->has_tid && task->tid != selection->tid)
+		return false;
+	return selection_has_pid(selection, task->pid) &&
+	       selection_has_type(selection, &request->type) &&
+	       (!selection->has_name || has_name(selection, task));
+}

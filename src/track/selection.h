@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which requests a run is about. This defines the result; kernel filters only save work. */
+#ifndef BLKSNOOP_TRACK_SELECTION_H
+#define BLKSNOOP_TRACK_SELECTION_H
+
+#include <regex.h>
+
+#include "model/devices.h"
+#include "model/request.h"
+
+/* A zeroed struct selects everything. */
+struct selection {
+	struct io_extent *extents; /* NULL for all devices */
+	uint32_t extent_count;
+
+	enum io_origin origin; /* whose task and latency the rest is compared with */
+	const char *type_glob;
+	bool has_tid;
+	uint32_t tid;
+	uint32_t *pids;
+	uint32_t pid_count;
+	bool has_name;
+	regex_t name;
+	uint64_t min_latency_ns;
+
+	/* Tasks come in runs, and regexec() is slow. */
+	bool name_cached, name_matched;
+	char cached_name[IO_COMM_SIZE];
+};
+
+int selection_set_name(struct selection *selection, const char *pattern, struct error *err);
+int selection_add_pid(struct selection *selection, uint32_t pid, struct error *err);
+void selection_free(struct selection *selection);
+
+/* Whether anything but the device is asked for. */
+bool selection_is_narrow(const struct selection *selection);
+bool selection_has_place(const struct selection *selection, struct io_dev dev, uint64_t sector,
+			 bool empty, enum io_op op);
+bool selection_has_pid(const struct selection *selection, uint32_t pid);
+bool selection_has_type(const struct selection *selection, const struct io_type *type);
+/* Compares type and task. "tasks_filtered" is that of struct trace_info. */
+bool selection_has_request(struct selection *selection, const struct io_request *request,
+			   bool tasks_filtered);
+
+#endif
