@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "capture/write.h"
 #include "cli/options.h"
 #include "cli/run.h"
-#include "formats/capture_write.h"
 
 enum {
 	OPT_FORCE = LONG_ONLY

@@ -10,9 +10,9 @@
 #include "cli/messages.h"
 #include "cli/signals.h"
 #include "cli/watch.h"
-#include "formats/input.h"
 #include "kernel/live.h"
 #include "kernel/sysfs.h"
+#include "run/input.h"
 #include "track/pipeline.h"
 
 void run_add_device(struct run *run, const char *name)

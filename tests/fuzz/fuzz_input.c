@@ -13,10 +13,10 @@
 
 #include "base/bytes.h"
 #include "base/crc32.h"
-#include "formats/capture_format.h"
-#include "formats/input.h"
+#include "capture/format.h"
 #include "output/iosnoop.h"
 #include "output/report.h"
+#include "run/input.h"
 #include "track/pipeline.h"
 
 #ifndef PREFIX

@@ -5,8 +5,8 @@
 
 #include "base/crc32.h"
 #include "base/escape.h"
-#include "formats/scan.h"
 #include "harness.h"
+#include "import/scan.h"
 #include "stats/histogram.h"
 
 static uint64_t any_size(void)

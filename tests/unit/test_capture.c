@@ -5,9 +5,9 @@
 
 #include "base/bytes.h"
 #include "base/crc32.h"
-#include "formats/capture_write.h"
-#include "formats/input.h"
+#include "capture/write.h"
 #include "harness.h"
+#include "run/input.h"
 #include "tree.h"
 #include "workload.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The source that replays a capture, stepping over any damage. */
-#ifndef BLKSNOOP_FORMATS_CAPTURE_READ_H
-#define BLKSNOOP_FORMATS_CAPTURE_READ_H
+#ifndef BLKSNOOP_CAPTURE_READ_H
+#define BLKSNOOP_CAPTURE_READ_H
 
-#include "formats/stream.h"
+#include "base/stream.h"
 #include "model/source.h"
 
 /* Takes over the stream, even if it fails. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "formats/capture_block.h"
+#include "capture/block.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "formats/overlap.h"
+#include "import/overlap.h"
 
 #include "model/devices.h"
 

@@ -5,8 +5,8 @@
  * For speed these look at eight bytes at a time, so they are only for lines in a stream's window,
  * which has slack on both sides.
  */
-#ifndef BLKSNOOP_FORMATS_SCAN_H
-#define BLKSNOOP_FORMATS_SCAN_H
+#ifndef BLKSNOOP_IMPORT_SCAN_H
+#define BLKSNOOP_IMPORT_SCAN_H
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The bytes of a file or pipe, in a sliding window, with gzip and UTF-16 undone. */
-#ifndef BLKSNOOP_FORMATS_STREAM_H
-#define BLKSNOOP_FORMATS_STREAM_H
+#ifndef BLKSNOOP_BASE_STREAM_H
+#define BLKSNOOP_BASE_STREAM_H
 
 #include "base/error.h"
 

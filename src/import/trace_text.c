@@ -6,7 +6,7 @@
  * A task's name can hold anything, but is too short to imitate a timestamp and an event. So those
  * are found first, and the line is read outwards from them.
  */
-#include "formats/trace_text.h"
+#include "import/trace_text.h"
 
 #include <inttypes.h>
 

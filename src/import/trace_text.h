@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reads events as tracefs, trace-cmd report, perf script and atrace print them. */
-#ifndef BLKSNOOP_FORMATS_TRACE_TEXT_H
-#define BLKSNOOP_FORMATS_TRACE_TEXT_H
+#ifndef BLKSNOOP_IMPORT_TRACE_TEXT_H
+#define BLKSNOOP_IMPORT_TRACE_TEXT_H
 
-#include "formats/overlap.h"
-#include "formats/scan.h"
-#include "formats/stream.h"
+#include "base/stream.h"
+#include "import/overlap.h"
+#include "import/scan.h"
 
 /* A zeroed struct is ready. */
 struct trace_text {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The constants of the capture format, which blksnoop(5) defines. None of them may ever change. */
-#ifndef BLKSNOOP_FORMATS_CAPTURE_FORMAT_H
-#define BLKSNOOP_FORMATS_CAPTURE_FORMAT_H
+#ifndef BLKSNOOP_CAPTURE_FORMAT_H
+#define BLKSNOOP_CAPTURE_FORMAT_H
 
 #include "model/event.h"
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reads the rows that iosnoop and biosnoop print. Their header says which columns there are. */
-#ifndef BLKSNOOP_FORMATS_TOOL_LOG_H
-#define BLKSNOOP_FORMATS_TOOL_LOG_H
+#ifndef BLKSNOOP_IMPORT_TOOL_LOG_H
+#define BLKSNOOP_IMPORT_TOOL_LOG_H
 
-#include "formats/scan.h"
-#include "formats/stream.h"
+#include "base/stream.h"
+#include "import/scan.h"
 #include "model/source.h"
 
 /* The columns for task, type and device, which mostly repeat those of the last row. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Opens saved data of any kind, which is told from its content. */
-#ifndef BLKSNOOP_FORMATS_INPUT_H
-#define BLKSNOOP_FORMATS_INPUT_H
+#ifndef BLKSNOOP_RUN_INPUT_H
+#define BLKSNOOP_RUN_INPUT_H
 
 #include "model/source.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Decodes the records in one block of a capture. Nothing in it is trusted. */
-#ifndef BLKSNOOP_FORMATS_CAPTURE_BLOCK_H
-#define BLKSNOOP_FORMATS_CAPTURE_BLOCK_H
+#ifndef BLKSNOOP_CAPTURE_BLOCK_H
+#define BLKSNOOP_CAPTURE_BLOCK_H
 
-#include "formats/capture_format.h"
+#include "capture/format.h"
 #include "model/source.h"
 
 struct capture_block {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "formats/capture_read.h"
+#include "capture/read.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "base/crc32.h"
 #include "base/stop.h"
-#include "formats/capture_block.h"
+#include "capture/block.h"
 
 #define DAMAGE_NOTES 5
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The source that reads trace-cmd's trace.dat, through libtracecmd. */
-#ifndef BLKSNOOP_FORMATS_TRACE_DAT_H
-#define BLKSNOOP_FORMATS_TRACE_DAT_H
+#ifndef BLKSNOOP_IMPORT_TRACE_DAT_H
+#define BLKSNOOP_IMPORT_TRACE_DAT_H
 
-#include "formats/stream.h"
+#include "base/stream.h"
 #include "model/source.h"
 
 #define TRACE_DAT_MAGIC "\027\010\104tracing"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A task's name may hold spaces and overflow its column, so rows are read inwards from both ends.
  */
-#include "formats/tool_log.h"
+#include "import/tool_log.h"
 
 #include <inttypes.h>
 

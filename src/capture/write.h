@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The sink that saves events as a capture. */
-#ifndef BLKSNOOP_FORMATS_CAPTURE_WRITE_H
-#define BLKSNOOP_FORMATS_CAPTURE_WRITE_H
+#ifndef BLKSNOOP_CAPTURE_WRITE_H
+#define BLKSNOOP_CAPTURE_WRITE_H
 
 #include "base/outbuf.h"
-#include "formats/capture_format.h"
+#include "capture/format.h"
 #include "model/sink.h"
 
 struct capture_writer {

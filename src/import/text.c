@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "formats/text.h"
+#include "import/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/stop.h"
-#include "formats/tool_log.h"
-#include "formats/trace_text.h"
+#include "import/tool_log.h"
+#include "import/trace_text.h"
 
 /* How many lines may come before the first that shows the kind of file. */
 #define PREAMBLE_LINES 10000

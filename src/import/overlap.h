@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Keeps one copy of each event where a file has several trace instances that saw the same. */
-#ifndef BLKSNOOP_FORMATS_OVERLAP_H
-#define BLKSNOOP_FORMATS_OVERLAP_H
+#ifndef BLKSNOOP_IMPORT_OVERLAP_H
+#define BLKSNOOP_IMPORT_OVERLAP_H
 
 #include "base/map.h"
 #include "model/event.h"

@@ -3,7 +3,7 @@
  * libtracecmd trusts its input, prints, and drives the reading itself. So it runs in a child,
  * which sends events down a pipe, and a damaged file costs an error message instead of a crash.
  */
-#include "formats/trace_dat.h"
+#include "import/trace_dat.h"
 
 #ifdef HAVE_TRACECMD
 
@@ -19,7 +19,7 @@
 #include "base/number.h"
 #include "base/outbuf.h"
 #include "base/stop.h"
-#include "formats/overlap.h"
+#include "import/overlap.h"
 #include "kernel/decoder.h"
 
 /* The library exports these without declaring them. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "formats/capture_write.h"
+#include "capture/write.h"
 
 #include "base/bytes.h"
 #include "base/crc32.h"

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "formats/input.h"
+#include "run/input.h"
 
 #include <string.h>
 
-#include "formats/capture_format.h"
-#include "formats/capture_read.h"
-#include "formats/text.h"
-#include "formats/trace_dat.h"
+#include "capture/format.h"
+#include "capture/read.h"
+#include "import/text.h"
+#include "import/trace_dat.h"
 
 /* stream_open() has read this much, and it tells the binary kinds from any text. */
 #define MAGIC_PREFIX 4

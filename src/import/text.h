@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The source for any text: finds out which kind it is, and accounts for unreadable lines. */
-#ifndef BLKSNOOP_FORMATS_TEXT_H
-#define BLKSNOOP_FORMATS_TEXT_H
+#ifndef BLKSNOOP_IMPORT_TEXT_H
+#define BLKSNOOP_IMPORT_TEXT_H
 
-#include "formats/stream.h"
+#include "base/stream.h"
 #include "model/source.h"
 
 /* Takes over the stream, even if it fails. */
