@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/biosnoop.h"
+#include "cmd/biosnoop_view.h"
 
 #include <getopt.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/csv.h"
+#include "cmd/iosnoop_cli/csv_view.h"
 
 #include <stdlib.h>
 

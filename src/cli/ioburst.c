@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/ioburst.h"
+#include "cmd/ioburst/ioburst.h"
 
 #include <getopt.h>
 

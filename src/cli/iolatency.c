@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/iolatency.h"
+#include "cmd/iolatency_view.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/iosnoop.h"
+#include "cmd/iosnoop_view.h"
 
 #include <getopt.h>
 #include <stdio.h>

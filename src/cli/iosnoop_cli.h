@@ -5,7 +5,7 @@
 
 #include "cli/argparse.h"
 #include "cli/run.h"
-#include "output/table_sink.h"
+#include "cmd/iosnoop_cli/table_sink.h"
 
 struct table_job {
 	struct run *run;

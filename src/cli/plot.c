@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/plot.h"
+#include "cmd/iosnoop_cli/plot_view.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/report.h"
+#include "cmd/report/report.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "cli/messages.h"
-#include "output/units.h"
+#include "render/units.h"
 
 static void warn_of_loss(const struct run *run, const struct pairer *pairer, struct watch *watch)
 {

@@ -14,8 +14,8 @@
 #include "base/bytes.h"
 #include "base/crc32.h"
 #include "capture/format.h"
-#include "output/iosnoop.h"
-#include "output/report.h"
+#include "cmd/iosnoop_view.h"
+#include "cmd/report/report.h"
 #include "run/input.h"
 #include "track/pipeline.h"
 

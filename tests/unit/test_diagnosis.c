@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cmd/report/report.h"
 #include "harness.h"
-#include "output/report.h"
 
 #define EVENTS_MAX 900000
 #define DISPATCHER_TID 99

@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The report as one page that needs nothing else: no script, no font, no network. */
+#include <math.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "cmd/report/page.h"
+#include "render/figure.h"
+
+#define CHART_WIDTH 960
+#define HEAT_HEIGHT 380
+#define LOAD_HEIGHT 190
+#define LIST_ROWS 20
+#define BAR_COLOUR 0x4a7fb5
+#define CEILING_COLOUR 0xc0241c
+#define LIMIT_COLOUR 0x7a5c00
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	"<title>blksnoop report</title>\n<style>\n"
+	"body{font:15px/1.45 system-ui,sans-serif;color:#222;background:#fff;max-width:960px;"
+	"margin:2em auto;padding:0 1em}\n"
+	"h1{font-size:1.1em;color:#666}h2{font-size:1.35em;margin:1.4em 0 .5em}\n"
+	".verdict{font-size:1.15em;padding:.7em 1em;border-left:5px solid #c0241c;background:#fcf1f0}\n"
+	".healthy{border-color:#2c7a3f;background:#f0f8f1}\n"
+	".too_little_data{border-color:#888;background:#f4f4f4}\n"
+	".row{display:flex;margin:.7em 0}.row>b{flex:0 0 6em}.row>div{min-width:0;overflow-x:auto}\n"
+	"table{border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
+	"th{font-weight:normal;color:#666;border-bottom:1px solid #ccc}\n"
+	"th,td{padding:0 1.6em .1em 0;text-align:right;white-space:pre}.l{text-align:left}\n"
+	"svg{display:block;max-width:100%;height:auto}\n"
+	"</style>\n</head>\n<body>\n<h1>blksnoop report</h1>\n";
+
+struct html {
+	struct page page;
+	struct error *err;
+};
+
+static void write_element(struct outbuf *out, const char *open, const char *text, const char *close)
+{
+	outbuf_puts(out, open);
+	escape_write(out, text, ESCAPE_XML);
+	outbuf_puts(out, close);
+}
+
+static void html_paragraph(struct page *page, const char *label, const char *text)
+{
+	write_element(page->out, "<div class=\"row\"><b>", label, "</b>");
+	write_element(page->out, "<div>", text, "</div></div>\n");
+}
+
+static void html_table(struct page *page, const char *label, const struct table *table)
+{
+	write_element(page->out, "<div class=\"row\"><b>", label, "</b><div><table>\n");
+	for (uint32_t row = 0; row < table->rows; row++) {
+		outbuf_puts(page->out, "<tr>");
+		for (size_t i = 0; table->alignment[i]; i++) {
+			outbuf_puts(page->out, row ? "<td" : "<th");
+			write_element(page->out, table->alignment[i] == 'l' ? " class=\"l\">" : ">",
+				      table->cells[row][i], row ? "</td>" : "</th>");
+		}
+		outbuf_puts(page->out, "</tr>\n");
+	}
+	outbuf_puts(page->out, "</table></div></div>\n");
+}
+
+struct load_chart {
+	const struct timeline *timeline;
+	bool bandwidth;
+	double ceiling, before, limit; /* 0 where there is none */
+	struct box box;
+	double top; /* the rate at the top of the box */
+};
+
+static double column_rate(const struct load_chart *chart, uint32_t index)
+{
+	const struct timeline_column *column = &chart->timeline->columns[index];
+
+	return (double)(chart->bandwidth ? column->bytes : column->requests) * 1e9 /
+	       (double)timeline_column_ns(chart->timeline);
+}
+
+static struct prose rate_prose(const struct load_chart *chart, const char *prefix, double rate)
+{
+	struct prose prose = { "" };
+
+	prose_add(&prose, "%s%s%s", prefix,
+		  chart->bandwidth ? size_words(rate).text : rate_words(rate).text,
+		  chart->bandwidth ? "/s" : " IOPS");
+	return prose;
+}
+
+static double rate_y(const struct load_chart *chart, double rate)
+{
+	return floor(chart->box.y + chart->box.height * (1 - rate / chart->top) + 0.5);
+}
+
+static void draw_scale(struct load_chart *chart, struct canvas *canvas)
+{
+	double highest = fmax(fmax(chart->ceiling, chart->limit), 1), unit = 1, step;
+
+	for (uint32_t i = 0; i < TIMELINE_COLUMNS; i++)
+		highest = fmax(highest, column_rate(chart, i));
+	while (chart->bandwidth && highest >= 4096 * unit)
+		unit *= 1024;
+	step = unit * (double)next_round_number((uint64_t)(highest / unit / 5));
+	chart->top = step * (floor(highest / step) + 1);
+	value_axis_draw_line(canvas, chart->box);
+	for (uint32_t i = 0; i * step <= chart->top; i++)
+		value_axis_draw_tick(canvas, chart->box, rate_y(chart, i * step),
+				     chart->bandwidth ? size_words(i * step).text :
+							rate_words(i * step).text);
+}
+
+static void draw_level(const struct load_chart *chart, struct canvas *canvas, double rate,
+		       const char *name, double label_y)
+{
+	const struct box *box = &chart->box;
+
+	if (rate <= 0)
+		return;
+	canvas->ops->cell(
+		canvas, (struct box){ box->x, rate_y(chart, rate) - 1, box->width + 6, 2 },
+		*name == 'c' ? CEILING_COLOUR : LIMIT_COLOUR, 1, rate_prose(chart, "", rate).text);
+	canvas->ops->text(canvas, box->x + box->width + 10, label_y, ANCHOR_START, name);
+}
+
+static void draw_load(struct load_chart *chart, struct canvas *canvas, const struct time_axis *time)
+{
+	double left = floor(FIGURE_LEFT_CHARS * canvas->char_width + 0.5);
+	double column_us = (double)timeline_column_ns(chart->timeline) / 1e3;
+	struct box *box = &chart->box;
+	double ceiling_y, limit_y;
+	struct prose title = { "" };
+
+	*box = (struct box){ left, 36,
+			     floor(canvas->width - left - FIGURE_RIGHT_CHARS * canvas->char_width),
+			     canvas->height - 36 - 2 * canvas->line_height };
+	prose_add(&title, "%s completed each second", chart->bandwidth ? "Bytes" : "Requests");
+	if (chart->ceiling > 0)
+		prose_add(&title, "%s",
+			  rate_prose(chart, ", against the ceiling of ", chart->ceiling).text);
+	if (chart->before > 0)
+		prose_add(&title, "%s", rate_prose(chart, ", down from ", chart->before).text);
+	canvas->ops->text(canvas, left, 20, ANCHOR_START, title.text);
+	draw_scale(chart, canvas);
+	for (uint32_t i = 0; i < TIMELINE_COLUMNS; i++) {
+		double x = floor(box->width * fmin(i * column_us / (double)time->end_us, 1));
+		double end =
+			floor(box->width * fmin((i + 1) * column_us / (double)time->end_us, 1));
+		double rate = column_rate(chart, i), y = rate_y(chart, rate);
+
+		if (rate > 0)
+			canvas->ops->cell(canvas,
+					  (struct box){ left + x, y, fmax(end - x, 1),
+							box->y + box->height - y },
+					  BAR_COLOUR, 1, rate_prose(chart, "", rate).text);
+	}
+	ceiling_y = rate_y(chart, chart->ceiling);
+	limit_y = rate_y(chart, chart->limit);
+	if (chart->ceiling > 0 && fabs(ceiling_y - limit_y) < canvas->line_height)
+		limit_y = ceiling_y + (limit_y < ceiling_y ? -1 : 1) * canvas->line_height;
+	draw_level(chart, canvas, chart->limit, "given limit", limit_y);
+	draw_level(chart, canvas, chart->ceiling, "ceiling", ceiling_y);
+	time_axis_draw(time, canvas, *box);
+}
+
+static void write_load_chart(struct html *html, const struct report *report,
+			     const struct profile *profile, const struct time_axis *time,
+			     bool bandwidth)
+{
+	enum ceiling_kind other_kind = bandwidth ? CEILING_IOPS : CEILING_BANDWIDTH;
+	const struct ceiling *ceiling = &profile->ceilings[profile->ceilings[0].kind == other_kind];
+	struct canvas *canvas =
+		svg_canvas_create(html->page.out, CHART_WIDTH, LOAD_HEIGHT, true, html->err);
+	struct load_chart chart = {
+		.timeline = &profile->timeline,
+		.bandwidth = bandwidth,
+		.limit = (double)(bandwidth ? report->limits.bytes_per_s : report->limits.iops),
+	};
+
+	if (!canvas)
+		return;
+	chart.ceiling = bandwidth ? ceiling->bytes_per_s : ceiling->iops;
+	chart.before = bandwidth ? ceiling->before_bytes_per_s : ceiling->before_iops;
+	draw_load(&chart, canvas, time);
+	canvas->ops->finish(canvas, html->err);
+}
+
+static void html_timeline(struct page *page, const struct report *report,
+			  const struct report_device *device)
+{
+	struct html *html = container_of(page, struct html, page);
+	const struct trace_info *info = report->sink.info;
+	struct canvas *canvas =
+		svg_canvas_create(page->out, CHART_WIDTH, HEAT_HEIGHT, true, html->err);
+	struct figure figure = {
+		.grid = &device->heat,
+		.titles = { "Latency, with queue time" },
+		.origin = "the start of the trace",
+		.clock = { .has_clock = info->has_wall_clock,
+			   .clock_is_local = true,
+			   .clock_us = (int64_t)((report->sink.start_ns + info->wall_offset_ns) /
+						 NS_PER_US) },
+	};
+	struct time_axis time;
+
+	if (!canvas)
+		return;
+	colormap_find(&figure.colormap, "Reds", html->err);
+	figure_draw(&figure, canvas, &time, html->err);
+	if (canvas->ops->finish(canvas, html->err))
+		return;
+	write_load_chart(html, report, &device->profile, &time, false);
+	write_load_chart(html, report, &device->profile, &time, true);
+}
+
+int report_write_html(const struct report *report, struct outbuf *out, struct error *err)
+{
+	static const struct page_ops ops = { html_paragraph, html_table, html_timeline };
+	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, err };
+
+	outbuf_puts(out, head);
+	if (!report->device_count) {
+		write_element(out, "<p class=\"verdict too_little_data\">",
+			      page_no_devices(report).text, "</p>\n");
+		html_paragraph(&html.page, "Trust", trust_prose(report, NULL).text);
+	}
+	for (uint32_t i = 0; i < report->device_count; i++) {
+		const struct profile *profile = &report->devices[i]->profile;
+
+		write_element(out, "<h2>", page_heading(report, profile).text, "</h2>\n");
+		outbuf_printf(out, "<p class=\"verdict %s\">", finding_name(profile->finding));
+		write_element(out, "", verdict_prose(report, profile).text, "</p>\n");
+		page_write_device(&html.page, report, report->devices[i]);
+	}
+	outbuf_puts(out, "</body>\n</html>\n");
+	return err->failed ? -1 : 0;
+}

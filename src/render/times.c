@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "render/times.h"
+
+#include <time.h>
+
+#include "base/digits.h"
+
+const char *calendar_text(char text[TIME_TEXT_SIZE], int64_t time_us, bool local,
+			  const char *format, uint32_t decimals)
+{
+	int64_t whole = floor_div(time_us, US_PER_S);
+	uint64_t fraction_us = (uint64_t)(time_us - whole * US_PER_S);
+	time_t seconds = (time_t)whole;
+	struct tm parts;
+	char *end = text;
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+	if (local ? localtime_r(&seconds, &parts) : gmtime_r(&seconds, &parts))
+		end += strftime(text, TIME_TEXT_SIZE - 10, format, &parts);
+#pragma GCC diagnostic pop
+	if (decimals)
+		end = put_digits(put_text(end, "."), fraction_us / powers_of_ten[6 - decimals],
+				 decimals);
+	*end = '\0';
+	return text;
+}
+
+const char *wall_time_text(char text[TIME_TEXT_SIZE], const struct trace_info *info,
+			   uint64_t time_ns, const char *format, uint32_t decimals)
+{
+	return calendar_text(text, (int64_t)((time_ns + info->wall_offset_ns) / NS_PER_US), true,
+			     format, decimals);
+}
