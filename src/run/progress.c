@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/watch.h"
+#include "run/progress.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/messages.h"
 #include "render/units.h"
+#include "run/messages.h"
 
 static void warn_of_loss(const struct run *run, const struct pairer *pairer, struct watch *watch)
 {

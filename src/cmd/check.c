@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/options.h"
-#include "cli/run.h"
 #include "kernel/sysfs.h"
 #include "kernel/tracer.h"
+#include "run/options.h"
+#include "run/run.h"
 
 static const struct option_spec options[] = { { 0 } };
 

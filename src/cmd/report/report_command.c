@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
-#include "cli/options.h"
-#include "cli/run.h"
+#include "run/options.h"
+#include "run/run.h"
 
 enum {
 	OPT_IOPS = LONG_ONLY,

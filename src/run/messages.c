@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/messages.h"
+#include "run/messages.h"
 
 #include <stdarg.h>
 #include <stdio.h>

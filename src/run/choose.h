@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Marks the devices that the command line names as chosen. */
-#ifndef BLKSNOOP_CLI_CHOOSE_H
-#define BLKSNOOP_CLI_CHOOSE_H
+#ifndef BLKSNOOP_RUN_CHOOSE_H
+#define BLKSNOOP_RUN_CHOOSE_H
 
 #include "model/source.h"
 

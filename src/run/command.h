@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What each command tells the dispatcher, the option parser and the help. */
-#ifndef BLKSNOOP_CLI_COMMAND_H
-#define BLKSNOOP_CLI_COMMAND_H
+#ifndef BLKSNOOP_RUN_COMMAND_H
+#define BLKSNOOP_RUN_COMMAND_H
 
 #include "base/error.h"
 

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/messages.h"
-#include "cli/options.h"
-#include "cli/run.h"
-#include "cli/signals.h"
+#include "run/messages.h"
+#include "run/options.h"
+#include "run/run.h"
+#include "run/signals.h"
 
 #define EXIT_USAGE 2
 /* This many of the first commands answer to their own names. */

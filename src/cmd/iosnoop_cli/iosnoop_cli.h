@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What iosnoop-cli's own options leave for its two subcommands. */
-#ifndef BLKSNOOP_CLI_IOSNOOP_CLI_H
-#define BLKSNOOP_CLI_IOSNOOP_CLI_H
+#ifndef BLKSNOOP_CMD_IOSNOOP_CLI_IOSNOOP_CLI_H
+#define BLKSNOOP_CMD_IOSNOOP_CLI_IOSNOOP_CLI_H
 
-#include "cli/argparse.h"
-#include "cli/run.h"
+#include "cmd/iosnoop_cli/argparse.h"
 #include "cmd/iosnoop_cli/table_sink.h"
+#include "run/run.h"
 
 struct table_job {
 	struct run *run;

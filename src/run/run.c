@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/run.h"
+#include "run/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/stop.h"
-#include "cli/child.h"
-#include "cli/choose.h"
-#include "cli/messages.h"
-#include "cli/signals.h"
-#include "cli/watch.h"
 #include "kernel/live.h"
 #include "kernel/sysfs.h"
+#include "run/child.h"
+#include "run/choose.h"
 #include "run/input.h"
+#include "run/messages.h"
+#include "run/progress.h"
+#include "run/signals.h"
 #include "track/pipeline.h"
 
 void run_add_device(struct run *run, const char *name)

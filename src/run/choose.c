@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/choose.h"
+#include "run/choose.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Handlers are used, not signalfd, because they also break a write to a stalled reader. */
-#include "cli/signals.h"
+#include "run/signals.h"
 
 #include <errno.h>
 #include <stdbool.h>

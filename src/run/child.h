@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The command that a run traces around. */
-#ifndef BLKSNOOP_CLI_CHILD_H
-#define BLKSNOOP_CLI_CHILD_H
+#ifndef BLKSNOOP_RUN_CHILD_H
+#define BLKSNOOP_RUN_CHILD_H
 
 #include <sys/types.h>
 

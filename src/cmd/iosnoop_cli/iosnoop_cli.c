@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/iosnoop_cli.h"
+#include "cmd/iosnoop_cli/iosnoop_cli.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <time.h>
 
 #include "base/number.h"
-#include "cli/choose.h"
-#include "cli/options.h"
+#include "run/choose.h"
+#include "run/options.h"
 
 enum {
 	OPT_DATA = LONG_ONLY,

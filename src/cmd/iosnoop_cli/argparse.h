@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Options as Python's argparse takes them: prefixes, lists of values, and then a subcommand. */
-#ifndef BLKSNOOP_CLI_ARGPARSE_H
-#define BLKSNOOP_CLI_ARGPARSE_H
+#ifndef BLKSNOOP_CMD_IOSNOOP_CLI_ARGPARSE_H
+#define BLKSNOOP_CMD_IOSNOOP_CLI_ARGPARSE_H
 
-#include "cli/command.h"
 #include "cmd/iosnoop_cli/table.h"
+#include "run/command.h"
 
 /* An option whose argument is spelt with this ending takes one or more values. */
 #define LIST_MARK "..."

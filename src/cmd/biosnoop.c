@@ -3,8 +3,8 @@
 
 #include <getopt.h>
 
-#include "cli/options.h"
-#include "cli/run.h"
+#include "run/options.h"
+#include "run/run.h"
 
 static const struct option_spec options[] = {
 	{ 'd', "disk", "DISK", "only this device: sdb, 8,16, a partition, a mount" },

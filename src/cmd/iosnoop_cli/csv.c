@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/outfile.h"
-#include "cli/iosnoop_cli.h"
+#include "cmd/iosnoop_cli/iosnoop_cli.h"
 
 enum {
 	OPT_DIALECT = LONG_ONLY,

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The run that all commands share: open a source, feed a sink, clean up. */
-#ifndef BLKSNOOP_CLI_RUN_H
-#define BLKSNOOP_CLI_RUN_H
+#ifndef BLKSNOOP_RUN_RUN_H
+#define BLKSNOOP_RUN_RUN_H
 
 #include "base/outfile.h"
-#include "cli/command.h"
 #include "model/sink.h"
+#include "run/command.h"
 #include "track/selection.h"
 
 struct run {

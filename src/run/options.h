@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Parses a command's options from its table, and their values with clear errors. */
-#ifndef BLKSNOOP_CLI_OPTIONS_H
-#define BLKSNOOP_CLI_OPTIONS_H
+#ifndef BLKSNOOP_RUN_OPTIONS_H
+#define BLKSNOOP_RUN_OPTIONS_H
 
-#include "cli/command.h"
+#include "run/command.h"
 
 /*
  * Returns the key of the next option that is the command's own, with its value in optarg. Returns

@@ -3,8 +3,8 @@
 
 #include <getopt.h>
 
-#include "cli/options.h"
-#include "cli/run.h"
+#include "run/options.h"
+#include "run/run.h"
 
 #define DEFAULT_IOPS 3000
 #define DEFAULT_BANDWIDTH (125 * MIB)

@@ -8,8 +8,8 @@
 
 #include "base/outfile.h"
 #include "capture/write.h"
-#include "cli/options.h"
-#include "cli/run.h"
+#include "run/options.h"
+#include "run/run.h"
 
 enum {
 	OPT_FORCE = LONG_ONLY

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Everything that goes to standard error. */
-#ifndef BLKSNOOP_CLI_MESSAGES_H
-#define BLKSNOOP_CLI_MESSAGES_H
+#ifndef BLKSNOOP_RUN_MESSAGES_H
+#define BLKSNOOP_RUN_MESSAGES_H
 
 #include "base/macros.h"
 

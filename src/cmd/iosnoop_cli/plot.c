@@ -12,7 +12,7 @@
 
 #include "base/number.h"
 #include "base/outfile.h"
-#include "cli/iosnoop_cli.h"
+#include "cmd/iosnoop_cli/iosnoop_cli.h"
 
 #define DEFAULT_WIDTH 1024
 #define DEFAULT_HEIGHT 800

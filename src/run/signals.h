@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Turns signals into a request to stop, so that every way of ending goes through the clean-up. */
-#ifndef BLKSNOOP_CLI_SIGNALS_H
-#define BLKSNOOP_CLI_SIGNALS_H
+#ifndef BLKSNOOP_RUN_SIGNALS_H
+#define BLKSNOOP_RUN_SIGNALS_H
 
 #include <stdint.h>
 #include <sys/types.h>

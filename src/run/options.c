@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/options.h"
+#include "run/options.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "cli/run.h"
+#include "run/run.h"
 
 #define OPTIONS_MAX 32
 

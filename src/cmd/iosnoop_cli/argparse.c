@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cli/argparse.h"
+#include "cmd/iosnoop_cli/argparse.h"
 
 #include <stdio.h>
 #include <string.h>

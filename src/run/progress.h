@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tells the user how a run is going: progress, loss as it happens, and doubts and the audit at the
  * end. */
-#ifndef BLKSNOOP_CLI_WATCH_H
-#define BLKSNOOP_CLI_WATCH_H
+#ifndef BLKSNOOP_RUN_PROGRESS_H
+#define BLKSNOOP_RUN_PROGRESS_H
 
-#include "cli/run.h"
+#include "run/run.h"
 #include "track/pipeline.h"
 
 /* What has been said so far, by the clock of this machine. */
