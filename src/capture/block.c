@@ -161,7 +161,7 @@ static inline bool take_event(struct capture_state *state, struct cursor *in, ui
 		*in = take_changes(state, *in, tag, event);
 	if (in->bad || !(tag & TAG_KIND) || !state->shape || state->time_ns >= SCALED_MAX)
 		return false;
-	event->kind = (enum io_event_kind)(tag & TAG_KIND);
+	event->kind = tagged_kinds[(tag & TAG_KIND) - 1];
 	event->sector = state->sector;
 	event->dev = state->shape->dev;
 	event->sectors = state->shape->sectors;

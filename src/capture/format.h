@@ -36,6 +36,12 @@ enum {
 	TAG_ERROR = 0x80,
 };
 
+/* The kinds that TAG_KIND stands for, from 1 up. */
+static const enum io_event_kind tagged_kinds[] = { IO_EVENT_CREATE,	IO_EVENT_INSERT,
+						   IO_EVENT_ISSUE,	IO_EVENT_COMPLETE,
+						   IO_EVENT_REQUEUE,	IO_EVENT_MERGE,
+						   IO_EVENT_FRONT_MERGE };
+
 #define CAPTURE_SLOTS 128
 #define SLOT_DEFINED_HERE 0x80
 #define RECENT_SECTORS 256

@@ -165,7 +165,8 @@ static void put_event(struct capture_writer *writer, const struct io_event *even
 
 	make_room(writer);
 	tag = writer->next;
-	*tag = (uint8_t)event->kind;
+	for (*tag = 1; tagged_kinds[*tag - 1] != event->kind;)
+		++*tag;
 	p = put_number(tag + 1, zigzag(event->time_ns - state->time_ns));
 	state->time_ns = event->time_ns;
 	p = put_sector(writer, tag, p, event->sector);
@@ -190,7 +191,7 @@ static void capture_event(struct sink *sink, const struct io_event *event)
 {
 	struct capture_writer *writer = container_of(sink, struct capture_writer, sink);
 
-	if (event->kind <= IO_EVENT_LAST_TRACED) {
+	if (io_event_is(event->kind, EVENT_OF_REQUEST)) {
 		put_event(writer, event);
 	} else if (event->kind == IO_EVENT_LOST && event->loss.cause != IO_GAP_LOSS) {
 		PUT_RECORD(writer, RECORD_GAP, NULL, event->loss.cause);

@@ -11,7 +11,8 @@ void overlap_note(void)
 bool overlap_is_copy(struct overlap *overlap, const struct io_event *event, uint32_t instance,
 		     struct error *err)
 {
-	uint64_t key = io_dev_key(event->dev) * 64 + (uint64_t)event->kind * 8 + event->type.op;
+	uint64_t key = (io_dev_key(event->dev) * IO_EVENT_KINDS + event->kind) * IO_OP_COUNT +
+		       event->type.op;
 	uint32_t first = map_get(&overlap->first_instances, key);
 
 	instance &= INT32_MAX;

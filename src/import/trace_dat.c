@@ -47,6 +47,7 @@ struct child {
 	int handle_count;
 	struct decoder decoder;
 	struct overlap overlap;
+	char text[IO_TEXT_SIZE];
 	uint64_t marked_lost;
 	bool marked_uncounted;
 	struct outbuf out;
@@ -60,12 +61,20 @@ struct trace_dat {
 	FILE *pipe;
 };
 
+/* An event is followed by the whole buffer of its text, if it has one. */
+static void send_event(struct child *child, const struct io_event *event)
+{
+	outbuf_write(&child->out, event, sizeof(*event));
+	if (event->text == child->text)
+		outbuf_write(&child->out, child->text, sizeof(child->text));
+}
+
 static void send_loss(struct child *child, struct io_loss loss)
 {
 	struct io_event event;
 
 	io_event_lost(&event, 0, loss);
-	outbuf_write(&child->out, &event, sizeof(event));
+	send_event(child, &event);
 }
 
 static int on_record(struct tracecmd_input *handle, struct tep_record *record, int cpu, void *data)
@@ -83,16 +92,17 @@ static int on_record(struct tracecmd_input *handle, struct tep_record *record, i
 		child->marked_uncounted |= !count;
 		send_loss(child, (struct io_loss){ .events = count });
 	}
-	decoded = decoder_decode(&child->decoder, record->data, (size_t)record->size, &event);
+	decoded = decoder_decode(&child->decoder, record->data, (size_t)record->size, &event,
+				 child->text);
 	if (decoded == DECODED_TOO_SHORT || record->ts >= SCALED_MAX)
 		send_loss(child, (struct io_loss){ .events = 1 });
 	else if (decoded == DECODED_EVENT) {
 		while (instance + 1 < (uint32_t)child->handle_count &&
 		       child->handles[instance] != handle)
 			instance++;
-		child->outcome->events++;
+		child->outcome->events += io_event_is(event.kind, EVENT_OF_REQUEST);
 		if (!overlap_is_copy(&child->overlap, &event, instance, &child->outcome->err))
-			outbuf_write(&child->out, &event, sizeof(event));
+			send_event(child, &event);
 	}
 	return child->out.error ? -1 : 0;
 }
@@ -149,6 +159,23 @@ static int check_clock(const struct child *child, struct tracecmd_input *handle,
 	return 0;
 }
 
+static int add_layout(struct decoder *decoder, struct tep_handle *tep, enum io_event_kind kind,
+		      struct error *err)
+{
+	const struct event_descriptor *wanted = &event_table[kind];
+	struct tep_event *event = tep_find_event_by_name(tep, wanted->system, wanted->name);
+
+	if (!event && wanted->other_name)
+		event = tep_find_event_by_name(tep, wanted->system, wanted->other_name);
+	if (!event)
+		return 0;
+	if (io_event_is(kind, EVENT_OF_REQUEST))
+		return decoder_add(decoder, event, kind, err);
+	/* The file is still of use without any other kind. */
+	decoder_add(decoder, event, kind, &(struct error){ 0 });
+	return 0;
+}
+
 static int read_all(struct child *child, int fd, struct error *err)
 {
 	struct tracecmd_input *top;
@@ -174,11 +201,8 @@ static int read_all(struct child *child, int fd, struct error *err)
 	tep = tracecmd_get_tep(top);
 	child->decoder.swap =
 		tep_is_file_bigendian(tep) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	for (uint32_t kind = IO_EVENT_FIRST_TRACED; kind <= IO_EVENT_LAST_TRACED; kind++) {
-		struct tep_event *event =
-			tep_find_event_by_name(tep, "block", io_event_tracepoints[kind]);
-
-		if (event && decoder_add(&child->decoder, event, kind, err))
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		if (event_table[kind].system && add_layout(&child->decoder, tep, kind, err))
 			return -1;
 	}
 	send_dropped(child);
@@ -204,13 +228,26 @@ static _Noreturn void run_child(const struct trace_dat *dat, int file, int pipe_
 	_exit(0);
 }
 
+static bool receive_event(FILE *pipe, struct batch *batch)
+{
+	struct io_event *event = &batch->events[batch->event_count];
+
+	if (!fread_unlocked(event, sizeof(*event), 1, pipe))
+		return false;
+	event->text = "";
+	if (!event_has_field(event->kind, FIELD_TEXT))
+		return true;
+	event->text = batch_next_text(batch);
+	return fread_unlocked(batch_next_text(batch), IO_TEXT_SIZE, 1, pipe);
+}
+
 static enum source_status dat_read(struct source *source, struct batch *batch, struct error *err)
 {
 	struct trace_dat *dat = container_of(source, struct trace_dat, source);
 	const struct outcome *outcome = dat->outcome;
 
-	batch->event_count =
-		(uint32_t)fread(batch->events, sizeof(struct io_event), BATCH_SIZE, dat->pipe);
+	while (batch->event_count < BATCH_SIZE && receive_event(dat->pipe, batch))
+		batch->event_count++;
 	if (stop_requested)
 		return SOURCE_END;
 	if (batch->event_count)

@@ -10,35 +10,23 @@
 
 #include <inttypes.h>
 
-/* Returns what follows the name, or NULL if it is not one of ours. */
-static const char *read_kind(const char *p, enum io_event_kind *kind)
-{
-#define NAME(text, kind)                     \
-	{                                    \
-		text, sizeof(text) - 1, kind \
-	}
-	static const struct {
-		const char *text;
-		size_t length;
-		enum io_event_kind kind;
-	} names[] = {
-		NAME("rq_issue:", IO_EVENT_ISSUE),
-		NAME("rq_complete:", IO_EVENT_COMPLETE),
-		NAME("getrq:", IO_EVENT_CREATE),
-		NAME("rq_insert:", IO_EVENT_INSERT),
-		NAME("rq_requeue:", IO_EVENT_REQUEUE),
-		NAME("rq_merge:", IO_EVENT_MERGE),
-		NAME("bio_frontmerge:", IO_EVENT_FRONT_MERGE),
-	};
-#undef NAME
+#include "model/event_table.h"
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (p[4] == names[i].text[4] && !memcmp(p, names[i].text, names[i].length)) {
-			*kind = names[i].kind;
-			return p + names[i].length;
-		}
-	}
-	return NULL;
+/* Whether its lines have the form that read_fields() takes. */
+static bool is_read_from_text(enum io_event_kind kind)
+{
+	return io_event_is(kind, EVENT_OF_REQUEST);
+}
+
+/* Starts after "block_". Returns what follows the name, or NULL if it is not one of ours. */
+static const char *read_kind(const char *p, const char *end, enum io_event_kind *kind)
+{
+	const char *name = p - strlen("block_");
+	const char *colon = memchr(p, ':', (size_t)(end - p));
+
+	if (!colon || !event_table_find(name, (size_t)(colon - name), kind))
+		return NULL;
+	return is_read_from_text(*kind) ? colon + 1 : NULL;
 }
 
 /* Finds the colon between a timestamp and a block event; "name" is set to after "block_". */
@@ -261,10 +249,11 @@ COLD static enum line_result read_other(struct trace_text *text, const char *lin
 		return LINE_READ;
 	if (*skip_blanks(line) == '#')
 		return LINE_IGNORED;
-	for (uint32_t kind = IO_EVENT_FIRST_TRACED; kind <= IO_EVENT_LAST_TRACED; kind++) {
-		const char *name = strstr(line, io_event_tracepoints[kind]);
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		const char *name =
+			is_read_from_text(kind) ? strstr(line, event_table[kind].name) : NULL;
 
-		name = skip_text(skip_text(name, io_event_tracepoints[kind]), ":");
+		name = skip_text(skip_text(name, event_table[kind].name), ":");
 		if (name && (!*name || is_blank(*name)))
 			return LINE_UNREADABLE;
 	}
@@ -295,7 +284,7 @@ enum line_result trace_text_read(struct trace_text *text, const struct stream *s
 		return read_other(text, line, event);
 	if (*line == '#')
 		return LINE_IGNORED;
-	p = read_kind(name, &event->kind);
+	p = read_kind(name, end, &event->kind);
 	if (!p)
 		return strpbrk(name, ": ") ? LINE_IGNORED : LINE_UNREADABLE;
 	time = fraction = back_over_digits(line, colon);

@@ -2,86 +2,84 @@
 #include "kernel/decoder.h"
 
 #include <event-parse.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 
-/* The kernel's own encoding of a device number, which is not that of stat(). */
-#define KERNEL_MINOR_BITS 20
-
-static const char *event_name(uint32_t kind)
+static bool has_usable_size(const struct tep_format_field *found, enum field_role role)
 {
-	return kind == LAYOUT_NEW_TASK ? "task_newtask" : io_event_tracepoints[kind];
+	int size = found->size;
+
+	if (found->flags & TEP_FIELD_IS_DYNAMIC)
+		return role == FIELD_TEXT && size == 4 && !(found->flags & TEP_FIELD_IS_RELATIVE);
+	if (role == FIELD_TYPE || role == FIELD_COMM || role == FIELD_TEXT)
+		return size > 0 && size <= 256;
+	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static bool find_field(struct layout *layout, struct field *field, struct tep_event *event,
-		       const char *name, bool is_text)
+static bool locate_field(struct layout *layout, struct field *field, struct tep_event *event,
+			 const char *name, enum field_role role)
 {
-	const struct tep_format_field *found = tep_find_any_field(event, name);
+	const struct tep_format_field *found = name ? tep_find_any_field(event, name) : NULL;
 
-	if (!found || found->offset < 0 || found->offset > 4096 || found->size <= 0 ||
-	    (found->flags & TEP_FIELD_IS_DYNAMIC))
+	if (!found || found->offset < 0 || found->offset > 4096 || !has_usable_size(found, role))
 		return false;
-	if (is_text ? found->size > 256 : found->size != 2 && found->size != 4 && found->size != 8)
-		return false;
-	*field = (struct field){ (uint16_t)found->offset, (uint16_t)found->size };
+	*field = (struct field){
+		.offset = (uint16_t)found->offset,
+		.size = (uint16_t)found->size,
+		.is_signed = found->flags & TEP_FIELD_IS_SIGNED,
+		.is_dynamic = found->flags & TEP_FIELD_IS_DYNAMIC,
+	};
 	layout->min_size =
 		(uint32_t)max_u64(layout->min_size, (uint64_t)field->offset + field->size);
 	return true;
 }
 
 /* Returns the name of a field that is needed and missing, or NULL. */
-static const char *find_fields(struct decoder *decoder, struct layout *layout,
-			       struct tep_event *event)
+static const char *locate_fields(struct decoder *decoder, struct layout *layout,
+				 struct tep_event *event)
 {
-	bool is_io = layout->kind != LAYOUT_NEW_TASK;
-	const struct {
-		const char *name;
-		struct field *field;
-		bool needed, is_text;
-	} fields[] = {
-		{ "common_type", &decoder->id, true, false },
-		{ "common_pid", &layout->tid, true, false },
-		{ "dev", &layout->dev, is_io, false },
-		{ "sector", &layout->sector, is_io, false },
-		{ "nr_sector", &layout->sectors, is_io, false },
-		{ "rwbs", &layout->type, is_io, true },
-		{ "comm", &layout->comm, is_io && io_event_has_task(layout->kind), true },
-		{ "bytes", &layout->bytes, false, false },
-		{ "errors", &layout->error, false, false }, /* before Linux 4.12 */
-		{ "error", &layout->error, false, false },
-		{ "pid", &layout->child, !is_io, false },
-		{ "clone_flags", &layout->clone_flags, !is_io, false },
-	};
+	const struct event_field *wanted = event_table[layout->kind].fields;
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (!find_field(layout, fields[i].field, event, fields[i].name,
-				fields[i].is_text) &&
-		    fields[i].needed)
-			return fields[i].name;
+	if (!locate_field(layout, &decoder->id, event, "common_type", FIELD_VALUE))
+		return "common_type";
+	if (!locate_field(layout, &layout->tid, event, "common_pid", FIELD_VALUE))
+		return "common_pid";
+	for (; wanted->role; wanted++) {
+		struct field *field = &layout->fields[wanted->role];
+
+		if (!locate_field(layout, field, event, wanted->name, wanted->role) &&
+		    !locate_field(layout, field, event, wanted->other_name, wanted->role) &&
+		    !wanted->optional)
+			return wanted->name;
 	}
-	return layout->kind == IO_EVENT_COMPLETE && !layout->error.size ? "error" : NULL;
+	return NULL;
 }
 
-int decoder_add(struct decoder *decoder, struct tep_event *event, uint32_t kind, struct error *err)
+int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_kind kind,
+		struct error *err)
 {
-	struct layout layout = { .id = (uint32_t)event->id, .kind = kind };
-	const char *missing = find_fields(decoder, &layout, event);
+	struct layout layout = {
+		.id = (uint32_t)event->id,
+		.kind = kind,
+		.value_count = event_value_count(kind),
+		.has_task = io_event_has_task(kind),
+	};
+	const char *missing = locate_fields(decoder, &layout, event);
 
 	if (missing)
 		return error_set(err,
 				 "this kernel's %s event has no usable '%s' field; "
 				 "please report that, with the event's format file",
-				 event_name(kind), missing);
+				 event_table[kind].name, missing);
 	if (decoder->layout_count == ARRAY_SIZE(decoder->layouts))
-		return error_set(err, "%s is described twice", event_name(kind));
+		return error_set(err, "%s is described twice", event_table[kind].name);
 	decoder->layouts[decoder->layout_count++] = layout;
 	return 0;
 }
 
-int decoder_add_format(struct decoder *decoder, const char *format, uint32_t kind,
+int decoder_add_format(struct decoder *decoder, const char *format, enum io_event_kind kind,
 		       struct error *err)
 {
 	/* Only the fields matter, and some print formats defeat some versions of the library. */
@@ -96,12 +94,13 @@ int decoder_add_format(struct decoder *decoder, const char *format, uint32_t kin
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (text && tep) {
 		memcpy(mempcpy(text, format, length), plain, sizeof(plain));
-		tep_parse_format(tep, &event, text, strlen(text), "block");
+		tep_parse_format(tep, &event, text, strlen(text), event_table[kind].system);
 	}
 	if (event)
 		status = decoder_add(decoder, event, kind, err);
 	else
-		status = error_set(err, "cannot parse the format file of %s", event_name(kind));
+		status = error_set(err, "cannot parse the format file of %s",
+				   event_table[kind].name);
 	tep_free(tep);
 	free(text);
 	return status;
@@ -123,77 +122,122 @@ static inline uint64_t load(const uint8_t *record, struct field field, bool swap
 		memcpy(&u64, p, sizeof(u64));
 		return swap ? __builtin_bswap64(u64) : u64;
 	}
-	if (!field.size)
-		return 0;
-	memcpy(&u16, p, sizeof(u16));
-	return swap ? __builtin_bswap16(u16) : u16;
+	if (field.size == 2) {
+		memcpy(&u16, p, sizeof(u16));
+		return swap ? __builtin_bswap16(u16) : u16;
+	}
+	return field.size ? *p : 0;
 }
 
-static void decode_task(struct decoder *decoder, uint32_t tid, const char *comm, size_t size)
+/* A negative value is the same 64 bits whatever the kernel's word size. */
+static uint64_t load_value(const uint8_t *record, struct field field, bool swap)
 {
-	bool usual = size == sizeof(decoder->raw_comm);
+	uint64_t sign = field.is_signed ? UINT64_C(1) << (8 * field.size - 1) : 0;
 
-	if (usual && tid == decoder->task.tid &&
-	    !memcmp(comm, decoder->raw_comm, sizeof(decoder->raw_comm)))
-		return;
-	if (usual)
-		memcpy(decoder->raw_comm, comm, sizeof(decoder->raw_comm));
-	io_task_set(&decoder->task, tid, tid, comm, size);
+	return (load(record, field, swap) ^ sign) - sign;
 }
 
-static void decode_io(struct decoder *decoder, const struct layout *layout, const uint8_t *record,
-		      struct io_event *event)
+static void decode_task(struct decoder *decoder, const struct layout *layout, const uint8_t *record,
+			struct io_task *task)
+{
+	uint32_t tid = (uint32_t)load(record, layout->tid, decoder->swap);
+	struct field field = layout->fields[FIELD_COMM];
+	const char *comm = (const char *)record + field.offset;
+
+	if (field.size != sizeof(decoder->raw_comm)) {
+		io_task_set(task, tid, tid, comm, field.size);
+		return;
+	}
+	if (tid != decoder->task.tid ||
+	    memcmp(comm, decoder->raw_comm, sizeof(decoder->raw_comm)) != 0) {
+		memcpy(decoder->raw_comm, comm, sizeof(decoder->raw_comm));
+		io_task_set(&decoder->task, tid, tid, comm, field.size);
+	}
+	*task = decoder->task;
+}
+
+static void decode_place(struct decoder *decoder, const struct field *fields, const uint8_t *record,
+			 struct io_event *event)
 {
 	bool swap = decoder->swap;
-	uint32_t dev = (uint32_t)load(record, layout->dev, swap);
 
-	event->kind = (enum io_event_kind)layout->kind;
-	event->dev.major = dev >> KERNEL_MINOR_BITS;
-	event->dev.minor = dev & ((1U << KERNEL_MINOR_BITS) - 1);
-	event->sector = load(record, layout->sector, swap);
-	if (layout->sector.size == 4 && event->sector == UINT32_MAX)
+	event->dev = io_dev_from_kernel(load(record, fields[FIELD_DEV], swap));
+	event->sector = load(record, fields[FIELD_SECTOR], swap);
+	if (fields[FIELD_SECTOR].size == 4 && event->sector == UINT32_MAX)
 		event->sector = SECTOR_UNSET;
-	event->sectors = (uint32_t)load(record, layout->sectors, swap);
-	event->command_bytes = event->sectors ? 0 : (uint32_t)load(record, layout->bytes, swap);
-	event->error = 0;
-	if (event->kind == IO_EVENT_COMPLETE)
-		event->error = (int32_t)load(record, layout->error, swap);
-	event->type =
-		*io_type_parse_cached(&decoder->types, (const char *)record + layout->type.offset,
-				      layout->type.size, !event->sectors);
-	if (io_event_has_task(event->kind)) {
-		decode_task(decoder, (uint32_t)load(record, layout->tid, swap),
-			    (const char *)record + layout->comm.offset, layout->comm.size);
-		event->task = decoder->task;
+	event->sectors = (uint32_t)load(record, fields[FIELD_SECTORS], swap);
+	event->command_bytes =
+		event->sectors ? 0 : (uint32_t)load(record, fields[FIELD_COMMAND_BYTES], swap);
+	event->error =
+		fields[FIELD_ERROR].size ? (int32_t)load(record, fields[FIELD_ERROR], swap) : 0;
+	if (fields[FIELD_TYPE].size)
+		event->type = *io_type_parse_cached(
+			&decoder->types, (const char *)record + fields[FIELD_TYPE].offset,
+			fields[FIELD_TYPE].size, !event->sectors);
+	else
+		event->type = (struct io_type){ .op = IO_OTHER };
+}
+
+/* Returns false if the text does not lie inside the record. */
+static bool decode_text(const uint8_t *record, size_t size, struct field field, bool swap,
+			char text[IO_TEXT_SIZE])
+{
+	size_t offset = field.offset, length = field.size;
+
+	if (field.is_dynamic) {
+		uint32_t place = (uint32_t)load(record, field, swap);
+
+		offset = place & UINT16_MAX;
+		length = place >> 16;
 	}
+	if (offset + length > size)
+		return false;
+	io_text_set(text, (const char *)record + offset, length);
+	return true;
+}
+
+static inline const struct layout *layout_of(struct decoder *decoder, uint64_t id)
+{
+	uint8_t *guess = &decoder->layout_by_id[id % ARRAY_SIZE(decoder->layout_by_id)];
+
+	if (decoder->layouts[*guess].id == id && decoder->layout_count)
+		return &decoder->layouts[*guess];
+	for (uint32_t i = 0; i < decoder->layout_count; i++) {
+		if (decoder->layouts[i].id == id) {
+			*guess = (uint8_t)i;
+			return &decoder->layouts[i];
+		}
+	}
+	return NULL;
 }
 
 enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
-			    struct io_event *event)
+			    struct io_event *event, char text[IO_TEXT_SIZE])
 {
-	const struct layout *layout = decoder->layouts;
-	const struct layout *end = layout + decoder->layout_count;
-	uint64_t id;
+	const struct layout *layout;
+	const struct field *fields;
 
 	if (size < (size_t)decoder->id.offset + decoder->id.size)
 		return DECODED_TOO_SHORT;
-	id = load(record, decoder->id, decoder->swap);
-	while (layout < end && layout->id != id)
-		layout++;
-	if (layout == end)
+	layout = layout_of(decoder, load(record, decoder->id, decoder->swap));
+	if (!layout)
 		return DECODED_NOTHING;
 	if (size < layout->min_size)
 		return DECODED_TOO_SHORT;
-	if (layout->kind != LAYOUT_NEW_TASK) {
-		decode_io(decoder, layout, record, event);
-		return DECODED_EVENT;
+	fields = layout->fields;
+	event->kind = layout->kind;
+	decode_place(decoder, fields, record, event);
+	if (layout->has_task)
+		decode_task(decoder, layout, record, &event->task);
+	for (uint32_t i = 0; i < layout->value_count; i++)
+		event->values[i] = load_value(record, fields[FIELD_VALUE + i], decoder->swap);
+	event->text = "";
+	if (unlikely(fields[FIELD_TEXT].size)) {
+		if (!decode_text(record, size, fields[FIELD_TEXT], decoder->swap, text))
+			return DECODED_TOO_SHORT;
+		event->text = text;
 	}
-	decoder->new_task = (struct new_task){
-		.parent = (uint32_t)load(record, layout->tid, decoder->swap),
-		.child = (uint32_t)load(record, layout->child, decoder->swap),
-		.is_thread = load(record, layout->clone_flags, decoder->swap) & CLONE_THREAD,
-	};
-	return DECODED_NEW_TASK;
+	return DECODED_EVENT;
 }
 
 static bool header_field(const char *text, const char *name, uint64_t *offset, uint64_t *size)

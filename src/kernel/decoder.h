@@ -4,43 +4,40 @@
 #define BLKSNOOP_KERNEL_DECODER_H
 
 #include "base/error.h"
-#include "model/event.h"
+#include "model/event_table.h"
 
 struct tep_event;
 
 struct field {
 	uint16_t offset;
 	uint16_t size; /* 0 if this kernel has no such field */
+	bool is_signed;
+	bool is_dynamic; /* it holds the offset and length of a text further on */
 };
 
-/* Stands for task_newtask where a kind of event is expected. */
-#define LAYOUT_NEW_TASK 0
-
+/* Where one tracepoint's records keep each field. */
 struct layout {
 	uint32_t id;
-	uint32_t kind; /* enum io_event_kind, or LAYOUT_NEW_TASK */
+	enum io_event_kind kind;
 	uint32_t min_size;
-	struct field tid, dev, sector, sectors, bytes, error, type, comm, child, clone_flags;
-};
-
-struct new_task {
-	uint32_t parent, child;
-	bool is_thread;
+	uint32_t value_count;
+	bool has_task;
+	struct field tid;
+	struct field fields[FIELD_ROLES];
 };
 
 /* Starts out zeroed, with "swap" set if the records' byte order is not the host's. */
 struct decoder {
 	bool swap;
 	struct field id;
-	struct layout layouts[IO_EVENT_LAST_TRACED + 1];
+	struct layout layouts[IO_EVENT_KINDS];
 	uint32_t layout_count;
+	uint8_t layout_by_id[256]; /* a guess, by the lowest byte of the ID */
 
 	/* Flags and tasks repeat, so the last of each is kept ready. */
 	struct io_type_cache types;
 	struct io_task task;
 	char raw_comm[16];
-
-	struct new_task new_task; /* the result of DECODED_NEW_TASK */
 };
 
 /* Where a ring-buffer page keeps its length, as events/header_page tells. */
@@ -53,17 +50,17 @@ struct page_layout {
 enum decoded {
 	DECODED_NOTHING, /* some other event */
 	DECODED_EVENT,
-	DECODED_NEW_TASK,
 	DECODED_TOO_SHORT,
 };
 
-int decoder_add(struct decoder *decoder, struct tep_event *event, uint32_t kind, struct error *err);
+int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_kind kind,
+		struct error *err);
 /* The same from the text of a "format" file. */
-int decoder_add_format(struct decoder *decoder, const char *format, uint32_t kind,
+int decoder_add_format(struct decoder *decoder, const char *format, enum io_event_kind kind,
 		       struct error *err);
-/* Fills in all but the time. The task's pid is its tid. */
+/* Fills in all but the time. The task's pid is its tid. Any text of the event goes into "text". */
 enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
-			    struct io_event *event);
+			    struct io_event *event, char text[IO_TEXT_SIZE]);
 
 int page_layout_parse(struct page_layout *page, const char *header_page, struct error *err);
 

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/event_table.h"
+
 /* What the clauses for type and task may need. */
 #define RESERVED 512
 
@@ -23,7 +25,7 @@ static void add_devices(char *text, const struct filter_spec *spec)
 {
 	for (uint32_t i = 0; i < spec->extent_count; i++) {
 		const struct io_extent *extent = &spec->extents[i];
-		uint64_t dev = (uint64_t)extent->disk.major << 20 | extent->disk.minor;
+		uint64_t dev = io_dev_to_kernel(extent->disk);
 
 		append(text, i ? " || " : "(");
 		if (extent->end == UINT64_MAX)
@@ -70,7 +72,9 @@ static bool names_the_task(enum io_event_kind kind, enum io_origin origin)
 
 void filter_build(char text[FILTER_SIZE], const struct filter_spec *spec, enum io_event_kind kind)
 {
-	text[0] = '\0';
+	snprintf(text, FILTER_SIZE, "%s", event_table[kind].filter ? event_table[kind].filter : "");
+	if (!io_event_is(kind, EVENT_OF_REQUEST))
+		return;
 	add_devices(text, spec);
 	if (spec->type_glob)
 		add_type(text, spec);

@@ -42,25 +42,25 @@ int merge_begin_round(struct merge *merge, uint64_t horizon_ns, struct error *er
 }
 
 /* Returns whether the record made an event. */
-static bool decode(struct merge *merge, const struct ring *ring, struct io_event *event)
+static bool decode(struct merge *merge, const struct ring *ring, struct batch *batch)
 {
-	switch (decoder_decode(&merge->decoder, ring->record, ring_record_room(ring), event)) {
-	case DECODED_EVENT:
-		event->time_ns = ring->time_ns;
-		if (merge->tasks && io_event_has_task(event->kind))
-			event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
-		return true;
-	case DECODED_NEW_TASK:
-		if (merge->tasks)
-			task_cache_add(merge->tasks, &merge->decoder.new_task);
-		return false;
-	case DECODED_TOO_SHORT:
+	struct io_event *event = &batch->events[batch->event_count];
+	enum decoded decoded = decoder_decode(&merge->decoder, ring->record, ring_record_room(ring),
+					      event, batch_next_text(batch));
+
+	if (unlikely(decoded == DECODED_TOO_SHORT))
 		io_event_lost(event, ring->time_ns, (struct io_loss){ .events = 1 });
+	if (unlikely(decoded != DECODED_EVENT))
+		return decoded == DECODED_TOO_SHORT;
+	event->time_ns = ring->time_ns;
+	if (!merge->tasks || !io_event_has_task(event->kind))
 		return true;
-	case DECODED_NOTHING:
-		break;
+	if (unlikely(event->kind == IO_EVENT_NEW_TASK)) {
+		task_cache_add(merge->tasks, event);
+		return false;
 	}
-	return false;
+	event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
+	return true;
 }
 
 int merge_read(struct merge *merge, struct batch *batch, struct error *err)
@@ -68,18 +68,17 @@ int merge_read(struct merge *merge, struct batch *batch, struct error *err)
 	struct heap *heap = &merge->heap;
 
 	while (batch->event_count < BATCH_SIZE) {
-		struct io_event *event = &batch->events[batch->event_count];
 		struct ring *ring;
 
 		if (!heap->count || heap->items[0].time_ns > merge->horizon_ns)
 			return 0;
 		ring = &merge->rings[heap->items[0].id];
 		if (unlikely(ring->lost)) {
-			io_event_lost(event, 0, ring->loss);
-			batch->event_count++;
+			io_event_lost(&batch->events[batch->event_count++], 0, ring->loss);
 			ring->lost = false;
 		} else {
-			batch->event_count += decode(merge, ring, event);
+			if (decode(merge, ring, batch))
+				batch->event_count++;
 			merge->records++;
 			ring_step(ring);
 		}

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,10 +48,12 @@ uint32_t task_cache_miss(struct task_cache *cache, uint32_t tid)
 	return remember(cache, tid, pid ? pid : tid);
 }
 
-void task_cache_add(struct task_cache *cache, const struct new_task *task)
+void task_cache_add(struct task_cache *cache, const struct io_event *new_task)
 {
-	remember(cache, task->child,
-		 task->is_thread ? task_cache_pid(cache, task->parent) : task->child);
+	uint32_t child = (uint32_t)new_task->new_task.child;
+	bool is_thread = new_task->new_task.clone_flags & CLONE_THREAD;
+
+	remember(cache, child, is_thread ? task_cache_pid(cache, new_task->task.tid) : child);
 }
 
 /* Each write to set_event_pid waits for all CPUs, so the threads go in as few as possible. */

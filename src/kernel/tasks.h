@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_KERNEL_TASKS_H
 #define BLKSNOOP_KERNEL_TASKS_H
 
-#include "kernel/decoder.h"
+#include "model/event.h"
 
 #define TASK_CACHE_SIZE 8192
 
@@ -22,7 +22,7 @@ uint32_t task_read_pid(uint32_t tid);
 
 uint32_t task_cache_miss(struct task_cache *cache, uint32_t tid);
 /* Knows a thread even if it has gone by the time its events are read, and renews a reused ID. */
-void task_cache_add(struct task_cache *cache, const struct new_task *task);
+void task_cache_add(struct task_cache *cache, const struct io_event *new_task);
 /*
  * Learns the threads of a process, and adds each to the file set_event_pid in "dir", unless that
  * is -1. Returns false if the kernel refuses.

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "kernel/mount.h"
-#include "model/event.h"
+#include "model/event_table.h"
 
 /*
  * The settings to restore are kept as the filter of an event that we never enable. They then
@@ -17,6 +17,8 @@
  */
 #define MEMO_FILE "events/block/block_bio_queue/filter"
 #define MEMO_START "comm == \"blksnoop:"
+
+#define PATH_SIZE 96
 
 static bool reads_as(int root, const char *path, const char *expected)
 {
@@ -42,13 +44,23 @@ static bool holds_events(int root)
 	return entries;
 }
 
+/* Returns false if the kind has no tracepoint. */
+static bool event_file(char path[PATH_SIZE], enum io_event_kind kind, const char *file)
+{
+	const struct event_descriptor *event = &event_table[kind];
+
+	if (event->system)
+		snprintf(path, PATH_SIZE, "events/%s/%s/%s", event->system, event->name, file);
+	return event->system;
+}
+
 static bool has_filters(int root)
 {
-	char path[96];
+	char path[PATH_SIZE];
 
-	for (uint32_t kind = IO_EVENT_FIRST_TRACED; kind <= IO_EVENT_LAST_TRACED; kind++) {
-		snprintf(path, sizeof(path), "events/block/%s/filter", io_event_tracepoints[kind]);
-		if (file_exists(root, path) && !reads_as(root, path, "none\n"))
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		if (event_file(path, kind, "filter") && file_exists(root, path) &&
+		    !reads_as(root, path, "none\n"))
 			return true;
 	}
 	return !reads_as(root, MEMO_FILE, "none\n");
@@ -117,14 +129,13 @@ int toplevel_borrow(int root, struct toplevel_state *saved, struct error *err)
 
 void toplevel_restore(int root, const struct toplevel_state *saved)
 {
-	char text[96];
+	char text[PATH_SIZE];
 
-	file_write(root, "events/task/task_newtask/enable", "0");
-	for (uint32_t kind = IO_EVENT_FIRST_TRACED; kind <= IO_EVENT_LAST_TRACED; kind++) {
-		snprintf(text, sizeof(text), "events/block/%s/enable", io_event_tracepoints[kind]);
-		file_write(root, text, "0");
-		snprintf(text, sizeof(text), "events/block/%s/filter", io_event_tracepoints[kind]);
-		file_write(root, text, "0");
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		if (event_file(text, kind, "enable"))
+			file_write(root, text, "0");
+		if (event_file(text, kind, "filter"))
+			file_write(root, text, "0");
 	}
 	file_write(root, "trace", "\n");
 	snprintf(text, sizeof(text), "%" PRIu64, saved->buffer_kb);

@@ -14,7 +14,7 @@
 #include "base/number.h"
 
 #define FORMAT_SIZE 8192
-#define NEW_TASK_EVENT "task/task_newtask"
+#define EVENT_PATH_SIZE 96
 
 /* 6 MiB holds a quarter of a second at 200,000 requests a second. */
 uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
@@ -84,71 +84,72 @@ static int add_instance(struct tracer *tracer, struct error *err)
 	return page_layout_parse(page, text, err);
 }
 
-static bool has_event(const struct tracer *tracer, const char *event)
+/* Writes "block/block_getrq" and its format. Returns false, with errno set, if there is none. */
+static bool find_tracepoint(const struct instance *instance, const struct event_descriptor *wanted,
+			    char event[EVENT_PATH_SIZE], char format[FORMAT_SIZE])
 {
-	char path[96];
+	const char *const names[] = { wanted->name, wanted->other_name };
 
-	snprintf(path, sizeof(path), "events/%s/format", event);
-	return file_exists(tracer->instances[0].fd, path);
-}
+	for (size_t i = 0; i < ARRAY_SIZE(names) && names[i]; i++) {
+		char path[EVENT_PATH_SIZE + 16];
 
-static int enable(struct tracer *tracer, struct instance *instance, const char *event,
-		  uint32_t kind, const char *filter, struct error *err)
-{
-	char path[96], format[FORMAT_SIZE];
-
-	snprintf(path, sizeof(path), "events/%s/format", event);
-	if (!file_read(instance->fd, path, format, sizeof(format))) {
-		if (errno != ENOENT)
-			return tracing_refused(err, "read a tracepoint's format", errno);
-		return error_set(err,
-				 "this kernel has no tracepoint %s; use one that was built with "
-				 "CONFIG_BLOCK and CONFIG_EVENT_TRACING",
-				 event);
+		snprintf(event, EVENT_PATH_SIZE, "%s/%s", wanted->system, names[i]);
+		snprintf(path, sizeof(path), "events/%s/format", event);
+		if (file_read(instance->fd, path, format, FORMAT_SIZE))
+			return true;
 	}
-	if (decoder_add_format(&tracer->merge.decoder, format, kind, err))
-		return -1;
-	return instance_enable(instance, event, filter, err);
+	return false;
 }
 
-static int enable_block_events(struct tracer *tracer, const struct tracer_config *config,
-			       struct error *err)
+/* Returns false if the kernel lacks it, which is a failure only if it is "needed". */
+static bool enable_event(struct tracer *tracer, const struct tracer_config *config,
+			 enum io_event_kind kind, bool needed, struct error *err)
 {
-	/* The most frequent come first, which is the order in which the decoder tries them. */
-	static const struct {
-		enum io_event_kind kind;
-		enum trace_feature feature;
-	} events[] = {
-		{ IO_EVENT_ISSUE, TRACE_TIMES },
-		{ IO_EVENT_COMPLETE, TRACE_TIMES },
-		{ IO_EVENT_CREATE, TRACE_CREATIONS },
-		{ IO_EVENT_INSERT, TRACE_INSERTS },
-		{ IO_EVENT_REQUEUE, TRACE_REQUEUES },
-		{ IO_EVENT_MERGE, TRACE_MERGES },
-		{ IO_EVENT_FRONT_MERGE, TRACE_FRONT_MERGES },
-	};
+	uint32_t which = io_event_is(kind, EVENT_OF_CHOSEN_TASKS) ? tracer->instance_count - 1 : 0;
+	struct instance *instance = &tracer->instances[which];
+	char event[EVENT_PATH_SIZE], format[FORMAT_SIZE], filter[FILTER_SIZE];
+	struct error ignored = { 0 };
+
+	if (!find_tracepoint(instance, &event_table[kind], event, format)) {
+		if (needed && errno != ENOENT)
+			tracing_refused(err, "read a tracepoint's format", errno);
+		else if (needed)
+			error_set(err,
+				  "this kernel has no tracepoint %s; use one that was built with "
+				  "CONFIG_BLOCK and CONFIG_EVENT_TRACING",
+				  event);
+		return false;
+	}
+	if (!needed && !io_event_is(kind, EVENT_OF_REQUEST))
+		err = &ignored;
+	filter_build(filter, &config->filter, kind);
+	return !decoder_add_format(&tracer->merge.decoder, format, kind, err) &&
+	       !instance_enable(instance, event, filter, err);
+}
+
+static int enable_events(struct tracer *tracer, const struct tracer_config *config,
+			 struct error *err)
+{
 	uint32_t needs = config->needs | TRACE_TIMES | TRACE_REQUEUES;
-	uint32_t wants = config->wants | needs;
+	uint32_t wants = config->wants | needs, incomplete = 0;
 
 	if (config->filter.has_tid && (wants & TRACE_INSERTS))
 		wants |= TRACE_CREATIONS; /* tells the thread's own direct issues from others' */
 	if (wants & (TRACE_INSERTS | TRACE_CREATIONS))
 		wants |= TRACE_MERGES | TRACE_FRONT_MERGES;
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		enum io_event_kind kind = events[i].kind;
-		uint32_t which = kind == IO_EVENT_CREATE ? tracer->instance_count - 1 : 0;
-		char event[48], filter[FILTER_SIZE];
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS && !err->failed; kind++) {
+		uint32_t feature = event_table[kind].feature & wants;
+		bool optional = io_event_is(kind, EVENT_OPTIONAL);
 
-		snprintf(event, sizeof(event), "block/%s", io_event_tracepoints[kind]);
-		if (!(wants & events[i].feature) ||
-		    (!(needs & events[i].feature) && !has_event(tracer, event)))
+		if (!feature || !event_table[kind].system)
 			continue;
-		filter_build(filter, &config->filter, kind);
-		if (enable(tracer, &tracer->instances[which], event, kind, filter, err))
-			return -1;
-		tracer->features |= events[i].feature;
+		if (!enable_event(tracer, config, kind, !optional && (needs & feature), err) &&
+		    !optional)
+			incomplete |= feature;
+		tracer->features |= feature;
 	}
-	return 0;
+	tracer->features &= ~incomplete;
+	return err->failed ? -1 : 0;
 }
 
 /* Has the kernel keep to these processes, if it can follow their new threads. */
@@ -215,11 +216,7 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
 		return -1;
 	instance_sweep(tracer->tracing.fd);
 	if (add_instance(tracer, err) || (owners && follow_tasks(tracer, config, err)) ||
-	    enable_block_events(tracer, config, err))
-		return -1;
-	if (owners && has_event(tracer, NEW_TASK_EVENT) &&
-	    enable(tracer, &tracer->instances[tracer->instance_count - 1], NEW_TASK_EVENT,
-		   LAYOUT_NEW_TASK, "", err))
+	    enable_events(tracer, config, err))
 		return -1;
 	tracer->tasks_filtered |= config->filter.has_tid && first->own_filters;
 	file_read_u64(first->own_options ? first->fd : first->root, "options/overwrite",

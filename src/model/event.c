@@ -5,16 +5,6 @@
 
 #include "base/number.h"
 
-const char *const io_event_tracepoints[IO_EVENT_LAST_TRACED + 1] = {
-	[IO_EVENT_CREATE] = "block_getrq",
-	[IO_EVENT_INSERT] = "block_rq_insert",
-	[IO_EVENT_ISSUE] = "block_rq_issue",
-	[IO_EVENT_COMPLETE] = "block_rq_complete",
-	[IO_EVENT_REQUEUE] = "block_rq_requeue",
-	[IO_EVENT_MERGE] = "block_rq_merge",
-	[IO_EVENT_FRONT_MERGE] = "block_bio_frontmerge",
-};
-
 const char *io_dev_scan(const char *text, struct io_dev *dev)
 {
 	const char *p = scan_u32(text, &dev->major);
@@ -79,4 +69,11 @@ void io_task_set(struct io_task *task, uint32_t tid, uint32_t pid, const char *c
 	}
 	*task = (struct io_task){ .tid = tid, .pid = pid };
 	memcpy(task->comm, comm, strnlen(comm, length < IO_COMM_SIZE ? length : IO_COMM_SIZE - 1));
+}
+
+const char *io_text_set(char to[IO_TEXT_SIZE], const char *text, size_t length)
+{
+	length = strnlen(text, length < IO_TEXT_SIZE ? length : IO_TEXT_SIZE - 1);
+	*(char *)mempcpy(to, text, length) = '\0';
+	return to;
 }

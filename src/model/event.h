@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One thing that happened to a request, as any source of events reports it. */
+/* One thing that happened, as any source of events reports it. */
 #ifndef BLKSNOOP_MODEL_EVENT_H
 #define BLKSNOOP_MODEL_EVENT_H
 
@@ -27,6 +27,20 @@ static inline uint64_t io_dev_key(struct io_dev dev)
 static inline bool io_dev_equal(struct io_dev a, struct io_dev b)
 {
 	return io_dev_key(a) == io_dev_key(b);
+}
+
+/* Tracepoints give the kernel's own encoding of a device number, which is not that of stat(). */
+#define KERNEL_MINOR_BITS 20
+
+static inline struct io_dev io_dev_from_kernel(uint64_t number)
+{
+	return (struct io_dev){ .major = (uint32_t)number >> KERNEL_MINOR_BITS,
+				.minor = (uint32_t)number & ((1U << KERNEL_MINOR_BITS) - 1) };
+}
+
+static inline uint64_t io_dev_to_kernel(struct io_dev dev)
+{
+	return (uint64_t)dev.major << KERNEL_MINOR_BITS | dev.minor;
 }
 
 /* Reads "8,16" or "8:16". Returns the first byte after it, or NULL. */
@@ -93,29 +107,22 @@ struct io_task {
 /* The name ends at "length" or at a zero byte. The idle task is "<idle>" on every CPU. */
 void io_task_set(struct io_task *task, uint32_t tid, uint32_t pid, const char *comm, size_t length);
 
-/* Captures store these numbers. */
+/* Each has a row in model/event_table.c. Their order means nothing. */
 enum io_event_kind {
-	IO_EVENT_CREATE = 1, /* block_getrq */
-	IO_EVENT_INSERT = 2,
-	IO_EVENT_ISSUE = 3,
-	IO_EVENT_COMPLETE = 4,
-	IO_EVENT_REQUEUE = 5,
-	IO_EVENT_MERGE = 6,	  /* this request was absorbed by another */
-	IO_EVENT_FRONT_MERGE = 7, /* these sectors were put in front of a request */
+	IO_EVENT_TICK, /* time has reached time_ns; a zeroed event is this, and harmless */
 	IO_EVENT_LOST,
-	IO_EVENT_TICK, /* time has reached time_ns */
+
+	IO_EVENT_ISSUE,
+	IO_EVENT_COMPLETE,
+	IO_EVENT_CREATE,
+	IO_EVENT_INSERT,
+	IO_EVENT_REQUEUE,
+	IO_EVENT_MERGE,	      /* this request was absorbed by another */
+	IO_EVENT_FRONT_MERGE, /* these sectors were put in front of a request */
+	IO_EVENT_NEW_TASK,
+
+	IO_EVENT_KINDS,
 };
-
-#define IO_EVENT_FIRST_TRACED IO_EVENT_CREATE
-#define IO_EVENT_LAST_TRACED IO_EVENT_FRONT_MERGE
-
-/* The tracepoint behind each traced kind. */
-extern const char *const io_event_tracepoints[IO_EVENT_LAST_TRACED + 1];
-
-static inline bool io_event_has_task(enum io_event_kind kind)
-{
-	return kind <= IO_EVENT_ISSUE;
-}
 
 /* Why the stream has a gap. Nothing pairs across any of them. Captures store these numbers. */
 enum io_gap {
@@ -131,6 +138,14 @@ struct io_loss {
 	enum io_gap cause;
 };
 
+#define IO_EVENT_VALUES 6
+/* Enough for any path. */
+#define IO_TEXT_SIZE 4096
+
+/* Copies a text that ends at "length" or at a zero byte, as far as it fits. Returns "to". */
+const char *io_text_set(char to[IO_TEXT_SIZE], const char *text, size_t length);
+
+/* A kind's row says which members it has. */
 struct io_event {
 	uint64_t time_ns;
 	uint64_t sector;
@@ -144,16 +159,34 @@ struct io_event {
 	};
 	int32_t error; /* IO_EVENT_COMPLETE */
 	enum io_event_kind kind;
+
+	const char *text; /* untrusted; it lasts only as long as the event's batch */
+	/* What is particular to a kind, by position and by name. Every member is a uint64_t. */
+	union {
+		uint64_t values[IO_EVENT_VALUES];
+		struct {
+			uint64_t child, clone_flags;
+		} new_task;
+	};
 };
+
+/* Leaves every other member empty. */
+static inline void io_event_init(struct io_event *event, enum io_event_kind kind, uint64_t time_ns)
+{
+	*event = (struct io_event){
+		.kind = kind, .time_ns = time_ns, .type.op = IO_OTHER, .text = ""
+	};
+}
 
 static inline void io_event_tick(struct io_event *event, uint64_t time_ns)
 {
-	*event = (struct io_event){ .kind = IO_EVENT_TICK, .time_ns = time_ns };
+	io_event_init(event, IO_EVENT_TICK, time_ns);
 }
 
 static inline void io_event_lost(struct io_event *event, uint64_t time_ns, struct io_loss loss)
 {
-	*event = (struct io_event){ .kind = IO_EVENT_LOST, .time_ns = time_ns, .loss = loss };
+	io_event_init(event, IO_EVENT_LOST, time_ns);
+	event->loss = loss;
 }
 
 static inline void io_event_gap(struct io_event *event, enum io_gap cause)

@@ -4,17 +4,8 @@
 #define BLKSNOOP_MODEL_SOURCE_H
 
 #include "model/devices.h"
+#include "model/event_table.h"
 #include "model/request.h"
-
-/* What a source can supply and a sink may need, as a bit set. Captures store these numbers. */
-enum trace_feature {
-	TRACE_TIMES = 1 << 0,	/* when each request started and ended, not only how long it took */
-	TRACE_INSERTS = 1 << 1, /* when it entered the queue */
-	TRACE_CREATIONS = 1 << 2,    /* when it was created, and by whom */
-	TRACE_MERGES = 1 << 3,	     /* every request that another absorbed */
-	TRACE_FRONT_MERGES = 1 << 4, /* every move of a request's first sector */
-	TRACE_REQUEUES = 1 << 5,     /* every requeue; without this bit they may or may not show */
-};
 
 struct trace_info {
 	const char *kind; /* "a capture", for messages */
@@ -55,7 +46,14 @@ struct batch {
 	uint32_t event_count;
 	struct io_request requests[BATCH_SIZE];
 	struct io_event events[BATCH_SIZE];
+	char texts[BATCH_SIZE][IO_TEXT_SIZE]; /* of those events that have one */
 };
+
+/* Where the text of the next event goes. */
+static inline char *batch_next_text(struct batch *batch)
+{
+	return batch->texts[batch->event_count];
+}
 
 enum source_status {
 	SOURCE_FAILED = -1,

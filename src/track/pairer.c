@@ -442,7 +442,7 @@ void pairer_event(struct pairer *pairer, const struct io_event *event)
 	case IO_EVENT_LOST:
 		on_gap(pairer, event);
 		break;
-	case IO_EVENT_TICK:
+	default:
 		break;
 	}
 }

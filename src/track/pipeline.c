@@ -165,7 +165,7 @@ static void feed_events(struct pipeline *pipeline, const struct io_event *event,
 				return;
 			quiet_ns = quiet_until_ns(pipeline);
 		}
-		if (unlikely(event->kind > IO_EVENT_LAST_TRACED)) {
+		if (unlikely(!io_event_is(event->kind, EVENT_OF_REQUEST))) {
 			sink->joins +=
 				event->kind == IO_EVENT_LOST && event->loss.cause == IO_GAP_JOIN;
 			check_stuck(pipeline);

@@ -112,7 +112,9 @@ static enum answer look_ahead(struct reissues *reissues, bool input_ended)
 bool reissues_hold(struct reissues *reissues, const struct pairer *pairer,
 		   const struct io_event *event)
 {
-	if (!reissues->count && !find_repeated(pairer, event))
+	/* A text does not outlast its batch. */
+	if ((!reissues->count && !find_repeated(pairer, event)) ||
+	    event_has_field(event->kind, FIELD_TEXT))
 		return false;
 	if (!reissues->held)
 		reissues->held = alloc_zeroed(REISSUES_EVENTS, sizeof(*event), pairer->err);

@@ -26,7 +26,7 @@ void trace_clock_add_steps(struct trace_clock *clock, const struct batch *batch)
 	for (uint32_t i = 0; i < batch->event_count; i++) {
 		uint64_t time_ns = batch->events[i].time_ns;
 
-		if (batch->events[i].kind > IO_EVENT_LAST_TRACED)
+		if (!io_event_is(batch->events[i].kind, EVENT_OF_REQUEST))
 			continue;
 		add_step(clock, max_u64(time_ns, clock->previous_ns) -
 					min_u64(time_ns, clock->previous_ns));

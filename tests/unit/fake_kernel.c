@@ -43,7 +43,7 @@ const char *fake_format(enum io_event_kind kind)
 			 "int common_pid") "\n" FIELD("dev_t dev") FIELD("sector_t sector")
 			 FIELD("unsigned int nr_sector") FIELD("int %s") FIELD("char rwbs[%u]")
 				 FIELD("char comm[16]") "\nprint fmt: \"%%d\", unknown(REC)\n",
-		 io_event_tracepoints[kind], FIRST_ID + kind, 0, 2, 4, 4, 8, 4, at.sector,
+		 event_table[kind].name, FIRST_ID + kind, 0, 2, 4, 4, 8, 4, at.sector,
 		 at.sector_size, at.sectors, 4, kind == IO_EVENT_COMPLETE ? extra : "bytes",
 		 at.extra, 4, at.comm - at.rwbs, at.rwbs, at.comm - at.rwbs, at.comm, 16);
 #undef FIELD
@@ -167,11 +167,12 @@ static void build_events(const char *dir, bool is_instance)
 		 fake.narrow ? 4 : 8, fake.narrow ? 12 : 16, PAGE_BYTES - (fake.narrow ? 12 : 16));
 	tree_write(tree_path("%s/events/header_page", dir), header);
 	tree_write(tree_path("%s/events/block/block_bio_queue/filter", dir), "none\n");
-	for (uint32_t kind = IO_EVENT_FIRST_TRACED; kind <= IO_EVENT_LAST_TRACED; kind++) {
-		const char *name = io_event_tracepoints[kind];
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		const char *name = event_table[kind].name;
 		const char *filter = tree_path("%s/events/block/%s/filter", dir, name);
 
-		if ((kind == IO_EVENT_MERGE && !fake.merge_events) ||
+		if (!io_event_is(kind, EVENT_OF_REQUEST) ||
+		    (kind == IO_EVENT_MERGE && !fake.merge_events) ||
 		    (kind == IO_EVENT_ISSUE && fake.lacks_issue_event))
 			continue;
 		tree_write(tree_path("%s/events/block/%s/format", dir, name), fake_format(kind));

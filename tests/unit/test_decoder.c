@@ -4,6 +4,8 @@
 #include "fake_kernel.h"
 #include "harness.h"
 
+static char text[IO_TEXT_SIZE];
+
 START_TEST(decodes_each_width_and_byte_order)
 {
 	struct decoder decoder = { .swap = _i & 1 };
@@ -20,22 +22,22 @@ START_TEST(decodes_each_width_and_byte_order)
 
 	sent.dev = (struct io_dev){ 259, 70000 };
 	size = fake_record(record, &sent, decoder.swap);
-	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got), DECODED_EVENT);
+	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got, text), DECODED_EVENT);
 	ck_assert(got.dev.major == 259 && got.dev.minor == 70000);
 	ck_assert(got.sector == 4000000000 && got.sectors == 24 && got.task.tid == 4194303);
 	ck_assert(got.type.op == IO_WRITE && got.type.fua && !got.type.preflush);
 	ck_assert_str_eq(got.task.comm, "task4194303");
-	ck_assert_int_eq(decoder_decode(&decoder, record, size - 1, &got), DECODED_TOO_SHORT);
+	ck_assert_int_eq(decoder_decode(&decoder, record, size - 1, &got, text), DECODED_TOO_SHORT);
 
 	sent = make_event(IO_EVENT_COMPLETE, 0, "FWS", SECTOR_UNSET, 0, 0);
 	sent.error = -5;
 	size = fake_record(record, &sent, decoder.swap);
-	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got), DECODED_EVENT);
+	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got, text), DECODED_EVENT);
 	ck_assert(got.sector == SECTOR_UNSET && got.error == -5 && got.type.op == IO_FLUSH);
 
 	sent.kind = IO_EVENT_REQUEUE;
 	size = fake_record(record, &sent, decoder.swap);
-	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got), DECODED_NOTHING);
+	ck_assert_int_eq(decoder_decode(&decoder, record, size, &got, text), DECODED_NOTHING);
 }
 END_TEST
 
@@ -49,6 +51,48 @@ START_TEST(a_missing_field_is_named)
 	*strstr(format, "rwbs") = 'x';
 	ck_assert_int_eq(decoder_add_format(&decoder, format, IO_EVENT_ISSUE, &err), -1);
 	assert_contains(err.text, "block_rq_issue event has no usable 'rwbs'");
+}
+END_TEST
+
+START_TEST(values_go_to_their_named_members)
+{
+	static const char format[] =
+		"name: task_newtask\nID: 300\nformat:\n"
+		"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+		"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+		"\tfield:unsigned long clone_flags;\toffset:8;\tsize:4;\tsigned:0;\n"
+		"\tfield:pid_t pid;\toffset:12;\tsize:4;\tsigned:1;\n\nprint fmt: \"\"\n";
+	const struct {
+		uint16_t id;
+		int32_t parent;
+		uint32_t flags;
+		int32_t child;
+	} record = { 300, 41, 0x80000000, -2 };
+	struct decoder decoder = { 0 };
+	struct error err = { 0 };
+	struct io_event got;
+
+	decoder_add_format(&decoder, format, IO_EVENT_NEW_TASK, &err);
+	assert_no_error(err);
+	ck_assert_int_eq(decoder_decode(&decoder, &record, sizeof(record), &got, text),
+			 DECODED_EVENT);
+	ck_assert_int_eq(got.kind, IO_EVENT_NEW_TASK);
+	ck_assert_uint_eq(got.task.tid, 41);
+	ck_assert_uint_eq(got.new_task.clone_flags, 0x80000000);
+	ck_assert_int_eq((int64_t)got.new_task.child, -2);
+}
+END_TEST
+
+START_TEST(each_kind_has_a_name_of_its_own)
+{
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		const char *name = event_table[kind].name;
+		enum io_event_kind found;
+
+		ck_assert_msg(name && event_table_find(name, strlen(name), &found), "kind %d",
+			      kind);
+		ck_assert_int_eq(found, kind);
+	}
 }
 END_TEST
 
@@ -77,5 +121,7 @@ TEST_FILE(decoder)
 {
 	tcase_add_loop_test(tests, decodes_each_width_and_byte_order, 0, 4);
 	tcase_add_test(tests, a_missing_field_is_named);
+	tcase_add_test(tests, values_go_to_their_named_members);
+	tcase_add_test(tests, each_kind_has_a_name_of_its_own);
 	tcase_add_test(tests, flags_are_read_by_position);
 }

@@ -95,13 +95,18 @@ static void begin(struct disk disk, int seed)
 	run.count = 0;
 }
 
+static int step_of(const struct io_event *event)
+{
+	return event->kind == IO_EVENT_CREATE ? 0 : event->kind == IO_EVENT_ISSUE ? 1 : 2;
+}
+
 static int by_time(const void *a, const void *b)
 {
 	const struct io_event *first = a, *second = b;
 
 	if (first->time_ns != second->time_ns)
 		return first->time_ns < second->time_ns ? -1 : 1;
-	return (int)first->kind - (int)second->kind;
+	return step_of(first) - step_of(second);
 }
 
 static struct report report;

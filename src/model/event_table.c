@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/event_table.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+
+/* The role of a member of struct io_event's union of values. */
+#define VALUE(member)                                                                            \
+	(FIELD_VALUE + (offsetof(struct io_event, member) - offsetof(struct io_event, values)) / \
+			       sizeof(uint64_t))
+
+#define NAME(text) .name = (text), .name_length = sizeof(text) - 1
+
+/* A table reads best with one field to a line. */
+/* clang-format off */
+#define BLOCK_FIELDS \
+	{ .role = FIELD_DEV, .name = "dev" }, \
+	{ .role = FIELD_SECTOR, .name = "sector" }, \
+	{ .role = FIELD_SECTORS, .name = "nr_sector" }, \
+	{ .role = FIELD_TYPE, .name = "rwbs" }
+#define COMM_FIELD { .role = FIELD_COMM, .name = "comm" }
+#define BYTES_FIELD { .role = FIELD_COMMAND_BYTES, .name = "bytes", .optional = true }
+#define ERROR_FIELD { .role = FIELD_ERROR, .name = "error", .other_name = "errors" }
+
+const struct event_descriptor event_table[IO_EVENT_KINDS] = {
+	[IO_EVENT_ISSUE] = {
+		.system = "block", NAME("block_rq_issue"),
+		.feature = TRACE_TIMES,
+		.flags = EVENT_OF_REQUEST | EVENT_HAS_TASK,
+		.fields = { BLOCK_FIELDS, BYTES_FIELD, COMM_FIELD },
+	},
+	[IO_EVENT_COMPLETE] = {
+		.system = "block", NAME("block_rq_complete"),
+		.feature = TRACE_TIMES,
+		.flags = EVENT_OF_REQUEST,
+		.fields = { BLOCK_FIELDS, ERROR_FIELD },
+	},
+	[IO_EVENT_CREATE] = {
+		.system = "block", NAME("block_getrq"),
+		.feature = TRACE_CREATIONS,
+		.flags = EVENT_OF_REQUEST | EVENT_HAS_TASK | EVENT_OF_CHOSEN_TASKS,
+		.fields = { BLOCK_FIELDS, COMM_FIELD },
+	},
+	[IO_EVENT_INSERT] = {
+		.system = "block", NAME("block_rq_insert"),
+		.feature = TRACE_INSERTS,
+		.flags = EVENT_OF_REQUEST | EVENT_HAS_TASK,
+		.fields = { BLOCK_FIELDS, BYTES_FIELD, COMM_FIELD },
+	},
+	[IO_EVENT_REQUEUE] = {
+		.system = "block", NAME("block_rq_requeue"),
+		.feature = TRACE_REQUEUES,
+		.flags = EVENT_OF_REQUEST,
+		.fields = { BLOCK_FIELDS },
+	},
+	[IO_EVENT_MERGE] = {
+		.system = "block", NAME("block_rq_merge"),
+		.feature = TRACE_MERGES,
+		.flags = EVENT_OF_REQUEST,
+		.fields = { BLOCK_FIELDS, BYTES_FIELD },
+	},
+	[IO_EVENT_FRONT_MERGE] = {
+		.system = "block", NAME("block_bio_frontmerge"),
+		.feature = TRACE_FRONT_MERGES,
+		.flags = EVENT_OF_REQUEST,
+		.fields = { BLOCK_FIELDS },
+	},
+	[IO_EVENT_NEW_TASK] = {
+		.system = "task", NAME("task_newtask"),
+		.feature = TRACE_CREATIONS,
+		.flags = EVENT_HAS_TASK | EVENT_OF_CHOSEN_TASKS | EVENT_OPTIONAL,
+		.fields = {
+			{ .role = VALUE(new_task.child), .name = "pid" },
+			{ .role = VALUE(new_task.clone_flags), .name = "clone_flags" },
+		},
+	},
+
+	[IO_EVENT_LOST] = { NAME("loss"), .flags = EVENT_IS_MARK },
+	[IO_EVENT_TICK] = { NAME("tick"), .flags = EVENT_IS_MARK },
+};
+/* clang-format on */
+
+bool event_table_find(const char *name, size_t length, enum io_event_kind *kind)
+{
+	for (enum io_event_kind i = 0; i < IO_EVENT_KINDS; i++) {
+		if (event_table[i].name_length == length &&
+		    !memcmp(event_table[i].name, name, length)) {
+			*kind = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool event_has_field(enum io_event_kind kind, enum field_role role)
+{
+	for (const struct event_field *field = event_table[kind].fields; field->role; field++) {
+		if (field->role == role)
+			return true;
+	}
+	return false;
+}
+
+uint32_t event_value_count(enum io_event_kind kind)
+{
+	uint32_t count = IO_EVENT_VALUES;
+
+	while (count && !event_has_field(kind, FIELD_VALUE + count - 1))
+		count--;
+	return count;
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One descriptor for each kind of event. The tracer, the decoder and the capture format all go by
+ * this table, so a new tracepoint needs only a row here and the code that uses its events.
+ */
+#ifndef BLKSNOOP_MODEL_EVENT_TABLE_H
+#define BLKSNOOP_MODEL_EVENT_TABLE_H
+
+#include "model/event.h"
+
+/* What a source can supply and a sink may need, as a bit set. Captures store these numbers. */
+enum trace_feature {
+	TRACE_TIMES = 1 << 0,	/* when each request started and ended, not only how long it took */
+	TRACE_INSERTS = 1 << 1, /* when it entered the queue */
+	TRACE_CREATIONS = 1 << 2,    /* when it was created, and by whom */
+	TRACE_MERGES = 1 << 3,	     /* every request that another absorbed */
+	TRACE_FRONT_MERGES = 1 << 4, /* every move of a request's first sector */
+	TRACE_REQUEUES = 1 << 5,     /* every requeue; without this bit they may or may not show */
+};
+
+/* The member of struct io_event that a field fills. */
+enum field_role {
+	FIELD_NONE, /* ends a list of fields */
+	FIELD_DEV,
+	FIELD_SECTOR,
+	FIELD_SECTORS,
+	FIELD_COMMAND_BYTES,
+	FIELD_TYPE,
+	FIELD_ERROR,
+	FIELD_COMM,
+	FIELD_TEXT,
+	FIELD_VALUE, /* values[0]; each further value has the next role */
+	FIELD_ROLES = FIELD_VALUE + IO_EVENT_VALUES,
+};
+
+struct event_field {
+	enum field_role role;
+	const char *name;	/* in the tracepoint's format file */
+	const char *other_name; /* on other kernels; may be NULL */
+	bool optional;		/* it reads as 0 where a kernel lacks it */
+};
+
+#define EVENT_FIELDS_MAX 10
+
+enum event_flag {
+	/* A step in the life of a request, which the pairer follows. */
+	EVENT_OF_REQUEST = 1 << 0,
+	/* The thread on the CPU matters. Its name is known only where there is a FIELD_COMM. */
+	EVENT_HAS_TASK = 1 << 1,
+	/* When only some processes are chosen, the kernel may leave out those of the others. */
+	EVENT_OF_CHOSEN_TASKS = 1 << 2,
+	/* Its feature does without it on a kernel that lacks it. */
+	EVENT_OPTIONAL = 1 << 3,
+	/* It speaks of the stream itself, as a loss or a tick does. */
+	EVENT_IS_MARK = 1 << 4,
+};
+
+struct event_descriptor {
+	/* NULL for a mark, and for a "fact": what a source has found out by other means. */
+	const char *system;
+	const char *name; /* captures store this, so it never changes */
+	size_t name_length;
+	const char *other_name; /* of the tracepoint on other kernels; may be NULL */
+	uint32_t feature;	/* enum trace_feature: it is traced if one of these is wanted */
+	uint32_t flags;		/* enum event_flag */
+	const char *filter;	/* in the kernel's language, only to save work; may be NULL */
+	/* Captures store values by position, so a released kind can only gain more at the end. */
+	struct event_field fields[EVENT_FIELDS_MAX + 1];
+};
+
+extern const struct event_descriptor event_table[IO_EVENT_KINDS];
+
+static inline bool io_event_is(enum io_event_kind kind, enum event_flag flag)
+{
+	return event_table[kind].flags & flag;
+}
+
+static inline bool io_event_has_task(enum io_event_kind kind)
+{
+	return io_event_is(kind, EVENT_HAS_TASK);
+}
+
+/* Sets "kind" and returns true if one has this name, which need not be terminated. */
+bool event_table_find(const char *name, size_t length, enum io_event_kind *kind);
+bool event_has_field(enum io_event_kind kind, enum field_role role);
+uint32_t event_value_count(enum io_event_kind kind);
+
+#endif
