@@ -311,6 +311,9 @@ static void on_complete(struct pairer *pairer, const struct io_event *event)
 	}
 	if (entry && unlikely(is_doubtful(pairer, entry, event))) {
 		entry->suspect = pairer->has_suspects = true;
+		/* If that was its first part, it would stay, and lend its time to a later one. */
+		if (entry->key.state == PENDING_ISSUED && event->time_ns < pairer->whole_until_ns)
+			drop(pairer, entry);
 		entry = NULL;
 	}
 	if (entry && unlikely(event->time_ns < entry->request.issued_ns)) {
