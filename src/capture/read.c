@@ -17,7 +17,8 @@ struct capture {
 	struct stream stream;
 	struct capture_block block;
 	uint64_t offset; /* of the stream's window */
-	bool exhausted;
+	uint32_t version;
+	bool entered_block, exhausted;
 
 	bool damaged; /* since the last good block */
 	uint64_t damage_count;
@@ -57,6 +58,13 @@ static void enter_block(struct capture *capture, uint32_t length)
 	const uint8_t *header = window(capture);
 	uint64_t before = load_le64(header + BLOCK_EVENTS_BEFORE_AT);
 
+	/* The capture may have lost its first segments, so the count starts here. */
+	if (!capture->entered_block && capture->version >= FIRST_VERSION_WITH_SEGMENTS) {
+		capture->block.events = before;
+		capture->block.lacks_start = before;
+		capture->loss.uncounted = capture->damaged && before;
+	}
+	capture->entered_block = true;
 	if (before > capture->block.events)
 		found_damage(capture);
 	if (capture->damaged) {
@@ -70,34 +78,55 @@ static void enter_block(struct capture *capture, uint32_t length)
 	consume(capture, BLOCK_HEADER_SIZE + length);
 }
 
+static bool is_segment_header(const struct capture *capture)
+{
+	return capture->version >= FIRST_VERSION_WITH_SEGMENTS &&
+	       !memcmp(window(capture), CAPTURE_MAGIC, CAPTURE_MAGIC_SIZE);
+}
+
+static int refuse_join(const struct capture *capture, struct error *err)
+{
+	return error_set(err,
+			 "%s: more data follows the end of the capture, at byte %" PRIu64
+			 "; captures cannot be joined",
+			 capture->stream.name, capture->offset);
+}
+
 /* Enters the next good block, or sets "exhausted". */
 static int next_block(struct capture *capture, struct error *err)
 {
 	struct stream *stream = &capture->stream;
+	bool starts_segment = false;
 
-	if (capture->block.malformed)
+	if (capture->block.payload.bad)
 		found_damage(capture);
 	capture_block_begin(&capture->block, window(capture), 0, 0);
 	while (!stream_need(stream, BLOCK_HEADER_SIZE, err) &&
 	       stream_available(stream) >= BLOCK_HEADER_SIZE) {
 		uint32_t length = load_le32(window(capture) + BLOCK_LENGTH_AT);
+		bool in_order;
 
 		if (capture->block.saw_end)
-			return error_set(err,
-					 "%s: more data follows the end of the capture, at byte "
-					 "%" PRIu64 "; captures cannot be joined",
-					 stream->name, capture->offset);
+			return refuse_join(capture, err);
+		if (is_segment_header(capture)) {
+			consume(capture, CAPTURE_HEADER_SIZE);
+			starts_segment = true;
+			continue;
+		}
 		if (!is_block_header(window(capture))) {
 			found_damage(capture);
 			consume(capture, 1);
 			continue;
 		}
+		in_order = load_le64(window(capture) + BLOCK_EVENTS_BEFORE_AT) >=
+			   capture->block.events;
+		if (starts_segment && !in_order)
+			return refuse_join(capture, err);
 		if (stream_need(stream, BLOCK_HEADER_SIZE + length, err) ||
 		    stream_available(stream) < BLOCK_HEADER_SIZE + length)
 			break;
-		if (load_le64(window(capture) + BLOCK_EVENTS_BEFORE_AT) >= capture->block.events &&
-		    load_le32(window(capture) + BLOCK_PAYLOAD_CRC_AT) ==
-			    crc32_of(window(capture) + BLOCK_HEADER_SIZE, length)) {
+		if (in_order && load_le32(window(capture) + BLOCK_PAYLOAD_CRC_AT) ==
+					crc32_of(window(capture) + BLOCK_HEADER_SIZE, length)) {
 			enter_block(capture, length);
 			return 0;
 		}
@@ -109,11 +138,6 @@ static int next_block(struct capture *capture, struct error *err)
 	capture->has_loss |= capture->damaged;
 	capture->loss.uncounted = capture->damaged;
 	return err->failed ? -1 : 0;
-}
-
-static bool block_is_used_up(const struct capture *capture)
-{
-	return capture->block.next == capture->block.end || capture->block.malformed;
 }
 
 static void check_end(struct capture *capture)
@@ -135,7 +159,8 @@ static enum source_status capture_read(struct source *source, struct batch *batc
 {
 	struct capture *capture = container_of(source, struct capture, source);
 
-	if (block_is_used_up(capture) && !capture->exhausted && next_block(capture, err))
+	if (capture_block_is_used_up(&capture->block) && !capture->exhausted &&
+	    next_block(capture, err))
 		return SOURCE_FAILED;
 	source->info.bytes_read = capture->stream.bytes_read;
 	if (capture->has_loss) {
@@ -147,9 +172,11 @@ static enum source_status capture_read(struct source *source, struct batch *batc
 		check_end(capture);
 		return SOURCE_END;
 	}
-	capture_block_read(&capture->block, &source->info, batch);
-	return block_is_used_up(capture) && !capture->stream.regular ? SOURCE_WILL_WAIT :
-								       SOURCE_MORE;
+	if (capture_block_read(&capture->block, &source->info, batch, err))
+		return SOURCE_FAILED;
+	return capture_block_is_used_up(&capture->block) && !capture->stream.regular ?
+		       SOURCE_WILL_WAIT :
+		       SOURCE_MORE;
 }
 
 static void capture_close(struct source *source)
@@ -163,25 +190,25 @@ static void capture_close(struct source *source)
 static int read_head(struct capture *capture, struct error *err)
 {
 	struct stream *stream = &capture->stream;
-	uint32_t version;
 
 	if (stream_need(stream, CAPTURE_HEADER_SIZE, err))
 		return -1;
 	if (stream_available(stream) < CAPTURE_HEADER_SIZE)
 		return error_set(err, "%s is a capture that is cut short in its header",
 				 stream->name);
-	version = load_le32(window(capture) + CAPTURE_MAGIC_SIZE);
-	if (version != CAPTURE_VERSION)
+	capture->version = load_le32(window(capture) + CAPTURE_MAGIC_SIZE);
+	if (!capture->version || capture->version > CAPTURE_VERSION)
 		return error_set(err,
 				 "%s is a capture of format version %" PRIu32 ", and this blksnoop "
 				 "reads up to version %d; use a newer one",
-				 stream->name, version, CAPTURE_VERSION);
+				 stream->name, capture->version, CAPTURE_VERSION);
+	capture->source.info.has_checkpoints = capture->version >= FIRST_VERSION_WITH_SEGMENTS;
 	consume(capture, CAPTURE_HEADER_SIZE);
 	do {
 		if (next_block(capture, err) ||
 		    capture_block_describe(&capture->block, &capture->source.info, err))
 			return -1;
-	} while (block_is_used_up(capture) && !capture->exhausted);
+	} while (capture_block_is_used_up(&capture->block) && !capture->exhausted);
 	return 0;
 }
 

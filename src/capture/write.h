@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The sink that saves events as a capture. */
+/* The sink that saves events as a capture, in segments that each stand alone. */
 #ifndef BLKSNOOP_CAPTURE_WRITE_H
 #define BLKSNOOP_CAPTURE_WRITE_H
 
 #include "base/outbuf.h"
-#include "capture/format.h"
+#include "capture/encode.h"
 #include "model/sink.h"
 
 struct capture_writer {
 	struct sink sink;
 	struct outbuf *out;
-	struct capture_state state;
-	uint8_t recent_by_hash[1024]; /* where in state.recent a sector may be */
-	uint64_t events, events_before;
-	uint64_t block_time_ns;
+	struct capture_encoder encoder;
+	uint64_t events;
+	uint64_t devices_revision; /* of the table, as far as it is written */
 	uint64_t flush_ns;
+
+	uint64_t events_before_segment;
+	uint64_t events_before_block;
+	uint64_t block_time_ns;
 	uint8_t *next;
 	uint8_t block[BLOCK_HEADER_SIZE + BLOCK_PAYLOAD_MAX];
 };

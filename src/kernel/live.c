@@ -25,8 +25,9 @@ struct live {
 
 	uint64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the trace clock, modulo 2^64 */
 	uint64_t deadline_ns;
-	uint64_t check_ns;	/* when to read the statistics next */
-	uint64_t round_records; /* merge.records when the last round began */
+	uint64_t check_ns;			    /* when to read the statistics next */
+	uint64_t round_records;			    /* merge.records when the last round began */
+	uint64_t checkpoint_ns, checkpoint_records; /* the horizon and merge.records at the last */
 	bool in_round;
 	bool reader_left;
 	bool stopped;  /* tracing is off */
@@ -181,6 +182,19 @@ static void check_statistics(struct live *live, struct batch *batch, bool draine
 	io_event_lost(&batch->events[batch->event_count++], 0, loss);
 }
 
+static void add_checkpoint_if_due(struct live *live, struct batch *batch)
+{
+	const struct merge *merge = &live->tracer.merge;
+	uint64_t records = merge->records - live->checkpoint_records;
+
+	if (!records || (records < CHECKPOINT_EVENTS &&
+			 merge->horizon_ns < live->checkpoint_ns + CHECKPOINT_NS))
+		return;
+	live->checkpoint_ns = merge->horizon_ns;
+	live->checkpoint_records = merge->records;
+	io_event_init(&batch->events[batch->event_count++], IO_EVENT_CHECKPOINT, merge->horizon_ns);
+}
+
 static enum source_status live_read(struct source *source, struct batch *batch, struct error *err)
 {
 	struct live *live = container_of(source, struct live, source);
@@ -205,6 +219,8 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 	live->in_round = false;
 	if (live->draining)
 		check_statistics(live, batch, true);
+	else
+		add_checkpoint_if_due(live, batch);
 	/* The run lasts what was asked for, even though stopping takes a moment longer. */
 	io_event_tick(&batch->events[batch->event_count++],
 		      live->draining ? min_u64(live->stop_ns, live->deadline_ns) :
@@ -238,7 +254,7 @@ static int start(struct live *live, struct error *err)
 	count_devices(live, 1);
 	info->features = live->tracer.features;
 	info->tasks_filtered = live->tracer.tasks_filtered;
-	live->tracer.merge.horizon_ns = info->start_ns;
+	live->checkpoint_ns = live->tracer.merge.horizon_ns = info->start_ns;
 	live->deadline_ns = UINT64_MAX;
 	if (live->config.duration_ns)
 		live->deadline_ns = info->start_ns + live->config.duration_ns;
@@ -264,6 +280,7 @@ struct source *live_open(const struct live_config *config, struct device_table *
 		.live = true,
 		.streaming = true,
 		.replays_live = true,
+		.has_checkpoints = true,
 		.has_start = true,
 		.has_wall_clock = true,
 	};

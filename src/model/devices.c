@@ -55,6 +55,7 @@ static struct device *append(struct device_table *table, struct io_dev dev, stru
 		return NULL;
 	}
 	device->dev = dev;
+	device->revision = ++table->revision;
 	devices[table->count++] = device;
 	return device;
 }
@@ -69,10 +70,25 @@ struct device *device_table_add(struct device_table *table, struct io_dev dev, c
 	if (!device || !name || !*name || device->name[0])
 		return device;
 	clean_name(device->name, name);
+	device->revision = ++table->revision;
 	if (map_put(&table->by_name, name_key(device->name),
 		    map_get(&table->by_dev, io_dev_key(dev)), err))
 		return NULL;
 	return device;
+}
+
+struct device *device_table_update(struct device_table *table, struct io_dev dev, const char *name,
+				   struct error *err)
+{
+	struct device *device = device_table_find(table, dev);
+	char cleaned[DEVICE_NAME_SIZE];
+
+	clean_name(cleaned, name);
+	if (device && device->name[0] && cleaned[0] && strcmp(device->name, cleaned) != 0) {
+		free(device->extents);
+		*device = (struct device){ .dev = dev, .chosen = device->chosen };
+	}
+	return device_table_add(table, dev, cleaned, err);
 }
 
 struct device *device_table_add_name(struct device_table *table, const char *name,

@@ -29,8 +29,9 @@ struct device {
 	char name[DEVICE_NAME_SIZE]; /* printable ASCII; empty if not known */
 	struct io_extent *extents;
 	uint32_t extent_count;
-	bool stacked; /* passes its I/O on to other devices, as dm and md do */
-	bool chosen;  /* selected for this run */
+	bool stacked;	   /* passes its I/O on to other devices, as dm and md do */
+	bool chosen;	   /* selected for this run */
+	uint64_t revision; /* of its table, when it was added or named */
 
 	/* Live runs: the counters moved by at least the one and at most the other while tracing. */
 	bool counted;
@@ -44,6 +45,7 @@ struct device_table {
 	uint32_t count;
 	struct map by_dev;
 	struct map by_name;
+	uint64_t revision; /* grows whenever a device is added or named */
 };
 
 struct device *device_table_find(const struct device_table *table, struct io_dev dev);
@@ -51,7 +53,10 @@ struct device *device_table_find_name(const struct device_table *table, const ch
 /* Finds or adds. "name" may be NULL. */
 struct device *device_table_add(struct device_table *table, struct io_dev dev, const char *name,
 				struct error *err);
-/* The same for a disk whose number is not known. */
+/* The same, but a new name means that another device has taken the number, and starts afresh. */
+struct device *device_table_update(struct device_table *table, struct io_dev dev, const char *name,
+				   struct error *err);
+/* As device_table_add(), for a disk whose number is not known. */
 struct device *device_table_add_name(struct device_table *table, const char *name,
 				     struct error *err);
 void device_table_free(struct device_table *table);

@@ -110,6 +110,8 @@ void io_task_set(struct io_task *task, uint32_t tid, uint32_t pid, const char *c
 /* Each has a row in model/event_table.c. Their order means nothing. */
 enum io_event_kind {
 	IO_EVENT_TICK, /* time has reached time_ns; a zeroed event is this, and harmless */
+	/* A tick, after which no event relies on a fact from before. A capture may start here. */
+	IO_EVENT_CHECKPOINT,
 	IO_EVENT_LOST,
 
 	IO_EVENT_ISSUE,

@@ -77,6 +77,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	},
 
 	[IO_EVENT_LOST] = { NAME("loss"), .flags = EVENT_IS_MARK },
+	[IO_EVENT_CHECKPOINT] = { NAME("checkpoint"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_TICK] = { NAME("tick"), .flags = EVENT_IS_MARK },
 };
 /* clang-format on */

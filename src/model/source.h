@@ -19,6 +19,7 @@ struct trace_info {
 	bool names_only;	     /* gives disks' names instead of numbers */
 	bool replays_live;   /* a live run or its capture: times and tasks are the kernel's own */
 	bool tasks_filtered; /* the kernel withheld other tasks' start events */
+	bool has_checkpoints;
 	uint8_t latency_decimals; /* of milliseconds, where a log has more than two */
 
 	/* Else the trace spans its first event to its last. */
@@ -37,6 +38,10 @@ struct trace_info {
 	/* For a progress display; the total is 0 if it is not known. */
 	uint64_t bytes_read, bytes_total;
 };
+
+/* While there are events, a checkpoint comes after about this many, or this long. */
+#define CHECKPOINT_EVENTS 262144
+#define CHECKPOINT_NS (5 * NS_PER_S)
 
 #define BATCH_SIZE 128
 

@@ -68,3 +68,9 @@ fi
 for capture in "$TESTS_DIR"/data/captures/*.blk; do
 	same "${capture##*/} is whole" "$(blksnoop biosnoop -tQ --input "$capture" 2>&1)" "$(cat "${capture%.blk}.expected")"
 done
+
+# Each segment starts as the file does.
+second=$(grep -abo BLK "$TESTS_DIR/data/captures/v2.blk" | sed -n '2s/:.*//p')
+tail -c +"$second" "$TESTS_DIR/data/captures/v2.blk" >late.blk
+same "a capture without its first segment" "$(blksnoop report --json --input late.blk |
+	jq -c '[.audit.requests, .audit.lost_events, .interrupted, .devices[0].kernel_counters]')" '[32,0,false,"unknown"]'

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Cursors are passed by value wherever a call is not inlined, so that they stay in registers. */
+#include "capture/decode.h"
+
+#include "base/number.h"
+
+static void take_pattern(struct capture_state *state, struct cursor *in)
+{
+	uint8_t byte = take_byte(in);
+	uint32_t slot = byte % CAPTURE_SLOTS;
+	struct capture_pattern *pattern = &state->patterns[slot];
+
+	if (byte & SLOT_DEFINED_HERE) {
+		struct cursor type;
+
+		pattern->dev = take_dev(in);
+		pattern->sectors = take_u32(in);
+		pattern->command_bytes = take_u32(in);
+		type = take_span(in);
+		io_type_parse(&pattern->type, (const char *)type.next, span_length(type),
+			      !pattern->sectors);
+		state->defined.patterns[slot] = true;
+	}
+	state->pattern = state->defined.patterns[slot] ? pattern : NULL;
+}
+
+static void take_task(struct capture_state *state, struct cursor *in)
+{
+	uint8_t byte = take_byte(in);
+	uint32_t slot = byte % CAPTURE_SLOTS;
+	struct io_task *task = &state->tasks[slot];
+
+	if (byte & SLOT_DEFINED_HERE) {
+		uint32_t tid = take_u32(in);
+		uint32_t pid = take_u32(in);
+		struct cursor comm = take_span(in);
+
+		io_task_set(task, tid, pid, (const char *)comm.next, span_length(comm));
+		state->defined.tasks[slot] = true;
+	}
+	state->task = state->defined.tasks[slot] ? task : NULL;
+}
+
+/* Returns NULL if the slot is empty. */
+static struct capture_kind *take_kind(struct capture_state *state, struct cursor *in)
+{
+	uint8_t byte = take_byte(in);
+	uint32_t slot = byte % CAPTURE_SLOTS;
+	struct capture_kind *kind = &state->kinds[slot];
+
+	if (byte & SLOT_DEFINED_HERE) {
+		struct cursor name = take_span(in);
+
+		*kind = (struct capture_kind){ .parts = take_u32(in) };
+		kind->value_count = (uint32_t)take_at_most(in, CAPTURE_VALUES_MAX);
+		kind->known =
+			event_table_find((const char *)name.next, span_length(name), &kind->kind) &&
+			!io_event_is(kind->kind, EVENT_IS_MARK);
+		state->defined.kinds[slot] = true;
+	}
+	return state->defined.kinds[slot] ? kind : NULL;
+}
+
+static inline void take_sector(struct capture_state *state, struct cursor *in, uint32_t coding)
+{
+	if (coding == SECTOR_NEW) {
+		state->sector += unzigzag(take_number(in));
+		state->recent[state->recent_count++ % RECENT_SECTORS] = state->sector;
+	} else if (coding == SECTOR_RECENT) {
+		uint8_t slot = take_byte(in);
+
+		in->bad |= slot >= state->recent_count;
+		state->sector = state->recent[slot];
+	} else {
+		in->bad |= coding != SECTOR_SAME;
+	}
+}
+
+/* The parts of an event that most lack. */
+static struct cursor take_changes(struct capture_state *state, struct cursor in, uint8_t tag,
+				  struct io_event *event)
+{
+	if (tag & TAG_PATTERN)
+		take_pattern(state, &in);
+	if (tag & TAG_TASK)
+		take_task(state, &in);
+	if (tag & TAG_ERROR)
+		event->error = (int32_t)unzigzag(take_number(&in));
+	return in;
+}
+
+/* What events of every kind start with. */
+static ALWAYS_INLINE void take_head(struct capture_state *state, struct cursor *in, uint8_t tag,
+				    uint32_t sector_coding, struct io_event *event)
+{
+	event->time_ns = state->time_ns += unzigzag(take_number(in));
+	in->bad |= state->time_ns >= SCALED_MAX;
+	take_sector(state, in, sector_coding);
+	event->sector = state->sector;
+	event->error = 0;
+	if (tag & (TAG_PATTERN | TAG_TASK | TAG_ERROR))
+		*in = take_changes(state, *in, tag, event);
+}
+
+static inline void apply_pattern(struct io_event *event, const struct capture_pattern *pattern)
+{
+	event->dev = pattern->dev;
+	event->sectors = pattern->sectors;
+	event->command_bytes = pattern->command_bytes;
+	event->type = pattern->type;
+}
+
+static inline void take_tagged_event(struct capture_state *state, struct cursor *in, uint8_t tag,
+				     struct batch *batch)
+{
+	static const enum io_event_kind kinds[] = { TAGGED_KINDS };
+	struct io_event *event = &batch->events[batch->event_count];
+
+	take_head(state, in, tag, (tag & TAG_SECTOR) >> TAG_SECTOR_SHIFT, event);
+	if (unlikely(!(tag & TAG_KIND) || !state->pattern)) {
+		in->bad = true;
+		return;
+	}
+	event->kind = kinds[(tag & TAG_KIND) - 1];
+	apply_pattern(event, state->pattern);
+	if (state->task)
+		event->task = *state->task;
+	else
+		in->bad |= io_event_has_task(event->kind);
+	batch->event_count += !in->bad;
+}
+
+static void take_values(struct capture_kind *kind, struct cursor *in, struct io_event *event)
+{
+	for (uint32_t i = 0; i < kind->value_count; i++) {
+		uint64_t difference = unzigzag(take_number(in));
+
+		/* A later release may have added more. */
+		if (i < IO_EVENT_VALUES)
+			kind->values[i] += difference;
+	}
+	memcpy(event->values, kind->values, sizeof(event->values));
+}
+
+static struct cursor take_named_event(struct capture_state *state, struct cursor in, uint8_t tag,
+				      struct batch *batch)
+{
+	static const struct capture_pattern no_pattern = { .type.op = IO_OTHER };
+	struct io_event *event = &batch->events[batch->event_count];
+	struct capture_kind *kind = take_kind(state, &in);
+
+	take_head(state, &in, tag, tag & TAG_KIND, event);
+	if (!kind || ((kind->parts & HAS_PATTERN) && !state->pattern) ||
+	    ((kind->parts & HAS_TASK) && !state->task)) {
+		in.bad = true;
+		return in;
+	}
+	event->kind = kind->kind;
+	if (!(kind->parts & HAS_SECTOR))
+		event->sector = 0;
+	apply_pattern(event, kind->parts & HAS_PATTERN ? state->pattern : &no_pattern);
+	event->task = kind->parts & HAS_TASK ? *state->task : (struct io_task){ 0 };
+	take_values(kind, &in, event);
+	event->text = "";
+	if (kind->parts & HAS_TEXT) {
+		struct cursor text = take_span(&in);
+
+		event->text = io_text_set(batch_next_text(batch), (const char *)text.next,
+					  span_length(text));
+	}
+	batch->event_count += kind->known && !in.bad;
+	return in;
+}
+
+uint32_t capture_decode_events(struct capture_state *state, struct cursor *payload,
+			       struct batch *batch)
+{
+	struct cursor in = *payload;
+	uint32_t count = 0;
+
+	while (batch->event_count < BATCH_SIZE && in.next < in.end && *in.next && !in.bad) {
+		uint8_t tag = *in.next++;
+
+		if ((tag & TAG_SECTOR) == TAG_NAMED_KIND)
+			in = take_named_event(state, in, tag, batch);
+		else
+			take_tagged_event(state, &in, tag, batch);
+		count += !in.bad;
+	}
+	*payload = in;
+	return count;
+}
