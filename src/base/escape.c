@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/escape.h"
 
+#include <locale.h>
 #include <stdio.h>
+#include <wchar.h>
 
 /* Returns the length of the UTF-8 sequence, or 0 if it is not valid. */
 static size_t decode_utf8(const uint8_t *p, uint32_t *code)
@@ -88,39 +90,65 @@ void escape_write(struct outbuf *out, const char *text, enum escape_style style)
 	}
 }
 
-static bool starts_character(char c)
+/*
+ * The text is UTF-8 whatever the user's locale, so its width is asked of C.UTF-8. On a machine
+ * without that locale wcwidth() knows only ASCII, and any other character takes one column.
+ */
+static size_t character_columns(uint32_t code)
 {
-	return ((uint8_t)c & 0xc0) != 0x80;
+	static locale_t utf8;
+	static bool loaded;
+	locale_t previous;
+	int columns;
+
+	if (code < 0x80)
+		return 1;
+	if (!loaded)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	loaded = true;
+	previous = uselocale(utf8);
+	columns = wcwidth((wchar_t)code);
+	uselocale(previous);
+	return columns < 0 ? 1 : (size_t)columns;
 }
 
-size_t text_columns(const char *text)
-{
-	size_t columns = 0;
-
-	for (; *text; text++)
-		columns += starts_character(*text);
-	return columns;
-}
-
-size_t text_prefix(const char *text, size_t columns)
+/* Returns the length of the longest start of the text that fits, and takes its width off "room". */
+static size_t fit(const char *text, size_t *room)
 {
 	size_t length = 0;
 
-	for (; text[length]; length++) {
-		if (starts_character(text[length]) && !columns--)
+	while (text[length]) {
+		uint32_t code;
+		size_t bytes = decode_utf8((const uint8_t *)text + length, &code);
+		size_t columns = bytes ? character_columns(code) : 1;
+
+		if (columns > *room)
 			break;
+		*room -= columns;
+		length += bytes ? bytes : 1;
 	}
 	return length;
 }
 
+size_t text_columns(const char *text)
+{
+	size_t room = SIZE_MAX;
+
+	fit(text, &room);
+	return SIZE_MAX - room;
+}
+
+size_t text_prefix(const char *text, size_t columns)
+{
+	return fit(text, &columns);
+}
+
 size_t escape_column(char *to, const char *text, size_t width)
 {
-	size_t length, padding;
+	size_t length, padding = width;
 
 	escape_into(to, 4 * width + 1, text, ESCAPE_TEXT);
-	length = text_prefix(to, width);
-	to[length] = '\0';
-	padding = width - text_columns(to);
+	length = fit(to, &padding);
 	memset(to + length, ' ', padding);
 	to[length + padding] = '\0';
 	return length + padding;

@@ -18,12 +18,12 @@ enum escape_style {
 size_t escape_into(char *to, size_t size, const char *text, enum escape_style style);
 void escape_write(struct outbuf *out, const char *text, enum escape_style style);
 
-/* The number of characters in valid UTF-8. */
+/* How many columns of a terminal this UTF-8 takes. */
 size_t text_columns(const char *text);
-/* The number of bytes in its first "columns" characters. */
+/* How many of its bytes fit in that many columns. */
 size_t text_prefix(const char *text, size_t columns);
 
-/* Escapes as text, then cuts or pads to the width; "to" needs 4 * width + 1 bytes. */
+/* Escapes as text, then cuts or pads to the width; "to" needs 5 * width + 1 bytes. */
 size_t escape_column(char *to, const char *text, size_t width);
 
 #endif

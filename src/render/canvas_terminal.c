@@ -10,7 +10,7 @@
 static const char shades[] = "+x*%#@";
 
 struct glyph {
-	char text[5];	/* empty for a space */
+	char text[13];	/* a character and its accents; empty for a space */
 	uint8_t colour; /* 0 for none */
 	uint8_t shade;	/* 0 if it is no cell */
 };
@@ -92,7 +92,8 @@ static void terminal_text(struct canvas *canvas, double x, double y, enum anchor
 	else if (anchor != ANCHOR_START)
 		column -= anchor == ANCHOR_END ? length : length / 2;
 	while (*text) {
-		size_t bytes = text_prefix(text, 1);
+		uint8_t columns = text_prefix(text, 1) ? 1 : 2;
+		size_t bytes = text_prefix(text, columns);
 		struct glyph *glyph = glyph_at(canvas, column, row);
 
 		if (glyph && bytes < sizeof(glyph->text)) {
@@ -100,7 +101,7 @@ static void terminal_text(struct canvas *canvas, double x, double y, enum anchor
 			memcpy(glyph->text, text, bytes);
 		}
 		text += bytes;
-		*(anchor == ANCHOR_UPWARDS ? &row : &column) += 1;
+		*(anchor == ANCHOR_UPWARDS ? &row : &column) += columns;
 	}
 }
 
@@ -111,7 +112,8 @@ static void write_line(const struct terminal *terminal, const struct glyph *line
 
 	while (length && !line[length - 1].text[0])
 		length--;
-	for (uint32_t i = 0; i < length; i++) {
+	/* A wide character covers the next glyph too. */
+	for (uint32_t i = 0; i<length; i += text_columns(line[i].text)> 1 ? 2 : 1) {
 		if (line[i].colour != colour && line[i].colour)
 			outbuf_printf(terminal->out, "\033[48;5;%" PRIu8 "m", line[i].colour);
 		else if (line[i].colour != colour)

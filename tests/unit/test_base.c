@@ -95,6 +95,10 @@ START_TEST(escapes)
 	ck_assert_str_eq(text, "&#60;a&#38;&#39;&#62;");
 	escape_column(text, "ééé", 2);
 	ck_assert_str_eq(text, "éé");
+	escape_column(text, "写入盘", 5);
+	ck_assert_str_eq(text, "写入 ");
+	escape_column(text, "e\u0301", 2);
+	ck_assert_str_eq(text, "e\u0301 ");
 }
 END_TEST
 
