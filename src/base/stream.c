@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -20,10 +21,17 @@
 /* A chunk of UTF-16 grows by at most a half. */
 #define WINDOW_SIZE (STREAM_LINE_MAX + 2 * CHUNK_SIZE)
 
+/* Without the modules that a static program cannot load, glibc has only UTF-16's 16-bit subset. */
+#ifdef STATIC_BINARY
+#define UTF16_NAME "UCS-2"
+#else
+#define UTF16_NAME "UTF-16"
+#endif
+
 struct utf16 {
-	bool big_endian;
+	iconv_t converter;
 	size_t held; /* bytes of an unfinished character */
-	uint8_t raw[CHUNK_SIZE + 4];
+	char raw[CHUNK_SIZE + 4];
 };
 
 /* After Ctrl-C, the writer of a pipe gets a second to hand over the rest. */
@@ -72,6 +80,15 @@ static int begin_gunzip(struct stream *stream, struct error *err)
 	return 0;
 }
 
+/* Tapes, tar and dd fill the last block with zeros. */
+static void skip_padding(struct gunzip *gunzip)
+{
+	while (gunzip->between_members && gunzip->z.avail_in && !*gunzip->z.next_in) {
+		gunzip->z.next_in++;
+		gunzip->z.avail_in--;
+	}
+}
+
 static ssize_t read_bytes(struct stream *stream, void *to, size_t size, struct error *err)
 {
 	struct gunzip *gunzip = stream->gunzip;
@@ -81,9 +98,11 @@ static ssize_t read_bytes(struct stream *stream, void *to, size_t size, struct e
 	gunzip->z.next_out = to;
 	gunzip->z.avail_out = (uInt)size;
 	for (;;) {
-		int status = inflate(&gunzip->z, Z_NO_FLUSH);
+		int status;
 		ssize_t got;
 
+		skip_padding(gunzip);
+		status = inflate(&gunzip->z, Z_NO_FLUSH);
 		if (status == Z_STREAM_END)
 			inflateReset(&gunzip->z);
 		else if (status != Z_OK && status != Z_BUF_ERROR)
@@ -131,43 +150,23 @@ static void end_gunzip(struct stream *stream)
 }
 #endif
 
-static char *put_utf8(char *to, uint32_t code)
-{
-	uint32_t more = (uint32_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*to++ = (char)(more ? (0xff80U >> more) | code >> 6 * more : code);
-	while (more--)
-		*to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-	return to;
-}
-
-static uint32_t utf16_unit(const struct utf16 *utf16, size_t at)
-{
-	return (uint32_t)utf16->raw[at + !utf16->big_endian] << 8 |
-	       utf16->raw[at + utf16->big_endian];
-}
-
 /* Appends what it holds, with "added" new bytes, to the window. */
-static void convert_utf16(struct stream *stream, size_t added)
+static int convert_utf16(struct stream *stream, size_t added, struct error *err)
 {
 	struct utf16 *utf16 = stream->utf16;
-	size_t length = utf16->held + added, at = 0;
-	char *to = stream->data + stream->end;
+	char *from = utf16->raw, *to = stream->data + stream->end;
+	size_t room = WINDOW_SIZE - stream->end;
 
-	for (; at + 2 <= length; at += 2) {
-		uint32_t code = utf16_unit(utf16, at);
-
-		if (code >> 10 == 0x36 && at + 4 > length)
-			break;
-		if (code >> 10 == 0x36 && utf16_unit(utf16, at + 2) >> 10 == 0x37) {
-			at += 2;
-			code = 0x10000 + ((code & 0x3ff) << 10) + (utf16_unit(utf16, at) & 0x3ff);
-		}
-		to = put_utf8(to, code);
-	}
-	utf16->held = length - at;
-	memmove(utf16->raw, utf16->raw + at, utf16->held);
+	utf16->held += added;
+	if (iconv(utf16->converter, &from, &utf16->held, &to, &room) == (size_t)-1 &&
+	    errno != EINVAL)
+		return error_set(err,
+				 "%s has a character that is not valid " UTF16_NAME
+				 "; pipe it in through iconv -c -f UTF-16 -t UTF-8",
+				 stream->name);
+	memmove(utf16->raw, from, utf16->held);
 	stream->end = (size_t)(to - stream->data);
+	return 0;
 }
 
 int stream_fill(struct stream *stream, struct error *err)
@@ -185,11 +184,9 @@ int stream_fill(struct stream *stream, struct error *err)
 		got = read_bytes(stream, utf16->raw + utf16->held, CHUNK_SIZE, err);
 	else
 		got = read_bytes(stream, stream->data + stream->end, CHUNK_SIZE, err);
-	if (got < 0)
+	if (got < 0 || (utf16 && convert_utf16(stream, (size_t)got, err)))
 		return -1;
-	if (utf16)
-		convert_utf16(stream, (size_t)got);
-	else
+	if (!utf16)
 		stream->end += (size_t)got;
 	stream->ended = !got;
 	/* What an interruption cut in two is no fault of the input. */
@@ -221,6 +218,12 @@ static int peek_start(struct stream *stream, struct error *err)
 	return 0;
 }
 
+bool stream_starts_with(const struct stream *stream, const char *bytes)
+{
+	return stream_available(stream) >= strlen(bytes) &&
+	       !memcmp(stream->data + stream->start, bytes, strlen(bytes));
+}
+
 int stream_open(struct stream *stream, const char *path, struct error *err)
 {
 	bool is_stdin = !strcmp(path, "-");
@@ -241,7 +244,7 @@ int stream_open(struct stream *stream, const char *path, struct error *err)
 	stream->data = stream->memory + STREAM_SLACK;
 	if (peek_start(stream, err))
 		return -1;
-	stream->compressed = !memcmp(stream->data, "\x1f\x8b", 2);
+	stream->compressed = stream_starts_with(stream, "\x1f\x8b");
 	if (stream->compressed && (begin_gunzip(stream, err) || peek_start(stream, err)))
 		return -1;
 	return 0;
@@ -250,28 +253,40 @@ int stream_open(struct stream *stream, const char *path, struct error *err)
 void stream_close(struct stream *stream)
 {
 	end_gunzip(stream);
+	if (stream->utf16)
+		iconv_close(stream->utf16->converter);
 	free(stream->utf16);
 	free(stream->memory);
 	close_fd(&stream->fd);
 }
 
+/* The window holds at most one chunk, which is converted again. */
+static int begin_utf16(struct stream *stream, const char *encoding, struct error *err)
+{
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	size_t length = stream->end;
+
+	if ((intptr_t)converter == -1)
+		return error_set(err, "%s: cannot convert from %s: %s", stream->name, encoding,
+				 strerror(errno));
+	stream->utf16 = alloc_zeroed(1, sizeof(*stream->utf16), err);
+	if (!stream->utf16) {
+		iconv_close(converter);
+		return -1;
+	}
+	stream->utf16->converter = converter;
+	memcpy(stream->utf16->raw, stream->data, length);
+	stream->end = 0;
+	return convert_utf16(stream, length, err);
+}
+
 int stream_begin_text(struct stream *stream, struct error *err)
 {
-	const uint8_t *p = (const uint8_t *)stream->data;
-	size_t length = stream->end;
-	bool little = (p[0] == 0xff && p[1] == 0xfe) || (p[0] && !p[1] && p[2] && !p[3]);
-	bool big = (p[0] == 0xfe && p[1] == 0xff) || (!p[0] && p[1] && !p[2] && p[3]);
-
-	if (length >= 4 && length <= CHUNK_SIZE && (little || big)) {
-		stream->utf16 = alloc_zeroed(1, sizeof(*stream->utf16), err);
-		if (!stream->utf16)
-			return -1;
-		stream->utf16->big_endian = big;
-		memcpy(stream->utf16->raw, p, length);
-		stream->end = 0;
-		convert_utf16(stream, length);
-	}
-	if (stream->end >= 3 && !memcmp(p, "\xef\xbb\xbf", 3))
+	if (stream_starts_with(stream, "\xff\xfe") && begin_utf16(stream, UTF16_NAME "LE", err))
+		return -1;
+	if (stream_starts_with(stream, "\xfe\xff") && begin_utf16(stream, UTF16_NAME "BE", err))
+		return -1;
+	if (stream_starts_with(stream, "\xef\xbb\xbf"))
 		stream->start = 3;
 	return 0;
 }

@@ -35,8 +35,10 @@ void stream_close(struct stream *stream);
 int stream_fill(struct stream *stream, struct error *err);
 /* Reads until the window has this many bytes, or the input has ended. */
 int stream_need(struct stream *stream, size_t length, struct error *err);
+/* Looks at the window only. */
+bool stream_starts_with(const struct stream *stream, const char *bytes);
 
-/* At the start of text: skips a byte-order mark, and converts UTF-16. */
+/* At the start of text: skips a byte-order mark, and converts UTF-16 if the mark says so. */
 int stream_begin_text(struct stream *stream, struct error *err);
 /* Takes a line out of the window, without trailing white space. NULL if it holds no whole one. */
 char *stream_line(struct stream *stream, size_t *length);

@@ -157,11 +157,25 @@ static bool recognise(struct text *text, char *line, size_t length)
 	return true;
 }
 
+/* Only to word the refusal: every other byte is zero. */
+static bool looks_like_utf16(const struct stream *stream)
+{
+	const char *p = stream->data;
+
+	return stream->end >= 4 && !p[0] != !p[1] && !p[0] == !p[2] && !p[1] == !p[3];
+}
+
 static int detect(struct text *text, struct error *err)
 {
 	struct stream *stream = &text->stream;
 	bool blank = true;
 
+	if (looks_like_utf16(stream))
+		return error_set(
+			err,
+			"%s looks like UTF-16 without a byte-order mark; pipe it in through "
+			"iconv -f UTF-16%s -t UTF-8",
+			stream->name, stream->data[0] ? "LE" : "BE");
 	while (stream->line_number < PREAMBLE_LINES) {
 		size_t length;
 		char *line = stream_line(stream, &length);

@@ -78,12 +78,13 @@ for file in "$logs/iosnoop-ts.log" "$logs/biosnoop-bcc.log" "$TESTS_DIR/data/cas
 sed 's/$/\r/'
 printf '\357\273\277'; cat
 iconv -f UTF-8 -t UTF-16
-iconv -f UTF-8 -t UTF-16BE
+printf '\376\377'; iconv -f UTF-8 -t UTF-16BE
 sed 's/   */\t/g'
 sed G
 echo 'me@host:~$ sudo tool 10'; cat
 head -c -1
 gzip
+gzip; head -c 200000 /dev/zero
 iconv -f UTF-8 -t UTF-16 | gzip
 END
 done
@@ -99,6 +100,13 @@ has "a cut line of trace text" "$(blksnoop iosnoop --input cut.txt 2>&1)" "cut.t
 echo "dd-1 [000] .... 123456789: block_rq_issue: 8,0 R 512 () 1 + 1 [dd]" >ticks.txt
 refuses "unknown units" 1 "ticks.txt:1: the timestamps are in unknown units" blksnoop iosnoop --input ticks.txt
 refuses "an unknown kind" 1 "expected a blksnoop capture, a trace.dat, trace text" blksnoop iosnoop --input "$TESTS_DIR/lib.sh"
+for order in LE BE; do
+	iconv -f UTF-8 -t "UTF-16$order" dialect.txt >unmarked.txt
+	refuses "UTF-16$order with no mark" 1 "without a byte-order mark; pipe it in through iconv -f UTF-16$order" \
+		blksnoop iosnoop --input unmarked.txt
+done
+printf '\377\376a\0\0\334a\0' >broken.txt
+refuses "half a surrogate pair" 1 "has a character that is not valid" blksnoop iosnoop --input broken.txt
 refuses "an empty file" 1 "is empty" blksnoop iosnoop --input /dev/null
 refuses "endless zeros" 1 "no known kind" blksnoop iosnoop --input /dev/zero
 refuses "a missing file" 1 "cannot open nope: No such file" blksnoop iosnoop --input nope
