@@ -103,6 +103,7 @@ static void iolatency_finish(struct sink *sink, const struct io_audit *audit)
 void iolatency_view_init(struct iolatency_view *view, struct outbuf *out)
 {
 	static const struct sink_ops ops = {
+		.flags = SINK_STEADY_TIME,
 		.start = iolatency_start,
 		.advance = iolatency_advance,
 		.request = iolatency_request,

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where selected requests go: one sink for each view. */
+/*
+ * Where results go: one sink for each view. A run feeds a list of them. How each is fed depends
+ * only on what it declares itself, so adding one changes no other's result.
+ */
 #ifndef BLKSNOOP_MODEL_SINK_H
 #define BLKSNOOP_MODEL_SINK_H
 
@@ -7,36 +10,51 @@
 
 struct sink;
 
-/* Every operation is optional. One that fails records that in sink->err. */
+enum sink_flag {
+	/* It measures rates or intervals, so joined traces are shifted to follow one another. */
+	SINK_STEADY_TIME = 1 << 0,
+	/* It follows what is in flight, so a log's starts are put in order among its ends. */
+	SINK_IN_FLIGHT = 1 << 1,
+	/* Unfinished requests are searched for those that are stuck. */
+	SINK_STUCK = 1 << 2,
+};
+
+/* An operation that is left out is skipped. One that fails records that in sink->err. */
 struct sink_ops {
+	uint32_t flags; /* enum sink_flag */
 	/* Tracing is on, or the file is open. */
 	void (*start)(struct sink *sink);
 	/* Called once with the time at which the trace begins, then whenever wake_ns is reached. */
 	void (*advance)(struct sink *sink, uint64_t now_ns);
-	/* Every event of the selected devices, before pairing. */
+	/* An event that it hears, before pairing. Those of requests are of the selected devices. */
 	void (*event)(struct sink *sink, const struct io_event *event);
-	/* A request entered the device; "again" after a requeue. */
+	/* SINK_IN_FLIGHT: a request entered the device; "again" after a requeue. */
 	void (*issue)(struct sink *sink, const struct io_request *request, bool again);
-	/* It left unfinished: requeued, or dropped. */
+	/* SINK_IN_FLIGHT: it left unfinished: requeued, or dropped. */
 	void (*withdraw)(struct sink *sink, const struct io_request *request);
-	/* It left finished. */
+	/* A request finished. */
 	void (*request)(struct sink *sink, const struct io_request *request);
 	/* A completion that ended no request: unmatched, or of zero length with an error. */
 	void (*stray)(struct sink *sink, const struct io_event *event);
-	/* A request is over STUCK_NS old: once when first noticed, and with "final" at the end. */
+	/* SINK_STUCK: a request is over STUCK_NS old; when first noticed, and "final" at the end.
+	 */
 	void (*stuck)(struct sink *sink, const struct io_request *request, uint64_t age_ns,
 		      bool final);
 	void (*finish)(struct sink *sink, const struct io_audit *audit);
 };
 
 #define STUCK_NS NS_PER_S
+#define SINKS_MAX 8
+#define HEARS_ALL UINT32_MAX
 
 struct sink {
 	const struct sink_ops *ops;
 	uint32_t needs; /* enum trace_feature: the run is refused without these */
 	uint32_t wants; /* traced if possible */
+	uint32_t hears; /* the events of these features, with losses and ticks; or HEARS_ALL */
+	struct sink *next;
 
-	/* Kept up to date by the run. */
+	/* Up to date in every operation, and between batches. */
 	const struct trace_info *info;
 	struct error *err;
 	uint64_t start_ns;
@@ -46,7 +64,15 @@ struct sink {
 
 	/* Set by the sink. */
 	uint64_t wake_ns;
-	bool done;
+	bool done; /* it is finished without waiting for the others */
 };
+
+/* Adds a sink at the end of a list, before the run is opened. */
+static inline void sink_append(struct sink *list, struct sink *sink)
+{
+	while (list->next)
+		list = list->next;
+	list->next = sink;
+}
 
 #endif

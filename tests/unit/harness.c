@@ -51,6 +51,7 @@ static void on_request(struct sink *sink, const struct io_request *request)
 struct collector *collector_start(const struct trace_info *info)
 {
 	static const struct sink_ops ops = {
+		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT,
 		.issue = on_issue,
 		.withdraw = on_withdraw,
 		.request = on_request,

@@ -110,6 +110,7 @@ static void ioburst_finish(struct sink *sink, const struct io_audit *audit)
 void ioburst_view_init(struct ioburst_view *view, struct outbuf *out, bool needs_owners)
 {
 	static const struct sink_ops ops = {
+		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT,
 		.start = ioburst_start,
 		.advance = ioburst_advance,
 		.issue = ioburst_issue,

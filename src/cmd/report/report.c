@@ -151,6 +151,7 @@ static void report_finish(struct sink *sink, const struct io_audit *audit)
 void report_init(struct report *report)
 {
 	static const struct sink_ops ops = {
+		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK,
 		.issue = report_issue,
 		.withdraw = report_withdraw,
 		.request = report_request,
