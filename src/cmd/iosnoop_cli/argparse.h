@@ -10,7 +10,8 @@
 #define LIST_MARK "..."
 
 struct argparse {
-	char **next; /* ends with NULL */
+	const char *name; /* of the command or subcommand */
+	char **next;	  /* ends with NULL */
 	const struct option_spec *options;
 	/* A word like these ends a list, if no other does. NULL-terminated; may be NULL. */
 	const char *const *subcommands;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/iosnoop_cli/csv_view.h"
+#include "cmd/iosnoop_cli/csv.h"
 
 #include <stdlib.h>
 
 #include "base/outfile.h"
-#include "cmd/iosnoop_cli/iosnoop_cli.h"
+#include "cmd/iosnoop_cli/csv_view.h"
+#include "run/options.h"
 
 enum {
 	OPT_DIALECT = LONG_ONLY,
@@ -12,7 +13,7 @@ enum {
 	OPT_SEPARATOR
 };
 
-const struct option_spec csv_options[] = {
+static const struct option_spec csv_options[] = {
 	{ OPT_DIALECT, "dialect", "NAME", "excel (the default), excel-tab or unix" },
 	{ OPT_OUTPUT, "output", "FILE", "where to write (iosnoop.csv); - is stdout" },
 	{ OPT_SEPARATOR, "separator", "NAME", "comma or tab, whatever the dialect" },
@@ -53,7 +54,7 @@ void csv_main(struct table_job *job)
 		else if (key == OPT_OUTPUT)
 			path = job->parser.value;
 		else
-			table_job_print_help("csv", csv_options);
+			table_job_print_help(job);
 	}
 	if (table_job_check(job))
 		return;

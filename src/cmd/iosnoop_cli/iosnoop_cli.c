@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/iosnoop_cli/iosnoop_cli.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+/* iosnoop-cli: takes the filters, and hands over to csv or plot. */
 #include <time.h>
 
 #include "base/number.h"
-#include "run/choose.h"
+#include "cmd/iosnoop_cli/csv.h"
+#include "cmd/iosnoop_cli/plot.h"
 #include "run/options.h"
 
 enum {
@@ -42,15 +39,6 @@ static const struct option_spec options[] = {
 	{ OPT_VERSION, "version", NULL, NULL },
 	{ 0 },
 };
-
-void table_job_print_help(const char *subcommand, const struct option_spec *table)
-{
-	printf("Usage: blksnoop iosnoop-cli --data FILE [filters] %s [options]\n\nOptions:\n",
-	       subcommand);
-	options_print_table(table);
-	printf("\nExamples:\n%s\nSee blksnoop-iosnoop-cli(8).\n", command_iosnoop_cli.examples);
-	options_exit_after_printing();
-}
 
 static void set_basedate(struct table_job *job, const char *text)
 {
@@ -139,32 +127,13 @@ static void take_option(struct table_job *job, int key)
 	}
 }
 
-int table_job_run(struct table_job *job, struct table_sink *table, struct outbuf *out)
-{
-	struct selection *selection = &table->filter.selection;
-	struct run *run = job->run;
-
-	if (table->filter.has_since || table->filter.has_until)
-		table->sink.needs |= TRACE_TIMES;
-	if (run_open(run, &table->sink, out->fd))
-		return -1;
-	/* The run must not choose the device: times count from the first row of the whole input. */
-	if (job->device && !choose_saved_devices(&run->source->info, &job->device, 1, &run->err))
-		selection->extents = device_table_chosen_extents(
-			&run->source->info.devices, &selection->extent_count, &run->err);
-	if (!run_sink(run, &table->sink, out) && job->verbose)
-		note("read %" PRIu64 " rows of %s, and kept %" PRIu64, table->rows_read,
-		     run->source->info.kind, table->rows_passed);
-	free(selection->extents);
-	return run->err.failed ? -1 : 0;
-}
-
 static void iosnoop_cli_main(struct run *run, int argc, char **argv)
 {
 	static const char *const subcommands[] = { "csv", "plot", NULL };
 	struct table_job job = {
 		.run = run,
 		.parser = { .next = argv + (argc > 0),
+			    .name = run->command->name,
 			    .options = options,
 			    .subcommands = subcommands,
 			    .err = &run->err },
@@ -175,6 +144,7 @@ static void iosnoop_cli_main(struct run *run, int argc, char **argv)
 	while ((key = argparse_next(&job.parser)))
 		take_option(&job, key);
 	subcommand = *job.parser.next ? *job.parser.next++ : "";
+	job.parser.name = subcommand;
 	job.parser.subcommands = NULL;
 	run->shows_progress = true;
 	run->needs_whole_input = true;
@@ -186,24 +156,6 @@ static void iosnoop_cli_main(struct run *run, int argc, char **argv)
 		error_usage(&run->err, "the filters must be followed by csv or plot%s%s%s",
 			    *subcommand ? ", not '" : "", subcommand, *subcommand ? "'" : "");
 	selection_free(&job.table.filter.selection);
-}
-
-int table_job_check(const struct table_job *job)
-{
-	struct error *err = &job->run->err;
-
-	if (*job->parser.next)
-		error_usage(err, "unexpected argument '%s'", *job->parser.next);
-	if (!job->run->input)
-		error_usage(err, "name the input with --data FILE");
-	for (uint32_t i = 0; i < job->columns.count; i++) {
-		const char *name = job->columns.words[i];
-
-		if (column_find(name, strlen(name)) == COLUMN_COUNT)
-			error_usage(err, "unknown column '%s'; there are " COLUMN_LIST " %s", name,
-				    column_names[COLUMN_LOCAL_TIME]);
-	}
-	return err->failed ? -1 : 0;
 }
 
 const struct command command_iosnoop_cli = {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/iosnoop_cli/plot_view.h"
+#include "cmd/iosnoop_cli/plot.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,7 +12,8 @@
 
 #include "base/number.h"
 #include "base/outfile.h"
-#include "cmd/iosnoop_cli/iosnoop_cli.h"
+#include "cmd/iosnoop_cli/plot_view.h"
+#include "run/options.h"
 
 #define DEFAULT_WIDTH 1024
 #define DEFAULT_HEIGHT 800
@@ -39,7 +40,7 @@ enum {
 	OPT_Y_MAX,
 };
 
-const struct option_spec plot_options[] = {
+static const struct option_spec plot_options[] = {
 	{ OPT_BACKEND, "backend", "NAME", "Agg for a file, TkAgg for a viewer, or terminal" },
 	{ OPT_COLORMAP, "colormap", "NAME", "Reds (the default), Blues, viridis and others" },
 	{ OPT_OUTPUT, "fig-output", "FILE", "a .png, .svg or .pdf file (iosnoop.png)" },
@@ -104,10 +105,11 @@ static void set_size(struct plot *plot, struct argparse *parser)
 	plot->height = (uint32_t)height;
 }
 
-static void take_option(struct plot *plot, struct argparse *parser, int key)
+static void take_option(struct table_job *job, struct plot *plot, int key)
 {
 	static const char *const types[] = { "heatmap", NULL };
 	struct figure *figure = &plot->view.figure;
+	struct argparse *parser = &job->parser;
 
 	switch (key) {
 	case OPT_BACKEND:
@@ -150,7 +152,7 @@ static void take_option(struct plot *plot, struct argparse *parser, int key)
 		plot->bins.y_max_ns = (uint64_t)argparse_decimal(parser, true);
 		break;
 	default:
-		table_job_print_help("plot", plot_options);
+		table_job_print_help(job);
 	}
 }
 
@@ -280,7 +282,7 @@ void plot_main(struct table_job *job)
 	plot->view.figure.hspace = 0.6;
 	job->parser.options = plot_options;
 	while ((key = argparse_next(&job->parser)))
-		take_option(plot, &job->parser, key);
+		take_option(job, plot, key);
 	if (!table_job_check(job) &&
 	    !plot_view_init(&plot->view, &job->table, plot->bins, &plot->conditions, err) &&
 	    !settle_path(plot, err) && !outfile_open(&plot->file, plot->path, job->run->input, err))
