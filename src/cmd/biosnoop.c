@@ -22,16 +22,25 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 	int key;
 
 	while ((key = options_next(run, argc, argv))) {
-		if (key == 'd')
+		switch (key) {
+		case 'd':
 			run_add_device(run, optarg);
-		else if (key == 'm')
+			break;
+		case 'm':
 			view.min_latency_ns = option_milliseconds("-m", optarg, &run->err);
-		else if (key == 'P')
+			break;
+		case 'P':
 			view.show_pattern = true;
-		else if (key == 'Q')
+			break;
+		case 'Q':
 			view.show_queue = true;
-		else
+			break;
+		case 't':
 			view.wall_clock = true;
+			break;
+		default:
+			options_unhandled(run, key);
+		}
 	}
 	options_take_duration(run, argc, argv);
 	biosnoop_view_init(&view, &run->out);
@@ -41,6 +50,7 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 
 const struct command command_biosnoop = {
 	.name = "biosnoop",
+	.aliases = (const char *const[]){ "biosnoop", NULL },
 	.summary = "Print one row for each request, with the process that asked",
 	.usage = "[-Q] [-P] [-d DISK] [-m MS] [-t] [duration]",
 	.options = options,
@@ -48,6 +58,6 @@ const struct command command_biosnoop = {
 		"  blksnoop biosnoop                        every request, until Ctrl-C\n"
 		"  blksnoop biosnoop -Q -d sdb 10           sdb for ten seconds, with queue time\n"
 		"  blksnoop biosnoop -t -m 20               20 ms or slower, by the wall clock\n",
-	.traces = true,
+	.shared_options = SHARED_TRACING,
 	.main = biosnoop_main,
 };

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* check: sets up a run and takes it down again, to say what this machine can trace. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -9,7 +10,17 @@
 #include "run/options.h"
 #include "run/run.h"
 
-static const struct option_spec options[] = { { 0 } };
+enum {
+	OPT_INPUT = LONG_ONLY,
+	OPT_STATS
+};
+
+/* Not offered: one is refused with its reason, and scripts may pass the other, to no effect. */
+static const struct option_spec options[] = {
+	{ OPT_INPUT, "input", "FILE", NULL },
+	{ OPT_STATS, "stats", NULL, NULL },
+	{ 0 },
+};
 
 #define ROW(run, label, format, ...) \
 	outbuf_printf(&(run)->out, "%-13s" format "\n", label, __VA_ARGS__)
@@ -91,11 +102,15 @@ static void list_devices(struct run *run)
 static void check_main(struct run *run, int argc, char **argv)
 {
 	char text[128] = "unknown\n";
+	int key;
 
-	options_next(run, argc, argv);
+	while ((key = options_next(run, argc, argv))) {
+		if (key == OPT_INPUT)
+			error_usage(&run->err, "check looks at this machine, and takes no --input");
+		else if (key != OPT_STATS)
+			options_unhandled(run, key);
+	}
 	options_expect_end(run, argc, argv);
-	if (run->input)
-		error_usage(&run->err, "check looks at this machine, and takes no --input");
 	if (run->err.failed)
 		return;
 	file_read(AT_FDCWD, "/proc/sys/kernel/osrelease", text, sizeof(text));
@@ -119,6 +134,6 @@ const struct command command_check = {
 	.usage = "",
 	.options = options,
 	.examples = "  sudo blksnoop check\n",
-	.traces = true,
+	.shared_options = SHARED_BUFFER_SIZE,
 	.main = check_main,
 };

@@ -28,16 +28,25 @@ static void iolatency_main(struct run *run, int argc, char **argv)
 	int key;
 
 	while ((key = options_next(run, argc, argv))) {
-		if (key == 'd')
+		switch (key) {
+		case 'd':
 			run_add_device(run, optarg);
-		else if (key == 'i')
+			break;
+		case 'i':
 			run->selection.type_glob = option_type_glob(optarg, &run->err);
-		else if (key == 'Q')
+			break;
+		case 'Q':
 			view.origin = run->selection.origin = IO_FROM_QUEUE;
-		else if (key == 'T')
+			break;
+		case 'T':
 			view.show_time = true;
-		else
+			break;
+		case OPT_MICROSECONDS:
 			view.microseconds = true;
+			break;
+		default:
+			options_unhandled(run, key);
+		}
 	}
 	interval = optind < argc ? argv[optind++] : "1";
 	view.intervals.length_ns = option_seconds("the interval", interval, NS_PER_MS, &run->err);
@@ -54,6 +63,7 @@ static void iolatency_main(struct run *run, int argc, char **argv)
 
 const struct command command_iolatency = {
 	.name = "iolatency",
+	.aliases = (const char *const[]){ "iolatency", "iolatency-perf", NULL },
 	.summary = "Print a histogram of latency for each interval",
 	.usage = "[-hQT] [-d device] [-i iotype] [interval [count]]",
 	.options = options,
@@ -61,6 +71,6 @@ const struct command command_iolatency = {
 		"  blksnoop iolatency                       one histogram a second\n"
 		"  blksnoop iolatency -QT 5 2               two of five seconds, with queue time\n"
 		"  blksnoop iolatency --microseconds -d nvme0n1\n",
-	.traces = true,
+	.shared_options = SHARED_TRACING,
 	.main = iolatency_main,
 };

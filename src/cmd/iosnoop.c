@@ -80,8 +80,11 @@ static void iosnoop_main(struct run *run, int argc, char **argv)
 			selection->min_latency_ns =
 				option_milliseconds("--min-latency", optarg, &run->err);
 			break;
-		default:
+		case OPT_JSON:
 			view.json = true;
+			break;
+		default:
+			options_unhandled(run, key);
 		}
 	}
 	if (pid && name)
@@ -95,6 +98,7 @@ static void iosnoop_main(struct run *run, int argc, char **argv)
 
 const struct command command_iosnoop = {
 	.name = "iosnoop",
+	.aliases = (const char *const[]){ "iosnoop", "iosnoop-perf", NULL },
 	.summary = "Print one row for each request, with its latency",
 	.usage = "[-hQst] [-d device] [-i iotype] [-p PID] [-n name]\n"
 		 "                        [duration]",
@@ -103,6 +107,6 @@ const struct command command_iosnoop = {
 		    "  blksnoop iosnoop -Q -d sdb -i '*W*'      writes to sdb, with queue time\n"
 		    "  blksnoop iosnoop --min-latency 50        only the slow ones\n"
 		    "  blksnoop iosnoop -ts --input run.blk     from a capture\n",
-	.traces = true,
+	.shared_options = SHARED_TRACING,
 	.main = iosnoop_main,
 };

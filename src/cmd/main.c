@@ -11,25 +11,31 @@
 #include "run/signals.h"
 
 #define EXIT_USAGE 2
-/* This many of the first commands answer to their own names. */
-#define COMPATIBLE_COMMANDS 5
 
+/* In the order of the help. */
 static const struct command *const commands[] = {
 	&command_iosnoop,     &command_iolatency, &command_biosnoop, &command_ioburst,
 	&command_iosnoop_cli, &command_record,	  &command_report,   &command_check,
 };
 
-/* Debian's names for perf-tools end in "-perf". */
-static const struct command *find_command(const char *name, size_t count)
+static const struct command *command_by_alias(const char *name)
 {
-	for (size_t i = 0; i < count; i++) {
-		size_t length = strlen(commands[i]->name);
-
-		if (!strncmp(name, commands[i]->name, length) &&
-		    (!name[length] || (i < 2 && !strcmp(name + length, "-perf"))))
-			return commands[i];
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		for (const char *const *alias = commands[i]->aliases; alias && *alias; alias++) {
+			if (!strcmp(name, *alias))
+				return commands[i];
+		}
 	}
 	return NULL;
+}
+
+static const struct command *command_by_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(name, commands[i]->name))
+			return commands[i];
+	}
+	return command_by_alias(name);
 }
 
 static _Noreturn void print_commands(void)
@@ -53,7 +59,7 @@ static const struct command *command_from_arguments(int argc, char **argv, struc
 	if (help && argc <= 2)
 		print_commands();
 	name = help ? argv[2] : name;
-	command = find_command(name, ARRAY_SIZE(commands));
+	command = command_by_name(name);
 	if (!command)
 		error_usage(err, "unknown command '%s'", name);
 	else if (help)
@@ -79,7 +85,7 @@ int main(int argc, char **argv)
 	note_set_handler(message_print);
 	outbuf_init(&run.out, STDOUT_FILENO, "standard output");
 	if (argc)
-		run.command = find_command(slash ? slash + 1 : argv[0], COMPATIBLE_COMMANDS);
+		run.command = command_by_alias(slash ? slash + 1 : argv[0]);
 	if (!run.command) {
 		run.command = command_from_arguments(argc, argv, &run.err);
 		argc--;

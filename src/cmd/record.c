@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* record: saves the events of a run, or of a file, as a capture. */
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -111,12 +112,19 @@ static void record_main(struct run *run, int argc, char **argv)
 
 	argc = options_split_command(run, argc, argv);
 	while ((key = options_next(run, argc, argv))) {
-		if (key == 'o')
+		switch (key) {
+		case 'o':
 			path = optarg;
-		else if (key == 'd')
+			break;
+		case 'd':
 			run_add_device(run, optarg);
-		else
+			break;
+		case OPT_FORCE:
 			force = true;
+			break;
+		default:
+			options_unhandled(run, key);
+		}
 	}
 	options_take_duration(run, argc, argv);
 	if (!path) {
@@ -137,6 +145,6 @@ const struct command command_record = {
 	.examples = "  blksnoop record -o run.blk 60            one minute of all devices\n"
 		    "  blksnoop record -o sync.blk -d / -- sync\n"
 		    "  ssh board blksnoop record -o - 60 > run.blk\n",
-	.traces = true,
+	.shared_options = SHARED_TRACING,
 	.main = record_main,
 };

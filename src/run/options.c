@@ -11,7 +11,9 @@
 #include "base/number.h"
 #include "run/run.h"
 
-#define OPTIONS_MAX 32
+#define OPTIONS_MAX 48
+/* Where the help of each option starts, counted from the indent. */
+#define HELP_COLUMN 27
 
 enum {
 	OPT_INPUT = 2 * LONG_ONLY,
@@ -20,11 +22,16 @@ enum {
 	OPT_VERSION
 };
 
-static const struct option_spec tracing_options[] = {
-	{ OPT_INPUT, "input", "FILE", "read saved data instead of tracing; - is stdin" },
-	{ OPT_BUFFER_SIZE, "buffer-size", "KB", "size of each CPU's kernel buffer" },
-	{ OPT_STATS, "stats", NULL, "end with the audit line even if nothing was lost" },
-	{ 0 },
+static const struct {
+	enum shared_option flag;
+	struct option_spec spec;
+} shared_options[] = {
+	{ SHARED_INPUT,
+	  { OPT_INPUT, "input", "FILE", "read saved data instead of tracing; - is stdin" } },
+	{ SHARED_BUFFER_SIZE,
+	  { OPT_BUFFER_SIZE, "buffer-size", "KB", "size of each CPU's kernel buffer" } },
+	{ SHARED_STATS,
+	  { OPT_STATS, "stats", NULL, "end with the audit line even if nothing was lost" } },
 };
 
 static const struct option_spec basic_options[] = {
@@ -32,6 +39,18 @@ static const struct option_spec basic_options[] = {
 	{ OPT_VERSION, "version", NULL, "show the version and what is built in" },
 	{ 0 },
 };
+
+/* Lists all that the command takes, in the order of its help, and ends the list with a key of 0. */
+static void list_options(const struct command *command, struct option_spec list[OPTIONS_MAX + 1])
+{
+	for (const struct option_spec *own = command->options; own->key; own++)
+		*list++ = *own;
+	for (size_t i = 0; i < ARRAY_SIZE(shared_options); i++) {
+		if (command->shared_options & shared_options[i].flag)
+			*list++ = shared_options[i].spec;
+	}
+	memcpy(list, basic_options, sizeof(basic_options));
+}
 
 void options_print_table(const struct option_spec *options)
 {
@@ -44,9 +63,10 @@ void options_print_table(const struct option_spec *options)
 			snprintf(letter, sizeof(letter), "-%c, ", options->key);
 		snprintf(words, sizeof(words), "%s--%s %s", letter, options->name,
 			 options->argument ? options->argument : "");
-		printf(strlen(words) < 27 ? "  %-27s%s\n" :
-					    "  %s\n                             %s\n",
-		       words, options->help);
+		if (strlen(words) < HELP_COLUMN)
+			printf("  %-*s%s\n", HELP_COLUMN, words, options->help);
+		else
+			printf("  %s\n  %*s%s\n", words, HELP_COLUMN, "", options->help);
 	}
 }
 
@@ -60,12 +80,12 @@ void options_exit_after_printing(void)
 
 void options_print_help(const struct command *command)
 {
+	struct option_spec all[OPTIONS_MAX + 1];
+
+	list_options(command, all);
 	printf("Usage: blksnoop %s %s\n\n%s.\n\nOptions:\n", command->name, command->usage,
 	       command->summary);
-	options_print_table(command->options);
-	if (command->traces)
-		options_print_table(tracing_options);
-	options_print_table(basic_options);
+	options_print_table(all);
 	printf("\nExamples:\n%s\nSee blksnoop-%s(8).\n", command->examples, command->name);
 	options_exit_after_printing();
 }
@@ -111,11 +131,10 @@ static void reject(struct run *run, int key, const char *word)
 int options_next(struct run *run, int argc, char **argv)
 {
 	struct getopt_tables tables = { .letters = ":", .letter_count = 1 };
+	struct option_spec all[OPTIONS_MAX + 1];
 
-	add_options(&tables, run->command->options);
-	add_options(&tables, basic_options);
-	if (run->command->traces)
-		add_options(&tables, tracing_options);
+	list_options(run->command, all);
+	add_options(&tables, all);
 	opterr = 0;
 	while (!run->err.failed) {
 		int key = getopt_long(argc, argv, tables.letters, tables.longs, NULL);
@@ -146,6 +165,12 @@ int options_next(struct run *run, int argc, char **argv)
 		}
 	}
 	return 0;
+}
+
+void options_unhandled(struct run *run, int key)
+{
+	error_set(&run->err, "%s lists an option that it does not handle (key %d); this is a bug",
+		  run->command->name, key);
 }
 
 int options_split_command(struct run *run, int argc, char **argv)

@@ -39,6 +39,7 @@ struct ioburst_view {
 	struct burst_limits limits;
 	struct intervals intervals;
 	enum time_unit unit;
+	bool unit_given;
 	uint32_t verbosity; /* 1 for a line for each burst, 2 for each request */
 
 	struct device_states devices; /* of struct burst_device */

@@ -48,20 +48,18 @@ static void add_pids(struct run *run, char *list)
 				  &run->err);
 }
 
-static void set_unit(struct run *run, struct ioburst_view *view, int key, int *earlier_key)
+static void set_unit(struct ioburst_view *view, enum time_unit unit, struct error *err)
 {
-	static const char letters[] = "Hnums"; /* in the order of enum time_unit */
-
-	if (*earlier_key && *earlier_key != key)
-		error_usage(&run->err, "give only one of -m, -s, -u, -n and -H");
-	*earlier_key = key;
-	view->unit = (enum time_unit)(strchr(letters, key) - letters);
+	if (view->unit_given && view->unit != unit)
+		error_usage(err, "give only one of -m, -s, -u, -n and -H");
+	view->unit_given = true;
+	view->unit = unit;
 }
 
 /* If a window may not hold even one request, the lightest load is all bursts. */
 static void check_limits(const struct burst_limits *limits, struct error *err)
 {
-	if (!limits->requests || limits->bytes < 512)
+	if (!limits->requests || limits->bytes < SECTOR_BYTES)
 		error_usage(err,
 			    "%s allows less than one request in a window; give a longer --window",
 			    limits->requests ? "--bandwidth" : "--iops");
@@ -72,7 +70,7 @@ static void ioburst_main(struct run *run, int argc, char **argv)
 	struct ioburst_view view = { .format = &ioburst_text, .intervals.length_ns = NS_PER_S };
 	uint64_t iops = DEFAULT_IOPS, bandwidth = DEFAULT_BANDWIDTH, window_ns = NS_PER_S;
 	struct error *err = &run->err;
-	int key, unit_key = 0;
+	int key;
 
 	while ((key = options_next(run, argc, argv))) {
 		switch (key) {
@@ -103,8 +101,23 @@ static void ioburst_main(struct run *run, int argc, char **argv)
 		case OPT_JSON:
 			view.format = &ioburst_json;
 			break;
+		case 'm':
+			set_unit(&view, UNIT_MS, err);
+			break;
+		case 's':
+			set_unit(&view, UNIT_S, err);
+			break;
+		case 'u':
+			set_unit(&view, UNIT_US, err);
+			break;
+		case 'n':
+			set_unit(&view, UNIT_NS, err);
+			break;
+		case 'H':
+			set_unit(&view, UNIT_HUMAN, err);
+			break;
 		default:
-			set_unit(run, &view, key, &unit_key);
+			options_unhandled(run, key);
 		}
 	}
 	options_expect_end(run, argc, argv);
@@ -119,6 +132,7 @@ static void ioburst_main(struct run *run, int argc, char **argv)
 
 const struct command command_ioburst = {
 	.name = "ioburst",
+	.aliases = (const char *const[]){ "ioburst", NULL },
 	.summary = "Count the requests that exceed an IOPS or bandwidth limit",
 	.usage = "[-d DEVICE]... [--bandwidth MB/S] [--iops N] [-c COUNT]\n"
 		 "                        [-i INTERVAL] [-v|-vv] [-p PIDS]... [-m|-s|-u|-n|-H]",
@@ -126,6 +140,6 @@ const struct command command_ioburst = {
 	.examples = "  blksnoop ioburst -c 10                   ten tables, then the histograms\n"
 		    "  blksnoop ioburst -d nvme1n1 -v           and a line for each burst request\n"
 		    "  blksnoop ioburst --iops 16000 --bandwidth 500 --window 0.1\n",
-	.traces = true,
+	.shared_options = SHARED_TRACING,
 	.main = ioburst_main,
 };

@@ -47,14 +47,21 @@ void csv_main(struct table_job *job)
 
 	job->parser.options = csv_options;
 	while ((key = argparse_next(&job->parser))) {
-		if (key == OPT_DIALECT)
+		switch (key) {
+		case OPT_DIALECT:
 			dialect = argparse_choice(&job->parser, dialects);
-		else if (key == OPT_SEPARATOR)
+			break;
+		case OPT_SEPARATOR:
 			view.separator = argparse_choice(&job->parser, separators) ? '\t' : ',';
-		else if (key == OPT_OUTPUT)
+			break;
+		case OPT_OUTPUT:
 			path = job->parser.value;
-		else
+			break;
+		case 'h':
 			table_job_print_help(job);
+		default:
+			options_unhandled(job->run, key);
+		}
 	}
 	if (table_job_check(job))
 		return;

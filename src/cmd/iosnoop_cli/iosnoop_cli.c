@@ -122,8 +122,10 @@ static void take_option(struct table_job *job, int key)
 		break;
 	case OPT_VERSION:
 		options_print_version();
+	case 'h':
+		options_print_help(job->run->command);
 	default:
-		options_print_help(&command_iosnoop_cli);
+		options_unhandled(job->run, key);
 	}
 }
 
@@ -160,6 +162,7 @@ static void iosnoop_cli_main(struct run *run, int argc, char **argv)
 
 const struct command command_iosnoop_cli = {
 	.name = "iosnoop-cli",
+	.aliases = (const char *const[]){ "iosnoop-cli", NULL },
 	.summary = "Turn a log or a trace into CSV or a latency heat map",
 	.usage = "--data FILE [filters] {csv,plot} [--help] [options]",
 	.options = options,

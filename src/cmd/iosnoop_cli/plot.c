@@ -151,8 +151,10 @@ static void take_option(struct table_job *job, struct plot *plot, int key)
 	case OPT_Y_MAX:
 		plot->bins.y_max_ns = (uint64_t)argparse_decimal(parser, true);
 		break;
-	default:
+	case 'h':
 		table_job_print_help(job);
+	default:
+		options_unhandled(job->run, key);
 	}
 }
 

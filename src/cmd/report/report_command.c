@@ -104,18 +104,28 @@ static void report_main(struct run *run, int argc, char **argv)
 	while ((key = options_next(run, argc, argv))) {
 		struct sizing_limits *limits = &job->report.limits;
 
-		if (key == 'd')
+		switch (key) {
+		case 'd':
 			run_add_device(run, optarg);
-		else if (key == OPT_IOPS)
+			break;
+		case OPT_IOPS:
 			limits->iops = option_integer("--iops", optarg, 1, UINT32_MAX, err);
-		else if (key == OPT_BANDWIDTH)
+			break;
+		case OPT_BANDWIDTH:
 			limits->bytes_per_s = option_mebibytes("--bandwidth", optarg, err);
-		else if (key == OPT_VOLUME)
+			break;
+		case OPT_VOLUME:
 			set_volume(limits, optarg, err);
-		else if (key == OPT_HTML)
+			break;
+		case OPT_HTML:
 			job->html_path = optarg;
-		else
+			break;
+		case OPT_JSON:
 			job->json = true;
+			break;
+		default:
+			options_unhandled(run, key);
+		}
 	}
 	options_take_duration(run, argc, argv);
 	report_init(&job->report);
@@ -136,6 +146,6 @@ const struct command command_report = {
 		"  blksnoop report -d /var --volume gp3     until Ctrl-C, against gp3's limits\n"
 		"  blksnoop report -- sync                  around a command\n"
 		"  blksnoop report --input run.blk --html run.html\n",
-	.traces = true,
+	.shared_options = SHARED_TRACING,
 	.main = report_main,
 };
