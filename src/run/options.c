@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "run/abbreviations.h"
 #include "run/run.h"
 
 #define OPTIONS_MAX 48
@@ -96,24 +97,38 @@ void options_print_version(void)
 	options_exit_after_printing();
 }
 
-struct getopt_tables {
-	char letters[2 * OPTIONS_MAX + 2];
-	struct option longs[OPTIONS_MAX + 1];
-	size_t letter_count, long_count;
-};
-
-static void add_options(struct getopt_tables *tables, const struct option_spec *options)
+/* The word that getopt_long() will take next, since it passes over operands. */
+static const char *next_option_word(int argc, char **argv)
 {
-	for (; options->key; options++) {
-		tables->longs[tables->long_count++] =
-			(struct option){ options->name,
-					 options->argument ? required_argument : no_argument, NULL,
-					 options->key };
-		if (options->key < LONG_ONLY)
-			tables->letters[tables->letter_count++] = (char)options->key;
-		if (options->key < LONG_ONLY && options->argument)
-			tables->letters[tables->letter_count++] = ':';
+	for (int i = optind; i < argc; i++) {
+		if (argv[i][0] == '-' && argv[i][1])
+			return argv[i];
 	}
+	return "";
+}
+
+/* getopt_long(), which is shown no rival of an option whose abbreviation was once unique. */
+static int next_key(const struct command *command, int argc, char **argv)
+{
+	struct option_spec all[OPTIONS_MAX + 1];
+	struct option longs[OPTIONS_MAX + 1] = { 0 }, *next_long = longs;
+	char letters[2 * OPTIONS_MAX + 2] = ":", *next_letter = letters + 1;
+	const struct option_spec *meant;
+
+	list_options(command, all);
+	meant = abbreviation_find(command->name, all, next_option_word(argc, argv));
+	for (const struct option_spec *option = all; option->key; option++) {
+		int has_arg = option->argument ? required_argument : no_argument;
+
+		if (!meant || option == meant)
+			*next_long++ = (struct option){ option->name, has_arg, NULL, option->key };
+		if (option->key < LONG_ONLY)
+			*next_letter++ = (char)option->key;
+		if (option->key < LONG_ONLY && option->argument)
+			*next_letter++ = ':';
+	}
+	opterr = 0;
+	return getopt_long(argc, argv, letters, longs, NULL);
 }
 
 static void reject(struct run *run, int key, const char *word)
@@ -130,14 +145,8 @@ static void reject(struct run *run, int key, const char *word)
 
 int options_next(struct run *run, int argc, char **argv)
 {
-	struct getopt_tables tables = { .letters = ":", .letter_count = 1 };
-	struct option_spec all[OPTIONS_MAX + 1];
-
-	list_options(run->command, all);
-	add_options(&tables, all);
-	opterr = 0;
 	while (!run->err.failed) {
-		int key = getopt_long(argc, argv, tables.letters, tables.longs, NULL);
+		int key = next_key(run->command, argc, argv);
 
 		switch (key) {
 		case -1:
