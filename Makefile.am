@@ -57,7 +57,8 @@ scripts = \
 	.ci/run build-aux/completion.bash build-aux/quickstart \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/run tests/bench/soak tests/fuzz/run \
-	tests/guest/fetch tests/guest/init tests/guest/run tests/guest/scenarios.sh
+	tests/guest/fetch tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
+	tests/guest/shell
 
 lint: config.h
 	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] src/cmd/*/*.[ch] tests/*/*.[ch]

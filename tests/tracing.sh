@@ -35,6 +35,16 @@ stop() {
 	tracer=
 }
 
+# Linux counts flushes from 5.5 on. Before that, the totals below all give 0 for them.
+counts_flushes() {
+	awk '{ exit NF < 20 }' /proc/diskstats
+}
+
+# flushes FILE: how many of iosnoop's rows are flushes, which kernels spell FF, FFS or FWS.
+flushes() {
+	awk '$NF ~ /^[0-9]+\.[0-9][0-9]$/ && $(NF - 4) ~ /^F/ && $(NF - 1) == 0 { n++ } END { print n + 0 }' "$1"
+}
+
 # The kernel's totals for a disk or partition: reads, sectors read, sectors written, flushes.
 counters() {
 	awk '{ print $1, $3, $7, $16 + 0 }' "/sys/class/block/$1/stat"
@@ -47,11 +57,11 @@ counted() {
 
 # The same totals from iosnoop's rows in a file, for one DEV if that is given.
 traced() {
-	awk -v dev="${2:-}" '$NF ~ /^[0-9]+\.[0-9][0-9]$/ && (dev == "" || $(NF - 3) == dev) {
+	awk -v dev="${2:-}" -v counted="$(counts_flushes && echo 1)" '$NF ~ /^[0-9]+\.[0-9][0-9]$/ && (dev == "" || $(NF - 3) == dev) {
 		type = $(NF - 4)
-		if (type == "FF") flushes++
+		if (type ~ /^F/ && $(NF - 1) == 0) flushes += counted
 		else if (type ~ /^R/) { reads++; read += $(NF - 1) / 512 }
-		else if (type ~ /^W/) written += $(NF - 1) / 512
+		else if (type ~ /^F?W/) written += $(NF - 1) / 512
 	} END { printf "%d %d %d %d\n", reads, read, written, flushes }' "$1"
 }
 

@@ -1,11 +1,23 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What runs inside a guest. The argument is a list of scenarios, joined by commas.
+# What runs inside a guest. The arguments are the scenarios to run.
 # vda holds ext4, vdb is throttled to 200 IOPS, and vdc and vdd have two partitions each.
 # shellcheck source=tests/lib.sh
 . /tests/lib.sh
 # shellcheck source=tests/tracing.sh
 . /tests/tracing.sh
+
+# A kernel without modules has its drivers built in.
+load_drivers() { [ ! -d /lib/modules ] || modprobe -a "$@"; }
+
+# Mounts the kernel's tracing directory under /mnt, and leaves its path in $tracing.
+mount_tracing() {
+	if grep -qw tracefs /proc/filesystems; then
+		mount -t tracefs nodev /mnt && tracing=/mnt
+	else
+		mount -t debugfs nodev /mnt && tracing=/mnt/tracing
+	fi
+}
 
 number_of() { tr : , <"/sys/class/block/$1/dev"; }
 
@@ -25,7 +37,7 @@ storm_on() {
 	mount -t ext4 "/dev/$1" /mnt && sync
 	agrees "an fsync storm on $1" "$1" fsync_storm
 	# Each job's five commits follow one another. The 20 of them, and umount, need two flushes at most.
-	between "with flushes on $1" "$(grep -c ' FF ' out)" 5 50
+	between "with flushes on $1" "$(flushes out)" 5 50
 }
 
 basics() {
@@ -49,16 +61,18 @@ capture() {
 }
 
 nvme() {
+	load_drivers nvme
 	storm_on nvme0n1
 	same "ioburst picks the NVMe disk" "$(blksnoop ioburst -c 1 -i 0.1 | head -n 1)" "Monitoring devices: /dev/nvme0n1"
 }
 
 scsi() {
 	driver=/sys/bus/pseudo/drivers/scsi_debug
+	load_drivers sd_mod scsi_debug
 	await test -b /dev/sda
-	echo mq-deadline >/sys/block/sda/queue/scheduler
+	grep -oE '(mq-)?deadline' /sys/block/sda/queue/scheduler >load && cat load >/sys/block/sda/queue/scheduler
 	# No counter has the requeues, so the kernel's own trace text is the truth.
-	mount -t tracefs nodev /mnt && echo 1 >/mnt/events/block/block_rq_requeue/enable
+	mount_tracing && echo 1 >"$tracing/events/block/block_rq_requeue/enable"
 	start iosnoop --stats -d sda
 	before=$(counters sda)
 	ioload -n 3 -s 1048576 discard /dev/sda >load
@@ -71,8 +85,11 @@ scsi() {
 	stop INT
 	same "SCSI discards and commands" "$(grep -cE ' DS? .* 1048576 ' out) $(grep -c ' N .* 36 ' out)" "3 4"
 	same "SCSI reads" "$(grep -cE ' RS? ' out) $(audit errors) $(audit unmatched) $(audit in_flight)" "41 1 0 0"
-	same "SCSI requeues" "$(audit requeues)" "$(grep -c block_rq_requeue /mnt/trace | grep -vx 0)"
-	echo 0 >/mnt/events/block/block_rq_requeue/enable && : >/mnt/trace && umount /mnt
+	requeues=$(grep -c block_rq_requeue "$tracing/trace")
+	# An older scsi_debug cannot play a busy host.
+	[ "$requeues" -gt 0 ] || [ "$(uname -r | cut -d. -f1)" -lt 5 ] || fault "the kernel requeued nothing"
+	same "SCSI requeues" "$(audit requeues)" "$requeues"
+	echo 0 >"$tracing/events/block/block_rq_requeue/enable" && : >"$tracing/trace" && umount /mnt
 	# Some kernels count the four commands as reads.
 	same "as the kernel counts them" "$(counted sda "$before" | sed 's/^45 /41 /' | cut -d' ' -f1)" 41
 
@@ -87,11 +104,13 @@ scsi() {
 }
 
 stacks() {
+	load_drivers dm-mod raid1
 	start iosnoop -d vdc2
 	before=$(counters vdc2)
 	ioload -n 11 read /dev/vdc1 >load && ioload -n 7 read /dev/vdc2 >load && ioload -n 1 -f write /dev/vdc2 >load
 	stop INT
-	same "a partition, with its disk's flush" "$(traced out "$(number_of vdc)")" "$(counted vdc2 "$before" | sed 's/0$/1/')"
+	same "a partition, with its disk's flush" "$(traced out "$(number_of vdc)" | cut -d' ' -f1-3) $(flushes out)" \
+		"$(counted vdc2 "$before" | cut -d' ' -f1-3) 1"
 
 	printf '0 8192 linear /dev/vdc1 0\n8192 8192 linear /dev/vdd1 0\n' | dmsetup create --noudevsync joined && dmsetup mknodes
 	start iosnoop -d joined
@@ -134,8 +153,8 @@ overrun() {
 	sleep 2
 	kill -CONT "$tracer"
 	ioload -n 20 -e 4096 read /dev/vdc >load
-	mount -t tracefs nodev /mnt
-	lost=$(overwritten /mnt)
+	mount_tracing
+	lost=$(overwritten "$tracing")
 	umount /mnt
 	stop INT
 	loses "an overrun" 2080 "$lost" 1900
@@ -166,6 +185,7 @@ small() {
 	agrees "and keep every request" vdc ioload -n 2000 -q 8 read /dev/vdc
 }
 
-for scenario in $(echo "$1" | tr , ' '); do
+echo "# kernel $(uname -r)"
+for scenario; do
 	"$scenario"
 done
