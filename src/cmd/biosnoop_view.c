@@ -77,9 +77,9 @@ static void biosnoop_request(struct sink *sink, const struct io_request *request
 		return;
 
 	p = put_time(view, outbuf_reserve(view->out), request);
-	p += escape_column(p, request->owner.comm, 14);
+	p += escape_column(p, request->owner->comm, 14);
 	*p++ = ' ';
-	p = put_u64_column(p, request->owner.pid, 7);
+	p = put_u64_column(p, request->owner->pid, 7);
 	p = end_column(p, put_text(p, disk->name), 9);
 	*p++ = "RWFDN"[request->type.op];
 	*p++ = ' ';

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "model/task_table.h"
+
 /* Fewer requests than this cannot show that all is well. */
 #define ENOUGH_REQUESTS 30
 /* Several turns of the slowest platter. */
@@ -130,6 +132,7 @@ void profile_stuck(struct profile *profile, const struct io_request *request, ui
 			return;
 		profile->stuck = stuck;
 		stuck[profile->stuck_count] = (struct stuck_request){ *request, age_ns };
+		io_request_hold_tasks(request);
 	}
 	profile->stuck_count++;
 }
@@ -198,6 +201,8 @@ void profile_free(struct profile *profile)
 	backlog_free(&profile->backlog);
 	stalls_free(&profile->stalls);
 	owners_free(&profile->owners);
+	for (uint64_t i = 0; i < min_u64(profile->stuck_count, PROFILE_STUCK); i++)
+		io_request_release_tasks(&profile->stuck[i].request);
 	free(profile->stuck);
 }
 

@@ -136,6 +136,7 @@ static void text_close(struct source *source)
 	struct text *text = container_of(source, struct text, source);
 
 	overlap_free(&text->trace.overlap);
+	tool_log_free(&text->log);
 	stream_close(&text->stream);
 	free(text);
 }

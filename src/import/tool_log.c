@@ -228,6 +228,7 @@ static bool take_middle(struct tool_log *log, struct row row, struct trace_info 
 	if (!length || length != middle->length || middle->empty != !request->bytes ||
 	    memcmp(middle->text, row.start, length) != 0) {
 		middle->length = 0;
+		middle->shared_task = NULL;
 		middle->empty = !request->bytes;
 		if (!read_middle(log, row, info, middle, err))
 			return false;
@@ -236,7 +237,6 @@ static bool take_middle(struct tool_log *log, struct row row, struct trace_info 
 	}
 	request->dev = middle->dev;
 	request->type = middle->type;
-	request->owner = request->inserter = request->issuer = middle->task;
 	return true;
 }
 
@@ -270,6 +270,18 @@ static bool settle_times(const struct tool_log *log, struct io_request *request)
 	return true;
 }
 
+static const struct io_task *share_row_task(struct tool_log *log, struct error *err)
+{
+	struct log_middle *middle = &log->middle;
+
+	if (!middle->shared_task) {
+		middle->shared_task = task_table_get(&log->tasks, &middle->task, err);
+		io_task_assign(&log->batch_tasks[log->batch_tasks_added++ % BATCH_SIZE],
+			       middle->shared_task);
+	}
+	return middle->shared_task;
+}
+
 static bool read_row(struct tool_log *log, struct row row, bool cut, struct trace_info *info,
 		     struct io_request *request, struct error *err)
 {
@@ -289,6 +301,7 @@ static bool read_row(struct tool_log *log, struct row row, bool cut, struct trac
 	if (request->type.op == IO_FLUSH || request->sector == SECTOR_UNSET)
 		request->sector = 0;
 	request->created_ns = request->queued_ns = sub_or_zero(request->issued_ns, queue_ns);
+	request->owner = request->inserter = request->issuer = share_row_task(log, err);
 	log->decimals = decimals;
 	if (decimals > 2)
 		info->latency_decimals = 3;
@@ -337,4 +350,11 @@ enum line_result tool_log_read(struct tool_log *log, const struct stream *stream
 	error_set(err, "%s:%" PRIu64 ": a log with other columns starts here; split the file there",
 		  stream->name, stream->line_number);
 	return LINE_FATAL;
+}
+
+void tool_log_free(struct tool_log *log)
+{
+	for (uint32_t i = 0; i < BATCH_SIZE; i++)
+		intern_release(log->batch_tasks[i]);
+	task_table_free(&log->tasks);
 }

@@ -6,6 +6,7 @@
 #include "base/stream.h"
 #include "import/scan.h"
 #include "model/source.h"
+#include "model/task_table.h"
 
 /* The columns for task, type and device, which mostly repeat those of the last row. */
 struct log_middle {
@@ -13,6 +14,7 @@ struct log_middle {
 	size_t length;
 	bool empty; /* the request has no bytes, which bears on its type */
 	struct io_task task;
+	const struct io_task *shared_task; /* NULL until a whole row has been read with it */
 	struct io_type type;
 	struct io_dev dev;
 };
@@ -25,6 +27,10 @@ struct tool_log {
 	uint32_t decimals; /* of the last row's latency */
 	uint64_t day_ns, last_end_ns;
 	struct log_middle middle;
+	struct task_table tasks;
+	/* A ring that holds the latest tasks, so that those of a batch outlive it. */
+	const struct io_task *batch_tasks[BATCH_SIZE];
+	uint32_t batch_tasks_added;
 };
 
 /* If the line is a header, takes the columns from it. */
@@ -36,5 +42,6 @@ void tool_log_describe(const struct tool_log *log, struct trace_info *info);
 enum line_result tool_log_read(struct tool_log *log, const struct stream *stream, const char *line,
 			       size_t length, struct trace_info *info, struct io_request *request,
 			       struct error *err);
+void tool_log_free(struct tool_log *log);
 
 #endif

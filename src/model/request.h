@@ -5,6 +5,7 @@
 
 #include "model/event.h"
 
+/* Its tasks are shared. To keep it beyond the call that delivers it, see model/task_table.h. */
 struct io_request {
 	uint64_t created_ns; /* block_getrq, else queued_ns */
 	uint64_t queued_ns;  /* the first insert, else the first issue */
@@ -15,9 +16,9 @@ struct io_request {
 	uint64_t bytes;
 	struct io_dev dev;
 	struct io_type type;
-	struct io_task owner;	 /* on CPU at created_ns */
-	struct io_task inserter; /* at queued_ns */
-	struct io_task issuer;	 /* at issued_ns */
+	const struct io_task *owner;	/* on CPU at created_ns */
+	const struct io_task *inserter; /* at queued_ns */
+	const struct io_task *issuer;	/* at issued_ns */
 	int32_t error;
 	bool creation_seen;
 	bool insert_seen;
@@ -47,8 +48,8 @@ static inline const struct io_task *io_request_task(const struct io_request *req
 						    enum io_origin origin)
 {
 	if (origin == IO_FROM_ISSUE)
-		return &request->issuer;
-	return origin == IO_FROM_QUEUE ? &request->inserter : &request->owner;
+		return request->issuer;
+	return origin == IO_FROM_QUEUE ? request->inserter : request->owner;
 }
 
 /* The bytes that count towards bandwidth: discards and write-zeroes only name a range. */

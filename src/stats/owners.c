@@ -7,7 +7,7 @@
 /* Dirty pages are written by unbound workers, or before Linux 3.10 by threads of their own. */
 static bool is_writeback(const struct io_request *request)
 {
-	const char *comm = request->owner.comm;
+	const char *comm = request->owner->comm;
 
 	return request->type.op == IO_WRITE &&
 	       (!strncmp(comm, "kworker/u", 9) ||
@@ -16,9 +16,9 @@ static bool is_writeback(const struct io_request *request)
 
 static struct owner owner_of(const struct io_request *request)
 {
-	struct owner owner = { .pid = request->owner.pid };
+	struct owner owner = { .pid = request->owner->pid };
 
-	memcpy(owner.comm, request->owner.comm, sizeof(owner.comm));
+	memcpy(owner.comm, request->owner->comm, sizeof(owner.comm));
 	if (is_writeback(request))
 		owner = (struct owner){ .comm = "writeback", .is_writeback = true };
 	owner.hitter.key = hash_bytes(owner.is_writeback, owner.comm, sizeof(owner.comm));
@@ -68,9 +68,9 @@ const struct owner *owners_add(struct owners *owners, const struct io_request *r
 	bool is_write = request->type.op == IO_WRITE;
 
 	if (!owners->last || owners->last_was_write != is_write ||
-	    memcmp(&owners->last_task, &request->owner, sizeof(owners->last_task)) != 0) {
+	    memcmp(&owners->last_task, request->owner, sizeof(owners->last_task)) != 0) {
 		owners->last = find_or_add(owners, request, err);
-		owners->last_task = request->owner;
+		owners->last_task = *request->owner;
 		owners->last_was_write = is_write;
 		if (!owners->last)
 			return NULL;

@@ -40,22 +40,22 @@ void flushes_wait(struct flushes *flushes, const struct io_event *event, const s
 					 .task = *task };
 }
 
-void flushes_issue(struct flushes *flushes, struct io_request *flush)
+const struct io_task *flushes_issue(struct flushes *flushes, struct io_request *flush)
 {
 	struct queue *queue = device_states_get(&flushes->queues, flush->dev, flushes->err);
 	struct waiter *owner;
 
 	if (!queue)
-		return;
+		return NULL;
 	queue->running++;
 	/* With several hardware queues, the next flush need not wait for the running one. */
 	owner = queue->starting.present ? &queue->starting : &queue->next;
 	if (!owner->present)
-		return;
+		return NULL;
 	owner->present = false;
-	flush->owner = owner->task;
 	flush->created_ns = min_u64(owner->since_ns, flush->created_ns);
 	flush->creation_seen = true;
+	return &owner->task;
 }
 
 void flushes_complete(struct flushes *flushes, struct io_dev dev)

@@ -24,8 +24,8 @@ void flushes_clear(struct flushes *flushes);
 /* The task waits from this event on. A "new_sequence" will end with a zero-length completion. */
 void flushes_wait(struct flushes *flushes, const struct io_event *event, const struct io_task *task,
 		  bool new_sequence);
-/* Gives the flush its owner and creation time, if a waiter is known. */
-void flushes_issue(struct flushes *flushes, struct io_request *flush);
+/* If a waiter is known, gives the flush its creation time and returns its owner. Else NULL. */
+const struct io_task *flushes_issue(struct flushes *flushes, struct io_request *flush);
 void flushes_complete(struct flushes *flushes, struct io_dev dev);
 void flushes_end_sequence(struct flushes *flushes, struct io_dev dev);
 

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "diagnose/stamp.h"
 #include "track/match.h"
+#include "track/stamp.h"
 
 #define STALE_NS (100 * NS_PER_MS)
 
@@ -65,7 +65,7 @@ static inline struct pending *begin(struct pairer *pairer, const struct io_event
 	entry = pending_add(table, &key, state == PENDING_ISSUED, pairer->err);
 	if (!entry)
 		return NULL;
-	stamp_start(entry, event);
+	stamp_start(pairer, entry, event);
 	/* Under a coarse clock, its issue may have been read already. */
 	entry->suspect = event->time_ns == pairer->bare_issue_ns;
 	return entry;
@@ -107,7 +107,7 @@ static void on_insert(struct pairer *pairer, const struct io_event *event)
 	if (!entry)
 		return;
 	entry->request.queued_ns = event->time_ns;
-	entry->request.inserter = event->task;
+	stamp_task(pairer, &entry->request.inserter, &event->task);
 	entry->request.insert_seen = true;
 	rivals_join(&pairer->table, entry, event->time_ns);
 }
@@ -151,7 +151,7 @@ static inline void finish(struct pairer *pairer, struct pending *entry,
 	if (unlikely(entry->key.op == IO_FLUSH))
 		flushes_complete(&pairer->flushes, event->dev);
 	if (unlikely(entry->emulated_fua))
-		flushes_wait(&pairer->flushes, event, &request->owner, !entry->in_sequence);
+		flushes_wait(&pairer->flushes, event, request->owner, !entry->in_sequence);
 	pairer->ops->request(pairer, request);
 	pending_remove(&pairer->table, entry);
 }
@@ -235,9 +235,9 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 	pairer->issues_traced = true;
 	entry->suspect = entry->finished = false;
 	if (!again)
-		stamp_first_issue(&pairer->flushes, entry, event);
+		stamp_first_issue(pairer, entry, event);
 	if (!entry->partial)
-		stamp_issue(entry, event);
+		stamp_issue(pairer, entry, event);
 	pairer->ops->issue(pairer, &entry->request, again);
 	if (unlikely(event->time_ns <= pairer->early.latest_ns))
 		complete_from_early(pairer, entry, event);
@@ -461,6 +461,7 @@ struct io_audit pairer_audit(const struct pairer *pairer)
 void pairer_free(struct pairer *pairer)
 {
 	pending_table_free(&pairer->table);
+	task_table_free(&pairer->tasks);
 	early_free(&pairer->early);
 	flushes_clear(&pairer->flushes);
 }

@@ -45,6 +45,7 @@ struct pairer {
 	uint64_t evicted;
 
 	struct pending_table table;
+	struct task_table tasks;
 	struct flushes flushes;
 	bool flushes_complete; /* before Linux 3.18 they do not */
 	uint64_t blind_until_ns;

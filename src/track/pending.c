@@ -266,6 +266,8 @@ void pending_table_free(struct pending_table *table)
 		struct pending_chunk *chunk = table->chunks;
 
 		table->chunks = chunk->next;
+		for (uint32_t i = 0; i < CHUNK_ENTRIES; i++)
+			io_request_release_tasks(&chunk->entries[i].request);
 		free(chunk);
 	}
 	free(table->buckets);

@@ -10,7 +10,7 @@
 #define BLKSNOOP_TRACK_PENDING_H
 
 #include "base/error.h"
-#include "model/request.h"
+#include "model/task_table.h"
 
 /* A bit set. Of two requests that fit equally well, the one in the later state is preferred. */
 enum pending_state {
@@ -43,7 +43,7 @@ struct pending {
 	bool ambiguous;	   /* it has had a rival, and may stand for that one */
 	bool in_sequence;  /* it was created with a flush in front */
 	bool emulated_fua; /* a flush will follow it */
-	struct io_request request;
+	struct io_request request; /* holds its tasks, even as a spare, until they are replaced */
 };
 
 struct pending_list {

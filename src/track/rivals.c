@@ -78,7 +78,7 @@ struct pending *rivals_choose(struct pending *oldest, uint32_t tid)
 		return oldest;
 	for (uint32_t i = 0; i < RIVALS_LIMIT; i++) {
 		at = at->prev_equal;
-		if (at->request.owner.tid == tid)
+		if (at->request.owner->tid == tid)
 			return at;
 		if (at == oldest)
 			break;

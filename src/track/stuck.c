@@ -60,10 +60,10 @@ static void describe_unissued(struct pending *entry, uint64_t now_ns)
 	request->sector = entry->key.sector;
 	request->bytes = (uint64_t)entry->key.sectors * SECTOR_BYTES;
 	request->issued_ns = now_ns;
-	request->issuer = request->owner;
+	io_task_assign(&request->issuer, request->owner);
 	if (!request->insert_seen) {
 		request->queued_ns = request->created_ns;
-		request->inserter = request->owner;
+		io_task_assign(&request->inserter, request->owner);
 	}
 }
 

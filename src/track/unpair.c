@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "model/task_table.h"
+
 int unpair_add(struct unpair *unpair, const struct io_request *request, struct error *err)
 {
 	uint32_t slot = (unpair->first + unpair->count) % UNPAIR_ROWS;
@@ -13,6 +15,9 @@ int unpair_add(struct unpair *unpair, const struct io_request *request, struct e
 	}
 	if (!unpair->rows || !unpair->starts.items)
 		return -1;
+	/* A slot holds its tasks until it is used again, which is after its row was passed on. */
+	io_request_hold_tasks(request);
+	io_request_release_tasks(&unpair->rows[slot]);
 	unpair->rows[slot] = *request;
 	unpair->count++;
 	heap_push(&unpair->starts, request->issued_ns, slot);
@@ -42,6 +47,8 @@ const struct io_request *unpair_next(struct unpair *unpair, bool *is_start)
 
 void unpair_free(struct unpair *unpair)
 {
+	for (uint32_t i = 0; unpair->rows && i < UNPAIR_ROWS && unpair->rows[i].owner; i++)
+		io_request_release_tasks(&unpair->rows[i]);
 	free(unpair->rows);
 	free(unpair->starts.items);
 	*unpair = (struct unpair){ 0 };

@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct io_request request = { .issuer.comm = "jbd2/sda1-8", .type.text = "WS" };
+	struct io_request request = { .issuer = &(struct io_task){ .comm = "jbd2/sda1-8" },
+				      .type.text = "WS" };
 	struct table_row row = { .request = &request, .dev = "8,0" };
 	char *text = strndup((const char *)data, size);
 	struct condition condition;

@@ -46,6 +46,7 @@ static void on_request(struct sink *sink, const struct io_request *request)
 	collector->requests =
 		alloc_grow(collector->requests, collector->count, sizeof(*request), sink->err);
 	collector->requests[collector->count++] = *request;
+	io_request_hold_tasks(request);
 }
 
 struct collector *collector_start(const struct trace_info *info)
@@ -100,6 +101,8 @@ struct collector *collect_source(struct source *source)
 
 void collector_free(struct collector *collector)
 {
+	for (size_t i = 0; i < collector->count; i++)
+		io_request_release_tasks(&collector->requests[i]);
 	free(collector->requests);
 	free(collector);
 }

@@ -67,7 +67,7 @@ static const char *const faults[][2] = {
 START_TEST(evaluates)
 {
 	struct io_request request = {
-		.issuer = { .tid = 212, .comm = "jbd2/sda1-8" },
+		.issuer = &(struct io_task){ .tid = 212, .comm = "jbd2/sda1-8" },
 		.type.text = "WS",
 		.sector = 256,
 		.bytes = 131072,

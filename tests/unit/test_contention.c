@@ -116,7 +116,7 @@ static void assert_no_longer(const struct io_request *got, const struct io_reque
 	if (got->latency_ns > truth->done_ns - truth->issued_ns ||
 	    got->issued_ns - got->created_ns > truth->issued_ns - truth->created_ns ||
 	    got->issued_ns - got->queued_ns > truth->issued_ns - truth->queued_ns)
-		ck_abort_msg("request %u is reported to have waited too long", got->issuer.tid);
+		ck_abort_msg("request %u is reported to have waited too long", got->issuer->tid);
 }
 
 static const uint32_t scenarios[] = {
@@ -149,13 +149,13 @@ START_TEST(no_reported_wait_exceeds_the_true_one)
 	ck_assert_uint_le(got->count, REQUESTS);
 	for (size_t i = 0; i < got->count; i++) {
 		const struct io_request *request = &got->requests[i];
-		const struct io_request *truth = &run->truths[request->issuer.tid];
+		const struct io_request *truth = &run->truths[request->issuer->tid];
 
 		assert_no_longer(request, truth);
 		/* Where nothing is in doubt, a wait that is too short would be a fault too. */
 		if (!(run->hazards & (HOT_SECTORS | LEFTOVERS | GAPS)))
 			ck_assert(request->created_ns == truth->created_ns &&
-				  request->owner.tid == CREATOR + request->issuer.tid);
+				  request->owner->tid == CREATOR + request->issuer->tid);
 	}
 	collector_free(got);
 	free(run);

@@ -44,7 +44,7 @@ START_TEST(equal_length_is_preferred_at_one_sector)
 	struct collector *got = PAIR(ISSUE(1, "R", 8, 16, 1), ISSUE(2, "R", 8, 8, 2),
 				     COMPLETE(5, "R", 8, 8), COMPLETE(9, "R", 8, 16));
 
-	ck_assert(got->count == 2 && got->requests[0].issuer.tid == 2);
+	ck_assert(got->count == 2 && got->requests[0].issuer->tid == 2);
 	ck_assert_uint_eq(got->requests[1].latency_ns, 8);
 	collector_free(got);
 }
@@ -71,7 +71,7 @@ START_TEST(a_journal_commit_owns_both_its_flushes)
 
 	ck_assert(got->count == 4 && !got->audit.unmatched);
 	for (size_t i = 0; i < 4; i++)
-		ck_assert_uint_eq(got->requests[i].owner.tid, i < 3 ? 7 : 9);
+		ck_assert_uint_eq(got->requests[i].owner->tid, i < 3 ? 7 : 9);
 	collector_free(got);
 }
 END_TEST
@@ -81,7 +81,7 @@ START_TEST(a_zone_append_completes_elsewhere_in_its_zone)
 	struct collector *got = PAIR(ISSUE(1, "ZA", 1 << 19, 8, 1), ISSUE(2, "ZA", 1 << 20, 8, 2),
 				     COMPLETE(5, "ZA", (1 << 20) + 64, 8));
 
-	ck_assert(got->count == 1 && got->requests[0].issuer.tid == 2);
+	ck_assert(got->count == 1 && got->requests[0].issuer->tid == 2);
 	collector_free(got);
 }
 END_TEST
@@ -125,7 +125,7 @@ START_TEST(a_full_table_evicts_or_refuses)
 	collector_feed(got, (struct io_event[]){ COMPLETE(2000, "R", 8, 8) }, 1);
 	collector_finish(got);
 	if (_i)
-		ck_assert(got->audit.dropped == 500 && got->requests[0].issuer.tid == 500);
+		ck_assert(got->audit.dropped == 500 && got->requests[0].issuer->tid == 500);
 	else
 		assert_contains(got->err.text, "more than 1000 requests are in flight");
 	collector_free(got);
@@ -184,7 +184,7 @@ START_TEST(a_leftover_lends_neither_time_nor_owner)
 		     INSERT(later + 1, "R", 8, 8, 2), ISSUE(later + 2, "R", 8, 8, 9),
 		     COMPLETE(later + 3, "R", 8, 8));
 
-	ck_assert(got->count == 1 && got->requests[0].owner.tid == 2);
+	ck_assert(got->count == 1 && got->requests[0].owner->tid == 2);
 	ck_assert(got->requests[0].created_ns == later && got->requests[0].queued_ns == later + 1);
 	collector_free(got);
 }
@@ -196,8 +196,8 @@ START_TEST(a_grown_request_is_the_longest_that_fits)
 		PAIR(CREATE(1, "R", 8, 8, 1), CREATE(2, "R", 8, 16, 2), ISSUE(3, "R", 8, 24, 9),
 		     ISSUE(4, "R", 8, 8, 9), COMPLETE(5, "R", 8, 24), COMPLETE(6, "R", 8, 8));
 
-	ck_assert(got->count == 2 && got->requests[0].owner.tid == 2 &&
-		  got->requests[1].owner.tid == 1);
+	ck_assert(got->count == 2 && got->requests[0].owner->tid == 2 &&
+		  got->requests[1].owner->tid == 1);
 	collector_free(got);
 }
 END_TEST
@@ -208,8 +208,8 @@ START_TEST(equal_requests_that_their_creators_issue_keep_their_owners)
 		PAIR(CREATE(1, "R", 8, 8, 1), CREATE(2, "R", 8, 8, 2), ISSUE(3, "R", 8, 8, 1),
 		     ISSUE(4, "R", 8, 8, 2), COMPLETE(5, "R", 8, 8), COMPLETE(6, "R", 8, 8));
 
-	ck_assert(got->count == 2 && got->requests[0].owner.tid == 1 &&
-		  got->requests[1].owner.tid == 2);
+	ck_assert(got->count == 2 && got->requests[0].owner->tid == 1 &&
+		  got->requests[1].owner->tid == 2);
 	collector_free(got);
 }
 END_TEST

@@ -63,6 +63,16 @@ static void tell_merges(struct story *story)
 	}
 }
 
+/* Events move when they are sorted, so the truth cannot point into them. */
+static const struct io_task *keep_task(const struct io_task *task)
+{
+	static struct task_table tasks;
+	struct error err = { 0 };
+
+	/* There are too few for any to be evicted. */
+	return task_table_get(&tasks, task, &err);
+}
+
 static void tell_issue(struct story *story, bool counts)
 {
 	for (;;) {
@@ -73,7 +83,7 @@ static void tell_issue(struct story *story, bool counts)
 			story->truth.queued_ns = issue->time_ns;
 		if (counts) {
 			story->truth.issued_ns = issue->time_ns;
-			story->truth.issuer = issue->task;
+			story->truth.issuer = keep_task(&issue->task);
 		}
 		if (!chance(15))
 			return;
@@ -101,8 +111,8 @@ static void tell_creation(struct story *story, const char *type)
 	const struct io_event *created =
 		emit(story, IO_EVENT_CREATE, type, story->sector, story->sectors, owner);
 
-	story->truth =
-		(struct io_request){ .created_ns = created->time_ns, .owner = created->task };
+	story->truth = (struct io_request){ .created_ns = created->time_ns,
+					    .owner = keep_task(&created->task) };
 }
 
 static void tell_data(struct story *story)
@@ -114,7 +124,7 @@ static void tell_data(struct story *story)
 	tell_creation(story, story->type);
 	if (chance(70)) {
 		story->truth.queued_ns =
-			emit_own(story, IO_EVENT_INSERT, story->truth.owner.tid)->time_ns;
+			emit_own(story, IO_EVENT_INSERT, story->truth.owner->tid)->time_ns;
 		tell_merges(story);
 	}
 	story->truth.sector = story->sector;
@@ -202,9 +212,9 @@ void workload_assert_paired(const struct workload *workload, const struct io_req
 		    got->bytes != want->bytes || got->error != want->error ||
 		    got->latency_ns != want->done_ns - want->issued_ns ||
 		    strcmp(got->type.text, want->type.text) != 0 ||
-		    strcmp(got->issuer.comm, want->issuer.comm) != 0 ||
+		    strcmp(got->issuer->comm, want->issuer->comm) != 0 ||
 		    (owner_known &&
-		     (got->created_ns != want->created_ns || got->owner.tid != want->owner.tid)))
+		     (got->created_ns != want->created_ns || got->owner->tid != want->owner->tid)))
 			ck_abort_msg("request %zu (%s at %llu) differs", i, want->type.text,
 				     (unsigned long long)want->sector);
 	}

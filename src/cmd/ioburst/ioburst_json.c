@@ -73,8 +73,8 @@ static void write_request(const struct ioburst_view *view, const struct io_reque
 
 	json_string(&json, "dev",
 		    device_table_number(&view->sink.info->devices, request->dev, dev));
-	json_string(&json, "comm", request->owner.comm);
-	json_u64(&json, "pid", request->owner.pid);
+	json_string(&json, "comm", request->owner->comm);
+	json_u64(&json, "pid", request->owner->pid);
 	json_string(&json, "rwbs", request->type.text);
 	json_u64(&json, "bytes", request->bytes);
 	json_u64(&json, "latency_us", request->latency_ns / NS_PER_US);

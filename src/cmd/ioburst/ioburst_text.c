@@ -93,7 +93,7 @@ static void text_request(const struct ioburst_view *view, const struct io_reques
 {
 	char dev[DEVICE_NAME_SIZE], comm[IO_COMM_SIZE * ESCAPE_GROWTH];
 
-	escape_into(comm, sizeof(comm), request->owner.comm, ESCAPE_TEXT);
+	escape_into(comm, sizeof(comm), request->owner->comm, ESCAPE_TEXT);
 	outbuf_printf(view->out,
 		      "VERBOSE: Dev=%s Comm=%s RWBS=%s Size=%" PRIu64 "B Latency=%" PRIu64
 		      "us %s\n",

@@ -51,7 +51,7 @@ static const char *text_of(const struct operand *operand, const struct table_row
 {
 	switch (operand->column) {
 	case COLUMN_COMM:
-		return row->request->issuer.comm;
+		return row->request->issuer->comm;
 	case COLUMN_TYPE:
 		return row->request->type.text;
 	case COLUMN_DEV:
@@ -74,7 +74,7 @@ static double number_of(const struct operand *operand, const struct table_row *r
 	case COLUMN_LATENCY:
 		return (double)row->latency_us / 1e3;
 	case COLUMN_PID:
-		return row->request->issuer.tid;
+		return row->request->issuer->tid;
 	case COLUMN_BLOCK:
 		return (double)row->request->sector;
 	case COLUMN_BYTES:

@@ -134,9 +134,9 @@ static inline char *put_column(struct csv_view *view, char *p, enum column colum
 	case COLUMN_END:
 		return trim_zeros(put_seconds_cached(p, row->end_us, &view->seconds));
 	case COLUMN_COMM:
-		return put_cell(p, &view->comm, row->request->issuer.comm, view->separator);
+		return put_cell(p, &view->comm, row->request->issuer->comm, view->separator);
 	case COLUMN_PID:
-		return put_u64(p, row->request->issuer.tid);
+		return put_u64(p, row->request->issuer->tid);
 	case COLUMN_TYPE:
 		return put_text(p, row->request->type.text);
 	case COLUMN_DEV:

@@ -43,9 +43,9 @@ bool table_filter_passes(const struct table_filter *filter, const struct table_r
 
 	return (!filter->has_since || row->offset_us >= filter->since_us) &&
 	       (!filter->has_until || row->offset_us <= filter->until_us) &&
-	       has_word(&filter->commands, request->issuer.comm, true) &&
+	       has_word(&filter->commands, request->issuer->comm, true) &&
 	       has_word(&filter->types, request->type.text, false) &&
-	       selection_has_pid(&filter->selection, request->issuer.tid) &&
+	       selection_has_pid(&filter->selection, request->issuer->tid) &&
 	       selection_has_place(&filter->selection, request->dev, request->sector,
 				   !request->bytes, request->type.op);
 }

@@ -220,7 +220,8 @@ static void write_stuck(struct page *page, const struct profile *profile)
 		ADD_ROW(table, io_op_name(request->type.op),
 			duration_words(profile->stuck[i].age_ns).text,
 			number_words(request->sector).text, size_words((double)request->bytes).text,
-			task_name(request->owner.comm).text, number_words(request->owner.pid).text);
+			task_name(request->owner->comm).text,
+			number_words(request->owner->pid).text);
 	}
 	page->ops->table(page, "Stuck", table);
 	write_more(page, profile->stuck_count, "more");

@@ -82,8 +82,8 @@ static void report_stuck(struct sink *sink, const struct io_request *request, ui
 	     ") has been stuck for %s; %" PRIu64 " in flight",
 	     report_device_name(report_of(sink), &device->profile, name),
 	     request->type.op == IO_OTHER ? "command" : io_op_name(request->type.op),
-	     size_words((double)request->bytes).text, request->sector, request->owner.comm,
-	     request->owner.pid, duration_words(age_ns).text, device->profile.depth);
+	     size_words((double)request->bytes).text, request->sector, request->owner->comm,
+	     request->owner->pid, duration_words(age_ns).text, device->profile.depth);
 }
 
 static int by_urgency(const void *first, const void *second)

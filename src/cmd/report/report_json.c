@@ -164,8 +164,8 @@ static void write_troubles(struct json *json, const struct profile *profile)
 		json_u64(json, "sector", request->sector);
 		json_u64(json, "bytes", request->bytes);
 		write_s(json, "age_s", profile->stuck[i].age_ns);
-		json_string(json, "comm", request->owner.comm);
-		json_u64(json, "pid", request->owner.pid);
+		json_string(json, "comm", request->owner->comm);
+		json_u64(json, "pid", request->owner->pid);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

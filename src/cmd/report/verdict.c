@@ -146,7 +146,7 @@ static void add_stuck(struct prose *prose, const struct report *report,
 	}
 	prose_add(prose, " has %s request%s stuck, the oldest for %s, from %s",
 		  count_words(profile->stuck_count).text, plural(profile->stuck_count),
-		  duration_words(oldest->age_ns).text, task_name(oldest->request.owner.comm).text);
+		  duration_words(oldest->age_ns).text, task_name(oldest->request.owner->comm).text);
 	if (!profile->requests && !report->sink.info->replays_live)
 		prose_add(prose, "; but nothing completed at all, so perhaps block_rq_complete was "
 				 "not traced.");

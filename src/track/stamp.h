@@ -1,18 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Copies an event's time, task and size into the request that it was matched with. */
-#ifndef BLKSNOOP_DIAGNOSE_STAMP_H
-#define BLKSNOOP_DIAGNOSE_STAMP_H
+#ifndef BLKSNOOP_TRACK_STAMP_H
+#define BLKSNOOP_TRACK_STAMP_H
 
 #include "base/macros.h"
-#include "track/flushes.h"
-#include "track/pending.h"
+#include "track/pairer.h"
 
-static inline void stamp_start(struct pending *entry, const struct io_event *event)
+static inline void stamp_task(struct pairer *pairer, const struct io_task **holder,
+			      const struct io_task *task)
+{
+	io_task_assign(holder, task_table_get(&pairer->tasks, task, pairer->err));
+}
+
+static inline void stamp_start(struct pairer *pairer, struct pending *entry,
+			       const struct io_event *event)
 {
 	entry->request.created_ns = event->time_ns;
 	entry->request.dev = event->dev;
 	entry->request.type = event->type;
-	entry->request.owner = event->task;
+	stamp_task(pairer, &entry->request.owner, &event->task);
 	entry->request.error = 0;
 	entry->request.creation_seen = entry->key.state == PENDING_CREATED;
 	entry->request.insert_seen = false;
@@ -20,7 +26,7 @@ static inline void stamp_start(struct pending *entry, const struct io_event *eve
 	entry->emulated_fua = false;
 }
 
-static inline void stamp_first_issue(struct flushes *flushes, struct pending *entry,
+static inline void stamp_first_issue(struct pairer *pairer, struct pending *entry,
 				     const struct io_event *event)
 {
 	struct io_request *request = &entry->request;
@@ -30,10 +36,14 @@ static inline void stamp_first_issue(struct flushes *flushes, struct pending *en
 	entry->in_sequence = request->type.preflush;
 	if (!request->insert_seen) {
 		request->queued_ns = event->time_ns;
-		request->inserter = event->task;
+		stamp_task(pairer, &request->inserter, &event->task);
 	}
-	if (entry->key.op == IO_FLUSH)
-		flushes_issue(flushes, request);
+	if (entry->key.op == IO_FLUSH) {
+		const struct io_task *waiter = flushes_issue(&pairer->flushes, request);
+
+		if (waiter)
+			stamp_task(pairer, &request->owner, waiter);
+	}
 }
 
 /* No time may follow the issue, whatever a rival or another CPU's clock made of it. */
@@ -43,13 +53,14 @@ static inline void stamp_order_times(struct io_request *request)
 	request->created_ns = min_u64(request->created_ns, request->queued_ns);
 }
 
-static inline void stamp_issue(struct pending *entry, const struct io_event *event)
+static inline void stamp_issue(struct pairer *pairer, struct pending *entry,
+			       const struct io_event *event)
 {
 	struct io_request *request = &entry->request;
 
 	request->issued_ns = event->time_ns;
 	stamp_order_times(request);
-	request->issuer = event->task;
+	stamp_task(pairer, &request->issuer, &event->task);
 	request->type = event->type;
 	request->type.op = entry->key.op;
 	request->sector = entry->key.sector;
