@@ -51,13 +51,13 @@ static void check_tracing(struct run *run)
 	struct tracing_dir tracing;
 	struct tracer tracer;
 
-	if (tracing_dir_open(&tracing, &run->err)) {
+	if (tracing_dir_open(&tracing, NULL, &run->err)) {
 		ROW(run, "tracefs", "%s", "not available");
 		return;
 	}
 	ROW(run, "tracefs", "%s", tracing.where);
-	ROW(run, "leftovers", "%" PRIu32 " removed", instance_sweep(tracing.fd));
-	close_fd(&tracing.fd);
+	ROW(run, "leftovers", "%" PRIu32 " removed", instance_sweep(tracing.top));
+	tracing_dir_close(&tracing);
 	if (!tracer_open(&tracer, &config, &run->err) && !tracer_record(&tracer, true, &run->err))
 		describe_tracer(run, &tracer);
 	tracer_close(&tracer);

@@ -2,18 +2,19 @@
 #include "kernel/instance.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "kernel/mount.h"
+#include "kernel/tracepoint.h"
 
-#define PATH_SIZE 128
+/* Linux 3.x mishandles longer names. */
+#define NAME_SIZE 32
 /* The reader is woken when a buffer is this full. */
 #define WAKE_PERCENT "10"
 
@@ -22,220 +23,219 @@
  * Unlike a process ID in the name, that works across PID namespaces. A shared lock on the parent
  * directory covers the moment between making the instance and locking it.
  */
-static bool sweep_one(int instances, const char *name)
+static int remove_if_abandoned(const char *name, void *context)
 {
-	int fd = file_open_dir(instances, name);
-	bool dead = fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB);
+	struct tracefs_instance *handle;
+	uint32_t *removed = context;
+	bool abandoned;
+	int fd;
 
+	if (strncmp(name, INSTANCE_PREFIX, strlen(INSTANCE_PREFIX)) != 0)
+		return 0;
+	handle = tracefs_instance_alloc(NULL, name);
+	if (!handle)
+		return 0;
+	fd = tracing_open_subdir(handle, ".");
+	abandoned = fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB);
 	close_fd(&fd);
-	return dead && !unlinkat(instances, name, AT_REMOVEDIR);
+	*removed += abandoned && !tracefs_instance_destroy(handle);
+	tracefs_instance_free(handle);
+	return 0;
 }
 
-uint32_t instance_sweep(int root)
+uint32_t instance_sweep(struct tracefs_instance *top)
 {
-	int instances = file_open_dir(root, "instances");
+	int instances = tracing_open_subdir(top, "instances");
 	uint32_t removed = 0;
-	const char *name;
-	DIR *list = NULL;
 
 	if (instances < 0)
-		return errno == ENOENT && toplevel_reclaim(root);
+		return errno == ENOENT && toplevel_reclaim(top);
 	if (!flock(instances, LOCK_EX | LOCK_NB))
-		list = file_list(instances, ".");
-	while ((name = file_list_next(list))) {
-		if (!strncmp(name, INSTANCE_PREFIX, strlen(INSTANCE_PREFIX)))
-			removed += sweep_one(instances, name);
-	}
-	file_list_close(list);
+		tracefs_instances_walk(remove_if_abandoned, &removed);
 	close(instances);
 	return removed;
 }
 
-static int make_directory(struct instance *instance, int instances, struct error *err)
+static int create_locked(struct instance *instance, int instances, struct error *err)
 {
-	int status;
+	char name[NAME_SIZE];
 
 	/* Past a second, whoever holds the lock is stopped, and could not sweep us up anyway. */
 	for (uint32_t tries = 0; flock(instances, LOCK_SH | LOCK_NB) && tries < 200; tries++)
 		usleep(5000);
+	/* Given a name that is taken, the library returns the other run's instance. */
 	do {
-		snprintf(instance->name, sizeof(instance->name), INSTANCE_PREFIX "%d-%x", getpid(),
+		tracefs_instance_free(instance->handle);
+		snprintf(name, sizeof(name), INSTANCE_PREFIX "%d-%x", getpid(),
 			 (uint32_t)clock_ns(CLOCK_MONOTONIC) & 0xffffff);
-		status = mkdirat(instances, instance->name, 0750);
-	} while (status && errno == EEXIST);
-	if (status) {
-		instance->name[0] = '\0';
+		instance->handle = tracefs_instance_create(name);
+	} while (instance->handle ? !tracefs_instance_is_new(instance->handle) : errno == EEXIST);
+	if (!instance->handle)
 		return tracing_refused(err, "create a trace instance", errno);
-	}
-	instance->fd = file_open_dir(instances, instance->name);
+	instance->fd = tracing_open_subdir(instance->handle, ".");
 	if (instance->fd < 0 || flock(instance->fd, LOCK_SH))
 		return tracing_refused(err, "open the new trace instance", errno);
 	return 0;
 }
 
-static bool has_filter(int dir, const char *event)
-{
-	char path[PATH_SIZE], text[16];
-
-	snprintf(path, sizeof(path), "events/%s/filter", event);
-	return file_read(dir, path, text, sizeof(text)) && text[0] && strcmp(text, "none\n") != 0;
-}
-
 /* Early instances share one filter for each event. A harmless one shows whether this does. */
 static bool probe_own_filters(const struct instance *instance)
 {
-	static const char event[] = "block/block_rq_requeue";
-	static const char path[] = "events/block/block_rq_requeue/filter";
+	static const char system[] = "block", event[] = "block_rq_requeue";
 	bool shared;
 
-	if (has_filter(instance->root, event) || has_filter(instance->fd, event))
-		return !has_filter(instance->fd, event);
-	if (!file_write(instance->fd, path, "nr_sector >= 0"))
+	/* If someone has set one already, it shows whether the new instance sees it too. */
+	if (tracepoint_has_filter(instance->handle, system, event))
 		return false;
-	shared = has_filter(instance->root, event);
-	file_write(instance->fd, path, "0");
+	if (tracepoint_has_filter(instance->top, system, event))
+		return true;
+	if (!tracepoint_set_filter(instance->handle, system, event, "nr_sector >= 0"))
+		return false;
+	shared = tracepoint_has_filter(instance->top, system, event);
+	tracepoint_clear_filter(instance->handle, system, event);
 	return !shared;
 }
 
-int instance_create(struct instance *instance, int root, struct error *err)
+static int borrow_top_level(struct instance *instance, struct error *err)
 {
-	int instances = file_open_dir(root, "instances");
+	instance->fd = toplevel_borrow(instance->top, &instance->saved, err);
+	if (instance->fd < 0)
+		return -1;
+	instance->handle = instance->top;
+	instance->borrowed = instance->own_filters = true;
+	return 0;
+}
+
+int instance_create(struct instance *instance, struct tracefs_instance *top, struct error *err)
+{
+	int instances = tracing_open_subdir(top, "instances");
 	int status;
 
-	*instance = (struct instance){ .root = root, .fd = -1 };
-	if (instances < 0 && errno == ENOENT) {
-		instance->fd = toplevel_borrow(root, &instance->saved, err);
-		instance->borrowed = instance->own_filters = instance->fd >= 0;
-		return instance->borrowed ? 0 : -1;
-	}
+	*instance = (struct instance){ .top = top, .fd = -1 };
+	if (instances < 0 && errno == ENOENT)
+		return borrow_top_level(instance, err);
 	if (instances < 0)
 		return tracing_refused(err, "open the trace instances", errno);
-	status = make_directory(instance, instances, err);
+	status = create_locked(instance, instances, err);
 	close(instances);
 	if (status)
 		return -1;
-	instance->own_options = file_exists(instance->fd, "options");
+	instance->own_options = tracefs_dir_exists(instance->handle, "options");
 	instance->own_filters = instance->own_options || probe_own_filters(instance);
 	return 0;
 }
 
-void instance_destroy(struct instance *instance)
+static void remove_or_switch_off(struct tracefs_instance *handle)
 {
-	char path[PATH_SIZE];
+	int cause;
 
-	if (instance->borrowed)
-		toplevel_restore(instance->fd, &instance->saved);
-	close_fd(&instance->fd);
-	instance->borrowed = false;
-	if (!instance->name[0])
-		return;
-	snprintf(path, sizeof(path), "instances/%s", instance->name);
 	/* Now that it is unlocked, another run may sweep it up first. */
-	if (unlinkat(instance->root, path, AT_REMOVEDIR) && errno != ENOENT && errno != ENODEV) {
-		int cause = errno;
-
-		snprintf(path, sizeof(path), "instances/%s/events/enable", instance->name);
-		file_write(instance->root, path, "0");
-		note("cannot remove the trace instance %s: %s; it is switched off, and "
-		     "'blksnoop check' removes it once nothing has its files open",
-		     instance->name, strerror(cause));
-	}
-	instance->name[0] = '\0';
+	if (!tracefs_instance_destroy(handle) || errno == ENOENT || errno == ENODEV)
+		return;
+	cause = errno;
+	tracefs_event_disable(handle, NULL, NULL);
+	note("cannot remove the trace instance %s: %s; it is switched off, and "
+	     "'blksnoop check' removes it once nothing has its files open",
+	     tracefs_instance_get_name(handle), strerror(cause));
 }
 
-bool instance_set_option(const struct instance *instance, const char *name, bool on)
+void instance_destroy(struct instance *instance)
 {
-	char path[PATH_SIZE];
-
-	snprintf(path, sizeof(path), "options/%s", name);
-	return instance->own_options && file_write(instance->fd, path, on ? "1" : "0");
+	if (instance->borrowed)
+		toplevel_restore(instance->top, &instance->saved);
+	close_fd(&instance->fd);
+	if (instance->handle && !instance->borrowed) {
+		remove_or_switch_off(instance->handle);
+		tracefs_instance_free(instance->handle);
+	}
+	instance->handle = NULL;
+	instance->borrowed = false;
 }
 
 static int set_clock(const struct instance *instance, struct error *err)
 {
-	char clocks[256];
+	char *clocks = tracefs_instance_file_read(instance->handle, "trace_clock", NULL);
+	const char *clock;
 
-	if (!file_read(instance->fd, "trace_clock", clocks, sizeof(clocks)))
+	if (!clocks)
 		return tracing_refused(err, "read trace_clock", errno);
-	if (file_write(instance->fd, "trace_clock",
-		       strstr(clocks, " mono") || strstr(clocks, "[mono]") ? "mono" : "global"))
-		return 0;
-	return tracing_refused(err, "set a trace clock that all CPUs share", errno);
+	clock = strstr(clocks, " mono") || strstr(clocks, "[mono]") ? "mono" : "global";
+	free(clocks);
+	if (tracefs_instance_file_write(instance->handle, "trace_clock", clock) < 0)
+		return tracing_refused(err, "set a trace clock that all CPUs share", errno);
+	return 0;
 }
 
-/* The kernel drops events uncounted while it resizes, so this can never wait until tracing is on.
- */
+/* This must precede tracing: the kernel drops events uncounted while it resizes. */
 static int resize(const struct instance *instance, uint64_t buffer_kb, struct error *err)
 {
-	char size[24];
-
-	snprintf(size, sizeof(size), "%" PRIu64, buffer_kb);
-	if (file_write(instance->fd, "buffer_size_kb", size))
+	if (!tracefs_instance_set_buffer_size(instance->handle, (size_t)buffer_kb, ALL_CPUS))
 		return 0;
 	if (errno != ENOMEM && errno != EINVAL)
 		return tracing_refused(err, "size the trace buffer", errno);
 	return error_set(err,
-			 "the kernel has no room for %s KiB of trace buffer for each CPU; "
+			 "the kernel has no room for %" PRIu64 " KiB of trace buffer for each CPU; "
 			 "give a smaller --buffer-size",
-			 size);
+			 buffer_kb);
+}
+
+/* A new instance inherits whatever options were left at the top level. */
+static void reset_options(struct tracefs_instance *handle)
+{
+	/* Only overwriting marks where events were lost. */
+	tracefs_option_enable(handle, TRACEFS_OPTION_OVERWRITE);
+	tracefs_option_disable(handle, TRACEFS_OPTION_BLOCK);
+	tracefs_option_disable(handle, TRACEFS_OPTION_STACKTRACE);
+	tracefs_option_disable(handle, TRACEFS_OPTION_USERSTACKTRACE);
 }
 
 int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error *err)
 {
-	/* Resizing a buffer that is switched off waits for an RCU grace period, so this is first.
-	 */
 	if (set_clock(instance, err) || resize(instance, buffer_kb, err))
 		return -1;
 	if (!instance->borrowed)
-		file_write(instance->fd, "buffer_percent", WAKE_PERCENT);
-	/* Options are inherited from the top level. Only overwriting marks where events were lost.
-	 */
-	instance_set_option(instance, "overwrite", true);
-	instance_set_option(instance, "block", false);
-	instance_set_option(instance, "stacktrace", false);
-	instance_set_option(instance, "userstacktrace", false);
+		tracefs_instance_file_write(instance->handle, "buffer_percent", WAKE_PERCENT);
+	if (instance->own_options)
+		reset_options(instance->handle);
+	/* Last, because resizing a buffer that is switched off waits for an RCU grace period. */
 	return instance_record(instance, false, err);
 }
 
-static int set_filter(const struct instance *instance, const char *event, const char *filter,
-		      struct error *err)
+/* After a refusal, the filter file holds the kernel's reason. */
+static int filter_refused(const struct instance *instance, const char *system, const char *event,
+			  const char *filter, struct error *err)
 {
-	char path[PATH_SIZE], text[8192] = "";
-	const char *reason;
-	int cause;
+	static const char label[] = "parse_error: ";
+	int cause = errno;
+	char *text = tracefs_event_file_read(instance->handle, system, event, "filter", NULL);
+	const char *reason = text ? strstr(text, label) : NULL;
 
-	snprintf(path, sizeof(path), "events/%s/filter", event);
-	if (file_write(instance->fd, path, filter))
-		return 0;
-	cause = errno;
-	file_read(instance->fd, path, text, sizeof(text));
-	reason = strstr(text, "parse_error: ");
-	reason = reason ? reason + strlen("parse_error: ") : strerror(cause);
-	return error_set(err, "the kernel refused the filter '%.200s' on %s (%.*s); simplify it",
-			 filter, event, (int)strcspn(reason, "\n"), reason);
+	reason = reason ? reason + strlen(label) : strerror(cause);
+	error_set(err, "the kernel refused the filter '%.200s' on %s/%s (%.*s); simplify it",
+		  filter, system, event, (int)strcspn(reason, "\n"), reason);
+	free(text);
+	return -1;
 }
 
-int instance_enable(struct instance *instance, const char *event, const char *filter,
-		    struct error *err)
+int instance_enable(struct instance *instance, const char *system, const char *event,
+		    const char *filter, struct error *err)
 {
-	char path[PATH_SIZE];
-
-	if (has_filter(instance->fd, event))
+	if (!instance->own_filters && tracepoint_has_filter(instance->handle, system, event))
 		return error_set(err,
-				 "another tracer has a filter on %s, which this kernel would apply "
-				 "to us too; end that tracer, or write 0 to its filter file",
-				 event);
-	if (*filter && instance->own_filters && set_filter(instance, event, filter, err))
-		return -1;
-	snprintf(path, sizeof(path), "events/%s/enable", event);
-	if (!file_write(instance->fd, path, "1"))
+				 "another tracer has a filter on %s/%s, which this kernel would "
+				 "apply to us too; end that tracer, or write 0 to its filter file",
+				 system, event);
+	if (*filter && instance->own_filters &&
+	    !tracepoint_set_filter(instance->handle, system, event, filter))
+		return filter_refused(instance, system, event, filter, err);
+	if (!tracepoint_switch(instance->handle, system, event, true))
 		return tracing_refused(err, "enable a tracepoint", errno);
 	return 0;
 }
 
 int instance_record(const struct instance *instance, bool on, struct error *err)
 {
-	if (!file_write(instance->fd, "tracing_on", on ? "1" : "0"))
+	if (on ? tracefs_trace_on(instance->handle) : tracefs_trace_off(instance->handle))
 		return tracing_refused(err, "write to tracing_on", errno);
 	return 0;
 }

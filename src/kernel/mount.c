@@ -15,7 +15,7 @@
 
 struct private_mount {
 	const char *type;
-	int slot; /* the descriptor that the child replaces */
+	int fd; /* the child replaces it with one of the mount */
 };
 
 static int mount_in_child(void *argument)
@@ -32,7 +32,7 @@ static int mount_in_child(void *argument)
 		if (mount("nodev", places[i], job->type, 0, NULL))
 			return errno;
 		fd = file_open_dir(AT_FDCWD, places[i]);
-		if (fd < 0 || dup3(fd, job->slot, O_CLOEXEC) < 0)
+		if (fd < 0 || dup3(fd, job->fd, O_CLOEXEC) < 0)
 			return errno;
 		close(fd);
 		return 0;
@@ -47,21 +47,21 @@ static int mount_in_child(void *argument)
 static int open_private_mount(const char *type)
 {
 	static _Alignas(16) char stack[64 * 1024];
-	struct private_mount job = { .type = type, .slot = file_open_dir(AT_FDCWD, "/") };
+	struct private_mount job = { .type = type, .fd = file_open_dir(AT_FDCWD, "/") };
 	int status = 0;
 	pid_t child;
 
-	if (job.slot < 0)
+	if (job.fd < 0)
 		return -1;
 	child = clone(mount_in_child, stack + sizeof(stack), CLONE_FILES | CLONE_NEWNS, &job);
 	if (child > 0) {
 		while (waitpid(child, &status, (int)__WALL) < 0 && errno == EINTR)
 			;
 		if (!status)
-			return job.slot;
+			return job.fd;
 		errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
 	}
-	close_fd(&job.slot);
+	close_fd(&job.fd);
 	return -1;
 }
 
@@ -93,7 +93,6 @@ static int find_or_mount(struct tracing_dir *dir, struct error *err)
 {
 	int debugfs, cause;
 
-	dir->fd = -1;
 	if (open_mounted("tracefs", "", dir) >= 0)
 		return 0;
 	/* This comes before debugfs, whose "tracing" would mount tracefs and leave it there. */
@@ -118,17 +117,58 @@ static int find_or_mount(struct tracing_dir *dir, struct error *err)
 			      "CONFIG_FTRACE and CONFIG_EVENT_TRACING");
 }
 
-int tracing_dir_open(struct tracing_dir *dir, struct error *err)
+/* Without /proc a descriptor has no path, so we mount it again, in a namespace of our own. */
+static bool mount_without_proc(char *path, size_t size)
 {
-	uint64_t on;
+	if (unshare(CLONE_NEWNS) || mount("none", "/sys", NULL, MS_SLAVE | MS_REC, NULL))
+		return false;
+	snprintf(path, size, "/sys/kernel/tracing");
+	if (!mount("nodev", path, "tracefs", 0, NULL) || errno == EBUSY)
+		return true;
+	snprintf(path, size, "/sys/kernel/debug/tracing");
+	return !mount("nodev", "/sys/kernel/debug", "debugfs", 0, NULL) || errno == EBUSY;
+}
 
-	if (find_or_mount(dir, err))
-		return -1;
+static int attach_library(struct tracing_dir *dir, struct error *err)
+{
+	char path[32];
+	bool has_path;
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", dir->fd);
+	has_path = file_exists(AT_FDCWD, path) || mount_without_proc(path, sizeof(path));
+	if (has_path && !tracefs_set_tracing_dir(path))
+		dir->top = tracefs_instance_alloc(path, NULL);
+	if (!dir->top)
+		return tracing_refused(err, "open tracefs", errno);
 	/* Lockdown lets it mount, but leaves it empty or refuses to open its files. */
-	if (file_read_u64(dir->fd, "tracing_on", &on))
+	if (tracefs_trace_is_on(dir->top) < 0)
+		return tracing_refused(err, "read tracing_on", errno);
+	return 0;
+}
+
+int tracing_dir_open(struct tracing_dir *dir, const char *path, struct error *err)
+{
+	*dir = (struct tracing_dir){ .fd = path ? file_open_dir(AT_FDCWD, path) : -1 };
+	if (path && dir->fd < 0)
+		return tracing_refused(err, "open tracefs", errno);
+	if (!path && find_or_mount(dir, err))
+		return -1;
+	if (!attach_library(dir, err))
 		return 0;
+	tracing_dir_close(dir);
+	return -1;
+}
+
+void tracing_dir_close(struct tracing_dir *dir)
+{
+	tracefs_instance_free(dir->top);
+	dir->top = NULL;
 	close_fd(&dir->fd);
-	return tracing_refused(err, "read tracing_on", errno);
+}
+
+int tracing_open_subdir(struct tracefs_instance *instance, const char *name)
+{
+	return tracefs_instance_file_open(instance, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
 void lockdown_mode(char *mode, size_t size)

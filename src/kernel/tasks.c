@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <tracefs.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -57,15 +58,17 @@ void task_cache_add(struct task_cache *cache, const struct io_event *new_task)
 }
 
 /* Each write to set_event_pid waits for all CPUs, so the threads go in as few as possible. */
-static bool send_threads(int dir, char *list)
+static bool send_threads(struct tracefs_instance *instance, char *list)
 {
-	bool sent = dir < 0 || !list[0] || file_append(dir, "set_event_pid", list);
+	bool sent =
+		!instance || !list[0] ||
+		tracefs_instance_file_append(instance, "set_event_pid", list) == (int)strlen(list);
 
 	list[0] = '\0';
 	return sent;
 }
 
-bool task_cache_follow(struct task_cache *cache, uint32_t pid, int dir)
+bool task_cache_follow(struct task_cache *cache, uint32_t pid, struct tracefs_instance *instance)
 {
 	char path[32], list[1024] = "";
 	bool accepted = true, found_new = true;
@@ -87,10 +90,10 @@ bool task_cache_follow(struct task_cache *cache, uint32_t pid, int dir)
 			remember(cache, tid, pid);
 			snprintf(list + used, sizeof(list) - used, "%" PRIu32 " ", tid);
 			if (used > sizeof(list) - 32)
-				accepted = send_threads(dir, list);
+				accepted = send_threads(instance, list);
 		}
 		file_list_close(threads);
-		accepted = accepted && send_threads(dir, list);
+		accepted = accepted && send_threads(instance, list);
 	}
 	return accepted;
 }

@@ -7,6 +7,8 @@
 
 #define TASK_CACHE_SIZE 8192
 
+struct tracefs_instance;
+
 struct task_cache {
 	bool use_proc; /* its IDs are the kernel's */
 	struct {
@@ -24,10 +26,10 @@ uint32_t task_cache_miss(struct task_cache *cache, uint32_t tid);
 /* Knows a thread even if it has gone by the time its events are read, and renews a reused ID. */
 void task_cache_add(struct task_cache *cache, const struct io_event *new_task);
 /*
- * Learns the threads of a process, and adds each to the file set_event_pid in "dir", unless that
- * is -1. Returns false if the kernel refuses.
+ * Learns the threads of a process, and adds each to set_event_pid of "instance", unless that
+ * is NULL. Returns false if the kernel refuses.
  */
-bool task_cache_follow(struct task_cache *cache, uint32_t pid, int dir);
+bool task_cache_follow(struct task_cache *cache, uint32_t pid, struct tracefs_instance *instance);
 
 /* The thread's own ID where its process cannot be known. */
 static inline uint32_t task_cache_pid(struct task_cache *cache, uint32_t tid)

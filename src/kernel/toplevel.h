@@ -3,6 +3,8 @@
 #ifndef BLKSNOOP_KERNEL_TOPLEVEL_H
 #define BLKSNOOP_KERNEL_TOPLEVEL_H
 
+#include <tracefs.h>
+
 #include "base/error.h"
 
 struct toplevel_state {
@@ -12,9 +14,9 @@ struct toplevel_state {
 };
 
 /* Returns a locked descriptor of the tracing directory, or -1 if the buffer is in use. */
-int toplevel_borrow(int root, struct toplevel_state *saved, struct error *err);
-void toplevel_restore(int root, const struct toplevel_state *saved);
+int toplevel_borrow(struct tracefs_instance *top, struct toplevel_state *saved, struct error *err);
+void toplevel_restore(struct tracefs_instance *top, const struct toplevel_state *saved);
 /* Restores it for a run that was killed. Returns whether there was one. */
-bool toplevel_reclaim(int root);
+bool toplevel_reclaim(struct tracefs_instance *top);
 
 #endif

@@ -13,9 +13,6 @@
 #include "base/file.h"
 #include "base/number.h"
 
-#define FORMAT_SIZE 8192
-#define EVENT_PATH_SIZE 96
-
 /* 6 MiB holds a quarter of a second at 200,000 requests a second. */
 uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
 {
@@ -72,33 +69,37 @@ static int add_instance(struct tracer *tracer, struct error *err)
 {
 	struct page_layout *page = &tracer->pages[tracer->instance_count];
 	struct instance *instance = &tracer->instances[tracer->instance_count++];
-	char text[1024];
+	char *header;
+	int status;
 
-	if (instance_create(instance, tracer->tracing.fd, err) ||
+	if (instance_create(instance, tracer->tracing.top, err) ||
 	    instance_prepare(instance, tracer->buffer_kb, err))
 		return -1;
 	/* The instance's own comes first, since each can have its own page size. */
-	if (!file_read(instance->fd, "events/header_page", text, sizeof(text)) &&
-	    !file_read(instance->root, "events/header_page", text, sizeof(text)))
+	header = tracefs_instance_file_read(instance->handle, "events/header_page", NULL);
+	if (!header)
+		header = tracefs_instance_file_read(instance->top, "events/header_page", NULL);
+	if (!header)
 		return tracing_refused(err, "read events/header_page", errno);
-	return page_layout_parse(page, text, err);
+	status = page_layout_parse(page, header, err);
+	free(header);
+	return status;
 }
 
-/* Writes "block/block_getrq" and its format. Returns false, with errno set, if there is none. */
-static bool find_tracepoint(const struct instance *instance, const struct event_descriptor *wanted,
-			    char event[EVENT_PATH_SIZE], char format[FORMAT_SIZE])
+/* Sets "name" to this kernel's for the event. Returns text to free, or NULL with errno set. */
+static char *read_format(const struct instance *instance, const struct event_descriptor *event,
+			 const char **name)
 {
-	const char *const names[] = { wanted->name, wanted->other_name };
+	const char *const names[] = { event->name, event->other_name };
+	char *format = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names) && names[i]; i++) {
-		char path[EVENT_PATH_SIZE + 16];
-
-		snprintf(event, EVENT_PATH_SIZE, "%s/%s", wanted->system, names[i]);
-		snprintf(path, sizeof(path), "events/%s/format", event);
-		if (file_read(instance->fd, path, format, FORMAT_SIZE))
-			return true;
+	*name = event->name;
+	for (size_t i = 0; !format && i < ARRAY_SIZE(names) && names[i]; i++) {
+		*name = names[i];
+		format = tracefs_event_file_read(instance->handle, event->system, *name, "format",
+						 NULL);
 	}
-	return false;
+	return format;
 }
 
 /* Returns false if the kernel lacks it, which is a failure only if it is "needed". */
@@ -107,24 +108,29 @@ static bool enable_event(struct tracer *tracer, const struct tracer_config *conf
 {
 	uint32_t which = io_event_is(kind, EVENT_OF_CHOSEN_TASKS) ? tracer->instance_count - 1 : 0;
 	struct instance *instance = &tracer->instances[which];
-	char event[EVENT_PATH_SIZE], format[FORMAT_SIZE], filter[FILTER_SIZE];
+	const char *system = event_table[kind].system, *name;
+	char *format = read_format(instance, &event_table[kind], &name);
+	char filter[FILTER_SIZE];
 	struct error ignored = { 0 };
+	bool enabled;
 
-	if (!find_tracepoint(instance, &event_table[kind], event, format)) {
+	if (!format) {
 		if (needed && errno != ENOENT)
 			tracing_refused(err, "read a tracepoint's format", errno);
 		else if (needed)
 			error_set(err,
-				  "this kernel has no tracepoint %s; use one that was built with "
-				  "CONFIG_BLOCK and CONFIG_EVENT_TRACING",
-				  event);
+				  "this kernel has no tracepoint %s/%s; use one that was built "
+				  "with CONFIG_BLOCK and CONFIG_EVENT_TRACING",
+				  system, name);
 		return false;
 	}
 	if (!needed && !io_event_is(kind, EVENT_OF_REQUEST))
 		err = &ignored;
 	filter_build(filter, &config->filter, kind);
-	return !decoder_add_format(&tracer->merge.decoder, format, kind, err) &&
-	       !instance_enable(instance, event, filter, err);
+	enabled = !decoder_add_format(&tracer->merge.decoder, format, kind, err) &&
+		  !instance_enable(instance, system, name, filter, err);
+	free(format);
+	return enabled;
 }
 
 static int enable_events(struct tracer *tracer, const struct tracer_config *config,
@@ -157,18 +163,19 @@ static int follow_processes(struct tracer *tracer, const struct tracer_config *c
 			    struct error *err)
 {
 	const struct instance *first = &tracer->instances[0];
-	int dir = -1;
+	struct tracefs_instance *filtered = NULL;
 
-	if (first->own_options && file_exists(first->fd, "options/event-fork")) {
+	if (first->own_options &&
+	    tracefs_option_is_supported(first->handle, TRACEFS_OPTION_EVENT_FORK)) {
 		if (add_instance(tracer, err))
 			return -1;
-		if (!instance_set_option(&tracer->instances[1], "event-fork", true))
+		filtered = tracer->instances[1].handle;
+		if (tracefs_option_enable(filtered, TRACEFS_OPTION_EVENT_FORK))
 			return tracing_refused(err, "set the event-fork option", errno);
-		dir = tracer->instances[1].fd;
 		tracer->tasks_filtered = true;
 	}
 	for (uint32_t i = 0; i < config->pid_count; i++) {
-		if (!task_cache_follow(tracer->merge.tasks, config->pids[i], dir))
+		if (!task_cache_follow(tracer->merge.tasks, config->pids[i], filtered))
 			return tracing_refused(err, "write to set_event_pid", errno);
 	}
 	return 0;
@@ -197,31 +204,22 @@ static void allow_many_files(void)
 	}
 }
 
-static int open_tracing(struct tracer *tracer, const char *path, struct error *err)
-{
-	if (!path)
-		return tracing_dir_open(&tracer->tracing, err);
-	tracer->tracing.fd = file_open_dir(AT_FDCWD, path);
-	return tracer->tracing.fd < 0 ? tracing_refused(err, "open tracefs", errno) : 0;
-}
-
 int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err)
 {
 	bool owners = (config->needs | config->wants) & TRACE_CREATIONS;
 	const struct instance *first = &tracer->instances[0];
-	uint64_t overwrite = 0;
 
 	*tracer = (struct tracer){ .tracing.fd = -1, .online_fd = -1 };
-	if (open_tracing(tracer, config->tracing_path, err) || size_buffers(tracer, config, err))
+	if (tracing_dir_open(&tracer->tracing, config->tracing_path, err) ||
+	    size_buffers(tracer, config, err))
 		return -1;
-	instance_sweep(tracer->tracing.fd);
+	instance_sweep(tracer->tracing.top);
 	if (add_instance(tracer, err) || (owners && follow_tasks(tracer, config, err)) ||
 	    enable_events(tracer, config, err))
 		return -1;
 	tracer->tasks_filtered |= config->filter.has_tid && first->own_filters;
-	file_read_u64(first->own_options ? first->fd : first->root, "options/overwrite",
-		      &overwrite);
-	tracer->marks_loss = overwrite;
+	tracer->marks_loss = tracefs_option_is_enabled(
+		first->own_options ? first->handle : first->top, TRACEFS_OPTION_OVERWRITE);
 	return tracer_follow_cpus(tracer, err);
 }
 
@@ -277,5 +275,5 @@ void tracer_close(struct tracer *tracer)
 	while (tracer->instance_count)
 		instance_destroy(&tracer->instances[--tracer->instance_count]);
 	close_fd(&tracer->online_fd);
-	close_fd(&tracer->tracing.fd);
+	tracing_dir_close(&tracer->tracing);
 }

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "tree.h"
 
 #define PAGE_BYTES 4096
@@ -167,6 +166,7 @@ static void build_events(const char *dir, bool is_instance)
 		 fake.narrow ? 4 : 8, fake.narrow ? 12 : 16, PAGE_BYTES - (fake.narrow ? 12 : 16));
 	tree_write(tree_path("%s/events/header_page", dir), header);
 	tree_write(tree_path("%s/events/block/block_bio_queue/filter", dir), "none\n");
+	tree_write(tree_path("%s/events/sched/sched_kthread_stop/filter", dir), "none\n");
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
 		const char *name = event_table[kind].name;
 		const char *filter = tree_path("%s/events/block/%s/filter", dir, name);
@@ -222,39 +222,38 @@ struct live_config fake_kernel_build(void)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker dictates these names */
-int __wrap_mkdirat(int dir, const char *path, mode_t mode);
-int __wrap_unlinkat(int dir, const char *path, int flags);
-bool __wrap_file_write(int dir, const char *path, const char *text);
-bool __real_file_write(int dir, const char *path, const char *text);
+__typeof__(tracefs_instance_create) __wrap_tracefs_instance_create, __real_tracefs_instance_create;
+__typeof__(tracefs_instance_destroy) __wrap_tracefs_instance_destroy;
+__typeof__(tracefs_event_file_write) __wrap_tracefs_event_file_write,
+	__real_tracefs_event_file_write;
 
-int __wrap_mkdirat(int dir, const char *path, mode_t mode)
+struct tracefs_instance *__wrap_tracefs_instance_create(const char *name)
 {
-	(void)dir;
-	(void)mode;
-	snprintf(fake.instance, sizeof(fake.instance), "tracing/instances/%s", path);
+	struct tracefs_instance *instance = __real_tracefs_instance_create(name);
+
+	snprintf(fake.instance, sizeof(fake.instance), "tracing/instances/%s", name);
 	build_buffer(fake.instance, true);
+	return instance;
+}
+
+int __wrap_tracefs_instance_destroy(struct tracefs_instance *instance)
+{
+	tree_remove(tree_path("tracing/instances/%s", tracefs_instance_get_name(instance)));
 	return 0;
 }
 
-int __wrap_unlinkat(int dir, const char *path, int flags)
+int __wrap_tracefs_event_file_write(struct tracefs_instance *instance, const char *system,
+				    const char *event, const char *file, const char *text)
 {
-	(void)dir;
-	(void)flags;
-	tree_remove(tree_path("tracing/instances/%s",
-			      strchr(path, '/') ? strchr(path, '/') + 1 : path));
-	return 0;
-}
+	bool is_filter = !strcmp(file, "filter");
 
-bool __wrap_file_write(int dir, const char *path, const char *text)
-{
-	if (!*text)
-		return true;
-	if (!strstr(path, "/filter"))
-		return __real_file_write(dir, path, text);
-	if (!fake.refuses_filters || !strcmp(text, "0"))
-		return __real_file_write(dir, path, strcmp(text, "0") ? text : "none\n");
-	__real_file_write(dir, path, "dev\n^\nparse_error: Field not found\n");
+	if (is_filter && !strcmp(text, "0"))
+		return __real_tracefs_event_file_write(instance, system, event, file, "none\n");
+	if (!is_filter || !fake.refuses_filters)
+		return __real_tracefs_event_file_write(instance, system, event, file, text);
+	__real_tracefs_event_file_write(instance, system, event, file,
+					"dev\n^\nparse_error: Field not found\n");
 	errno = EINVAL;
-	return false;
+	return -1;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -2,8 +2,8 @@
 /*
  * A tracefs tree of ordinary files, with the traits of any kernel from Linux 3.4 on.
  *
- * The linker routes mkdirat(), unlinkat() and file_write() here, so that it answers as a kernel
- * does. Ring buffers are files of pages.
+ * The linker routes libtracefs's calls that make and remove instances and write an event's files
+ * through here, so that the tree answers as a kernel does. Ring buffers are files of pages.
  */
 #ifndef BLKSNOOP_TESTS_UNIT_FAKE_KERNEL_H
 #define BLKSNOOP_TESTS_UNIT_FAKE_KERNEL_H

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Setting up and cleaning up on kernels that no package offers any more. */
-#include <fcntl.h>
-
 #include "base/file.h"
 #include "fake_kernel.h"
 #include "harness.h"
 #include "tree.h"
 
 #define ISSUE_FILTER "events/block/block_rq_issue/filter"
+#define MEMO "events/sched/sched_kthread_stop/filter"
+#define FIRST_RELEASE_MEMO "events/block/block_bio_queue/filter"
 
 static const struct io_extent whole_sdb = { { 8, 16 }, 0, UINT64_MAX };
 
@@ -54,7 +54,8 @@ static void assert_top_level_restored(void)
 	ck_assert_str_eq(top("tracing_on"), "1");
 	ck_assert_str_eq(top("events/block/block_rq_issue/enable"), "0");
 	ck_assert_str_eq(top(ISSUE_FILTER), "none\n");
-	ck_assert_str_eq(top("events/block/block_bio_queue/filter"), "none\n");
+	ck_assert_str_eq(top(MEMO), "none\n");
+	ck_assert_str_eq(top(FIRST_RELEASE_MEMO), "none\n");
 }
 
 START_TEST(modern_kernel_gets_a_private_instance)
@@ -145,18 +146,33 @@ END_TEST
 START_TEST(top_level_is_reclaimed_after_a_kill)
 {
 	struct live_config config = (fake = (struct fake_kernel){ .cpus = 1 }, fake_kernel_build());
-	int root = file_open_dir(AT_FDCWD, config.tracer.tracing_path);
 	struct error err = { 0 };
+	struct tracing_dir tracing;
 	struct instance instance;
 
-	instance_create(&instance, root, &err);
+	ck_assert_int_eq(tracing_dir_open(&tracing, config.tracer.tracing_path, &err), 0);
+	instance_create(&instance, tracing.top, &err);
 	instance_prepare(&instance, 64, &err);
-	instance_enable(&instance, "block/block_rq_issue", "dev == 1", &err);
+	instance_enable(&instance, "block", "block_rq_issue", "dev == 1", &err);
 	assert_no_error(err);
-	ck_assert_uint_eq(instance_sweep(root), 0);
+	ck_assert_str_eq(top(MEMO), "comm == \"blksnoop:1408:1:local\"");
+	if (_i) {
+		tree_write(tree_path("tracing/" FIRST_RELEASE_MEMO), top(MEMO));
+		tree_write(tree_path("tracing/" MEMO), "none\n");
+	}
+	ck_assert_uint_eq(instance_sweep(tracing.top), 0);
 	close_fd(&instance.fd);
-	ck_assert_uint_eq(instance_sweep(root), 1);
+	ck_assert_uint_eq(instance_sweep(tracing.top), 1);
 	assert_top_level_restored();
+	tracing_dir_close(&tracing);
+}
+END_TEST
+
+START_TEST(the_memo_is_on_no_event_that_we_trace)
+{
+	enum io_event_kind kind;
+
+	ck_assert(!event_table_find("sched_kthread_stop", strlen("sched_kthread_stop"), &kind));
 }
 END_TEST
 
@@ -245,7 +261,8 @@ TEST_FILE(live)
 	tcase_add_test(tests, shared_filters_are_left_alone);
 	tcase_add_test(tests, top_level_is_borrowed_and_restored);
 	tcase_add_loop_test(tests, busy_top_level_is_refused, 0, 4);
-	tcase_add_test(tests, top_level_is_reclaimed_after_a_kill);
+	tcase_add_loop_test(tests, top_level_is_reclaimed_after_a_kill, 0, 2);
+	tcase_add_test(tests, the_memo_is_on_no_event_that_we_trace);
 	tcase_add_loop_test(tests, a_refused_filter_or_missing_tracepoint_is_an_error, 0, 2);
 	tcase_add_loop_test(tests, loss_is_counted_and_nothing_pairs_across_it, 0, 2);
 	tcase_add_test(tests, loss_without_a_mark_is_found_in_the_statistics);
