@@ -41,28 +41,6 @@ bool file_read_u64(int dir, const char *path, uint64_t *value)
 	return file_read(dir, path, text, sizeof(text)) && scan_u64(text, value);
 }
 
-static bool write_once(int dir, const char *path, const char *text, int flags)
-{
-	int fd = openat(dir, path, O_WRONLY | O_CLOEXEC | flags);
-	size_t length = strlen(text);
-	ssize_t done = fd < 0 ? -1 : write(fd, text, length);
-
-	if (done >= 0 && (size_t)done != length)
-		errno = EIO;
-	close_fd(&fd);
-	return done >= 0 && (size_t)done == length;
-}
-
-bool file_write(int dir, const char *path, const char *text)
-{
-	return write_once(dir, path, text, O_TRUNC);
-}
-
-bool file_append(int dir, const char *path, const char *text)
-{
-	return write_once(dir, path, text, O_APPEND);
-}
-
 bool file_exists(int dir, const char *path)
 {
 	return !faccessat(dir, path, F_OK, 0);

@@ -14,9 +14,6 @@
 bool file_read(int dir, const char *path, char *text, size_t size);
 /* Reads the number that the file starts with. */
 bool file_read_u64(int dir, const char *path, uint64_t *value);
-/* One write(), as control files demand. */
-bool file_write(int dir, const char *path, const char *text);
-bool file_append(int dir, const char *path, const char *text);
 bool file_exists(int dir, const char *path);
 int file_open_dir(int dir, const char *path);
 FILE *file_open_stream(int dir, const char *path);

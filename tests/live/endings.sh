@@ -48,6 +48,12 @@ same "with no tracefs mounted, none is left mounted" "$(unshare -m sh -c '
 	grep -c -e tracefs -e debugfs /proc/mounts' sh "$disk")" "Ending tracing...
 0"
 
+# shellcheck disable=SC2016 # for the inner shell
+same "tracing works without /proc/self/fd, the usual path to a private mount" "$(unshare -m sh -c '
+	umount -a -l -t tracefs,debugfs
+	mount -t tmpfs none /proc/$$/fd
+	exec blksnoop iosnoop -d "$1" 0.01' sh "$disk" | tail -n 1)" "Ending tracing..."
+
 start iosnoop -ts -d "$disk" --buffer-size 16
 for _ in 1 2; do
 	ioload -n 100 -e 4096 read "$node" >load
