@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <mntent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -196,57 +197,44 @@ static struct device *find_number(const struct device_table *table, dev_t number
 	return device_table_find(table, (struct io_dev){ major(number), minor(number) });
 }
 
-/* mountinfo writes a space in a path as \040. */
-static void unescape_octal(char *text)
+static bool is_within(const char *path, const char *directory)
 {
-	char *to = text;
+	size_t length = strlen(directory);
 
-	for (; *text; to++) {
-		if (text[0] == '\\' && is_digit(text[1]) && is_digit(text[2]) &&
-		    is_digit(text[3])) {
-			*to = (char)((text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0');
-			text += 4;
-		} else {
-			*to = *text++;
-		}
-	}
-	*to = '\0';
+	return !strncmp(path, directory, length) &&
+	       (!strcmp(directory, "/") || !path[length] || path[length] == '/');
+}
+
+static struct device *find_node(const struct device_table *table, const char *path)
+{
+	struct stat st;
+
+	return !stat(path, &st) && S_ISBLK(st.st_mode) ? find_number(table, st.st_rdev) : NULL;
 }
 
 /* btrfs and FUSE give files a device number of their own, so ask what was mounted. */
 static struct device *find_mount_source(const struct machine *machine,
 					const struct device_table *table, const char *path)
 {
-	char real[PATH_MAX], name[PATH_MAX], *line = NULL;
-	struct device *best = NULL;
-	size_t size = 0, best_length = 0;
+	char real_path[PATH_MAX], mounts_path[PATH_MAX];
+	struct device *source = NULL;
+	const struct mntent *mount;
+	size_t longest = 0;
 	FILE *mounts;
 
-	snprintf(name, sizeof(name), "%s/mounts", machine->proc);
-	mounts = realpath(path, real) ? file_open_stream(AT_FDCWD, name) : NULL;
-	while (mounts && getline(&line, &size, mounts) > 0) {
-		char *rest, *source = strtok_r(line, " ", &rest);
-		char *point = strtok_r(NULL, " ", &rest);
-		struct stat st;
-		size_t length;
-
-		if (!point)
+	snprintf(mounts_path, sizeof(mounts_path), "%s/mounts", machine->proc);
+	mounts = realpath(path, real_path) ? setmntent(mounts_path, "re") : NULL;
+	if (!mounts)
+		return NULL;
+	/* The deepest mount holds the path; of several in one place, the last hides the others. */
+	while ((mount = getmntent(mounts))) {
+		if (strlen(mount->mnt_dir) < longest || !is_within(real_path, mount->mnt_dir))
 			continue;
-		unescape_octal(source);
-		unescape_octal(point);
-		length = strlen(point);
-		if (length < best_length || strncmp(real, point, length) != 0 ||
-		    (length > 1 && real[length] && real[length] != '/'))
-			continue;
-		best_length = length;
-		best = NULL;
-		if (*source == '/' && !stat(source, &st) && S_ISBLK(st.st_mode))
-			best = find_number(table, st.st_rdev);
+		longest = strlen(mount->mnt_dir);
+		source = mount->mnt_fsname[0] == '/' ? find_node(table, mount->mnt_fsname) : NULL;
 	}
-	free(line);
-	if (mounts)
-		fclose(mounts);
-	return best;
+	endmntent(mounts);
+	return source;
 }
 
 /* A btrfs file system can span devices, of which its mount names one. */
@@ -331,11 +319,9 @@ static struct device *find_any(const struct machine *machine, struct device_tabl
 	device = device_table_find_name(table, name);
 	for (size_t i = 0; !device && *name != '/' && i < ARRAY_SIZE(folders); i++) {
 		char path[PATH_MAX];
-		struct stat st;
 
 		snprintf(path, sizeof(path), "%s/%s%s", machine->dev, folders[i], name);
-		if (!stat(path, &st) && S_ISBLK(st.st_mode))
-			device = find_number(table, st.st_rdev);
+		device = find_node(table, path);
 	}
 	if (!device)
 		device = find_path(machine, table, name, err);
