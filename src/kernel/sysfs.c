@@ -19,7 +19,10 @@
 #define MAX_DEPTH 16
 /* The major number of the pool from which NVMe disks get theirs. */
 #define BLOCK_EXT_MAJOR 259
-/* Stands in for a number that the kernel hides. No event has it, and captures store it. */
+/*
+ * A multipath NVMe disk sends its requests through "paths", which the kernel hides from /dev. This
+ * stands in for a path's number where that is hidden too. No event has it, and captures store it.
+ */
 #define HIDDEN_MAJOR (IO_MAJOR_UNKNOWN - 1)
 
 const struct machine this_machine = { "/sys", "/proc", "/dev" };
@@ -31,15 +34,13 @@ int sysfs_list_devices(const struct machine *machine, struct device_table *table
 	const char *name;
 	DIR *list;
 
-	/* Hidden NVMe paths have a number only here, and old kernels omit unused devices from it.
-	 */
+	/* Only diskstats has the numbers of hidden NVMe paths. */
 	snprintf(path, sizeof(path), "%s/diskstats", machine->proc);
 	diskstats_read_file(&stats, path);
 	for (uint32_t i = 0; i < stats.count && !err->failed; i++) {
 		const struct diskstats_row *row = &stats.rows[i];
 
-		/* Linux 5.10 lists each hidden path as 0,0, though its events have a real number.
-		 */
+		/* Linux 5.10 lists a hidden path as 0,0; its events have a real number. */
 		if (row->dev.major)
 			device_table_add(table, row->dev, row->name, err);
 		else
@@ -47,6 +48,7 @@ int sysfs_list_devices(const struct machine *machine, struct device_table *table
 	}
 	diskstats_free(&stats);
 
+	/* Old kernels leave unused devices out of diskstats. */
 	snprintf(path, sizeof(path), "%s/class/block", machine->sys);
 	list = file_list(AT_FDCWD, path);
 	while (!err->failed && (name = file_list_next(list))) {
@@ -85,6 +87,7 @@ static bool makes_requests(int dir)
 		strchr(scheduler, '[') && strcmp(scheduler, "[none]\n") != 0);
 }
 
+/* Walks from a device down to the disks that make its requests, and collects their extents. */
 struct resolver {
 	const struct machine *machine;
 	struct device_table *table;
@@ -160,7 +163,9 @@ static void descend(struct resolver *resolver, const struct device *device, uint
 int sysfs_resolve(const struct machine *machine, struct device_table *table, struct device *device,
 		  struct error *err)
 {
-	struct resolver resolver = { machine, table, device, err, 0 };
+	struct resolver resolver = {
+		.machine = machine, .table = table, .result = device, .err = err
+	};
 
 	descend(&resolver, device, 0, UINT64_MAX);
 	return err->failed ? -1 : 0;
@@ -282,7 +287,8 @@ static struct device *find_path(const struct machine *machine, struct device_tab
 		return device;
 	device = find_mount_source(machine, table, path);
 	if (device)
-		add_btrfs_members(&(struct resolver){ machine, table, device, err, 0 });
+		add_btrfs_members(&(struct resolver){
+			.machine = machine, .table = table, .result = device, .err = err });
 	else
 		error_set(err, "%s is on a file system that has no block device; name a disk",
 			  path);
@@ -304,8 +310,8 @@ static struct device *add_hidden_path(struct device_table *table, struct io_dev 
 	return NULL;
 }
 
-static struct device *find_any(const struct machine *machine, struct device_table *table,
-			       const char *name, struct error *err)
+static struct device *find_by_any_name(const struct machine *machine, struct device_table *table,
+				       const char *name, struct error *err)
 {
 	static const char *const folders[] = { "", "mapper/", "md/" };
 	struct io_dev dev;
@@ -334,7 +340,7 @@ static struct device *find_any(const struct machine *machine, struct device_tabl
 struct device *sysfs_find(const struct machine *machine, struct device_table *table,
 			  const char *name, struct error *err)
 {
-	struct device *device = find_any(machine, table, name, err);
+	struct device *device = find_by_any_name(machine, table, name, err);
 
 	if (!device) {
 		error_set(err, "there is no block device '%s'; 'blksnoop check' lists them", name);

@@ -13,6 +13,9 @@
 #include "base/file.h"
 #include "base/number.h"
 
+/* Half of the usual limit on descriptors. */
+#define MANY_RINGS 512
+
 /* 6 MiB holds a quarter of a second at 200,000 requests a second. */
 uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
 {
@@ -38,8 +41,8 @@ static bool read_online(const struct tracer *tracer, char *list)
 	return length > 0;
 }
 
-static int size_buffers(struct tracer *tracer, const struct tracer_config *config,
-			struct error *err)
+static int choose_buffer_size(struct tracer *tracer, const struct tracer_config *config,
+			      struct error *err)
 {
 	char path[256], list[sizeof(tracer->online)];
 	uint32_t cpus = 0, first, last;
@@ -59,8 +62,8 @@ static int size_buffers(struct tracer *tracer, const struct tracer_config *confi
 	if (tracer->buffer_kb > memory / 2 / KIB / max_u64(cpus, 1))
 		return error_set(err,
 				 "%" PRIu64 " KiB for each of %" PRIu32
-				 " CPUs is over half of this "
-				 "machine's memory; give a smaller --buffer-size",
+				 " CPUs is over half of this machine's memory; "
+				 "give a smaller --buffer-size",
 				 tracer->buffer_kb, cpus);
 	return 0;
 }
@@ -206,15 +209,15 @@ static void allow_many_files(void)
 
 int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err)
 {
-	bool owners = (config->needs | config->wants) & TRACE_CREATIONS;
+	bool wants_owners = (config->needs | config->wants) & TRACE_CREATIONS;
 	const struct instance *first = &tracer->instances[0];
 
 	*tracer = (struct tracer){ .tracing.fd = -1, .online_fd = -1 };
 	if (tracing_dir_open(&tracer->tracing, config->tracing_path, err) ||
-	    size_buffers(tracer, config, err))
+	    choose_buffer_size(tracer, config, err))
 		return -1;
 	instance_sweep(tracer->tracing.top);
-	if (add_instance(tracer, err) || (owners && follow_tasks(tracer, config, err)) ||
+	if (add_instance(tracer, err) || (wants_owners && follow_tasks(tracer, config, err)) ||
 	    enable_events(tracer, config, err))
 		return -1;
 	tracer->tasks_filtered |= config->filter.has_tid && first->own_filters;
@@ -225,10 +228,12 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
 
 int tracer_record(const struct tracer *tracer, bool on, struct error *err)
 {
-	/* Creations are on for longer, so that no request that is seen lacks its owner. */
+	/* The last instance has the creations. It starts first and stops last, so that every
+	 * request that is seen has its owner. */
 	for (uint32_t i = 0; i < tracer->instance_count; i++) {
-		if (instance_record(&tracer->instances[on ? tracer->instance_count - 1 - i : i], on,
-				    err))
+		uint32_t which = on ? tracer->instance_count - 1 - i : i;
+
+		if (instance_record(&tracer->instances[which], on, err))
 			return -1;
 	}
 	return 0;
@@ -240,7 +245,7 @@ static int add_cpu(struct tracer *tracer, uint32_t cpu, struct error *err)
 		if (tracer->merge.rings[i].cpu == cpu)
 			return 0;
 	}
-	if (tracer->merge.ring_count == 512)
+	if (tracer->merge.ring_count == MANY_RINGS)
 		allow_many_files();
 	for (uint32_t i = 0; i < tracer->instance_count; i++) {
 		if (merge_add_ring(&tracer->merge, tracer->instances[i].fd, cpu, &tracer->pages[i],
