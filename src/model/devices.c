@@ -137,41 +137,48 @@ int device_add_whole_disk(struct device *device, struct io_dev disk, struct erro
 				 err);
 }
 
+const struct io_extent *chosen_extents_next(struct chosen_extents *walk)
+{
+	while (walk->device_index < walk->table->count) {
+		walk->device = walk->table->devices[walk->device_index];
+		if (walk->device->chosen && walk->extent_index < walk->device->extent_count)
+			return &walk->device->extents[walk->extent_index++];
+		walk->device_index++;
+		walk->extent_index = 0;
+	}
+	return NULL;
+}
+
 struct io_extent *device_table_chosen_extents(const struct device_table *table, uint32_t *count,
 					      struct error *err)
 {
+	struct chosen_extents counting = { .table = table }, copying = counting;
+	const struct io_extent *extent;
 	struct io_extent *extents;
 	size_t total = 0;
 
-	for (uint32_t i = 0; i < table->count; i++)
-		total += table->devices[i]->chosen ? table->devices[i]->extent_count : 0;
+	while (chosen_extents_next(&counting))
+		total++;
 	extents = alloc_zeroed(total, sizeof(*extents), err);
 	*count = 0;
-	for (uint32_t i = 0; extents && i < table->count; i++) {
-		const struct device *device = table->devices[i];
-
-		for (uint32_t j = 0; device->chosen && j < device->extent_count; j++)
-			extents[(*count)++] = device->extents[j];
-	}
+	while (extents && (extent = chosen_extents_next(&copying)))
+		extents[(*count)++] = *extent;
 	return extents;
 }
 
 struct io_dev device_table_shown_as(const struct device_table *table, struct io_dev disk)
 {
+	struct chosen_extents walk = { .table = table };
 	const struct device *only = NULL;
+	const struct io_extent *extent;
 
-	for (uint32_t i = 0; i < table->count; i++) {
-		const struct device *device = table->devices[i];
-
-		for (uint32_t j = 0; device->chosen && j < device->extent_count; j++) {
-			if (!io_dev_equal(device->extents[j].disk, disk))
-				continue;
-			/* A stacked device shares its disks with others, so it must not lend its
-			 * name. */
-			if (only || device->stacked)
-				return disk;
-			only = device;
-		}
+	while ((extent = chosen_extents_next(&walk))) {
+		if (!io_dev_equal(extent->disk, disk))
+			continue;
+		/* A stacked device shares its disks with others, so it must not lend its name. */
+		if (only || walk.device->stacked)
+			return disk;
+		only = walk.device;
 	}
 	return only ? only->dev : disk;
 }

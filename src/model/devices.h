@@ -64,6 +64,16 @@ void device_table_free(struct device_table *table);
 int device_add_extent(struct device *device, struct io_extent extent, struct error *err);
 int device_add_whole_disk(struct device *device, struct io_dev disk, struct error *err);
 
+/* A walk over the extents of all chosen devices. It starts with only "table" set. */
+struct chosen_extents {
+	const struct device_table *table;
+	const struct device *device; /* that the latest extent belongs to */
+	uint32_t device_index, extent_index;
+};
+
+/* Returns NULL after the last. */
+const struct io_extent *chosen_extents_next(struct chosen_extents *walk);
+
 /* The extents of all chosen devices, in an array for the caller to free. */
 struct io_extent *device_table_chosen_extents(const struct device_table *table, uint32_t *count,
 					      struct error *err);

@@ -27,14 +27,11 @@ static struct burst_device *device_of(struct sink *sink, const struct io_request
 static void ioburst_start(struct sink *sink)
 {
 	struct ioburst_view *view = container_of(sink, struct ioburst_view, sink);
-	const struct device_table *table = &sink->info->devices;
+	struct chosen_extents walk = { .table = &sink->info->devices };
+	const struct io_extent *extent;
 
-	for (uint32_t i = 0; i < table->count; i++) {
-		const struct device *device = table->devices[i];
-
-		for (uint32_t j = 0; device->chosen && j < device->extent_count; j++)
-			device_states_get(&view->devices, device->extents[j].disk, sink->err);
-	}
+	while ((extent = chosen_extents_next(&walk)))
+		device_states_get(&view->devices, extent->disk, sink->err);
 	view->format->start(view);
 }
 

@@ -198,18 +198,16 @@ const char *report_device_name(const struct report *report, const struct profile
 /* The disk's own counters cover more than was traced if only parts of it were chosen. */
 static bool is_traced_in_part(const struct device_table *table, struct io_dev disk)
 {
+	struct chosen_extents walk = { .table = table };
+	const struct io_extent *extent;
 	bool in_part = false;
 
-	for (uint32_t i = 0; i < table->count; i++) {
-		const struct device *device = table->devices[i];
-
-		for (uint32_t j = 0; device->chosen && j < device->extent_count; j++) {
-			if (!io_dev_equal(device->extents[j].disk, disk))
-				continue;
-			if (device->extents[j].end == UINT64_MAX)
-				return false;
-			in_part = true;
-		}
+	while ((extent = chosen_extents_next(&walk))) {
+		if (!io_dev_equal(extent->disk, disk))
+			continue;
+		if (extent->end == UINT64_MAX)
+			return false;
+		in_part = true;
 	}
 	return in_part;
 }
