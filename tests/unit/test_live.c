@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Setting up and cleaning up on kernels that no package offers any more. */
+#include <fcntl.h>
+
 #include "base/file.h"
 #include "fake_kernel.h"
 #include "harness.h"
@@ -73,6 +75,26 @@ START_TEST(modern_kernel_gets_a_private_instance)
 	ck_assert_str_eq(top("events/block/block_rq_issue/enable"), "0");
 	source_close(source);
 	ck_assert_str_eq(own("tracing_on"), "(none)");
+}
+END_TEST
+
+static uint32_t count_inheritable_descriptors(void)
+{
+	uint32_t count = 0;
+
+	for (int fd = 0; fd < 256; fd++)
+		count += !fcntl(fd, F_GETFD);
+	return count;
+}
+
+START_TEST(no_descriptor_reaches_a_child)
+{
+	struct live_config config = (fake = FAKE_MODERN, fake_kernel_build());
+	uint32_t before = count_inheritable_descriptors();
+	struct source *source = must_open(config);
+
+	ck_assert_uint_eq(count_inheritable_descriptors(), before);
+	source_close(source);
 }
 END_TEST
 
@@ -257,6 +279,7 @@ END_TEST
 TEST_FILE(live)
 {
 	tcase_add_test(tests, modern_kernel_gets_a_private_instance);
+	tcase_add_test(tests, no_descriptor_reaches_a_child);
 	tcase_add_test(tests, instances_without_options_still_filter);
 	tcase_add_test(tests, shared_filters_are_left_alone);
 	tcase_add_test(tests, top_level_is_borrowed_and_restored);
