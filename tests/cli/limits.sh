@@ -18,3 +18,7 @@ for pattern in '(((a{99}){99}){99}){99}' 'a{99}{99}{99}{99}' '((((((((a+)+)+)+)+
 	refuses "-n $pattern" 2 "too many repeats" blksnoop iosnoop --input idle -n "$pattern"
 done
 same "-n with a few repeats" "$(blksnoop iosnoop --input idle -n '^(d|[{*]){1,2}x*$' | grep -c '^dd')" 2
+for pattern in '^d{1,255}$' '^(k[0-9]{1,3}:[0-9]{1,2}|j[a-z]{2,4}[0-9]{0,2}-[0-9]{1,2}|dd)$' '^(a)?(b)?(c)*(d)+(e)?(f)?(g)?(h)?$' \
+	'\<a\>|\<b\>|\<c\>|\<dd\>' '^(.*)*$' "$(seq -f 'a-long-name-%g' -s '|' 500)|dd"; do
+	same "-n $(printf %.40s "$pattern")" "$(blksnoop iosnoop --input idle -n "$pattern" | grep -c '^dd')" 2
+done
