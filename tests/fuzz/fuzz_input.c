@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Feeds any bytes to the readers, and what they make of them to the report.
+ * Feeds any bytes to the readers, and what they make of them to iosnoop or the report.
  *
  * It is built once for each reader, with PREFIX leading the input to that one. For captures, the
  * bytes become the payloads of two blocks with right checksums, or stay as they are.
@@ -14,9 +14,9 @@
 #include "base/bytes.h"
 #include "base/crc32.h"
 #include "capture/format.h"
-#include "cmd/iosnoop_view.h"
 #include "cmd/report/report.h"
 #include "run/input.h"
+#include "run/run.h"
 #include "track/pipeline.h"
 
 #ifndef PREFIX
@@ -77,11 +77,21 @@ static struct source *replay(const char *path, struct sink *sink, struct error *
 	return source;
 }
 
+static void print_rows(char *path, int fd)
+{
+	static struct run run;
+	char name[] = "iosnoop", columns[] = "-Qts", input[] = "--input";
+	char *argv[] = { name, columns, input, path, NULL };
+
+	run = (struct run){ .command = &command_iosnoop };
+	outbuf_init(&run.out, fd, "nowhere");
+	optind = 1;
+	command_iosnoop.main(&run, (int)ARRAY_SIZE(argv) - 1, argv);
+	run_free(&run);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct iosnoop_view rows = { .show_start = true,
-				     .show_end = true,
-				     .origin = IO_FROM_QUEUE };
 	struct report report = { .wants_heat = size % 8 == 0 };
 	int fd = memfd_create("input", 0), null = open("/dev/null", O_WRONLY);
 	struct error err = { 0 };
@@ -91,9 +101,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	write_input(fd, data, size);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	outbuf_init(&out, null, "nowhere");
-	iosnoop_view_init(&rows, &out);
+	if (size % 2)
+		print_rows(path, null);
 	report_init(&report);
-	source = replay(path, size % 2 ? &rows.sink : &report.sink, &err);
+	source = size % 2 ? NULL : replay(path, &report.sink, &err);
 	if (report.devices) {
 		report_write_text(&report, &out, true);
 		report_write_json(&report, &out);
