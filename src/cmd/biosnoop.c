@@ -19,6 +19,10 @@ struct biosnoop_view {
 	int64_t first_us;
 };
 
+static const char op_letters[] = {
+	[IO_READ] = 'R', [IO_WRITE] = 'W', [IO_FLUSH] = 'F', [IO_DISCARD] = 'D', [IO_OTHER] = 'N'
+};
+
 struct disk {
 	struct io_dev dev;
 	char name[DEVICE_NAME_SIZE];
@@ -95,10 +99,11 @@ static void biosnoop_request(struct sink *sink, const struct io_request *request
 	*p++ = ' ';
 	p = put_u64_column(p, request->owner->pid, 7);
 	p = end_column(p, put_text(p, disk->name), 9);
-	*p++ = "RWFDN"[request->type.op];
+	*p++ = op_letters[request->type.op];
 	*p++ = ' ';
 	p = put_u64_column(p, request->sector, 10);
-	p = put_u64_column(p, request->bytes, 7) - 1;
+	p = put_u64_column(p, request->bytes, 7);
+	p--; /* back over the space that ends a column */
 	if (view->show_pattern)
 		p = put_separated(p, sequential ? "S " : "R ", 2);
 	if (view->show_queue) {

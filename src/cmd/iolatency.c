@@ -24,6 +24,7 @@ struct iolatency_view {
 	uint64_t counts[65];
 };
 
+/* Also finds the last bucket that is not empty. */
 static uint64_t largest_count(const struct iolatency_view *view, uint32_t *last)
 {
 	uint64_t largest = 0;
@@ -31,7 +32,8 @@ static uint64_t largest_count(const struct iolatency_view *view, uint32_t *last)
 	*last = 0;
 	for (uint32_t i = 0; i < ARRAY_SIZE(view->counts); i++) {
 		largest = max_u64(largest, view->counts[i]);
-		*last = view->counts[i] ? i : *last;
+		if (view->counts[i])
+			*last = i;
 	}
 	return largest;
 }

@@ -12,6 +12,9 @@
 #include "run/options.h"
 #include "run/run.h"
 
+#define USUAL_MIDDLE_SIZE 48
+#define BYTES_CELL_SIZE 24
+
 struct iosnoop_view {
 	struct sink sink;
 	struct outbuf *out;
@@ -19,16 +22,16 @@ struct iosnoop_view {
 	enum io_origin origin;
 	const char *banner; /* for live runs */
 
-	/* Text that is kept while it repeats; the middle is COMM to DEV. */
+	/* Most cells equal those of the row before, so their text is kept. */
 	struct seconds_cache seconds;
 	uint64_t bytes;
 	size_t bytes_length;
-	char bytes_text[24 + DIGITS_SLACK];
+	char bytes_text[BYTES_CELL_SIZE + DIGITS_SLACK];
 	struct io_task task;
 	struct io_type type;
 	struct io_dev dev;
 	size_t task_length, middle_length;
-	char middle[256];
+	char middle[256]; /* the cells from COMM to DEV */
 };
 
 static void iosnoop_start(struct sink *sink)
@@ -90,8 +93,8 @@ static void write_row(struct sink *sink, const struct io_request *request)
 	    memcmp(&request->type, &view->type, sizeof(view->type)) != 0 || !view->middle_length)
 		format_middle(view, request, task);
 	/* A copy of constant size is inlined, and nearly always enough. */
-	memcpy(p, view->middle, 48);
-	if (unlikely(view->middle_length > 48))
+	memcpy(p, view->middle, USUAL_MIDDLE_SIZE);
+	if (unlikely(view->middle_length > USUAL_MIDDLE_SIZE))
 		memcpy(p, view->middle, view->middle_length);
 	p = put_u64_column(p + view->middle_length, request->sector, 12);
 	if (request->bytes != view->bytes || !view->bytes_length) {
@@ -99,7 +102,7 @@ static void write_row(struct sink *sink, const struct io_request *request)
 		view->bytes_length = (size_t)(put_u64_column(view->bytes_text, view->bytes, 6) -
 					      view->bytes_text);
 	}
-	memcpy(p, view->bytes_text, 24);
+	memcpy(p, view->bytes_text, BYTES_CELL_SIZE);
 	p += view->bytes_length;
 	p = put_ms_right(p, shown_latency_us(sink->info, request, view->origin), 8);
 	*p++ = '\n';

@@ -84,7 +84,7 @@ static void ioburst_request(struct sink *sink, const struct io_request *request)
 	struct burst_device *device = device_of(sink, request);
 	bool is_burst = device && burst_complete(device, &view->limits, request);
 
-	if (view->verbosity > !is_burst)
+	if (view->verbosity >= (is_burst ? VERBOSE_BURSTS : VERBOSE_ALL))
 		view->format->request(view, request, is_burst);
 }
 

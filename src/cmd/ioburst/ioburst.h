@@ -20,6 +20,10 @@ enum time_unit {
 #define DEPTH_BUCKETS 65
 #define DEVICE_LABEL_SIZE (DEVICE_NAME_SIZE + 8)
 
+/* Which requests get a line, from this verbosity on. */
+#define VERBOSE_BURSTS 1U
+#define VERBOSE_ALL 2U
+
 struct ioburst_view;
 
 struct ioburst_format {
@@ -40,11 +44,11 @@ struct ioburst_view {
 	struct intervals intervals;
 	enum time_unit unit;
 	bool unit_given;
-	uint32_t verbosity; /* 1 for a line for each burst, 2 for each request */
+	uint32_t verbosity; /* how often -v was given */
 
 	struct device_states devices; /* of struct burst_device */
 	uint64_t depths[DEPTH_BUCKETS];
-	bool has_news; /* since the last interval */
+	bool has_news; /* a request came or went since the last interval */
 };
 
 /* The caller has zeroed it and set the options. */

@@ -13,13 +13,16 @@
 PRINTF_LIKE(3, 4) static void write_cell(struct outbuf *out, size_t width, const char *format, ...)
 {
 	char text[CELL_SIZE];
+	size_t padding;
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	outbuf_repeat(out, ' ',
-		      (size_t)max_u64(sub_or_zero(width, text_columns(text)), *text != ' '));
+	padding = (size_t)sub_or_zero(width, text_columns(text));
+	if (!padding && *text != ' ')
+		padding = 1;
+	outbuf_repeat(out, ' ', padding);
 	outbuf_puts(out, text);
 }
 
@@ -27,6 +30,21 @@ static void write_rule(struct outbuf *out, size_t width)
 {
 	outbuf_repeat(out, '-', width);
 	outbuf_puts(out, "\n");
+}
+
+/* A fixed unit must still tell the ranges of a fast device apart. */
+static int decimals_for(double time_us, enum time_unit unit)
+{
+	if (unit == UNIT_S)
+		return 6;
+	return unit == UNIT_MS && time_us < 100 ? 3 : 2;
+}
+
+static enum time_unit natural_unit(double time_us)
+{
+	if (time_us >= 1e6)
+		return UNIT_S;
+	return time_us >= 1e3 ? UNIT_MS : UNIT_US;
 }
 
 static const char *time_text(char text[40], double time_us, enum time_unit unit)
@@ -40,11 +58,10 @@ static const char *time_text(char text[40], double time_us, enum time_unit unit)
 		[UNIT_MS] = { "ms", 1e3 },
 		[UNIT_S] = { "s ", 1e6 },
 	};
-	/* A fixed unit must still tell the ranges of a fast device apart. */
-	int decimals = unit == UNIT_S ? 6 : 2 + (unit == UNIT_MS && time_us < 100);
+	int decimals = decimals_for(time_us, unit);
 
 	if (unit == UNIT_HUMAN)
-		unit = UNIT_US + (time_us >= 1e3) + (time_us >= 1e6);
+		unit = natural_unit(time_us);
 	snprintf(text, 40, "%10.*f %s", decimals, time_us / units[unit].us, units[unit].name);
 	return text;
 }
@@ -188,4 +205,9 @@ static void text_finish(const struct ioburst_view *view, const struct io_audit *
 	}
 }
 
-const struct ioburst_format ioburst_text = { text_start, text_interval, text_request, text_finish };
+const struct ioburst_format ioburst_text = {
+	.start = text_start,
+	.interval = text_interval,
+	.request = text_request,
+	.finish = text_finish,
+};

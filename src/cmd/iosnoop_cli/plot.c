@@ -77,14 +77,15 @@ struct plot {
 
 static void set_backend(struct plot *plot, struct argparse *parser)
 {
-	/* matplotlib's backends for files, then those for windows. */
+	/* All but the first are matplotlib's. */
 	static const char *const names[] = { "terminal", "Agg",	  "cairo",  "pdf",     "svg",
 					     "TkAgg",	 "QtAgg", "Qt5Agg", "GTK3Agg", NULL };
-	uint32_t choice = argparse_choice(parser, names);
+	static const enum target targets[ARRAY_SIZE(names) - 1] = {
+		TO_TERMINAL, TO_FILE,	TO_FILE,   TO_FILE,  TO_FILE,
+		TO_VIEWER,   TO_VIEWER, TO_VIEWER, TO_VIEWER
+	};
 
-	plot->target = choice < 5 ? TO_FILE : TO_VIEWER;
-	if (!choice)
-		plot->target = TO_TERMINAL;
+	plot->target = targets[argparse_choice(parser, names)];
 }
 
 static void set_size(struct plot *plot, struct argparse *parser)
