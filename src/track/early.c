@@ -8,6 +8,8 @@
 
 /* So many are searched whatever their times, since those need not be in order. */
 #define ALWAYS_SEARCHED 256
+/* Takes the place of IO_EVENT_COMPLETE in a spent completion. */
+#define KIND_SPENT IO_EVENT_TICK
 
 void early_add(struct early_completions *early, const struct io_event *completion,
 	       struct error *err)
@@ -45,8 +47,32 @@ bool early_take(struct early_completions *early, const struct pending_table *tab
 	if (!first)
 		return false;
 	*completion = *first;
-	first->kind = IO_EVENT_TICK;
+	first->kind = KIND_SPENT;
 	return true;
+}
+
+void early_add_spent(struct early_completions *early, const struct io_event *completion,
+		     struct error *err)
+{
+	struct io_event spent = *completion;
+
+	spent.kind = KIND_SPENT;
+	early_add(early, &spent, err);
+}
+
+bool early_has_spent(const struct early_completions *early, const struct io_event *issue)
+{
+	for (uint64_t back = 1; back <= min_u64(early->added, EARLY_LIMIT); back++) {
+		const struct io_event *at = &early->ring[(early->added - back) % EARLY_LIMIT];
+
+		if (at->time_ns < issue->time_ns && back > ALWAYS_SEARCHED)
+			break;
+		if (at->kind == KIND_SPENT && at->time_ns == issue->time_ns &&
+		    io_dev_equal(at->dev, issue->dev) && at->type.op == issue->type.op &&
+		    at->sector == issue->sector && at->sectors == issue->sectors)
+			return true;
+	}
+	return false;
 }
 
 void early_clear(struct early_completions *early)

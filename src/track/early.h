@@ -2,6 +2,8 @@
 /*
  * The latest completions that matched no request, kept in case their issue is still to be read.
  * That happens in a file that is out of order, and wherever a coarse clock gives both one time.
+ *
+ * One that has ended a request is "spent". It is kept to recognise an issue of that same request.
  */
 #ifndef BLKSNOOP_TRACK_EARLY_H
 #define BLKSNOOP_TRACK_EARLY_H
@@ -23,6 +25,10 @@ void early_add(struct early_completions *early, const struct io_event *completio
 /* Removes the first completion of this request that is no older than its issue, if there is one. */
 bool early_take(struct early_completions *early, const struct pending_table *table,
 		const struct pending *entry, struct io_event *completion);
+void early_add_spent(struct early_completions *early, const struct io_event *completion,
+		     struct error *err);
+/* Whether a completion of this issue's time and sectors has ended a request already. */
+bool early_has_spent(const struct early_completions *early, const struct io_event *issue);
 void early_clear(struct early_completions *early);
 void early_free(struct early_completions *early);
 

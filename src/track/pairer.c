@@ -218,6 +218,8 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 		drop_stale_equal(pairer, event);
 	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
 	if (entry && unlikely(entry->finished) && entry->first_seen_ns == event->time_ns) {
+		/* The driver may refuse this issue too, which frees the completion again. */
+		pairer->last_early = *event;
 		pending_remove(&pairer->table, entry);
 		return;
 	}
@@ -227,6 +229,9 @@ static void on_issue(struct pairer *pairer, const struct io_event *event)
 		if (!entry->partial)
 			pending_mark_issued(&pairer->table, entry);
 	} else {
+		if (unlikely(pairer_hides_reissues(pairer)) && key.sectors &&
+		    early_has_spent(&pairer->early, event))
+			return;
 		pairer->bare_issue_ns = event->time_ns;
 		entry = begin(pairer, event, PENDING_ISSUED);
 		if (!entry)
@@ -321,6 +326,8 @@ static void on_complete(struct pairer *pairer, const struct io_event *event)
 		drop(pairer, entry);
 		entry = NULL;
 	}
+	if (entry && unlikely(pairer_hides_reissues(pairer)))
+		early_add_spent(&pairer->early, event, pairer->err);
 	if (entry)
 		complete(pairer, entry, event);
 	else if (!event->sectors && event->type.op != IO_FLUSH)
@@ -349,6 +356,16 @@ COLD static void requeue(struct pairer *pairer, const struct io_event *event)
 	rivals_join(&pairer->table, entry, event->time_ns);
 }
 
+/* Whether an equal of this event's request was issued at the same time, and is still in flight. */
+static bool has_issue_of_same_time(const struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_ISSUED);
+	const struct pending *oldest = pending_find(&pairer->table, &key, FIT_LONGER);
+
+	return oldest && oldest->key.sectors == key.sectors &&
+	       oldest->prev_equal->request.issued_ns == event->time_ns;
+}
+
 COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
 {
 	struct io_event *last = &pairer->last_early;
@@ -358,7 +375,7 @@ COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
 	pairer->audit.requeues++;
 	if (last->kind != IO_EVENT_ISSUE || last->time_ns != event->time_ns ||
 	    !io_dev_equal(last->dev, event->dev) || last->sector != event->sector ||
-	    last->sectors != event->sectors) {
+	    last->sectors != event->sectors || has_issue_of_same_time(pairer, event)) {
 		requeue(pairer, event);
 		return;
 	}
@@ -369,15 +386,15 @@ COLD static void on_requeue(struct pairer *pairer, const struct io_event *event)
 	last->kind = IO_EVENT_TICK;
 }
 
-void pairer_assume_requeue(struct pairer *pairer, const struct io_event *issue)
+void pairer_assume_requeue(struct pairer *pairer, const struct io_event *event)
 {
-	struct pending_key key = match_key(issue, PENDING_INSERTED);
+	struct pending_key key = match_key(event, PENDING_INSERTED);
 	struct pending *reinserted = pending_find(&pairer->table, &key, FIT_SHORTER);
 
 	/* Its way back through the queue looked like a new request. */
 	if (reinserted && reinserted->key.sectors == key.sectors)
 		pending_remove(&pairer->table, reinserted->prev_equal);
-	requeue(pairer, issue);
+	requeue(pairer, event);
 }
 
 COLD static void on_gap(struct pairer *pairer, const struct io_event *event)

@@ -64,11 +64,18 @@ struct pairer {
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
 		 struct error *err);
 void pairer_event(struct pairer *pairer, const struct io_event *event);
-/* Takes the request that this issue repeats out of the device, as its requeue would have. */
-void pairer_assume_requeue(struct pairer *pairer, const struct io_event *issue);
+/* Takes the request that this event names out of the device, as its requeue would have. */
+void pairer_assume_requeue(struct pairer *pairer, const struct io_event *event);
 /* False for a flush on a kernel that may never report its end. */
 bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry);
 struct io_audit pairer_audit(const struct pairer *pairer);
 void pairer_free(struct pairer *pairer);
+
+/* Whether a reissue can be read after its own completion, with no requeue to announce it. */
+static inline bool pairer_hides_reissues(const struct pairer *pairer)
+{
+	return pairer->clock_is_coarse && pairer->creations_seen &&
+	       !(pairer->features & TRACE_REQUEUES);
+}
 
 #endif

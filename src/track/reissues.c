@@ -17,14 +17,17 @@ enum answer {
 	UNDECIDED
 };
 
-/* The oldest request in flight that this event may be issuing again, or NULL. */
+/* The oldest request in flight that this event may issue again, or end after a reissue; or NULL. */
 static const struct pending *find_repeated(const struct pairer *pairer,
 					   const struct io_event *event)
 {
 	const struct pending *issued, *waiting;
 	struct pending_key key;
+	bool may_precede_reissue =
+		event->kind == IO_EVENT_COMPLETE && pairer_hides_reissues(pairer) && event->sectors;
 
-	if (event->kind != IO_EVENT_ISSUE || (pairer->features & TRACE_REQUEUES))
+	if ((event->kind != IO_EVENT_ISSUE && !may_precede_reissue) ||
+	    (pairer->features & TRACE_REQUEUES))
 		return NULL;
 	key = match_key(event, PENDING_ISSUED);
 	/* Those that complete at another sector cannot be counted. */
@@ -33,6 +36,8 @@ static const struct pending *find_repeated(const struct pairer *pairer,
 	issued = pending_find(&pairer->table, &key, FIT_LONGER);
 	if (!issued || issued->key.sectors != key.sectors ||
 	    !pairer_expects_completion(pairer, issued))
+		return NULL;
+	if (may_precede_reissue && issued->request.issued_ns == event->time_ns)
 		return NULL;
 	key.state = PENDING_CREATED | PENDING_INSERTED;
 	waiting = pending_find(&pairer->table, &key, FIT_SHORTER);
@@ -109,6 +114,30 @@ static enum answer look_ahead(struct reissues *reissues, bool input_ended)
 	return input_ended || reissues->count == REISSUES_EVENTS ? conclude(tally) : UNDECIDED;
 }
 
+/* Looks for an issue that equals the first held completion, and has no creation, in its tick. */
+static enum answer scan_rest_of_tick(struct reissues *reissues, bool input_ended)
+{
+	const struct io_event *completion = &reissues->held[reissues->first];
+	struct reissue_tally *tally = &reissues->tally;
+
+	for (; tally->scanned < reissues->count; tally->scanned++) {
+		const struct io_event *event =
+			&reissues->held[(reissues->first + tally->scanned) % REISSUES_EVENTS];
+
+		if (event->time_ns != completion->time_ns || event->kind == IO_EVENT_LOST ||
+		    event->kind == IO_EVENT_REQUEUE)
+			return NEW_REQUEST;
+		if (event->sector != completion->sector || event->type.op != completion->type.op ||
+		    !io_dev_equal(event->dev, completion->dev))
+			continue;
+		if (event->kind == IO_EVENT_CREATE)
+			return NEW_REQUEST;
+		if (event->kind == IO_EVENT_ISSUE && event->sectors == completion->sectors)
+			return REISSUE;
+	}
+	return input_ended || reissues->count == REISSUES_EVENTS ? NEW_REQUEST : UNDECIDED;
+}
+
 bool reissues_hold(struct reissues *reissues, const struct pairer *pairer,
 		   const struct io_event *event)
 {
@@ -139,7 +168,14 @@ const struct io_event *reissues_next(struct reissues *reissues, struct pairer *p
 		if (repeated)
 			start_tally(&reissues->tally, repeated, event, pairer->creations_seen);
 	}
-	answer = reissues->tally.scanned ? look_ahead(reissues, input_ended) : NEW_REQUEST;
+	if (!reissues->tally.scanned)
+		answer = NEW_REQUEST;
+	else if (event->kind == IO_EVENT_COMPLETE)
+		answer = scan_rest_of_tick(reissues, input_ended);
+	else if (reissues->tally.lacks_creation && pairer->clock_is_coarse)
+		answer = REISSUE; /* completions that precede their issues would spoil the count */
+	else
+		answer = look_ahead(reissues, input_ended);
 	if (answer == UNDECIDED)
 		return NULL;
 	if (answer == REISSUE)

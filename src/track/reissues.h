@@ -4,6 +4,9 @@
  *
  * An issue that equals a request in flight is either a second request or the same one again. Only
  * the completions can tell, so from such an issue on, events are held back while they are counted.
+ *
+ * Under a coarse clock a reissue can also follow its own completion. So a completion of a request
+ * from an earlier tick is held back too, until the rest of its tick has been seen.
  */
 #ifndef BLKSNOOP_TRACK_REISSUES_H
 #define BLKSNOOP_TRACK_REISSUES_H

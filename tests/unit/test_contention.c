@@ -21,6 +21,7 @@ enum hazard {
 	MISSING_REQUEUES = 1 << 3, /* they happen, and are not traced */
 	GAPS = 1 << 4,
 	LEFTOVERS = 1 << 5,
+	NO_MERGE_EVENTS = 1 << 6, /* as before Linux 5.9 */
 };
 
 struct step {
@@ -67,7 +68,8 @@ static void simulate_request(struct run *run, uint32_t id)
 		emit(run, IO_EVENT_ISSUE, now_ns, sector, sectors, id);
 		if (run->hazards & REQUEUES)
 			emit(run, IO_EVENT_REQUEUE, now_ns + 1, sector, sectors, 0);
-		now_ns += 2 + random_below(3 * NS_PER_MS);
+		now_ns +=
+			2 + random_below(run->hazards & COARSE_CLOCK ? 3 * TICK_NS : 3 * NS_PER_MS);
 	}
 	truth->issued_ns = emit(run, IO_EVENT_ISSUE, now_ns, sector, sectors, id);
 	truth->done_ns = emit(run, IO_EVENT_COMPLETE, now_ns + SERVICE_NS, sector, sectors, 0);
@@ -92,8 +94,8 @@ static struct collector *pair_run(const struct run *run)
 	static struct trace_info info;
 	struct collector *collector;
 
-	info.features = TRACE_TIMES | TRACE_INSERTS | TRACE_CREATIONS | TRACE_MERGES |
-			TRACE_FRONT_MERGES |
+	info.features = TRACE_TIMES | TRACE_INSERTS | TRACE_CREATIONS | TRACE_FRONT_MERGES |
+			(run->hazards & NO_MERGE_EVENTS ? 0U : TRACE_MERGES) |
 			(run->hazards & MISSING_REQUEUES ? 0U : TRACE_REQUEUES);
 	collector = collector_start(&info);
 	for (size_t i = 0; i < run->step_count; i++) {
@@ -130,6 +132,9 @@ static const uint32_t scenarios[] = {
 	HOT_SECTORS | COARSE_CLOCK,
 	MISSING_REQUEUES,
 	MISSING_REQUEUES | GAPS,
+	REQUEUES | HOT_SECTORS | COARSE_CLOCK,
+	MISSING_REQUEUES | COARSE_CLOCK,
+	REQUEUES | HOT_SECTORS | NO_MERGE_EVENTS,
 };
 
 START_TEST(no_reported_wait_exceeds_the_true_one)
