@@ -13,17 +13,17 @@
 #define ZONE_MAX_SECTORS (UINT64_C(1) << 24)
 
 /* A request at the key's sector that is longer only because it was mistaken for its rival. */
-static struct pending *find_mistaken(const struct pending_table *table,
-				     const struct pending_key *key)
+static struct pending *find_mistaken_for_rival(const struct pending_table *table,
+					       const struct pending_key *key)
 {
 	struct pending *entry = pending_find(table, key, FIT_LONGER);
 
 	return entry && entry->ambiguous ? entry : NULL;
 }
 
-/* Removes the requests that lie behind the survivor in the range. Returns the one that is left. */
-static struct pending *absorb_rest(struct pending_table *table, struct pending *survivor,
-				   struct pending_key range)
+/* The requests in the range were merged into one. Removes all but that one, and returns it. */
+static struct pending *remove_absorbed_requests(struct pending_table *table,
+						struct pending *survivor, struct pending_key range)
 {
 	uint64_t end = range.sector + range.sectors;
 	uint64_t next = survivor->key.sector + survivor->key.sectors;
@@ -56,14 +56,14 @@ struct pending *match_grown(struct pending_table *table, struct pending *entry,
 	if (entry && entry->key.state == PENDING_REQUEUED)
 		entry = pending_find(table, &key, FIT_SHORTER);
 	if (!entry) {
-		entry = find_mistaken(table, &key);
+		entry = find_mistaken_for_rival(table, &key);
 		if (entry)
 			return entry;
 	}
 	if (!entry && !(features & TRACE_FRONT_MERGES))
 		entry = pending_find_inside(table, &key);
 	if (entry && !(features & TRACE_MERGES))
-		entry = absorb_rest(table, entry, key);
+		entry = remove_absorbed_requests(table, entry, key);
 	return entry;
 }
 
@@ -158,7 +158,7 @@ void match_merge(struct pending_table *table, const struct io_event *event)
 			entry = created;
 	}
 	if (!entry)
-		entry = find_mistaken(table, &key);
+		entry = find_mistaken_for_rival(table, &key);
 	if (entry)
 		pending_remove(table, entry->prev_equal);
 }

@@ -11,6 +11,10 @@
  *
  * A request starts in the state of the first event that is seen of it. While CREATED or INSERTED it
  * can grow, be absorbed by another, or be requeued unissued. Lost events empty every state.
+ *
+ * A "gap" is a place where events are missing. A clock is "coarse" if it moves in ticks so long
+ * that events of one request share a time, and can be read in the wrong order. A request is
+ * "suspect" if it may have ended unseen, and "dropped" once the pairer has given up on it.
  */
 #ifndef BLKSNOOP_TRACK_PAIRER_H
 #define BLKSNOOP_TRACK_PAIRER_H
@@ -47,18 +51,18 @@ struct pairer {
 	struct pending_table table;
 	struct task_table tasks;
 	struct flushes flushes;
-	bool flushes_complete; /* before Linux 3.18 they do not */
-	uint64_t blind_until_ns;
-	bool at_gap;		 /* no event has come since the last gap */
-	uint64_t whole_until_ns; /* until then, a short completion is not taken as a partial one */
-	bool has_gaps;		 /* events may be missing at places that are not marked */
-	bool has_suspects;	 /* some issued request has been marked as suspect */
+	bool flushes_complete;	       /* before Linux 3.18 they do not */
+	uint64_t gap_until_ns;	       /* requests that start before this are ignored */
+	bool at_gap;		       /* no event has come since the last gap */
+	uint64_t no_partials_until_ns; /* after a gap, a short completion may be another's */
+	bool has_unmarked_gaps;	       /* events may be missing at places that are not marked */
+	bool has_suspects;	       /* some issued request has been marked as suspect */
 	bool issues_traced, creations_seen;
-	bool clock_is_coarse;	/* a completion was read before an issue of the same time */
-	uint64_t bare_issue_ns; /* the time of the latest issue that found no waiting request */
+	bool clock_is_coarse;	  /* a completion was read before an issue of the same time */
+	uint64_t direct_issue_ns; /* of the latest issue that found no waiting request */
 
 	struct early_completions early;
-	struct io_event last_early; /* the latest issue whose completion was read before it */
+	struct io_event last_early_issue; /* the latest that was read after its completion */
 };
 
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,

@@ -34,7 +34,7 @@ static bool is_candidate(const struct pending_key *have, const struct pending_ke
 }
 
 /* The link that points to the entry's ring, or to NULL if it has no equals. */
-static inline struct pending **find_ring(const struct pending *entry)
+static inline struct pending **find_ring_of_equals(const struct pending *entry)
 {
 	const struct pending_key *key = &entry->key;
 	struct pending **link = entry->bucket;
@@ -46,9 +46,9 @@ static inline struct pending **find_ring(const struct pending *entry)
 	return link;
 }
 
-static inline void hash_in(struct pending *entry)
+static inline void add_to_bucket(struct pending *entry)
 {
-	struct pending **link = find_ring(entry);
+	struct pending **link = find_ring_of_equals(entry);
 	struct pending *first = *link;
 
 	entry->chain = NULL;
@@ -62,9 +62,9 @@ static inline void hash_in(struct pending *entry)
 	first->prev_equal = entry;
 }
 
-static inline void hash_out(struct pending *entry)
+static inline void remove_from_bucket(struct pending *entry)
 {
-	struct pending **link = find_ring(entry);
+	struct pending **link = find_ring_of_equals(entry);
 
 	if (entry->next_equal == entry) {
 		*link = entry->chain;
@@ -78,7 +78,7 @@ static inline void hash_out(struct pending *entry)
 	}
 }
 
-static void list_in(struct pending_table *table, struct pending *entry)
+static void add_to_age_list(struct pending_table *table, struct pending *entry)
 {
 	struct pending_list *list = entry->issued ? &table->issued : &table->waiting;
 
@@ -89,7 +89,7 @@ static void list_in(struct pending_table *table, struct pending *entry)
 	list->count++;
 }
 
-static void list_out(struct pending_table *table, const struct pending *entry)
+static void remove_from_age_list(struct pending_table *table, const struct pending *entry)
 {
 	struct pending_list *list = entry->issued ? &table->issued : &table->waiting;
 
@@ -160,16 +160,16 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 	entry->partial = false;
 	entry->reported_stuck = false;
 	entry->ambiguous = false;
-	entry->finished = false;
-	hash_in(entry);
-	list_in(table, entry);
+	entry->delivered_early = false;
+	add_to_bucket(entry);
+	add_to_age_list(table, entry);
 	return entry;
 }
 
 void pending_remove(struct pending_table *table, struct pending *entry)
 {
-	hash_out(entry);
-	list_out(table, entry);
+	remove_from_bucket(entry);
+	remove_from_age_list(table, entry);
 	entry->chain = table->spare;
 	table->spare = entry;
 }
@@ -180,21 +180,21 @@ void pending_rekey(const struct pending_table *table, struct pending *entry,
 	bool stays = sector == entry->key.sector && pending_is_alone(entry);
 
 	if (!stays)
-		hash_out(entry);
+		remove_from_bucket(entry);
 	entry->key.state = (uint8_t)state;
 	entry->key.sector = sector;
 	entry->key.sectors = sectors;
 	if (stays)
 		return;
 	entry->bucket = bucket_of(table, entry->key.dev, sector);
-	hash_in(entry);
+	add_to_bucket(entry);
 }
 
 void pending_mark_issued(struct pending_table *table, struct pending *entry)
 {
-	list_out(table, entry);
+	remove_from_age_list(table, entry);
 	entry->issued = true;
-	list_in(table, entry);
+	add_to_age_list(table, entry);
 }
 
 static bool is_preferred(const struct pending *a, const struct pending *b, uint32_t sectors)

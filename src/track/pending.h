@@ -2,9 +2,12 @@
 /*
  * The table of unfinished requests.
  *
- * Events carry no request ID, so requests are found by device, operation and sector. Equal ones
- * form a ring of which only the oldest is in the hash chain, so a lookup costs the same however
- * many share a sector.
+ * Events carry no request ID, so requests are found by device, operation and sector. Those that
+ * also have the same length and state are "equals". They form a ring of which only the oldest is in
+ * the hash chain, so a lookup costs the same however many share a sector.
+ *
+ * Each request is also on one of two lists in order of age: "waiting" until its first issue, and
+ * "issued" from then on.
  */
 #ifndef BLKSNOOP_TRACK_PENDING_H
 #define BLKSNOOP_TRACK_PENDING_H
@@ -38,12 +41,12 @@ struct pending {
 	bool issued;		/* at least once; decides which list it is on */
 	bool partial;		/* some of it has completed */
 	bool reported_stuck;
-	bool finished;	   /* it was passed on already, and only its reissue is still to be read */
-	bool suspect;	   /* it may have ended without a proper completion */
-	bool ambiguous;	   /* it has had a rival, and may stand for that one */
-	bool in_sequence;  /* it was created with a flush in front */
-	bool emulated_fua; /* a flush will follow it */
-	struct io_request request; /* holds its tasks, even as a spare, until they are replaced */
+	bool delivered_early;	   /* passed on already; only its reissue is still to be read */
+	bool suspect;		   /* it may have ended without a proper completion */
+	bool ambiguous;		   /* it may have been mixed up with a rival; see rivals.h */
+	bool in_sequence;	   /* it was created with REQ_PREFLUSH */
+	bool emulated_fua;	   /* a flush will follow it */
+	struct io_request request; /* holds its tasks, even as a spare */
 };
 
 struct pending_list {

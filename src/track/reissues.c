@@ -18,8 +18,8 @@ enum answer {
 };
 
 /* The oldest request in flight that this event may issue again, or end after a reissue; or NULL. */
-static const struct pending *find_repeated(const struct pairer *pairer,
-					   const struct io_event *event)
+static const struct pending *find_maybe_reissued(const struct pairer *pairer,
+						 const struct io_event *event)
 {
 	const struct pending *issued, *waiting;
 	struct pending_key key;
@@ -77,14 +77,14 @@ static void count_if_equal(struct reissue_tally *tally, const struct pending_key
 }
 
 /* The look-ahead is over, and the issues outnumber the completions. */
-static enum answer conclude(const struct reissue_tally *tally)
+static enum answer answer_from_tally(const struct reissue_tally *tally)
 {
 	bool fell_quiet = tally->latest_ns >= tally->last_equal_ns + QUIET_NS;
 
 	return tally->lacks_creation || (tally->completions && fell_quiet) ? REISSUE : NEW_REQUEST;
 }
 
-static enum answer look_ahead(struct reissues *reissues, bool input_ended)
+static enum answer count_ahead(struct reissues *reissues, bool input_ended)
 {
 	const struct io_event *issue = &reissues->held[reissues->first];
 	struct pending_key key = match_key(issue, PENDING_ISSUED);
@@ -96,14 +96,13 @@ static enum answer look_ahead(struct reissues *reissues, bool input_ended)
 
 		if (event->kind == IO_EVENT_REQUEUE)
 			return NEW_REQUEST;
-		/* The count cannot be finished; the later start is the one that is never too early.
-		 */
+		/* The count cannot be finished. If in doubt, a reissue overstates no latency. */
 		if (event->kind == IO_EVENT_LOST)
 			return tally->lacks_creation || tally->completions == 1 ? REISSUE :
 										  NEW_REQUEST;
 		tally->latest_ns = max_u64(tally->latest_ns, event->time_ns);
 		if (event->time_ns > issue->time_ns + REISSUES_NS)
-			return conclude(tally);
+			return answer_from_tally(tally);
 		if (event->kind == IO_EVENT_ISSUE || event->kind == IO_EVENT_COMPLETE)
 			count_if_equal(tally, &key, event);
 		if (!tally->unfinished)
@@ -111,7 +110,8 @@ static enum answer look_ahead(struct reissues *reissues, bool input_ended)
 		if (tally->completions == BUSY_COMPLETIONS)
 			return tally->lacks_creation ? REISSUE : NEW_REQUEST;
 	}
-	return input_ended || reissues->count == REISSUES_EVENTS ? conclude(tally) : UNDECIDED;
+	return input_ended || reissues->count == REISSUES_EVENTS ? answer_from_tally(tally) :
+								   UNDECIDED;
 }
 
 /* Looks for an issue that equals the first held completion, and has no creation, in its tick. */
@@ -142,7 +142,7 @@ bool reissues_hold(struct reissues *reissues, const struct pairer *pairer,
 		   const struct io_event *event)
 {
 	/* A text does not outlast its batch. */
-	if ((!reissues->count && !find_repeated(pairer, event)) ||
+	if ((!reissues->count && !find_maybe_reissued(pairer, event)) ||
 	    event_has_field(event->kind, FIELD_TEXT))
 		return false;
 	if (!reissues->held)
@@ -163,7 +163,7 @@ const struct io_event *reissues_next(struct reissues *reissues, struct pairer *p
 		return NULL;
 	event = &reissues->held[reissues->first];
 	if (!reissues->tally.scanned) {
-		const struct pending *repeated = find_repeated(pairer, event);
+		const struct pending *repeated = find_maybe_reissued(pairer, event);
 
 		if (repeated)
 			start_tally(&reissues->tally, repeated, event, pairer->creations_seen);
@@ -175,7 +175,7 @@ const struct io_event *reissues_next(struct reissues *reissues, struct pairer *p
 	else if (reissues->tally.lacks_creation && pairer->clock_is_coarse)
 		answer = REISSUE; /* completions that precede their issues would spoil the count */
 	else
-		answer = look_ahead(reissues, input_ended);
+		answer = count_ahead(reissues, input_ended);
 	if (answer == UNDECIDED)
 		return NULL;
 	if (answer == REISSUE)

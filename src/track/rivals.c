@@ -36,7 +36,7 @@ static uint64_t queued_or_created_ns(const struct pending *entry)
 							     entry->request.created_ns;
 }
 
-static void retime(struct pending *entry, uint64_t created_ns, uint64_t queued_ns)
+static void set_rival_times(struct pending *entry, uint64_t created_ns, uint64_t queued_ns)
 {
 	entry->request.created_ns = created_ns;
 	entry->request.queued_ns = queued_ns;
@@ -65,9 +65,9 @@ void rivals_settle(struct pending_table *table, struct pending *entry, uint64_t 
 		rivals[kept++] = rival;
 	}
 	if (kept)
-		retime(entry, created_ns, queued_ns);
+		set_rival_times(entry, created_ns, queued_ns);
 	for (uint32_t i = 0; i < kept; i++)
-		retime(rivals[i], created_ns, queued_ns);
+		set_rival_times(rivals[i], created_ns, queued_ns);
 }
 
 struct pending *rivals_choose(struct pending *oldest, uint32_t tid)

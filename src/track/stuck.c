@@ -7,7 +7,8 @@
 struct stuck_search stuck_search_start(const struct pairer *pairer, uint64_t now_ns)
 {
 	/* If issues can be missing, a request that seems to wait may be long gone. */
-	bool sees_issues = !pairer->tasks_filtered && !pairer->has_gaps && pairer->issues_traced;
+	bool sees_issues =
+		!pairer->tasks_filtered && !pairer->has_unmarked_gaps && pairer->issues_traced;
 
 	return (struct stuck_search){
 		.pairer = pairer,
@@ -34,7 +35,7 @@ static uint64_t seek_issued(struct stuck_search *search)
 
 static bool surely_waits(const struct pairer *pairer, const struct pending *entry)
 {
-	/* A bare creation shows that a request is still there only if every merge is traced. */
+	/* One that was only created may have been absorbed, unless every merge is traced. */
 	bool was_queued = entry->request.insert_seen || (pairer->features & TRACE_MERGES);
 
 	return was_queued && entry->key.sectors && !entry->ambiguous && !entry->suspect;

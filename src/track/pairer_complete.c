@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The pairer's handling of completions: whole, partial, empty, early and unmatched. */
+#include "track/match.h"
+#include "track/pairer_internal.h"
+#include "track/stamp.h"
+
+bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry)
+{
+	return entry->key.op != IO_FLUSH || entry->request.type.text[1] == 'F' ||
+	       pairer->flushes_complete;
+}
+
+/* The flush in one of these states, if it is of the old kind that ends without an event. */
+static struct pending *find_silent_flush(const struct pairer *pairer, struct io_dev dev,
+					 uint8_t states)
+{
+	struct pending_key key = { .dev = dev, .op = IO_FLUSH, .state = states };
+	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
+
+	return entry && !pairer_expects_completion(pairer, entry) ? entry : NULL;
+}
+
+/* Kernels that do not report the end of a flush run only one at a time. */
+COLD void pairer_retire_silent_flush(struct pairer *pairer, struct io_dev dev)
+{
+	struct pending *entry = find_silent_flush(pairer, dev, PENDING_ISSUED | PENDING_REQUEUED);
+
+	if (!entry)
+		return;
+	pairer_drop_request(pairer, entry);
+	flushes_complete(&pairer->flushes, dev);
+}
+
+static inline void deliver_request(struct pairer *pairer, struct pending *entry,
+				   const struct io_event *event)
+{
+	struct io_request *request = &entry->request;
+
+	request->done_ns = event->time_ns;
+	request->latency_ns = event->time_ns - request->issued_ns;
+	request->type = event->type;
+	request->type.op = entry->key.op;
+	if (unlikely(entry->key.op == IO_FLUSH))
+		flushes_complete(&pairer->flushes, event->dev);
+	if (unlikely(entry->emulated_fua))
+		flushes_wait(&pairer->flushes, event, request->owner, !entry->in_sequence);
+	pairer->ops->request(pairer, request);
+	pending_remove(&pairer->table, entry);
+}
+
+static inline void apply_completion(struct pairer *pairer, struct pending *entry,
+				    const struct io_event *event)
+{
+	if (unlikely(entry->key.state != PENDING_ISSUED)) {
+		stamp_order_times(&entry->request);
+		pairer->ops->issue(pairer, &entry->request, true);
+	}
+	if (!entry->request.error)
+		entry->request.error = event->error;
+	if (event->sectors >= entry->key.sectors) {
+		deliver_request(pairer, entry, event);
+		return;
+	}
+	entry->partial = true;
+	pending_rekey(&pairer->table, entry, PENDING_ISSUED, entry->key.sector + event->sectors,
+		      entry->key.sectors - event->sectors);
+}
+
+COLD void pairer_take_early_completions(struct pairer *pairer, struct pending *entry,
+					const struct io_event *issue)
+{
+	struct io_event completion;
+	bool is_partial = true;
+
+	while (is_partial && early_take(&pairer->early, &pairer->table, entry, &completion)) {
+		is_partial = completion.sectors < entry->key.sectors;
+		/* Its error was counted when it went by. */
+		completion.error = 0;
+		pairer->audit.unmatched--;
+		pairer->last_early_issue = *issue;
+		pairer->clock_is_coarse |= completion.time_ns == issue->time_ns;
+		apply_completion(pairer, entry, &completion);
+	}
+}
+
+COLD static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = { event->dev, event->sector, 1, event->type.op, PENDING_ISSUED };
+	struct pending *entry =
+		event->sector ? pending_find(&pairer->table, &key, FIT_LONGER) : NULL;
+
+	/* An NVMe path that fails over ends its requests like this, and says no more. */
+	if (entry)
+		entry->suspect = pairer->has_suspects = true;
+	if (event->type.op == IO_WRITE) {
+		struct pending *flush = find_silent_flush(pairer, event->dev, PENDING_ISSUED);
+
+		flushes_end_sequence(&pairer->flushes, event->dev);
+		/* It has probably left the device, but can still pair if its completion comes. */
+		if (flush) {
+			pairer->ops->withdraw(pairer, &flush->request);
+			pending_rekey(&pairer->table, flush, PENDING_REQUEUED, 0, 0);
+		}
+	}
+	if (event->error)
+		pairer->ops->stray(pairer, event);
+}
+
+COLD static void count_unmatched_completion(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_CREATED | PENDING_INSERTED);
+	struct pending *entry;
+
+	/* Most of these belong to the tasks that were filtered out. */
+	if (pairer->tasks_filtered)
+		return;
+	/* A request can fail before it is issued. Otherwise this is some older one's end. */
+	entry = event->error ? pending_find(&pairer->table, &key, FIT_SHORTER) : NULL;
+	if (entry)
+		pending_remove(&pairer->table, entry);
+	match_suspect_waiting(&pairer->table, event);
+	pairer->audit.unmatched++;
+	early_add(&pairer->early, event, pairer->err);
+	pairer->ops->stray(pairer, event);
+}
+
+/* Whether a completion that fits this request may well be the end of something else. */
+static bool completion_is_doubtful(const struct pairer *pairer, const struct pending *entry,
+				   const struct io_event *event)
+{
+	/* Only a failure ends a requeued request; a coarse clock may have put its reissue later. */
+	if (entry->key.state == PENDING_REQUEUED)
+		return entry->key.sectors && !event->error;
+	/* It may end a shorter request, which was dropped at a gap or is still to be read. */
+	return event->sectors < entry->key.sectors &&
+	       (event->time_ns < pairer->no_partials_until_ns || pairer->clock_is_coarse);
+}
+
+void pairer_on_complete(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending *entry = match_completion(&pairer->table, event);
+
+	if (unlikely(event->type.op == IO_FLUSH))
+		pairer->flushes_complete = true;
+	if (entry && unlikely(entry->key.state == PENDING_REQUEUED) &&
+	    (!entry->issued || pairer->tasks_filtered)) {
+		/* It failed unissued, or was issued again by a task that is filtered out. */
+		pending_remove(&pairer->table, entry);
+		entry = NULL;
+	}
+	if (entry && unlikely(completion_is_doubtful(pairer, entry, event))) {
+		entry->suspect = pairer->has_suspects = true;
+		/* If that was its first part, it would stay, and lend its time to a later one. */
+		if (entry->key.state == PENDING_ISSUED &&
+		    event->time_ns < pairer->no_partials_until_ns)
+			pairer_drop_request(pairer, entry);
+		entry = NULL;
+	}
+	if (entry && unlikely(event->time_ns < entry->request.issued_ns)) {
+		/* The CPUs' clocks disagree, so its latency cannot be known. */
+		pairer_drop_request(pairer, entry);
+		entry = NULL;
+	}
+	if (entry && unlikely(pairer_hides_reissues(pairer)))
+		early_add_spent(&pairer->early, event, pairer->err);
+	if (entry)
+		apply_completion(pairer, entry, event);
+	else if (!event->sectors && event->type.op != IO_FLUSH)
+		on_empty_completion(pairer, event);
+	else
+		count_unmatched_completion(pairer, event);
+}
