@@ -5,7 +5,7 @@
 #include "base/escape.h"
 
 /* Writes up to the value, and returns where that goes. */
-static char *begin(struct json *json, const char *key)
+static char *begin_value(struct json *json, const char *key)
 {
 	char *p = outbuf_reserve(json->out);
 
@@ -19,7 +19,7 @@ static char *begin(struct json *json, const char *key)
 
 void json_open(struct json *json, const char *key, char bracket)
 {
-	char *p = begin(json, key);
+	char *p = begin_value(json, key);
 
 	*p++ = bracket;
 	outbuf_commit(json->out, p);
@@ -37,42 +37,52 @@ void json_close(struct json *json, char bracket)
 
 void json_string(struct json *json, const char *key, const char *value)
 {
-	outbuf_commit(json->out, put_text(begin(json, key), "\""));
+	outbuf_commit(json->out, put_text(begin_value(json, key), "\""));
 	escape_write(json->out, value, ESCAPE_JSON);
 	outbuf_puts(json->out, "\"");
 }
 
 void json_u64(struct json *json, const char *key, uint64_t value)
 {
-	outbuf_commit(json->out, put_u64(begin(json, key), value));
+	outbuf_commit(json->out, put_u64(begin_value(json, key), value));
 }
 
 void json_i64(struct json *json, const char *key, int64_t value)
 {
-	char *p = put_text(begin(json, key), value < 0 ? "-" : "");
+	char *p = put_text(begin_value(json, key), value < 0 ? "-" : "");
 
 	outbuf_commit(json->out, put_u64(p, value < 0 ? -(uint64_t)value : (uint64_t)value));
 }
 
 void json_bool(struct json *json, const char *key, bool value)
 {
-	outbuf_commit(json->out, put_text(begin(json, key), value ? "true" : "false"));
+	outbuf_commit(json->out, put_text(begin_value(json, key), value ? "true" : "false"));
 }
 
 void json_null(struct json *json, const char *key)
 {
-	outbuf_commit(json->out, put_text(begin(json, key), "null"));
+	outbuf_commit(json->out, put_text(begin_value(json, key), "null"));
 }
 
 void json_real(struct json *json, const char *key, double value, int decimals)
 {
-	outbuf_commit(json->out, begin(json, key));
+	outbuf_commit(json->out, begin_value(json, key));
 	outbuf_printf(json->out, "%.*f", decimals, value);
 }
 
 void json_seconds(struct json *json, const char *key, int64_t time_us)
 {
-	outbuf_commit(json->out, put_seconds(begin(json, key), time_us));
+	outbuf_commit(json->out, put_seconds(begin_value(json, key), time_us));
+}
+
+void json_ns_as_us(struct json *json, const char *key, uint64_t time_ns)
+{
+	json_u64(json, key, div_round(time_ns, NS_PER_US));
+}
+
+void json_ns_as_seconds(struct json *json, const char *key, uint64_t time_ns)
+{
+	json_seconds(json, key, (int64_t)div_round(time_ns, NS_PER_US));
 }
 
 void json_audit(struct json *json, const struct io_audit *audit)

@@ -24,6 +24,9 @@ void json_null(struct json *json, const char *key);
 void json_real(struct json *json, const char *key, double value, int decimals);
 /* Seconds, exact to the microsecond. */
 void json_seconds(struct json *json, const char *key, int64_t time_us);
+/* A length of time, rounded to microseconds. */
+void json_ns_as_us(struct json *json, const char *key, uint64_t time_ns);
+void json_ns_as_seconds(struct json *json, const char *key, uint64_t time_ns);
 void json_audit(struct json *json, const struct io_audit *audit);
 
 #endif
