@@ -4,12 +4,13 @@
 #ifndef BLKSNOOP_DIAGNOSE_MEMBERS_H
 #define BLKSNOOP_DIAGNOSE_MEMBERS_H
 
-#include "diagnose/profile.h"
+#include "diagnose/device_summary.h"
 
 /*
- * Takes the concluded profiles of all devices that did I/O, each at the start of its block. Sets
- * "slow_member" and the finding of each disk that is slow.
+ * Takes the summaries of all devices that did I/O, and their places in that array by io_dev_key().
+ * Sets "slow_member" and the finding of each disk that is slow.
  */
-void members_compare(const struct device_table *table, const struct device_states *profiles);
+void members_compare(const struct device_table *table, const struct map *index,
+		     struct device_summary *summaries);
 
 #endif

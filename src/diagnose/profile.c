@@ -3,12 +3,7 @@
 
 #include <stdlib.h>
 
-#include "model/task_table.h"
-
-/* Fewer requests than this cannot show that all is well. */
-#define ENOUGH_REQUESTS 30
-/* Several turns of the slowest platter. */
-#define SLOW_MEDIAN_NS (50 * NS_PER_MS)
+#include <string.h>
 
 void profile_issue(struct profile *profile, const struct io_request *request, bool again,
 		   const struct sizing_limits *limits, uint64_t start_ns)
@@ -53,8 +48,8 @@ static void count_error(struct profile *profile, int32_t code, bool of_query)
 }
 
 /* What the application felt is the time from creation, so stalls and ceilings go by that. */
-static void judge(struct profile *profile, const struct io_request *request,
-		  const struct owner *owner, struct error *err)
+static void track_stalls_and_backlog(struct profile *profile, const struct io_request *request,
+				     const struct owner *owner, struct error *err)
 {
 	uint64_t queue_ns = request->issued_ns - request->created_ns;
 	uint64_t total_ns = min_u64(queue_ns + request->latency_ns, request->done_ns);
@@ -104,7 +99,7 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		     io_request_data_bytes(request),
 		     io_request_latency_ns(request, IO_FROM_CREATION));
 	if (owner)
-		judge(profile, request, owner, err);
+		track_stalls_and_backlog(profile, request, owner, err);
 }
 
 void profile_stray(struct profile *profile, const struct io_event *event)
@@ -131,78 +126,28 @@ void profile_stuck(struct profile *profile, const struct io_request *request, ui
 		if (!stuck)
 			return;
 		profile->stuck = stuck;
-		stuck[profile->stuck_count] = (struct stuck_request){ *request, age_ns };
-		io_request_hold_tasks(request);
+		stuck += profile->stuck_count;
+		*stuck = (struct stuck_request){ .op = request->type.op,
+						 .sector = request->sector,
+						 .bytes = request->bytes,
+						 .age_ns = age_ns,
+						 .pid = request->owner->pid };
+		memcpy(stuck->comm, request->owner->comm, sizeof(stuck->comm));
 	}
 	profile->stuck_count++;
 }
 
-static enum finding find(const struct profile *profile)
-{
-	if (profile->stuck_count || profile->stuck_before)
-		return FINDING_STUCK;
-	if (profile->errors)
-		return FINDING_ERRORS;
-	if (profile->ceilings[0].kind != CEILING_NONE)
-		return FINDING_CEILING;
-	if (profile->stalls.count)
-		return FINDING_STALLS;
-	if (profile->requests < ENOUGH_REQUESTS)
-		return FINDING_TOO_LITTLE;
-	if (histogram_permille(&profile->latency, 500) >= SLOW_MEDIAN_NS)
-		return FINDING_SLOW;
-	return FINDING_HEALTHY;
-}
-
-#define PROFILE_HISTOGRAMS (2 * IO_OP_COUNT + 2 * SIZING_WINDOWS + 1)
-
-static void profile_histograms(struct profile *profile, struct histogram *all[PROFILE_HISTOGRAMS])
-{
-	for (uint32_t op = 0; op < IO_OP_COUNT; op++) {
-		*all++ = &profile->ops[op].device;
-		*all++ = &profile->ops[op].queue;
-	}
-	for (uint32_t i = 0; i < SIZING_WINDOWS; i++) {
-		*all++ = &profile->sizing.windows[i].operations;
-		*all++ = &profile->sizing.windows[i].bytes;
-	}
-	*all = &profile->latency;
-}
-
-void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
-		      uint64_t duration_ns, struct error *err)
-{
-	struct histogram *histograms[PROFILE_HISTOGRAMS];
-
-	for (uint32_t op = 0; op < IO_OP_COUNT; op++)
-		histogram_merge(&profile->latency, &profile->ops[op].device);
-	sizing_finish(&profile->sizing, limits, duration_ns);
-	owners_conclude(&profile->owners);
-	timeline_cover(&profile->timeline, duration_ns);
-	ceiling_find(&profile->backlog, profile->ceilings);
-	profile->finding = find(profile);
-	profile_histograms(profile, histograms);
-	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++) {
-		if (histograms[i]->out_of_memory)
-			error_no_memory(err);
-	}
-	if (profile->baseline.out_of_memory || profile->backlog.out_of_memory)
-		error_no_memory(err);
-}
-
 void profile_free(struct profile *profile)
 {
-	struct histogram *histograms[PROFILE_HISTOGRAMS];
-
-	profile_histograms(profile, histograms);
-	for (uint32_t i = 0; i < PROFILE_HISTOGRAMS; i++)
-		histogram_free(histograms[i]);
+	for (uint32_t op = 0; op < IO_OP_COUNT; op++) {
+		histogram_free(&profile->ops[op].device);
+		histogram_free(&profile->ops[op].queue);
+	}
+	sizing_free(&profile->sizing);
 	baseline_free(&profile->baseline);
 	backlog_free(&profile->backlog);
 	stalls_free(&profile->stalls);
 	owners_free(&profile->owners);
-	for (uint64_t i = 0; i < min_u64(profile->stuck_count, PROFILE_STUCK); i++)
-		io_request_release_tasks(&profile->stuck[i].request);
 	free(profile->stuck);
 }
 

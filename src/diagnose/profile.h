@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Everything that the report learns about one device, and the finding that follows from it. */
+/* Accumulates one device's requests. device_summary.h draws the figures from it, at any time. */
 #ifndef BLKSNOOP_DIAGNOSE_PROFILE_H
 #define BLKSNOOP_DIAGNOSE_PROFILE_H
 
@@ -23,27 +23,15 @@ struct op_profile {
 };
 
 struct stuck_request {
-	struct io_request request;
-	uint64_t age_ns;
-};
-
-/* A disk took "factor" times as long as "peer", in the same stack, for the same work. */
-struct slow_member {
-	double factor; /* 0 if it did not */
-	struct io_dev stack, peer;
 	enum io_op op;
+	uint64_t sector, bytes, age_ns;
+	char comm[IO_COMM_SIZE]; /* of its owner */
+	uint32_t pid;
 };
 
-/* In order of urgency. */
-enum finding {
-	FINDING_STUCK,
-	FINDING_ERRORS,
-	FINDING_SLOW_MEMBER,
-	FINDING_CEILING,
-	FINDING_STALLS,
-	FINDING_TOO_LITTLE,
-	FINDING_SLOW,
-	FINDING_HEALTHY,
+struct errno_count {
+	int32_t code;
+	uint64_t count;
 };
 
 enum agreement {
@@ -61,14 +49,11 @@ struct profile {
 	uint64_t last_done_ns;
 	uint64_t tick_ns; /* of a coarse clock; the caller keeps it up to date */
 	bool last_was_slow;
-	uint64_t strays, stray_sectors[IO_OP_COUNT];
+	uint64_t strays, stray_sectors[IO_OP_COUNT]; /* completions that ended no request */
 
 	uint64_t refused_commands; /* these are not among the errors */
 	uint64_t errors;
-	struct {
-		int32_t code;
-		uint64_t count;
-	} errnos[PROFILE_ERRNOS];
+	struct errno_count errnos[PROFILE_ERRNOS];
 
 	uint64_t stuck_before; /* since before the trace, so that no event tells of them */
 	uint64_t stuck_count;
@@ -81,12 +66,6 @@ struct profile {
 	struct backlog backlog;
 	struct sizing sizing;
 	struct op_profile ops[IO_OP_COUNT];
-
-	/* Set by profile_conclude(). */
-	struct histogram latency;   /* of all operations */
-	struct ceiling ceilings[2]; /* the main one first */
-	enum finding finding;
-	struct slow_member slow_member; /* set after that, by members_compare() */
 };
 
 /* "start_ns" is when the trace began. */
@@ -98,8 +77,6 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 void profile_stray(struct profile *profile, const struct io_event *event);
 void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
 		   struct error *err);
-void profile_conclude(struct profile *profile, const struct sizing_limits *limits,
-		      uint64_t duration_ns, struct error *err);
 void profile_free(struct profile *profile);
 
 /* Whether the sectors that were traced are those that the kernel counted for the device. */

@@ -17,7 +17,7 @@ bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone)
 	       total_ns >= min_u64(SLOW_FACTOR * baseline_ns, ALWAYS_SLOW_NS);
 }
 
-static void absorb(struct stall *into, const struct stall *from)
+static void merge_stall(struct stall *into, const struct stall *from)
 {
 	into->start_ns = min_u64(into->start_ns, from->start_ns);
 	into->end_ns = max_u64(into->end_ns, from->end_ns);
@@ -67,14 +67,14 @@ void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t tot
 
 	if (!last)
 		return;
-	absorb(last, &(struct stall){ .start_ns = done_ns - total_ns,
-				      .end_ns = done_ns,
-				      .worst_ns = total_ns,
-				      .worst_queue_ns = queue_ns,
-				      .slow_requests = 1 });
+	merge_stall(last, &(struct stall){ .start_ns = done_ns - total_ns,
+					   .end_ns = done_ns,
+					   .worst_ns = total_ns,
+					   .worst_queue_ns = queue_ns,
+					   .slow_requests = 1 });
 	/* A very slow request reaches back over earlier stalls. */
 	for (; finder->count > 1 && last->start_ns <= last[-1].end_ns + GAP_NS; last--) {
-		absorb(last - 1, last);
+		merge_stall(last - 1, last);
 		finder->count--;
 	}
 	load = history_since(&finder->history, last->start_ns, err);
@@ -85,24 +85,33 @@ void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t tot
 	last->top = name_tally_top(load);
 }
 
-const struct stall *stalls_worst(const struct stall_finder *finder)
+void stalls_summarize(const struct stall_finder *finder, uint64_t start_ns,
+		      struct stalls_summary *summary, struct error *err)
 {
-	const struct stall *worst = NULL;
-
+	*summary = (struct stalls_summary){ 0 };
+	if (finder->count)
+		summary->list = alloc_zeroed(finder->count, sizeof(*summary->list), err);
+	if (!summary->list)
+		return;
+	summary->listed = finder->count;
+	summary->count = finder->count + finder->left_out;
+	summary->total_ns = finder->left_out_ns;
 	for (uint32_t i = 0; i < finder->count; i++) {
-		if (!worst || finder->stalls[i].worst_ns > worst->worst_ns)
-			worst = &finder->stalls[i];
+		const struct stall *stall = &finder->stalls[i];
+
+		summary->list[i] = (struct stall_summary){
+			.start_ns = stall->start_ns,
+			.offset_ns = sub_or_zero(stall->start_ns, start_ns),
+			.length_ns = stall->end_ns - stall->start_ns,
+			.worst_ns = stall->worst_ns,
+			.worst_queue_ns = stall->worst_queue_ns,
+			.slow_requests = stall->slow_requests,
+			.top = owner_summarize(&stall->top, stall->requests, stall->bytes),
+		};
+		summary->total_ns += summary->list[i].length_ns;
+		if (stall->worst_ns > summary->list[summary->worst].worst_ns)
+			summary->worst = i;
 	}
-	return worst;
-}
-
-uint64_t stalls_total_ns(const struct stall_finder *finder)
-{
-	uint64_t total_ns = finder->left_out_ns;
-
-	for (uint32_t i = 0; i < finder->count; i++)
-		total_ns += finder->stalls[i].end_ns - finder->stalls[i].start_ns;
-	return total_ns;
 }
 
 void stalls_free(struct stall_finder *finder)

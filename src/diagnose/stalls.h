@@ -24,6 +24,21 @@ struct stall_finder {
 	struct history history; /* the caller adds every completion */
 };
 
+struct stall_summary {
+	uint64_t start_ns;
+	uint64_t offset_ns; /* the same, from the start of the trace */
+	uint64_t length_ns;
+	uint64_t worst_ns, worst_queue_ns, slow_requests;
+	struct owner_summary top;
+};
+
+struct stalls_summary {
+	uint64_t count, total_ns;   /* with those that are left out of the list */
+	struct stall_summary *list; /* in time order; the caller frees it */
+	uint32_t listed;
+	uint32_t worst; /* the index of the one with the slowest request */
+};
+
 /* One request that is slow "alone", with none beside or just before it, must be slower to count. */
 bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone);
 
@@ -31,9 +46,9 @@ bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone);
 void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t total_ns,
 		     uint64_t queue_ns, struct error *err);
 
-/* The one with the slowest request, or NULL. */
-const struct stall *stalls_worst(const struct stall_finder *finder);
-uint64_t stalls_total_ns(const struct stall_finder *finder);
+/* "start_ns" is when the trace began. */
+void stalls_summarize(const struct stall_finder *finder, uint64_t start_ns,
+		      struct stalls_summary *summary, struct error *err);
 void stalls_free(struct stall_finder *finder);
 
 #endif

@@ -2,6 +2,7 @@
 #include "stats/heat.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/digits.h"
 
@@ -78,7 +79,7 @@ static int add_to_cell(struct map *cells, uint64_t key, uint32_t count, struct e
 	return map_put(cells, key, (uint32_t)sum, err);
 }
 
-static int widen(struct heat_grid *grid, struct error *err)
+static int widen_columns(struct heat_grid *grid, struct error *err)
 {
 	struct map wider = { 0 };
 
@@ -104,7 +105,7 @@ static uint64_t columns_at(const struct heat_grid *grid, int64_t width_us)
 	       (uint64_t)floor_div(grid->first_us, width_us) + 1;
 }
 
-static int refuse(const struct heat_grid *grid, bool blame_x, struct error *err)
+static int refuse_too_many_cells(const struct heat_grid *grid, bool blame_x, struct error *err)
 {
 	uint64_t span = blame_x ? (uint64_t)grid->last_us - (uint64_t)grid->first_us :
 				  mul_div(grid->top_row, grid->options.y_interval_ns, 1);
@@ -124,7 +125,7 @@ static bool is_far_out(const struct heat_grid *grid)
 }
 
 /* The range has grown. */
-COLD static int refit(struct heat_grid *grid, struct error *err)
+COLD static int refit_grid(struct heat_grid *grid, struct error *err)
 {
 	uint64_t rows = grid->options.y_interval_ns ? grid->top_row + 1 : LOG_ROWS / 3;
 	uint64_t columns = FINE_COLUMNS / 10;
@@ -132,15 +133,15 @@ COLD static int refit(struct heat_grid *grid, struct error *err)
 	if (grid->options.x_interval_us) {
 		columns = columns_at(grid, grid->width_us);
 		if (is_far_out(grid))
-			return refuse(grid, true, err);
+			return refuse_too_many_cells(grid, true, err);
 	}
 	while (!grid->options.x_interval_us &&
 	       (columns_at(grid, grid->width_us) > FINE_COLUMNS || is_far_out(grid))) {
-		if (widen(grid, err))
+		if (widen_columns(grid, err))
 			return -1;
 	}
 	if (columns > HEAT_CELLS_MAX / rows / grid->options.panel_count)
-		return refuse(grid, columns > rows, err);
+		return refuse_too_many_cells(grid, columns > rows, err);
 	return 0;
 }
 
@@ -160,7 +161,7 @@ int heat_grid_init(struct heat_grid *grid, const struct heat_options *options, s
 			(uint32_t)min_u64((options->y_max_ns - 1) / *step_ns + 1, HEAT_CELLS_MAX);
 		grid->top_row = grid->overflow_row;
 	}
-	return refit(grid, err);
+	return refit_grid(grid, err);
 }
 
 static uint32_t row_of(const struct heat_grid *grid, uint64_t latency_ns)
@@ -186,7 +187,7 @@ int heat_grid_add(struct heat_grid *grid, uint32_t panels, int64_t time_us, uint
 		grid->first_us = time_us < grid->first_us ? time_us : grid->first_us;
 		grid->last_us = time_us > grid->last_us ? time_us : grid->last_us;
 		grid->top_row = row > grid->top_row ? row : grid->top_row;
-		if (refit(grid, err))
+		if (refit_grid(grid, err))
 			return -1;
 	}
 	grid->has_data = true;
@@ -208,7 +209,22 @@ int heat_grid_add(struct heat_grid *grid, uint32_t panels, int64_t time_us, uint
 int heat_grid_extend(struct heat_grid *grid, int64_t time_us, struct error *err)
 {
 	grid->last_us = time_us - 1 > grid->last_us ? time_us - 1 : grid->last_us;
-	return refit(grid, err);
+	return refit_grid(grid, err);
+}
+
+int heat_grid_copy(struct heat_grid *copy, const struct heat_grid *grid, struct error *err)
+{
+	*copy = *grid;
+	copy->cells = (struct map){ 0 };
+	if (!grid->cells.size)
+		return 0;
+	copy->cells.slots = alloc_zeroed(grid->cells.size, sizeof(struct map_slot), err);
+	if (!copy->cells.slots)
+		return -1;
+	memcpy(copy->cells.slots, grid->cells.slots, grid->cells.size * sizeof(struct map_slot));
+	copy->cells.size = grid->cells.size;
+	copy->cells.count = grid->cells.count;
+	return 0;
 }
 
 void heat_grid_free(struct heat_grid *grid)

@@ -56,6 +56,8 @@ int heat_grid_add(struct heat_grid *grid, uint32_t panels, int64_t time_us, uint
 		  struct error *err);
 /* Makes the time axis reach at least this far. */
 int heat_grid_extend(struct heat_grid *grid, int64_t time_us, struct error *err);
+/* The copy must be freed, even after a failure. */
+int heat_grid_copy(struct heat_grid *copy, const struct heat_grid *grid, struct error *err);
 void heat_grid_free(struct heat_grid *grid);
 
 /* The limits apply to the axes whose bins were not given. */

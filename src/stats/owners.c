@@ -25,8 +25,8 @@ static struct owner owner_of(const struct io_request *request)
 	return owner;
 }
 
-static struct owner *find_by_name(struct owners *owners, const struct owner *wanted,
-				  struct error *err)
+static struct owner *owner_by_name(struct owners *owners, const struct owner *wanted,
+				   struct error *err)
 {
 	struct owner *owner;
 
@@ -40,8 +40,8 @@ static struct owner *find_by_name(struct owners *owners, const struct owner *wan
 	return owner;
 }
 
-static struct owner *find_or_add(struct owners *owners, const struct io_request *request,
-				 struct error *err)
+static struct owner *find_or_add_owner(struct owners *owners, const struct io_request *request,
+				       struct error *err)
 {
 	struct owner wanted = owner_of(request), *first;
 	uint64_t task_key = hash_bytes(wanted.hitter.key, &wanted.pid, sizeof(wanted.pid));
@@ -50,7 +50,7 @@ static struct owner *find_or_add(struct owners *owners, const struct io_request 
 	if (index != MAP_MISSING)
 		return &owners->first[index];
 	if (owners->first_count == OWNERS_BY_PID)
-		return find_by_name(owners, &wanted, err);
+		return owner_by_name(owners, &wanted, err);
 	first = alloc_grow(owners->first, owners->first_count, sizeof(*first), err);
 	if (!first)
 		return NULL;
@@ -69,7 +69,7 @@ const struct owner *owners_add(struct owners *owners, const struct io_request *r
 
 	if (!owners->last || owners->last_was_write != is_write ||
 	    memcmp(&owners->last_task, request->owner, sizeof(owners->last_task)) != 0) {
-		owners->last = find_or_add(owners, request, err);
+		owners->last = find_or_add_owner(owners, request, err);
 		owners->last_task = *request->owner;
 		owners->last_was_write = is_write;
 		if (!owners->last)
@@ -88,51 +88,70 @@ static uint32_t named_count(const struct owners *owners)
 	return owners->first_count + owners->later.count;
 }
 
-/* After the last that has a name comes "(others)". */
 static const struct owner *owner_at(const struct owners *owners, uint32_t index)
 {
 	if (index < owners->first_count)
 		return &owners->first[index];
-	if (index < named_count(owners))
-		return hitters_at(&owners->later, index - owners->first_count);
-	return &owners->others;
+	return hitters_at(&owners->later, index - owners->first_count);
 }
 
-void owners_conclude(struct owners *owners)
+struct owner_summary owner_summarize(const struct owner *owner, uint64_t all_requests,
+				     uint64_t all_bytes)
 {
-	owners->others = (struct owner){ .comm = "(others)",
-					 .requests = owners->requests,
-					 .bytes = owners->bytes };
+	struct owner_summary summary = {
+		.pid = owner->pid,
+		.is_writeback = owner->is_writeback,
+		.requests = { owner->requests, all_requests },
+		.bytes = { owner->bytes, all_bytes },
+	};
+
+	memcpy(summary.comm, owner->comm, sizeof(summary.comm));
+	return summary;
+}
+
+static double owner_score(const struct owner_summary *owner)
+{
+	return load_score(owner->requests.part, owner->requests.whole, owner->bytes.part,
+			  owner->bytes.whole);
+}
+
+/* Among equals, the one that came first stays ahead. */
+static void insert_by_score(struct owners_summary *summary, struct owner_summary owner)
+{
+	uint32_t at = summary->listed;
+
+	for (; at && owner_score(&summary->list[at - 1]) < owner_score(&owner); at--) {
+		if (at < OWNERS_LISTED)
+			summary->list[at] = summary->list[at - 1];
+	}
+	if (at < OWNERS_LISTED)
+		summary->list[at] = owner;
+	summary->listed += summary->listed < OWNERS_LISTED;
+}
+
+void owners_summarize(const struct owners *owners, struct owners_summary *summary,
+		      struct error *err)
+{
+	struct owner others = { .comm = "(others)",
+				.requests = owners->requests,
+				.bytes = owners->bytes };
+
+	*summary = (struct owners_summary){ .count = named_count(owners) };
+	summary->list = alloc_zeroed((size_t)min_u64(summary->count + 1, OWNERS_LISTED),
+				     sizeof(*summary->list), err);
+	if (!summary->list)
+		return;
 	for (uint32_t i = 0; i < named_count(owners); i++) {
-		owners->others.requests -= owner_at(owners, i)->requests;
-		owners->others.bytes -= owner_at(owners, i)->bytes;
-	}
-	owners->count =
-		owners->others.requests ? OWNERS_BY_PID + OWNERS_BY_NAME + 1 : named_count(owners);
-}
-
-static double score(const struct owners *owners, const struct owner *owner)
-{
-	return load_score(owner->requests, owners->requests, owner->bytes, owners->bytes);
-}
-
-uint32_t owners_rank(const struct owners *owners, const struct owner **top, uint32_t most)
-{
-	uint32_t count = 0;
-
-	for (uint32_t i = 0; i < named_count(owners) + (owners->others.requests > 0); i++) {
 		const struct owner *owner = owner_at(owners, i);
-		uint32_t at = count;
 
-		for (; at && score(owners, top[at - 1]) < score(owners, owner); at--) {
-			if (at < most)
-				top[at] = top[at - 1];
-		}
-		if (at < most)
-			top[at] = owner;
-		count += count < most;
+		insert_by_score(summary, owner_summarize(owner, owners->requests, owners->bytes));
+		others.requests -= owner->requests;
+		others.bytes -= owner->bytes;
 	}
-	return count;
+	if (others.requests) {
+		insert_by_score(summary, owner_summarize(&others, owners->requests, owners->bytes));
+		summary->count = OWNERS_BY_PID + OWNERS_BY_NAME + 1;
+	}
 }
 
 void owners_free(struct owners *owners)

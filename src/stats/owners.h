@@ -10,9 +10,11 @@
 
 #include "model/request.h"
 #include "stats/hitters.h"
+#include "stats/ratio.h"
 
 #define OWNERS_BY_PID 2048
 #define OWNERS_BY_NAME 2048
+#define OWNERS_LISTED 256
 
 struct owner {
 	struct hitter hitter; /* the key stands for the name alone */
@@ -34,18 +36,28 @@ struct owners {
 	struct io_task last_task;
 	bool last_was_write;
 	struct owner *last;
+};
 
-	/* Set by owners_conclude(). */
-	struct owner others;
+struct owner_summary {
+	char comm[IO_COMM_SIZE];
+	uint32_t pid; /* 0 where it stands for many tasks */
+	bool is_writeback;
+	struct ratio requests, bytes; /* its own, out of everyone's */
+};
+
+struct owners_summary {
 	uint32_t count; /* beyond both limits, one more than those */
+	uint32_t listed;
+	struct owner_summary *list; /* the largest first, by load_score(); the caller frees it */
 };
 
 /* Counts the request. Returns its owner, valid until the next call, or NULL with err set. */
 const struct owner *owners_add(struct owners *owners, const struct io_request *request,
 			       struct error *err);
-void owners_conclude(struct owners *owners);
-/* Fills in the largest by their share of requests plus their share of bytes. Returns how many. */
-uint32_t owners_rank(const struct owners *owners, const struct owner **top, uint32_t most);
+void owners_summarize(const struct owners *owners, struct owners_summary *summary,
+		      struct error *err);
+struct owner_summary owner_summarize(const struct owner *owner, uint64_t all_requests,
+				     uint64_t all_bytes);
 void owners_free(struct owners *owners);
 
 /* Decides whom a summary keeps: many small requests must weigh, as a few large ones do. */

@@ -1,7 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stats/sizing.h"
 
-const uint32_t sizing_window_steps[SIZING_WINDOWS] = { 1, 10, SIZING_SLOTS };
+/* The length of each window, in steps. */
+static const uint32_t sizing_window_steps[SIZING_WINDOWS] = { 1, 10, SIZING_SLOTS };
+
+/* Turns what a window held into a rate for each second. */
+static uint64_t sizing_rate(uint32_t window, uint64_t amount)
+{
+	return amount * (SIZING_SLOTS / sizing_window_steps[window]);
+}
 
 /* Ends "times" steps at once. It may be more than 1 only when all windows are empty. */
 static void end_step(struct sizing *sizing, const struct sizing_limits *limits, uint64_t times)
@@ -39,9 +46,50 @@ void sizing_advance(struct sizing *sizing, const struct sizing_limits *limits, u
 	sizing->step_end_ns = (sizing->steps + 1) * SIZING_STEP_NS;
 }
 
-void sizing_finish(struct sizing *sizing, const struct sizing_limits *limits, uint64_t time_ns)
+static void copy_sizing(struct sizing *copy, const struct sizing *sizing)
 {
-	sizing_advance(sizing, limits, time_ns);
-	if (sizing->current.operations)
-		end_step(sizing, limits, 1);
+	*copy = *sizing;
+	for (uint32_t i = 0; i < SIZING_WINDOWS; i++) {
+		struct sizing_window *window = &copy->windows[i];
+
+		window->operations = window->bytes = (struct histogram){ 0 };
+		histogram_merge(&window->operations, &sizing->windows[i].operations);
+		histogram_merge(&window->bytes, &sizing->windows[i].bytes);
+	}
+}
+
+void sizing_summarize(const struct sizing *sizing, const struct sizing_limits *limits,
+		      uint64_t time_ns, struct sizing_summary *summary, struct error *err)
+{
+	struct sizing ended;
+
+	copy_sizing(&ended, sizing);
+	sizing_advance(&ended, limits, time_ns);
+	if (ended.current.operations)
+		end_step(&ended, limits, 1);
+	*summary = (struct sizing_summary){ 0 };
+	for (uint32_t i = 0; i < SIZING_WINDOWS && ended.windows[i].bytes.count; i++) {
+		const struct sizing_window *window = &ended.windows[i];
+
+		summary->windows[summary->count++] = (struct window_summary){
+			.length_ns = sizing_window_steps[i] * SIZING_STEP_NS,
+			.peak_iops = sizing_rate(i, window->operations.max),
+			.p99_iops = sizing_rate(i, histogram_permille(&window->operations, 990)),
+			.peak_bytes_per_s = sizing_rate(i, window->bytes.max),
+			.p99_bytes_per_s = sizing_rate(i, histogram_permille(&window->bytes, 990)),
+			.above_iops_ns = window->above_iops_ns,
+			.above_bandwidth_ns = window->above_bandwidth_ns,
+		};
+		if (window->operations.out_of_memory || window->bytes.out_of_memory)
+			error_no_memory(err);
+	}
+	sizing_free(&ended);
+}
+
+void sizing_free(struct sizing *sizing)
+{
+	for (uint32_t i = 0; i < SIZING_WINDOWS; i++) {
+		histogram_free(&sizing->windows[i].operations);
+		histogram_free(&sizing->windows[i].bytes);
+	}
 }

@@ -35,13 +35,23 @@ struct sizing {
 	struct sizing_window windows[SIZING_WINDOWS];
 };
 
-/* The length of each window, in steps. */
-extern const uint32_t sizing_window_steps[SIZING_WINDOWS];
+struct window_summary {
+	uint64_t length_ns;
+	uint64_t peak_iops, p99_iops, peak_bytes_per_s, p99_bytes_per_s;
+	uint64_t above_iops_ns, above_bandwidth_ns;
+};
+
+struct sizing_summary {
+	struct window_summary windows[SIZING_WINDOWS]; /* the shortest first */
+	uint32_t count; /* the rest are longer than the trace, and have only zeros */
+};
 
 /* Times count from the start of the trace. */
 void sizing_advance(struct sizing *sizing, const struct sizing_limits *limits, uint64_t time_ns);
 /* Counts the last step too, which is not whole. */
-void sizing_finish(struct sizing *sizing, const struct sizing_limits *limits, uint64_t time_ns);
+void sizing_summarize(const struct sizing *sizing, const struct sizing_limits *limits,
+		      uint64_t time_ns, struct sizing_summary *summary, struct error *err);
+void sizing_free(struct sizing *sizing);
 
 static inline void sizing_add(struct sizing *sizing, const struct sizing_limits *limits,
 			      uint64_t time_ns, uint64_t bytes)
@@ -51,12 +61,6 @@ static inline void sizing_add(struct sizing *sizing, const struct sizing_limits 
 	sizing->current.operations +=
 		limits->operation_bytes && bytes ? (bytes - 1) / limits->operation_bytes + 1 : 1;
 	sizing->current.bytes += bytes;
-}
-
-/* Turns what a window held into a rate for each second. */
-static inline uint64_t sizing_rate(uint32_t window, uint64_t amount)
-{
-	return amount * (SIZING_SLOTS / sizing_window_steps[window]);
 }
 
 #endif

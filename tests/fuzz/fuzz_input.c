@@ -105,11 +105,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		print_rows(path, null);
 	report_init(&report);
 	source = size % 2 ? NULL : replay(path, &report.sink, &err);
-	if (report.devices) {
-		report_write_text(&report, &out, true);
-		report_write_json(&report, &out);
+	if (report.summary.devices && !err.failed) {
+		report_write_text(&report.summary, &out, true);
+		report_write_json(&report.summary, &out);
 		if (report.wants_heat)
-			report_write_html(&report, &out, &err);
+			report_write_html(&report.summary, &out, &err);
 	}
 	report_free(&report);
 	source_close(source);

@@ -111,7 +111,7 @@ static int by_time(const void *a, const void *b)
 
 static struct report report;
 
-static const struct profile *diagnose(void)
+static const struct device_summary *diagnose(void)
 {
 	static const struct trace_info info = { .features = TRACE_TIMES | TRACE_CREATIONS };
 	static struct pipeline pipeline;
@@ -128,9 +128,9 @@ static const struct profile *diagnose(void)
 	}
 	pipeline_finish(&pipeline);
 	assert_no_error(err);
-	ck_assert_uint_eq(report.devices[0]->profile.requests, run.count / 3);
-	ck_assert_uint_eq(report.devices[0]->profile.creations_seen, run.count / 3);
-	return &report.devices[0]->profile;
+	ck_assert_uint_eq(report.summary.devices[0].requests, run.count / 3);
+	ck_assert_uint_eq(report.summary.devices[0].creations_seen, run.count / 3);
+	return &report.summary.devices[0];
 }
 
 static void assert_near(double got, double want)
@@ -138,12 +138,12 @@ static void assert_near(double got, double want)
 	ck_assert_msg(fabs(got / want - 1) <= 0.03, "%g is not within 3%% of %g", got, want);
 }
 
-static void assert_stall_owners(const struct profile *profile, const char *first,
+static void assert_stall_owners(const struct device_summary *device, const char *first,
 				const char *second)
 {
-	const struct stall *stalls = profile->stalls.stalls;
+	const struct stall_summary *stalls = device->stalls.list;
 
-	ck_assert_uint_eq(profile->stalls.count, 2);
+	ck_assert_uint_eq(device->stalls.count, 2);
 	ck_assert_str_eq(stalls[0].top.comm, first);
 	ck_assert_str_eq(stalls[1].top.comm, second);
 }
@@ -168,33 +168,33 @@ static const struct disk buckets[] = {
 
 START_TEST(finds_an_iops_ceiling)
 {
-	const struct profile *profile;
+	const struct device_summary *device;
 
 	begin(buckets[_i / 2], _i);
 	run.waits_in_queue = _i % 2;
 	flood_twice(2 * run.disk.iops, 2 * run.disk.iops, run.disk.iops > 1000 ? 256 : 32, 64);
-	profile = diagnose();
-	ck_assert_int_eq(profile->ceilings[0].kind, CEILING_IOPS);
-	assert_near(profile->ceilings[0].iops, run.disk.iops);
-	ck_assert_int_eq(profile->ceilings[1].kind, CEILING_NONE);
-	ck_assert_double_eq(profile->ceilings[0].before_iops, 0);
-	assert_stall_owners(profile, "task2", "task3");
+	device = diagnose();
+	ck_assert_int_eq(device->ceilings[0].kind, CEILING_IOPS);
+	assert_near(device->ceilings[0].iops, run.disk.iops);
+	ck_assert_int_eq(device->ceilings[1].kind, CEILING_NONE);
+	ck_assert_double_eq(device->ceilings[0].before_iops, 0);
+	assert_stall_owners(device, "task2", "task3");
 }
 END_TEST
 
 START_TEST(finds_a_bandwidth_ceiling)
 {
 	struct disk disk = buckets[_i];
-	const struct profile *profile;
+	const struct device_summary *device;
 
 	disk.bytes_per_s = disk.iops * 8192;
 	disk.iops = 0;
 	begin(disk, _i);
 	flood_twice(2 * buckets[_i].iops, buckets[_i].iops / 2, buckets[_i].iops > 1000 ? 256 : 32,
 		    32);
-	profile = diagnose();
-	ck_assert_int_eq(profile->ceilings[0].kind, CEILING_BANDWIDTH);
-	assert_near(profile->ceilings[0].bytes_per_s, disk.bytes_per_s);
+	device = diagnose();
+	ck_assert_int_eq(device->ceilings[0].kind, CEILING_BANDWIDTH);
+	assert_near(device->ceilings[0].bytes_per_s, disk.bytes_per_s);
 }
 END_TEST
 
@@ -202,32 +202,32 @@ START_TEST(one_size_cannot_tell_but_a_mix_can)
 {
 	static const enum ceiling_kind kinds[] = { CEILING_EITHER, CEILING_IOPS,
 						   CEILING_BANDWIDTH };
-	const struct profile *profile;
+	const struct device_summary *device;
 
 	begin((struct disk){ _i < 2 ? 800 : 0, _i < 2 ? 0 : 800 * 34816, 0.1, 0, 0.4 * MS, 0.3 },
 	      _i);
 	offer((struct phase){ 1, "R", 50, 2, 4, 4, 4 });
 	offer((struct phase){ 2, "R", 2000, 6, 64, 4, _i ? 64 : 4 });
-	profile = diagnose();
-	ck_assert_int_eq(profile->ceilings[0].kind, kinds[_i]);
+	device = diagnose();
+	ck_assert_int_eq(device->ceilings[0].kind, kinds[_i]);
 	if (_i < 2)
-		assert_near(profile->ceilings[0].iops, 800);
+		assert_near(device->ceilings[0].iops, 800);
 	else
-		assert_near(profile->ceilings[0].bytes_per_s, 800 * 34816);
+		assert_near(device->ceilings[0].bytes_per_s, 800 * 34816);
 }
 END_TEST
 
 START_TEST(a_slow_disk_with_nothing_waiting_is_healthy)
 {
 	static const double offered[] = { 20, 60, 600, 2000 };
-	const struct profile *profile;
+	const struct device_summary *device;
 
 	begin((struct disk){ .latency_ns = 12 * MS, .noise = 0.4 }, _i);
 	offer((struct phase){ 1, "R", 20, 1, 64, 4, 4 });
 	offer((struct phase){ 1, "R", offered[_i], 20, 64, 4, 64 });
-	profile = diagnose();
-	ck_assert_int_eq(profile->ceilings[0].kind, CEILING_NONE);
-	ck_assert_int_eq(profile->finding, FINDING_HEALTHY);
+	device = diagnose();
+	ck_assert_int_eq(device->ceilings[0].kind, CEILING_NONE);
+	ck_assert_int_eq(device->finding, FINDING_HEALTHY);
 }
 END_TEST
 
@@ -241,15 +241,15 @@ END_TEST
 
 START_TEST(a_lasting_slowdown_is_one_long_stall)
 {
-	const struct profile *profile;
+	const struct device_summary *device;
 
 	begin((struct disk){ .latency_ns = 0.3 * MS, .noise = 0.1 }, 0);
 	offer((struct phase){ 1, "R", 1000, 5, 1, 4, 4 });
 	run.disk.latency_ns = 40 * MS;
 	offer((struct phase){ 2, _i ? "W" : "R", 1000, 30, 1, 4, 4 });
-	profile = diagnose();
-	ck_assert(profile->finding == FINDING_STALLS && profile->stalls.count == 1);
-	assert_near((double)stalls_total_ns(&profile->stalls), 30 * SECOND);
+	device = diagnose();
+	ck_assert(device->finding == FINDING_STALLS && device->stalls.count == 1);
+	assert_near((double)device->stalls.total_ns, 30 * SECOND);
 }
 END_TEST
 
@@ -406,7 +406,7 @@ END_TEST
 
 START_TEST(a_long_hold_stays_in_bounds)
 {
-	const struct profile *profile;
+	const struct device_summary *device;
 
 	begin((struct disk){ 100, 0, 0.1, 0, MS, 0.2 }, 0);
 	offer((struct phase){ 1, "R", 10, 2, 1, 4, 4 });
@@ -414,25 +414,25 @@ START_TEST(a_long_hold_stays_in_bounds)
 		offer((struct phase){ 2, "R", 300, 3, 16, 4, 4 });
 		offer((struct phase){ 1, "R", 5, 1.5, 1, 4, 4 });
 	}
-	profile = diagnose();
-	assert_near(profile->ceilings[0].iops, 100);
-	ck_assert_uint_gt(profile->backlog.thinning, 0);
-	ck_assert_double_eq_tol((double)profile->ceilings[0].held_ns, 850 * SECOND, 80 * SECOND);
-	ck_assert_uint_eq(profile->stalls.count, STALLS_KEPT);
-	ck_assert_uint_eq(profile->stalls.count + profile->stalls.left_out, 300);
+	device = diagnose();
+	assert_near(device->ceilings[0].iops, 100);
+	ck_assert_uint_gt(((struct profile *)report.states.blocks[0])->backlog.thinning, 0);
+	ck_assert_double_eq_tol((double)device->ceilings[0].held_ns, 850 * SECOND, 80 * SECOND);
+	ck_assert_uint_eq(device->stalls.listed, STALLS_KEPT);
+	ck_assert_uint_eq(device->stalls.count, 300);
 }
 END_TEST
 
 START_TEST(sizing_counts_volume_operations)
 {
-	const struct sizing_window *windows;
+	const struct window_summary *windows;
 
 	begin((struct disk){ .latency_ns = MS }, 0);
 	report.limits = (struct sizing_limits){ 250, _i ? 50 * MIB : 100 * MIB, 256 * KIB };
 	offer((struct phase){ 1, "W", 100, 5, 8, 516, 516 });
 	windows = diagnose()->sizing.windows;
-	ck_assert_uint_eq(windows[2].operations.max, 300);
-	ck_assert_uint_eq(windows[2].bytes.max, 51600 * KIB);
+	ck_assert_uint_eq(windows[2].peak_iops, 300);
+	ck_assert_uint_eq(windows[2].peak_bytes_per_s, 51600 * KIB);
 	ck_assert_uint_eq(windows[0].above_iops_ns, 5 * NS_PER_S);
 	ck_assert_uint_eq(windows[0].above_bandwidth_ns, _i ? 5 * NS_PER_S : 0);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which member of a stack is called slow, and above all when none is. */
+#include "cmd/report/report.h"
 #include "cmd/report/verdict.h"
 #include "harness.h"
 
@@ -93,7 +94,7 @@ START_TEST(only_the_same_work_is_compared)
 	struct report report = { 0 };
 	struct error err = { 0 };
 	struct device *md0 = device_table_add(&info.devices, (struct io_dev){ 9, 0 }, "md0", &err);
-	const struct profile *first;
+	const struct device_summary *first;
 	struct prose verdict;
 
 	device_table_add(&info.devices, sda, "sda", &err);
@@ -108,11 +109,11 @@ START_TEST(only_the_same_work_is_compared)
 	report.sink.ops->finish(&report.sink, &(struct io_audit){ 0 });
 	assert_no_error(err);
 
-	first = &report.devices[0]->profile;
-	verdict = verdict_prose(&report, first);
+	first = &report.summary.devices[0];
+	verdict = verdict_prose(&report.summary, first);
 	ck_assert_msg((first->slow_member.factor > 0) == (cases[_i].verdict != NULL), "%s: %s",
 		      cases[_i].name, verdict.text);
-	ck_assert_msg(report.devices[1]->profile.slow_member.factor <= 0, "%s", cases[_i].name);
+	ck_assert_msg(report.summary.devices[1].slow_member.factor <= 0, "%s", cases[_i].name);
 	if (cases[_i].verdict) {
 		assert_contains(verdict.text, cases[_i].verdict);
 		ck_assert_str_eq(finding_name(first->finding), "slow");

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The sink that profiles each device, and what the report's three forms share. */
+/* The sink that profiles each device. Any command can run it, and take summaries from it. */
 #ifndef BLKSNOOP_CMD_REPORT_REPORT_H
 #define BLKSNOOP_CMD_REPORT_REPORT_H
 
-#include "base/outbuf.h"
-#include "diagnose/profile.h"
+#include "cmd/report/summary.h"
 #include "model/sink.h"
-#include "stats/heat.h"
 
 struct report_device {
 	struct profile profile; /* first, since it starts with the device number */
@@ -21,30 +19,23 @@ struct report {
 	bool wants_heat;
 	struct device_states states;
 
-	/* Set when the trace ends. */
-	struct report_device **devices; /* the most urgent first */
-	uint32_t device_count;
-	struct io_audit audit;
-	uint64_t duration_ns;
+	struct report_summary summary; /* taken when the trace ends */
 };
 
 /* The caller has zeroed it and set the options. */
 void report_init(struct report *report);
 void report_free(struct report *report);
 
-const char *report_device_name(const struct report *report, const struct profile *profile,
+/*
+ * Sums up the trace so far, which has no effect on later summaries. The stuck requests in it are
+ * those that the sink was given as "final" since the one before. Free it even after a failure,
+ * which is recorded in the sink's err.
+ */
+void report_take_summary(struct report *report, const struct io_audit *audit,
+			 struct report_summary *summary);
+
+/* The name of what the disk was chosen as, such as a partition. */
+const char *report_device_name(const struct device_table *table, struct io_dev disk,
 			       char text[DEVICE_NAME_SIZE]);
-enum agreement report_agreement(const struct report *report, const struct profile *profile);
-
-static inline double report_per_second(const struct report *report, uint64_t amount)
-{
-	return report->duration_ns ? (double)amount * 1e9 / (double)report->duration_ns : 0;
-}
-
-#define SPARKLINE_PARTS 50
-
-void report_write_text(const struct report *report, struct outbuf *out, bool unicode);
-void report_write_json(const struct report *report, struct outbuf *out);
-int report_write_html(const struct report *report, struct outbuf *out, struct error *err);
 
 #endif

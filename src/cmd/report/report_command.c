@@ -81,14 +81,14 @@ static void make_report(struct run *run, struct job *job)
 	if (run_sink(run, &report->sink, &run->out))
 		return;
 	if (job->json)
-		report_write_json(report, &run->out);
+		report_write_json(&report->summary, &run->out);
 	else if (!html_to_stdout)
-		report_write_text(report, &run->out, locale_is_utf8());
+		report_write_text(&report->summary, &run->out, locale_is_utf8());
 	outbuf_flush(&run->out);
 	if (!job->html_path ||
 	    (!job->html.open && outfile_open(&job->html, job->html_path, run->input, &run->err)))
 		return;
-	report_write_html(report, &job->html.out, &run->err);
+	report_write_html(&report->summary, &job->html.out, &run->err);
 	run_check_interrupt(run);
 }
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
-#include "cmd/report/page.h"
+#include "cmd/report/section.h"
 #include "render/figure.h"
 
 #define CHART_WIDTH 960
@@ -52,17 +52,9 @@ static void html_paragraph(struct page *page, const char *label, const char *tex
 
 static void html_table(struct page *page, const char *label, const struct table *table)
 {
-	write_element(page->out, "<div class=\"row\"><b>", label, "</b><div><table>\n");
-	for (uint32_t row = 0; row < table->rows; row++) {
-		outbuf_puts(page->out, "<tr>");
-		for (size_t i = 0; table->alignment[i]; i++) {
-			outbuf_puts(page->out, row ? "<td" : "<th");
-			write_element(page->out, table->alignment[i] == 'l' ? " class=\"l\">" : ">",
-				      table->cells[row][i], row ? "</td>" : "</th>");
-		}
-		outbuf_puts(page->out, "</tr>\n");
-	}
-	outbuf_puts(page->out, "</table></div></div>\n");
+	write_element(page->out, "<div class=\"row\"><b>", label, "</b><div>");
+	table_write_html(table, page->out);
+	outbuf_puts(page->out, "</div></div>\n");
 }
 
 struct load_chart {
@@ -114,15 +106,15 @@ static void draw_scale(struct load_chart *chart, struct canvas *canvas)
 }
 
 static void draw_level(const struct load_chart *chart, struct canvas *canvas, double rate,
-		       const char *name, double label_y)
+		       const char *name, uint32_t colour, double label_y)
 {
 	const struct box *box = &chart->box;
 
 	if (rate <= 0)
 		return;
-	canvas->ops->cell(
-		canvas, (struct box){ box->x, rate_y(chart, rate) - 1, box->width + 6, 2 },
-		*name == 'c' ? CEILING_COLOUR : LIMIT_COLOUR, 1, rate_prose(chart, "", rate).text);
+	canvas->ops->cell(canvas,
+			  (struct box){ box->x, rate_y(chart, rate) - 1, box->width + 6, 2 },
+			  colour, 1, rate_prose(chart, "", rate).text);
 	canvas->ops->text(canvas, box->x + box->width + 10, label_y, ANCHOR_START, name);
 }
 
@@ -161,23 +153,23 @@ static void draw_load(struct load_chart *chart, struct canvas *canvas, const str
 	limit_y = rate_y(chart, chart->limit);
 	if (chart->ceiling > 0 && fabs(ceiling_y - limit_y) < canvas->line_height)
 		limit_y = ceiling_y + (limit_y < ceiling_y ? -1 : 1) * canvas->line_height;
-	draw_level(chart, canvas, chart->limit, "given limit", limit_y);
-	draw_level(chart, canvas, chart->ceiling, "ceiling", ceiling_y);
+	draw_level(chart, canvas, chart->limit, "given limit", LIMIT_COLOUR, limit_y);
+	draw_level(chart, canvas, chart->ceiling, "ceiling", CEILING_COLOUR, ceiling_y);
 	time_axis_draw(time, canvas, *box);
 }
 
-static void write_load_chart(struct html *html, const struct report *report,
-			     const struct profile *profile, const struct time_axis *time,
+static void write_load_chart(struct html *html, const struct report_summary *summary,
+			     const struct device_summary *device, const struct time_axis *time,
 			     bool bandwidth)
 {
 	enum ceiling_kind other_kind = bandwidth ? CEILING_IOPS : CEILING_BANDWIDTH;
-	const struct ceiling *ceiling = &profile->ceilings[profile->ceilings[0].kind == other_kind];
+	const struct ceiling *ceiling = &device->ceilings[device->ceilings[0].kind == other_kind];
 	struct canvas *canvas =
 		svg_canvas_create(html->page.out, CHART_WIDTH, LOAD_HEIGHT, true, html->err);
 	struct load_chart chart = {
-		.timeline = &profile->timeline,
+		.timeline = &device->charts->timeline,
 		.bandwidth = bandwidth,
-		.limit = (double)(bandwidth ? report->limits.bytes_per_s : report->limits.iops),
+		.limit = (double)(bandwidth ? summary->limits.bytes_per_s : summary->limits.iops),
 	};
 
 	if (!canvas)
@@ -188,20 +180,20 @@ static void write_load_chart(struct html *html, const struct report *report,
 	canvas->ops->finish(canvas, html->err);
 }
 
-static void html_timeline(struct page *page, const struct report *report,
-			  const struct report_device *device)
+static void html_timeline(struct page *page, const struct report_summary *summary,
+			  const struct device_summary *device)
 {
 	struct html *html = container_of(page, struct html, page);
-	const struct trace_info *info = report->sink.info;
+	const struct trace_info *info = &summary->info;
 	struct canvas *canvas =
 		svg_canvas_create(page->out, CHART_WIDTH, HEAT_HEIGHT, true, html->err);
 	struct figure figure = {
-		.grid = &device->heat,
+		.grid = &device->charts->heat,
 		.titles = { "Latency, with queue time" },
 		.origin = "the start of the trace",
 		.clock = { .has_clock = info->has_wall_clock,
 			   .clock_is_local = true,
-			   .clock_us = (int64_t)((report->sink.start_ns + info->wall_offset_ns) /
+			   .clock_us = (int64_t)((summary->start_ns + info->wall_offset_ns) /
 						 NS_PER_US) },
 	};
 	struct time_axis time;
@@ -212,28 +204,29 @@ static void html_timeline(struct page *page, const struct report *report,
 	figure_draw(&figure, canvas, &time, html->err);
 	if (canvas->ops->finish(canvas, html->err))
 		return;
-	write_load_chart(html, report, &device->profile, &time, false);
-	write_load_chart(html, report, &device->profile, &time, true);
+	write_load_chart(html, summary, device, &time, false);
+	write_load_chart(html, summary, device, &time, true);
 }
 
-int report_write_html(const struct report *report, struct outbuf *out, struct error *err)
+int report_write_html(const struct report_summary *summary, struct outbuf *out, struct error *err)
 {
 	static const struct page_ops ops = { html_paragraph, html_table, html_timeline };
 	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, err };
 
 	outbuf_puts(out, head);
-	if (!report->device_count) {
+	sections_run_page(&html.page, summary);
+	if (!summary->device_count) {
 		write_element(out, "<p class=\"verdict too_little_data\">",
-			      page_no_devices(report).text, "</p>\n");
-		html_paragraph(&html.page, "Trust", trust_prose(report, NULL).text);
+			      page_no_devices(summary).text, "</p>\n");
+		html_paragraph(&html.page, "Trust", trust_prose(summary, NULL).text);
 	}
-	for (uint32_t i = 0; i < report->device_count; i++) {
-		const struct profile *profile = &report->devices[i]->profile;
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		const struct device_summary *device = &summary->devices[i];
 
-		write_element(out, "<h2>", page_heading(report, profile).text, "</h2>\n");
-		outbuf_printf(out, "<p class=\"verdict %s\">", finding_name(profile->finding));
-		write_element(out, "", verdict_prose(report, profile).text, "</p>\n");
-		page_write_device(&html.page, report, report->devices[i]);
+		write_element(out, "<h2>", page_heading(summary, device).text, "</h2>\n");
+		outbuf_printf(out, "<p class=\"verdict %s\">", finding_name(device->finding));
+		write_element(out, "", verdict_prose(summary, device).text, "</p>\n");
+		sections_device_page(&html.page, summary, device);
 	}
 	outbuf_puts(out, "</body>\n</html>\n");
 	return err->failed ? -1 : 0;

@@ -4,11 +4,10 @@
 
 #include "base/escape.h"
 #include "base/number.h"
-#include "cmd/report/page.h"
+#include "cmd/report/section.h"
 
 #define SCREEN_COLUMNS 80
 #define LABEL_COLUMNS 9
-#define GAP_COLUMNS 2
 #define LIST_ROWS 5
 
 struct screen {
@@ -37,64 +36,27 @@ static void screen_paragraph(struct page *page, const char *label, const char *t
 	write_wrapped(page->out, label, LABEL_COLUMNS, text);
 }
 
-/* What does not fit is taken from the names, which are the widest left-aligned column. */
-static void measure(const struct table *table, size_t widths[TABLE_COLUMNS])
-{
-	size_t total = LABEL_COLUMNS - GAP_COLUMNS, *names = NULL;
-
-	for (size_t i = 0; table->alignment[i]; i++) {
-		for (uint32_t row = 0; row < table->rows; row++)
-			widths[i] = (size_t)max_u64(widths[i], text_columns(table->cells[row][i]));
-		total += widths[i] + GAP_COLUMNS;
-		if (table->alignment[i] == 'l' && (!names || widths[i] > *names))
-			names = &widths[i];
-	}
-	if (names && total > SCREEN_COLUMNS && *names > 8)
-		*names = (size_t)max_u64(sub_or_zero(*names, total - SCREEN_COLUMNS), 8);
-}
-
 static void screen_table(struct page *page, const char *label, const struct table *table)
 {
-	size_t widths[TABLE_COLUMNS] = { 0 };
-
-	measure(table, widths);
-	for (uint32_t row = 0; row < table->rows; row++) {
-		size_t spaces = LABEL_COLUMNS - (row ? 0 : strlen(label));
-
-		outbuf_puts(page->out, row ? "" : label);
-		for (size_t i = 0; table->alignment[i]; i++) {
-			const char *cell = table->cells[row][i];
-			size_t padding = (size_t)sub_or_zero(widths[i], text_columns(cell));
-			bool left = table->alignment[i] == 'l';
-
-			spaces += left ? 0 : padding;
-			if (*cell) {
-				outbuf_repeat(page->out, ' ', spaces);
-				outbuf_write(page->out, cell, text_prefix(cell, widths[i]));
-				spaces = 0;
-			}
-			spaces += GAP_COLUMNS + (left ? padding : 0);
-		}
-		outbuf_puts(page->out, "\n");
-	}
+	table_write_text(table, page->out, label, LABEL_COLUMNS, SCREEN_COLUMNS);
 }
 
 /* The scale is logarithmic, and spans at least a factor of 100, so that mere noise looks flat. */
-static void screen_timeline(struct page *page, const struct report *report,
-			    const struct report_device *device)
+static void screen_timeline(struct page *page, const struct report_summary *summary,
+			    const struct device_summary *device)
 {
 	static const char *const bars[2][8] = { { "_", ".", ",", ":", "-", "=", "*", "#" },
 						{ "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
-	uint64_t worst_ns[SPARKLINE_PARTS], low_ns = UINT64_MAX, high_ns = 1;
+	const uint64_t *worst_ns = device->slowest_ns;
+	uint64_t low_ns = UINT64_MAX, high_ns = 1;
 
-	for (uint32_t i = 0; i < SPARKLINE_PARTS; i++) {
-		worst_ns[i] = timeline_worst_ns(&device->profile.timeline, report->duration_ns, i,
-						SPARKLINE_PARTS);
+	(void)summary;
+	for (uint32_t i = 0; i < SLOWEST_PARTS; i++) {
 		low_ns = worst_ns[i] ? min_u64(low_ns, worst_ns[i]) : low_ns;
 		high_ns = max_u64(high_ns, worst_ns[i]);
 	}
 	outbuf_printf(page->out, "%-*s", LABEL_COLUMNS, "Slowest");
-	for (uint32_t i = 0; i < SPARKLINE_PARTS; i++) {
+	for (uint32_t i = 0; i < SLOWEST_PARTS; i++) {
 		double level = log((double)max_u64(worst_ns[i], low_ns) / (double)low_ns) /
 			       log(fmax((double)high_ns / (double)low_ns, 100));
 
@@ -104,28 +66,29 @@ static void screen_timeline(struct page *page, const struct report *report,
 					  " ");
 	}
 	outbuf_printf(page->out, " %s%s\n", duration_words(high_ns).text,
-		      device->profile.creations_seen ? " with queue" : "");
+		      device->creations_seen ? " with queue" : "");
 }
 
-void report_write_text(const struct report *report, struct outbuf *out, bool unicode)
+void report_write_text(const struct report_summary *summary, struct outbuf *out, bool unicode)
 {
 	static const struct page_ops ops = { screen_paragraph, screen_table, screen_timeline };
 	struct screen screen = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, unicode };
 
-	if (!report->device_count) {
-		write_wrapped(out, "", 0, page_no_devices(report).text);
-		screen_paragraph(&screen.page, "Trust", trust_prose(report, NULL).text);
+	sections_run_page(&screen.page, summary);
+	if (!summary->device_count) {
+		write_wrapped(out, "", 0, page_no_devices(summary).text);
+		screen_paragraph(&screen.page, "Trust", trust_prose(summary, NULL).text);
 	}
-	for (uint32_t i = 0; i < report->device_count; i++) {
-		const struct profile *profile = &report->devices[i]->profile;
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		const struct device_summary *device = &summary->devices[i];
 
 		if (i) {
 			outbuf_repeat(out, '-', SCREEN_COLUMNS);
 			outbuf_puts(out, "\n");
 		}
-		write_wrapped(out, "", 0, verdict_prose(report, profile).text);
+		write_wrapped(out, "", 0, verdict_prose(summary, device).text);
 		outbuf_puts(out, "\n");
-		screen_paragraph(&screen.page, "Device", page_heading(report, profile).text);
-		page_write_device(&screen.page, report, report->devices[i]);
+		screen_paragraph(&screen.page, "Device", page_heading(summary, device).text);
+		sections_device_page(&screen.page, summary, device);
 	}
 }

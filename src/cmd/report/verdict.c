@@ -36,7 +36,11 @@ const char *finding_name(enum finding finding)
 	return names[finding];
 }
 
-struct name task_name(const char *comm)
+struct name {
+	char text[IO_COMM_SIZE * 4];
+};
+
+static struct name task_name(const char *comm)
 {
 	struct name name;
 
@@ -44,25 +48,36 @@ struct name task_name(const char *comm)
 	return name;
 }
 
-struct name owner_name(const struct owner *owner)
+const char *owner_label(const struct owner_summary *owner)
 {
 	/* What ftrace prints for a name that it no longer has. */
 	if (!strcmp(owner->comm, "<...>"))
-		return task_name("unnamed tasks");
-	return task_name(owner->is_writeback ? "kernel writeback" : owner->comm);
+		return "unnamed tasks";
+	return owner->is_writeback ? "kernel writeback" : owner->comm;
 }
 
-struct words moment_words(const struct report *report, uint64_t time_ns)
+struct words iso_time_words(const struct report_summary *summary, uint64_t time_ns)
+{
+	char time[TIME_TEXT_SIZE], zone[TIME_TEXT_SIZE];
+	struct words words;
+
+	snprintf(words.text, sizeof(words.text), "%.32s%.7s",
+		 wall_time_text(time, &summary->info, time_ns, "%FT%T", 3),
+		 wall_time_text(zone, &summary->info, time_ns, "%z", 0));
+	return words;
+}
+
+struct words moment_words(const struct report_summary *summary, uint64_t time_ns)
 {
 	char text[TIME_TEXT_SIZE];
 	struct words words;
 
-	if (report->sink.info->has_wall_clock)
+	if (summary->info.has_wall_clock)
 		snprintf(words.text, sizeof(words.text), "%.32s",
-			 wall_time_text(text, report->sink.info, time_ns, "%T", 2));
+			 wall_time_text(text, &summary->info, time_ns, "%T", 2));
 	else
 		snprintf(words.text, sizeof(words.text), "+%.2f s",
-			 (double)sub_or_zero(time_ns, report->sink.start_ns) / 1e9);
+			 (double)sub_or_zero(time_ns, summary->start_ns) / 1e9);
 	return words;
 }
 
@@ -97,14 +112,14 @@ struct words errno_words(int32_t code)
 	return words;
 }
 
-struct prose errors_prose(const struct profile *profile)
+struct prose errors_prose(const struct device_summary *device)
 {
 	struct prose prose = { "" };
 
-	for (uint32_t i = 0; i < PROFILE_ERRNOS && profile->errnos[i].count; i++)
+	for (uint32_t i = 0; i < PROFILE_ERRNOS && device->errnos[i].count; i++)
 		prose_add(&prose, "%s%s %s", i ? ", " : "",
-			  count_words(profile->errnos[i].count).text,
-			  errno_words(profile->errnos[i].code).text);
+			  count_words(device->errnos[i].count).text,
+			  errno_words(device->errnos[i].code).text);
 	return prose;
 }
 
@@ -130,193 +145,186 @@ static void add_step_down(struct prose *prose, const struct ceiling *ceiling)
 			size_words(ceiling->before_bytes_per_s).text);
 }
 
-static void add_stuck(struct prose *prose, const struct report *report,
-		      const struct profile *profile)
+static void add_stuck(struct prose *prose, const struct report_summary *summary,
+		      const struct device_summary *device)
 {
-	const struct stuck_request *oldest = profile->stuck;
+	const struct stuck_request *oldest = device->stuck;
 
-	if (profile->stuck_before) {
+	if (device->stuck_before) {
 		prose_add(
 			prose,
 			" is hung: it has had %s request%s in flight since before the trace, and "
 			"completed none in %s; check the path to the device, and the kernel's log.",
-			count_words(profile->stuck_before).text, plural(profile->stuck_before),
-			duration_words(report->duration_ns).text);
+			count_words(device->stuck_before).text, plural(device->stuck_before),
+			duration_words(summary->duration_ns).text);
 		return;
 	}
 	prose_add(prose, " has %s request%s stuck, the oldest for %s, from %s",
-		  count_words(profile->stuck_count).text, plural(profile->stuck_count),
-		  duration_words(oldest->age_ns).text, task_name(oldest->request.owner->comm).text);
-	if (!profile->requests && !report->sink.info->replays_live)
+		  count_words(device->stuck_count).text, plural(device->stuck_count),
+		  duration_words(oldest->age_ns).text, task_name(oldest->comm).text);
+	if (!device->requests && !summary->info.replays_live)
 		prose_add(prose, "; but nothing completed at all, so perhaps block_rq_complete was "
 				 "not traced.");
 	else
 		prose_add(prose, "; check the path to the device, and the kernel's log.");
 }
 
-static void add_slow_member(struct prose *prose, const struct report *report,
-			    const struct profile *profile)
+static void add_slow_member(struct prose *prose, const struct device_summary *device)
 {
-	const struct device_table *table = &report->sink.info->devices;
-	const struct slow_member *slow = &profile->slow_member;
-	char stack[DEVICE_NAME_SIZE], disk[DEVICE_NAME_SIZE], peer[DEVICE_NAME_SIZE];
+	const struct slow_member *slow = &device->slow_member;
 
 	prose_add(prose, "%s%s: %s took %.0f times as long as %s for the same %ss.",
-		  *prose->text ? " " : "", device_table_name(table, slow->stack, stack),
-		  report_device_name(report, profile, disk), slow->factor,
-		  device_table_name(table, slow->peer, peer), io_op_name(slow->op));
+		  *prose->text ? " " : "", slow->stack, device->name, slow->factor, slow->peer,
+		  io_op_name(slow->op));
 }
 
-static void add_stalls(struct prose *prose, const struct report *report,
-		       const struct profile *profile)
+static void add_stalls(struct prose *prose, const struct report_summary *summary,
+		       const struct device_summary *device)
 {
-	const struct stall *worst = stalls_worst(&profile->stalls);
-	const struct owner *top = &worst->top;
-	uint64_t count = profile->stalls.count + profile->stalls.left_out;
-	bool most = 2 * top->requests > worst->requests || 2 * top->bytes > worst->bytes;
+	const struct stall_summary *worst = &device->stalls.list[device->stalls.worst];
+	const struct owner_summary *top = &worst->top;
+	uint64_t count = device->stalls.count;
+	bool most = 2 * top->requests.part > top->requests.whole ||
+		    2 * top->bytes.part > top->bytes.whole;
 
 	if (count == 1)
 		prose_add(prose, " stalled once, for %s from %s. The slowest",
-			  duration_words(stalls_total_ns(&profile->stalls)).text,
-			  moment_words(report, worst->start_ns).text);
+			  duration_words(device->stalls.total_ns).text,
+			  moment_words(summary, worst->start_ns).text);
 	else
 		prose_add(prose, " stalled %s times, for %s in all. In the worst stall, from %s, a",
-			  count_words(count).text,
-			  duration_words(stalls_total_ns(&profile->stalls)).text,
-			  moment_words(report, worst->start_ns).text);
+			  count_words(count).text, duration_words(device->stalls.total_ns).text,
+			  moment_words(summary, worst->start_ns).text);
 	prose_add(prose, " request took %s", duration_words(worst->worst_ns).text);
-	if (profile->creations_seen && worst->worst_queue_ns < worst->worst_ns / 20)
+	if (device->creations_seen && worst->worst_queue_ns < worst->worst_ns / 20)
 		prose_add(prose, ", nearly all in the device");
-	else if (profile->creations_seen)
+	else if (device->creations_seen)
 		prose_add(prose, ", %s of it in the kernel's queue",
 			  share_words(worst->worst_queue_ns, worst->worst_ns).text);
-	if (worst->requests == 1)
+	if (top->requests.whole == 1)
 		prose_add(prose, ", with no other load on it.");
-	else if (profile->creations_seen || strncmp(top->comm, "kworker", 7) != 0)
+	else if (device->creations_seen || strncmp(top->comm, "kworker", 7) != 0)
 		prose_add(prose, ", and %s of the load came from %s.",
-			  most ? "most" : "the largest part", owner_name(top).text);
+			  most ? "most" : "the largest part", task_name(owner_label(top)).text);
 	else
 		prose_add(prose, ".");
 }
 
-static void add_quiet_finding(struct prose *prose, const struct report *report,
-			      const struct profile *profile)
+static void add_quiet_finding(struct prose *prose, const struct report_summary *summary,
+			      const struct device_summary *device)
 {
-	const struct histogram *latency = &profile->latency;
-
-	if (!profile->requests && profile->strays && !report->sink.info->replays_live)
+	if (!device->requests && device->strays && !summary->info.replays_live)
 		prose_add(prose,
 			  " has completions but no issues, which is too little to judge; trace "
 			  "block_rq_issue too.");
-	else if (profile->finding == FINDING_TOO_LITTLE)
+	else if (device->finding == FINDING_TOO_LITTLE)
 		prose_add(prose,
 			  " did too little I/O to judge: %s request%s in %s. Trace for longer, or "
 			  "while it is slow.",
-			  count_words(profile->requests).text, plural(profile->requests),
-			  duration_words(report->duration_ns).text);
-	else if (profile->finding == FINDING_SLOW)
+			  count_words(device->requests).text, plural(device->requests),
+			  duration_words(summary->duration_ns).text);
+	else if (device->finding == FINDING_SLOW)
 		prose_add(prose,
 			  " was slow throughout, even with nothing in the way: half of its "
 			  "requests took %s or more.",
-			  duration_words(histogram_permille(latency, 500)).text);
+			  duration_words(device->p50_ns).text);
 	else
 		prose_add(prose,
 			  " is healthy: no stall, ceiling or error. Of its %s requests, 99%% spent "
 			  "%s or less in the device, and the slowest %s.",
-			  count_words(profile->requests).text,
-			  duration_words(histogram_permille(latency, 990)).text,
-			  duration_words(latency->max).text);
+			  count_words(device->requests).text, duration_words(device->p99_ns).text,
+			  duration_words(device->max_ns).text);
 }
 
-static void add_limits(struct prose *prose, const struct report *report,
-		       const struct profile *profile)
+static void add_limits(struct prose *prose, const struct report_summary *summary,
+		       const struct device_summary *device)
 {
-	const struct sizing_window *second = &profile->sizing.windows[SIZING_WINDOWS - 1];
+	const struct window_summary *second = &device->sizing.windows[SIZING_WINDOWS - 1];
 
 	if (second->above_iops_ns)
 		prose_add(prose, " Its load was above %s IOPS for %s.",
-			  count_words(report->limits.iops).text,
+			  count_words(summary->limits.iops).text,
 			  duration_words(second->above_iops_ns).text);
 	if (second->above_bandwidth_ns)
 		prose_add(prose, " Its load was above %s/s for %s.",
-			  size_words((double)report->limits.bytes_per_s).text,
+			  size_words((double)summary->limits.bytes_per_s).text,
 			  duration_words(second->above_bandwidth_ns).text);
 }
 
 /* What a reader of the verdict alone must know. Trust has the rest. */
-static void add_caveats(struct prose *prose, const struct report *report)
+static void add_caveats(struct prose *prose, const struct report_summary *summary)
 {
-	const struct trace_info *info = report->sink.info;
+	const struct trace_info *info = &summary->info;
 
 	if (info->interrupted)
 		prose_add(prose,
 			  " Reading was interrupted, so this covers only the start of the input.");
 	else if (info->cut_short)
 		prose_add(prose, " The end of the trace is missing.");
-	if (report->audit.lost_events || report->audit.loss_uncounted)
+	if (summary->audit.lost_events || summary->audit.loss_uncounted)
 		prose_add(prose, " Events were lost, so this covers only a part of the I/O.");
 	else if (info->unreadable_lines && !info->cut_short)
 		prose_add(prose, " Not all lines could be read, so this may miss some I/O.");
-	if (report->sink.tick_ns)
+	if (summary->tick_ns)
 		prose_add(prose, " The clock is too coarse to time requests to better than %s.",
-			  duration_words(report->sink.tick_ns).text);
+			  duration_words(summary->tick_ns).text);
 }
 
-struct prose verdict_prose(const struct report *report, const struct profile *profile)
+struct prose verdict_prose(const struct report_summary *summary,
+			   const struct device_summary *device)
 {
 	struct prose prose = { "" };
-	char name[DEVICE_NAME_SIZE];
-	const char *subject = report_device_name(report, profile, name);
+	const char *subject = device->name;
 
-	if (profile->finding == FINDING_STUCK) {
+	if (device->finding == FINDING_STUCK) {
 		prose_add(&prose, "%s", subject);
-		add_stuck(&prose, report, profile);
+		add_stuck(&prose, summary, device);
 		subject = " It";
 	}
-	if (profile->errors) {
+	if (device->errors) {
 		prose_add(&prose, "%s returned %s error%s (%s); check the kernel's log.", subject,
-			  count_words(profile->errors).text, plural(profile->errors),
-			  errors_prose(profile).text);
+			  count_words(device->errors).text, plural(device->errors),
+			  errors_prose(device).text);
 		subject = " It";
 	}
-	if (profile->slow_member.factor > 0) {
-		add_slow_member(&prose, report, profile);
+	if (device->slow_member.factor > 0) {
+		add_slow_member(&prose, device);
 		subject = " It";
 	}
-	if (profile->ceilings[0].kind != CEILING_NONE) {
+	if (device->ceilings[0].kind != CEILING_NONE) {
 		prose_add(&prose, "%s was held at a ceiling of ", subject);
-		for (size_t i = 0; i < 2 && profile->ceilings[i].kind != CEILING_NONE; i++) {
+		for (size_t i = 0; i < 2 && device->ceilings[i].kind != CEILING_NONE; i++) {
 			prose_add(&prose, "%s", i ? ", and at one of " : "");
-			add_rate(&prose, &profile->ceilings[i]);
+			add_rate(&prose, &device->ceilings[i]);
 			prose_add(&prose, " for %s",
-				  duration_words(profile->ceilings[i].held_ns).text);
+				  duration_words(device->ceilings[i].held_ns).text);
 		}
 		prose_add(&prose, " while requests waited.");
-		add_step_down(&prose, &profile->ceilings[0]);
-		if (!profile->stalls.count)
+		add_step_down(&prose, &device->ceilings[0]);
+		if (!device->stalls.count)
 			prose_add(&prose,
 				  " The waits were short: 99%% of requests took %s or less.",
-				  duration_words(histogram_permille(&profile->latency, 990)).text);
+				  duration_words(device->p99_ns).text);
 		subject = " It";
 	}
-	if (profile->stalls.count || profile->finding >= FINDING_TOO_LITTLE)
+	if (device->stalls.count || device->finding >= FINDING_TOO_LITTLE)
 		prose_add(&prose, "%s", subject);
-	if (profile->stalls.count)
-		add_stalls(&prose, report, profile);
-	else if (profile->finding >= FINDING_TOO_LITTLE)
-		add_quiet_finding(&prose, report, profile);
-	if (profile->refused_commands)
+	if (device->stalls.count)
+		add_stalls(&prose, summary, device);
+	else if (device->finding >= FINDING_TOO_LITTLE)
+		add_quiet_finding(&prose, summary, device);
+	if (device->refused_commands)
 		prose_add(&prose, " It refused %s command%s, as an empty drive does when polled.",
-			  count_words(profile->refused_commands).text,
-			  plural(profile->refused_commands));
-	add_limits(&prose, report, profile);
-	add_caveats(&prose, report);
+			  count_words(device->refused_commands).text,
+			  plural(device->refused_commands));
+	add_limits(&prose, summary, device);
+	add_caveats(&prose, summary);
 	return prose;
 }
 
-struct prose ceiling_prose(const struct profile *profile)
+struct prose ceiling_prose(const struct device_summary *device)
 {
-	const struct ceiling *ceiling = &profile->ceilings[0];
+	const struct ceiling *ceiling = &device->ceilings[0];
 	struct prose prose = { "" };
 
 	if (ceiling->kind == CEILING_NONE) {
@@ -324,9 +332,9 @@ struct prose ceiling_prose(const struct profile *profile)
 		return prose;
 	}
 	add_rate(&prose, ceiling);
-	if (profile->ceilings[1].kind != CEILING_NONE) {
+	if (device->ceilings[1].kind != CEILING_NONE) {
 		prose_add(&prose, " and, at other times, ");
-		add_rate(&prose, &profile->ceilings[1]);
+		add_rate(&prose, &device->ceilings[1]);
 		prose_add(&prose, ".");
 	} else if (ceiling->kind == CEILING_EITHER && ceiling->doubt == CEILING_EXCEEDED)
 		prose_add(
@@ -346,16 +354,16 @@ struct prose ceiling_prose(const struct profile *profile)
 	prose_add(&prose,
 		  " True demand was at least this. A trace cannot tell a provider's throttle "
 		  "from a saturated device.");
-	if (baseline_is_assumed(&profile->baseline))
+	if (device->baseline_assumed)
 		prose_add(&prose,
 			  " No request ever ran alone, so the waiting is inferred; trace across "
 			  "a quiet moment to be sure.");
 	return prose;
 }
 
-static void add_doubts(struct prose *prose, const struct sink *sink)
+static void add_doubts(struct prose *prose, const struct report_summary *summary)
 {
-	const struct trace_info *info = sink->info;
+	const struct trace_info *info = &summary->info;
 
 	if (info->unreadable_lines)
 		prose_add(prose, " %s line%s could not be read.",
@@ -364,18 +372,18 @@ static void add_doubts(struct prose *prose, const struct sink *sink)
 		prose_add(prose, " The input is cut short.");
 	if (info->interrupted)
 		prose_add(prose, " Reading was interrupted.");
-	if (sink->joins)
+	if (summary->joins)
 		prose_add(prose,
 			  " The input is %s traces joined; any time between them counts as idle.",
-			  count_words(sink->joins + 1).text);
-	if (sink->tick_ns)
+			  count_words(summary->joins + 1).text);
+	if (summary->tick_ns)
 		prose_add(
 			prose,
 			" The clock moves in ticks of %s, so each latency can be off by that much.",
-			duration_words(sink->tick_ns).text);
+			duration_words(summary->tick_ns).text);
 }
 
-struct prose trust_prose(const struct report *report, const struct profile *profile)
+struct prose trust_prose(const struct report_summary *summary, const struct device_summary *device)
 {
 	static const char *const agreements[] = {
 		[COUNTERS_UNKNOWN] = "",
@@ -383,26 +391,26 @@ struct prose trust_prose(const struct report *report, const struct profile *prof
 		[COUNTERS_AGREE] = " Totals agree with the kernel's counters.",
 		[COUNTERS_DIFFER] = " Totals DO NOT agree with the kernel's counters.",
 	};
-	const struct io_audit *audit = &report->audit;
-	const struct trace_info *info = report->sink.info;
+	const struct io_audit *audit = &summary->audit;
+	const struct trace_info *info = &summary->info;
 	struct prose prose = { "" };
 
 	prose_add(&prose,
 		  "%s%s request%s, %s%s lost events, %s unmatched, %s in flight, %s requeue%s, "
 		  "%s error%s.",
-		  report->device_count > 1 ? "All devices: " : "",
+		  summary->device_count > 1 ? "All devices: " : "",
 		  count_words(audit->requests).text, plural(audit->requests),
 		  audit->loss_uncounted ? "over " : "", count_words(audit->lost_events).text,
 		  count_words(audit->unmatched).text, count_words(audit->in_flight).text,
 		  count_words(audit->requeues).text, plural(audit->requeues),
 		  count_words(audit->errors).text, plural(audit->errors));
-	add_doubts(&prose, &report->sink);
+	add_doubts(&prose, summary);
 	if (info->rows)
 		prose_add(&prose, " A log shows no errors and no stuck requests.");
-	if (!profile)
+	if (!device)
 		return prose;
-	prose_add(&prose, "%s", agreements[report_agreement(report, profile)]);
-	if (profile->requests && !profile->creations_seen)
+	prose_add(&prose, "%s", agreements[device->agreement]);
+	if (device->requests && !device->creations_seen)
 		prose_add(&prose, " The input lacks queue times, and owners may be wrong.");
 	return prose;
 }

@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_CMD_REPORT_VERDICT_H
 #define BLKSNOOP_CMD_REPORT_VERDICT_H
 
-#include "cmd/report/report.h"
+#include "cmd/report/summary.h"
 #include "render/units.h"
 
 /* Valid UTF-8 without controls: task names are escaped as they go in. */
@@ -13,20 +13,19 @@ struct prose {
 
 PRINTF_LIKE(2, 3) void prose_add(struct prose *prose, const char *format, ...);
 
-struct prose verdict_prose(const struct report *report, const struct profile *profile);
-struct prose ceiling_prose(const struct profile *profile);
-struct prose trust_prose(const struct report *report, const struct profile *profile);
+struct prose verdict_prose(const struct report_summary *summary,
+			   const struct device_summary *device);
+struct prose ceiling_prose(const struct device_summary *device);
+struct prose trust_prose(const struct report_summary *summary, const struct device_summary *device);
 /* "EIO 3, ENODATA 1" */
-struct prose errors_prose(const struct profile *profile);
+struct prose errors_prose(const struct device_summary *device);
 
-struct name {
-	char text[IO_COMM_SIZE * 4];
-};
-
-struct name task_name(const char *comm);
-struct name owner_name(const struct owner *owner);
+/* What people are shown as its name, not yet escaped. */
+const char *owner_label(const struct owner_summary *owner);
 /* By the wall clock where it is known, else from the start of the trace. */
-struct words moment_words(const struct report *report, uint64_t time_ns);
+struct words moment_words(const struct report_summary *summary, uint64_t time_ns);
+/* "2024-01-31T10:00:00.000+0100". The trace must have a wall clock. */
+struct words iso_time_words(const struct report_summary *summary, uint64_t time_ns);
 struct words errno_words(int32_t code);
 const char *finding_name(enum finding finding);
 

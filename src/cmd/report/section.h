@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The parts of a report. Each is a file, section_NAME.c, that defines "section_NAME" and writes
+ * its part of a summary in every form. To add one, write that file and a line in REPORT_SECTIONS.
+ */
+#ifndef BLKSNOOP_CMD_REPORT_SECTION_H
+#define BLKSNOOP_CMD_REPORT_SECTION_H
+
+#include "cmd/report/page.h"
+
+/* Each function is optional. A page is text or HTML. */
+struct section {
+	/* Of the whole run: on a page ahead of the devices, in JSON at the top level. */
+	void (*run_page)(struct page *page, const struct report_summary *summary);
+	void (*run_json)(struct json *json, const struct report_summary *summary);
+	/* Of each device: on a page below its verdict, in JSON in its object. */
+	void (*device_page)(struct page *page, const struct report_summary *summary,
+			    const struct device_summary *device);
+	void (*device_json)(struct json *json, const struct report_summary *summary,
+			    const struct device_summary *device);
+	bool needs_requests; /* a page omits it for a device that completed none */
+};
+
+/* In the order of a page. The number orders the keys in JSON; a new section takes JSON_LAST. */
+#define JSON_LAST 9
+/* clang-format off */
+#define REPORT_SECTIONS(SECTION) \
+	SECTION(stuck, 6) \
+	SECTION(errors, 5) \
+	SECTION(slowest, 7) \
+	SECTION(ops, 0) \
+	SECTION(stalls, 3) \
+	SECTION(ceiling, 2) \
+	SECTION(sizing, 4) \
+	SECTION(owners, 1) \
+	SECTION(trust, 8)
+/* clang-format on */
+
+#define DECLARE_SECTION(name, json_place) extern const struct section section_##name;
+REPORT_SECTIONS(DECLARE_SECTION)
+
+/* These call one of the four functions of every section. */
+void sections_run_page(struct page *page, const struct report_summary *summary);
+void sections_run_json(struct json *json, const struct report_summary *summary);
+void sections_device_page(struct page *page, const struct report_summary *summary,
+			  const struct device_summary *device);
+void sections_device_json(struct json *json, const struct report_summary *summary,
+			  const struct device_summary *device);
+
+/* The members of a device's "ops" object, for other commands that print it. */
+void section_ops_write_json(struct json *json, const struct device_summary *device);
+
+#endif

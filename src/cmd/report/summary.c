@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cmd/report/summary.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cmd/report/report.h"
+#include "diagnose/members.h"
+#include "track/selection.h"
+
+/* What the disk was chosen as, such as a partition. NULL if nothing is known of it. */
+static const struct device *shown_device(const struct device_table *table, struct io_dev disk)
+{
+	return device_table_find(table, device_table_shown_as(table, disk));
+}
+
+const char *report_device_name(const struct device_table *table, struct io_dev disk,
+			       char text[DEVICE_NAME_SIZE])
+{
+	const struct device *device = shown_device(table, disk);
+
+	return device_table_name(table, device ? device->dev : disk, text);
+}
+
+/* The disk's own counters cover more than was traced if only parts of it were chosen. */
+static bool is_traced_in_part(const struct device_table *table, struct io_dev disk)
+{
+	struct chosen_extents walk = { .table = table };
+	const struct io_extent *extent;
+	bool in_part = false;
+
+	while ((extent = chosen_extents_next(&walk))) {
+		if (!io_dev_equal(extent->disk, disk))
+			continue;
+		if (extent->end == UINT64_MAX)
+			return false;
+		in_part = true;
+	}
+	return in_part;
+}
+
+static enum agreement counters_agreement(const struct device_table *table,
+					 const struct profile *profile,
+					 const struct io_audit *audit)
+{
+	const struct device *device = shown_device(table, profile->dev);
+	bool shown_as_other = device && !io_dev_equal(device->dev, profile->dev);
+	enum agreement agreement = profile_agreement(profile, device);
+
+	if (!shown_as_other && is_traced_in_part(table, profile->dev))
+		return COUNTERS_UNKNOWN;
+	/* A partition's counters miss what reached its sectors through the whole disk. */
+	if (agreement != COUNTERS_AGREE && shown_as_other && !audit->lost_events)
+		return COUNTERS_UNKNOWN;
+	return agreement;
+}
+
+/* A disk that hung before the trace began gives no event, and must not pass for idle. */
+static void add_hung_disks(struct report *report)
+{
+	const struct sink *sink = &report->sink;
+	const struct device_table *table = &sink->info->devices;
+	struct selection chosen = { 0 };
+
+	chosen.extents = device_table_chosen_extents(table, &chosen.extent_count, sink->err);
+	for (uint32_t i = 0; i < table->count && sink->now_ns - sink->start_ns >= STUCK_NS; i++) {
+		const struct device *disk = table->devices[i];
+		struct report_device *device;
+
+		if (!disk->hung || !disk->extent_count ||
+		    !io_dev_equal(disk->extents[0].disk, disk->dev) ||
+		    (chosen.extent_count &&
+		     !selection_has_place(&chosen, disk->dev, 0, true, IO_FLUSH)))
+			continue;
+		device = device_states_get(&report->states, disk->dev, sink->err);
+		if (device)
+			device->profile.stuck_before =
+				device->profile.requests || device->profile.strays ? 0 : disk->hung;
+	}
+	selection_free(&chosen);
+}
+
+static int by_urgency(const void *first, const void *second)
+{
+	const struct device_summary *a = first, *b = second;
+	/* Too little data is less of a finding than good health. */
+	uint32_t rank_a = a->finding == FINDING_TOO_LITTLE ? FINDING_HEALTHY + 1 : a->finding;
+	uint32_t rank_b = b->finding == FINDING_TOO_LITTLE ? FINDING_HEALTHY + 1 : b->finding;
+
+	if (rank_a != rank_b)
+		return rank_a < rank_b ? -1 : 1;
+	if (a->requests != b->requests)
+		return a->requests > b->requests ? -1 : 1;
+	return io_dev_key(a->dev) < io_dev_key(b->dev) ? -1 : 1;
+}
+
+static struct device_charts *copy_charts(const struct report_device *device, uint64_t duration_ns,
+					 struct error *err)
+{
+	struct device_charts *charts = alloc_zeroed(1, sizeof(*charts), err);
+
+	if (!charts)
+		return NULL;
+	charts->timeline = device->profile.timeline;
+	timeline_cover(&charts->timeline, duration_ns);
+	if (!heat_grid_copy(&charts->heat, &device->heat, err))
+		heat_grid_extend(&charts->heat, (int64_t)(duration_ns / NS_PER_US), err);
+	return charts;
+}
+
+static void add_device(struct report_summary *summary, const struct report_device *from,
+		       const struct device_table *table, struct error *err)
+{
+	struct device_summary *device = &summary->devices[summary->device_count++];
+	struct io_dev dev = from->profile.dev;
+	char text[DEVICE_NAME_SIZE];
+
+	profile_summarize(&from->profile, &summary->limits, summary->start_ns, summary->duration_ns,
+			  device, err);
+	snprintf(device->name, DEVICE_NAME_SIZE, "%s", report_device_name(table, dev, text));
+	snprintf(device->number, DEVICE_NAME_SIZE, "%s", device_table_number(table, dev, text));
+	device->named_as_other = !io_dev_equal(device_table_shown_as(table, dev), dev);
+	device->agreement = counters_agreement(table, &from->profile, &summary->audit);
+	if (from->has_heat)
+		device->charts = copy_charts(from, summary->duration_ns, err);
+}
+
+void report_take_summary(struct report *report, const struct io_audit *audit,
+			 struct report_summary *summary)
+{
+	const struct sink *sink = &report->sink;
+
+	*summary = (struct report_summary){
+		.info = *sink->info,
+		.start_ns = sink->start_ns,
+		.duration_ns = sink->now_ns - sink->start_ns,
+		.joins = sink->joins,
+		.tick_ns = sink->tick_ns,
+		.audit = *audit,
+		.limits = report->limits,
+	};
+	summary->info.devices = (struct device_table){ 0 };
+	add_hung_disks(report);
+	summary->devices = alloc_zeroed(report->states.count, sizeof(*summary->devices), sink->err);
+	if (!summary->devices)
+		return;
+	for (uint32_t i = 0; i < report->states.count; i++) {
+		struct report_device *device = report->states.blocks[i];
+
+		add_device(summary, device, &sink->info->devices, sink->err);
+		device->profile.stuck_count = 0;
+	}
+	members_compare(&sink->info->devices, &report->states.index, summary->devices);
+	qsort(summary->devices, summary->device_count, sizeof(*summary->devices), by_urgency);
+}
+
+void report_summary_free(struct report_summary *summary)
+{
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		struct device_summary *device = &summary->devices[i];
+
+		if (device->charts)
+			heat_grid_free(&device->charts->heat);
+		free(device->charts);
+		device_summary_free(device);
+	}
+	free(summary->devices);
+	*summary = (struct report_summary){ 0 };
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * All that a report says, as plain figures, and the three forms in which it can be written.
+ *
+ * A summary shares no memory with the sink or the source that it was taken from, so it can be kept
+ * after they have moved on or gone.
+ */
+#ifndef BLKSNOOP_CMD_REPORT_SUMMARY_H
+#define BLKSNOOP_CMD_REPORT_SUMMARY_H
+
+#include "base/outbuf.h"
+#include "diagnose/device_summary.h"
+#include "model/source.h"
+#include "stats/heat.h"
+
+/* What the HTML page draws. Both span the whole run. */
+struct device_charts {
+	struct heat_grid heat;
+	struct timeline timeline;
+};
+
+/* A zeroed struct is empty. */
+struct report_summary {
+	struct trace_info info; /* with no devices */
+	uint64_t start_ns, duration_ns;
+	uint64_t joins, tick_ns; /* as in struct sink */
+	struct io_audit audit;
+	struct sizing_limits limits;
+	struct device_summary *devices; /* the most urgent first */
+	uint32_t device_count;
+};
+
+/* Leaves it empty. */
+void report_summary_free(struct report_summary *summary);
+
+void report_write_text(const struct report_summary *summary, struct outbuf *out, bool unicode);
+void report_write_json(const struct report_summary *summary, struct outbuf *out);
+/* The sink must have had "wants_heat". */
+int report_write_html(const struct report_summary *summary, struct outbuf *out, struct error *err);
+
+#endif
