@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/pattern.h"
+#include "base/pattern.h"
 
 int selection_set_name(struct selection *selection, const char *pattern, struct error *err)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/pattern.h"
+#include "base/pattern.h"
 
 #define MATCHER_CACHE 64
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/pattern.h"
+#include "base/pattern.h"
 
 #include <stdint.h>
 #include <stdio.h>
