@@ -10,7 +10,7 @@
 #define INTERVAL_REQUESTS 16
 #define LONG_NS NS_PER_S
 
-static struct work busier(struct work a, struct work b)
+static struct work busier_work(struct work a, struct work b)
 {
 	return a.amount[BY_REQUESTS] > b.amount[BY_REQUESTS] ? a : b;
 }
@@ -20,7 +20,7 @@ static bool was_held(const struct backlog *backlog, enum measure measure)
 	return 2 * backlog->bypassed.amount[measure] < backlog->open.interval.work.amount[measure];
 }
 
-static bool make_room(struct backlog *backlog)
+static bool allocate_intervals(struct backlog *backlog)
 {
 	if (!backlog->kept)
 		backlog->kept = calloc(BACKLOG_INTERVALS, sizeof(*backlog->kept));
@@ -40,14 +40,15 @@ static void keep_open_interval(struct backlog *backlog)
 	next->interval = open->interval;
 	next->held[BY_REQUESTS] = was_held(backlog, BY_REQUESTS);
 	next->held[BY_BYTES] = was_held(backlog, BY_BYTES);
-	next->before = busier(next->before, backlog->open_before);
+	next->before = busier_work(next->before, backlog->open_before);
 	if (++backlog->seen % (UINT64_C(1) << backlog->thinning))
 		return;
 	if (++backlog->count == BACKLOG_INTERVALS) {
 		backlog->count /= 2;
 		backlog->thinning++;
 		for (size_t i = 0; i < backlog->count; i++) {
-			struct work before = busier(kept[2 * i].before, kept[2 * i + 1].before);
+			struct work before =
+				busier_work(kept[2 * i].before, kept[2 * i + 1].before);
 
 			kept[i] = kept[2 * i + 1];
 			kept[i].before = before;
@@ -123,7 +124,7 @@ static void continue_backlog(struct backlog *backlog, const struct tally *waited
 	backlog->waits++;
 	if (!is_long_enough(&backlog->open))
 		return;
-	if (held_load_back(backlog) && make_room(backlog))
+	if (held_load_back(backlog) && allocate_intervals(backlog))
 		keep_open_interval(backlog);
 	open_interval(backlog);
 }

@@ -4,6 +4,10 @@
  *
  * A backlog lasts for as long as some request is nearly always waiting. It is cut into intervals
  * that are long enough to have a rate, each from the end of one wait to the end of another.
+ *
+ * A request "waited" if it was hindered (baseline.h) and took several times its baseline. One that
+ * did not wait, but completed while another did, "bypassed" the backlog. An interval was "held", in
+ * requests or in bytes, if less than half of that amount bypassed it.
  */
 #ifndef BLKSNOOP_DIAGNOSE_BACKLOG_H
 #define BLKSNOOP_DIAGNOSE_BACKLOG_H

@@ -65,8 +65,8 @@ void baseline_free(struct baseline *baseline)
  * For a class without samples: the baseline of a known class, scaled up by size, but no further
  * than to the fastest request of this class.
  */
-static uint64_t borrow(const struct baseline_class *known, const struct baseline_class *class,
-		       uint64_t bytes)
+static uint64_t baseline_from_other_class(const struct baseline_class *known,
+					  const struct baseline_class *class, uint64_t bytes)
 {
 	uint64_t scaled_ns = mul_div(known->median_ns, bytes, max_u64(known->bytes, PAGE_BYTES));
 
@@ -88,5 +88,7 @@ uint64_t baseline_for(struct baseline *baseline, enum io_op op, uint64_t bytes, 
 	/* With nothing to compare it with, an unhindered request is its own baseline. */
 	if (!hindered && !comparable)
 		return latency_ns;
-	return baseline->best_known ? borrow(baseline->best_known, class, bytes) : ASSUMED_NS;
+	return baseline->best_known ?
+		       baseline_from_other_class(baseline->best_known, class, bytes) :
+		       ASSUMED_NS;
 }

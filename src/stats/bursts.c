@@ -13,7 +13,7 @@ struct burst_limits burst_limits_scaled(uint64_t iops, uint64_t bytes_per_s, uin
 	};
 }
 
-static void add(struct io_amount *amount, const struct io_request *request)
+static void add_amount(struct io_amount *amount, const struct io_request *request)
 {
 	amount->requests++;
 	amount->bytes += io_request_data_bytes(request);
@@ -30,7 +30,7 @@ void burst_issue(struct burst_device *device, const struct burst_limits *limits,
 		device->window_ns = request->issued_ns;
 		device->window = (struct io_amount){ 0 };
 	}
-	add(&device->window, request);
+	add_amount(&device->window, request);
 }
 
 void burst_withdraw(struct burst_device *device)
@@ -47,8 +47,8 @@ bool burst_complete(struct burst_device *device, const struct burst_limits *limi
 	uint32_t bucket = log2_floor(request->latency_ns / NS_PER_US);
 
 	burst_withdraw(device);
-	add(&class->interval, request);
-	add(&class->total, request);
+	add_amount(&class->interval, request);
+	add_amount(&class->total, request);
 	class->counts[bucket]++;
 	class->sums_ns[bucket] += request->latency_ns;
 	return is_burst;
