@@ -197,6 +197,7 @@ void capture_writer_init(struct capture_writer *writer, struct outbuf *out)
 	capture_encoder_init(&writer->encoder);
 	writer->sink.ops = &ops;
 	writer->sink.needs = TRACE_TIMES;
+	writer->sink.hears = HEARS_ALL;
 	writer->sink.wants = TRACE_INSERTS | TRACE_CREATIONS;
 	writer->out = out;
 }

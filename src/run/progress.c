@@ -8,44 +8,45 @@
 #include "render/units.h"
 #include "run/messages.h"
 
-static void warn_of_loss(const struct run *run, const struct pairer *pairer, struct watch *watch)
+static void warn_of_loss(const struct run *run, const struct pairer *pairer,
+			 struct progress *progress)
 {
 	const struct io_audit *audit = &pairer->audit;
 	const char *remedy = run->input ? "figures from this input are incomplete" :
 					  "give a larger --buffer-size, or trace less with -d";
 
-	if ((audit->lost_events == watch->lost && audit->loss_uncounted == watch->uncounted &&
-	     pairer->evicted == watch->evicted) ||
-	    clock_ns(CLOCK_MONOTONIC_COARSE) < watch->warn_ns)
+	if ((audit->lost_events == progress->lost && audit->loss_uncounted == progress->uncounted &&
+	     pairer->evicted == progress->evicted) ||
+	    clock_ns(CLOCK_MONOTONIC_COARSE) < progress->warn_ns)
 		return;
-	if (audit->lost_events != watch->lost)
+	if (audit->lost_events != progress->lost)
 		note("warning: %s%" PRIu64 " events lost so far; %s",
 		     audit->loss_uncounted ? "at least " : "", audit->lost_events, remedy);
-	else if (audit->loss_uncounted != watch->uncounted)
+	else if (audit->loss_uncounted != progress->uncounted)
 		note("warning: an unknown number of events were lost; %s", remedy);
 	else
 		note("warning: over %" PRIu32 " requests are in flight, so %" PRIu64
 		     " of the oldest were dropped; trace less with -d",
 		     pairer->limit, pairer->evicted);
-	watch->warn_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + NS_PER_S;
-	watch->lost = audit->lost_events;
-	watch->uncounted = audit->loss_uncounted;
-	watch->evicted = pairer->evicted;
+	progress->warn_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + NS_PER_S;
+	progress->lost = audit->lost_events;
+	progress->uncounted = audit->loss_uncounted;
+	progress->evicted = pairer->evicted;
 }
 
 static void show_progress(const struct run *run, const struct pipeline *pipeline,
-			  struct watch *watch)
+			  struct progress *progress)
 {
 	const struct trace_info *info = &run->source->info;
-	uint64_t requests = pipeline->pairer.audit.requests;
+	uint64_t requests = pipeline->leader->pairer.audit.requests;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
 
-	if (now_ns < watch->progress_ns)
+	if (now_ns < progress->redraw_ns)
 		return;
-	watch->progress_ns = now_ns + NS_PER_S / 4;
+	progress->redraw_ns = now_ns + NS_PER_S / 4;
 	if (info->live)
 		message_progress("tracing: %" PRIu64 " s, %" PRIu64 " requests; Ctrl-C to end",
-				 (now_ns - watch->began_ns) / NS_PER_S, requests);
+				 (now_ns - progress->began_ns) / NS_PER_S, requests);
 	else if (info->bytes_total && info->bytes_read)
 		message_progress("reading: %" PRIu64 "%%, %" PRIu64 " requests",
 				 info->bytes_read * 100 / info->bytes_total, requests);
@@ -57,7 +58,8 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 			const struct io_audit *audit)
 {
 	const struct trace_info *info = &run->source->info;
-	const struct sink *sink = pipeline->sink;
+	const struct lane *lane = pipeline->leader;
+	uint64_t late_starts = pipeline_late_starts(pipeline);
 
 	if (info->interrupted)
 		note("interrupted; this covers only the start of %s",
@@ -73,58 +75,60 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 		     strcmp(run->input, "-") ? run->input : "standard input",
 		     info->first_unreadable_line, info->unreadable_lines,
 		     info->unreadable_lines == 1 ? "" : "s in all");
-	if (sink->joins && !info->rows)
+	if (lane->dispatch.joins && !info->rows)
 		note("the input is %" PRIu64 " traces joined; no request is paired across a join",
-		     sink->joins + 1);
-	if (sink->tick_ns)
+		     lane->dispatch.joins + 1);
+	if (lane->dispatch.tick_ns)
 		note("the trace's clock moves in ticks of %s, so each latency can be off by that much",
-		     duration_words(sink->tick_ns).text);
+		     duration_words(lane->dispatch.tick_ns).text);
 	if (!info->replays_live && audit->unmatched && !audit->requests && !audit->in_flight &&
-	    !pipeline->narrow)
+	    !lane->narrow)
 		note("no completion in the input has an issue; was block_rq_issue traced?");
-	if (run->input && pipeline->saw_others && !audit->requests && !pipeline->narrow)
+	if (run->input && lane->saw_others && !audit->requests && !lane->narrow)
 		note("the input has I/O only on other devices; leave -d out to see which");
-	if (pipeline->late_starts)
+	if (late_starts)
 		note("%" PRIu64 " rows of the log began too long before their place in it; "
 		     "depths and windows around them are not exact",
-		     pipeline->late_starts);
+		     late_starts);
 }
 
 static void print_audit(const struct run *run, const struct pipeline *pipeline,
 			const struct io_audit *audit)
 {
-	if (run->stats || audit->lost_events || audit->loss_uncounted || pipeline->pairer.evicted)
+	if (run->stats || audit->lost_events || audit->loss_uncounted ||
+	    pipeline->leader->pairer.evicted)
 		note("requests=%" PRIu64 " lost_events=%" PRIu64 " unmatched=%" PRIu64
 		     " in_flight=%" PRIu64 " requeues=%" PRIu64 " errors=%" PRIu64,
 		     audit->requests, audit->lost_events, audit->unmatched, audit->in_flight,
 		     audit->requeues, audit->errors);
 }
 
-void watch_begin(struct watch *watch, const struct run *run, const struct pipeline *pipeline)
+void progress_begin(struct progress *progress, const struct run *run,
+		    const struct pipeline *pipeline)
 {
-	*watch = (struct watch){
+	*progress = (struct progress){
 		.run = run,
 		.pipeline = pipeline,
 		.shows_progress = run->shows_progress && !run->child_argv && isatty(STDERR_FILENO),
 		.began_ns = clock_ns(CLOCK_MONOTONIC_COARSE),
-		.progress_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + NS_PER_S / 2,
+		.redraw_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + NS_PER_S / 2,
 	};
 }
 
-void watch_update(struct watch *watch)
+void progress_update(struct progress *progress)
 {
-	warn_of_loss(watch->run, &watch->pipeline->pairer, watch);
-	if (watch->shows_progress)
-		show_progress(watch->run, watch->pipeline, watch);
+	warn_of_loss(progress->run, &progress->pipeline->leader->pairer, progress);
+	if (progress->shows_progress)
+		show_progress(progress->run, progress->pipeline, progress);
 }
 
-void watch_end(struct watch *watch, const struct io_audit *audit)
+void progress_end(struct progress *progress, const struct io_audit *audit)
 {
 	/* The audit line cannot say that its count is only a lower bound. */
-	watch->warn_ns = 0;
-	if (audit->loss_uncounted != watch->uncounted)
-		warn_of_loss(watch->run, &watch->pipeline->pairer, watch);
-	if (!watch->run->err.failed)
-		note_doubts(watch->run, watch->pipeline, audit);
-	print_audit(watch->run, watch->pipeline, audit);
+	progress->warn_ns = 0;
+	if (audit->loss_uncounted != progress->uncounted)
+		warn_of_loss(progress->run, &progress->pipeline->leader->pairer, progress);
+	if (!progress->run->err.failed)
+		note_doubts(progress->run, progress->pipeline, audit);
+	print_audit(progress->run, progress->pipeline, audit);
 }

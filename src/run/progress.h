@@ -8,18 +8,19 @@
 #include "track/pipeline.h"
 
 /* What has been said so far, by the clock of this machine. */
-struct watch {
+struct progress {
 	const struct run *run;
 	const struct pipeline *pipeline;
 	bool shows_progress;
 	uint64_t began_ns;
-	uint64_t warn_ns, progress_ns; /* not again before this */
+	uint64_t warn_ns, redraw_ns; /* not again before this */
 	uint64_t lost, evicted;
 	bool uncounted;
 };
 
-void watch_begin(struct watch *watch, const struct run *run, const struct pipeline *pipeline);
-void watch_update(struct watch *watch);
-void watch_end(struct watch *watch, const struct io_audit *audit);
+void progress_begin(struct progress *progress, const struct run *run,
+		    const struct pipeline *pipeline);
+void progress_update(struct progress *progress);
+void progress_end(struct progress *progress, const struct io_audit *audit);
 
 #endif

@@ -168,14 +168,14 @@ static void guard_against_stalls(struct run *run, struct outbuf *out)
 }
 
 static void feed(struct run *run, struct pipeline *pipeline, struct batch *batch,
-		 struct outbuf *out, struct watch *watch)
+		 struct outbuf *out, struct progress *progress)
 {
 	struct source *source = run->source;
 	enum source_status status = SOURCE_MORE;
 
 	while (status != SOURCE_END && !pipeline_is_done(pipeline) && !out->error) {
 		batch->request_count = batch->event_count = 0;
-		source->wake_ns = pipeline->sink->wake_ns;
+		source->wake_ns = pipeline_wake_ns(pipeline);
 		status = source->ops->read(source, batch, &run->err);
 		pipeline_feed(pipeline, batch);
 		if (status == SOURCE_WILL_WAIT)
@@ -184,7 +184,7 @@ static void feed(struct run *run, struct pipeline *pipeline, struct batch *batch
 			outfile_publish(run->early_output, &run->err);
 			run->early_output = NULL;
 		}
-		watch_update(watch);
+		progress_update(progress);
 	}
 	out->on_stall = NULL;
 	signals_clear_deadline();
@@ -198,7 +198,7 @@ int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
 	struct pipeline *pipeline = alloc_zeroed(1, sizeof(*pipeline), &run->err);
 	struct batch *batch = alloc_zeroed(1, sizeof(*batch), &run->err);
 	struct io_audit audit;
-	struct watch watch;
+	struct progress progress;
 	pid_t child = -1;
 
 	if (pipeline && batch && !run_open(run, sink, out->fd)) {
@@ -211,13 +211,13 @@ int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
 			outbuf_flush(out);
 		if (run->child_argv && !run->err.failed)
 			child = child_start(run->child_argv, run->stdout_is_data, &run->err);
-		watch_begin(&watch, run, pipeline);
-		feed(run, pipeline, batch, out, &watch);
+		progress_begin(&progress, run, pipeline);
+		feed(run, pipeline, batch, out, &progress);
 		if (child > 0)
 			child_finish(child, run->child_argv[0]);
 		audit = pipeline_finish(pipeline);
 		outbuf_finish(out, &run->err);
-		watch_end(&watch, &audit);
+		progress_end(&progress, &audit);
 		pipeline_free(pipeline);
 	}
 	free(pipeline);

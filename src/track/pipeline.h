@@ -1,44 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Carries a source's batches through pairing and selection to a sink, and keeps its time. */
+/*
+ * Carries a source's batches to a list of sinks.
+ *
+ *   live run, or its capture:   batch ----------------> lane -> every sink
+ *
+ *   another tool's file:        batch --+--> repair --> lane -> the first sink
+ *                                       +--> repair --> lane -> the second ...
+ *
+ * How a file is repaired depends on what a sink declares, so there each has a lane of its own.
+ */
 #ifndef BLKSNOOP_TRACK_PIPELINE_H
 #define BLKSNOOP_TRACK_PIPELINE_H
 
-#include "model/sink.h"
-#include "track/pairer.h"
-#include "track/reissues.h"
-#include "track/selection.h"
-#include "track/trace_clock.h"
-#include "track/unpair.h"
+#include "track/repair.h"
 
+/* Start with a zeroed struct. */
 struct pipeline {
-	struct pairer pairer;
-	struct reissues reissues;
-	struct unpair unpair;
-	struct trace_clock clock;
-	struct selection *selection;
-	struct sink *sink;
-	bool narrow;
-	bool started;
-	bool ended;	      /* the duration is over */
 	uint64_t duration_ns; /* 0 for the whole trace */
-	uint64_t end_ns;
-	uint64_t stuck_check_ns;
+	struct lane lanes[SINKS_MAX];
+	struct repair repairs[SINKS_MAX];
+	uint32_t lane_count;
+	/* The first lane that is not done, else the last to be. It has seen the most. */
+	struct lane *leader;
 	bool noted_shift;
-	bool saw_others;      /* there was I/O on devices that are not selected */
-	uint64_t late_starts; /* rows of a log that began before what was already passed on */
 };
 
-/* Connects the sink and calls its start operation. */
+/* Connects a list of sinks and calls their start operations. */
 void pipeline_start(struct pipeline *pipeline, const struct trace_info *info,
-		    struct selection *selection, struct sink *sink, struct error *err);
-void pipeline_feed(struct pipeline *pipeline, struct batch *batch);
-/* Calls the sink's last operations. */
+		    struct selection *selection, struct sink *sinks, struct error *err);
+void pipeline_feed(struct pipeline *pipeline, const struct batch *batch);
+/* Calls the last operations of the sinks that remain. Returns the leader's audit. */
 struct io_audit pipeline_finish(struct pipeline *pipeline);
 void pipeline_free(struct pipeline *pipeline);
 
+/* The earliest time at which a sink wants to be woken. */
+uint64_t pipeline_wake_ns(const struct pipeline *pipeline);
+/* The rows of a log that came too late for a sink that follows what is in flight. */
+uint64_t pipeline_late_starts(const struct pipeline *pipeline);
+
 static inline bool pipeline_is_done(const struct pipeline *pipeline)
 {
-	return pipeline->ended || pipeline->sink->done || pipeline->sink->err->failed;
+	return lane_is_done(pipeline->leader);
 }
 
 #endif

@@ -119,7 +119,7 @@ START_TEST(a_full_table_evicts_or_refuses)
 	const struct trace_info info = { .replays_live = _i };
 	struct collector *got = collector_start(&info);
 
-	got->pipeline.pairer.limit = 1000;
+	got->pipeline.leader->pairer.limit = 1000;
 	for (uint32_t i = 0; i < 1500; i++)
 		collector_feed(got, (struct io_event[]){ ISSUE(i, "R", 8, 8, i) }, 1);
 	collector_feed(got, (struct io_event[]){ COMPLETE(2000, "R", 8, 8) }, 1);

@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "track/lane.h"
+
+#include "track/stuck.h"
+
+#define STUCK_CHECK_NS (100 * NS_PER_MS)
+
+static struct lane *lane_of(struct pairer *pairer)
+{
+	return container_of(pairer, struct lane, pairer);
+}
+
+static bool is_selected(const struct lane *lane, const struct io_request *request)
+{
+	return !lane->narrow ||
+	       selection_has_request(lane->selection, request, lane->pairer.tasks_filtered);
+}
+
+static void update_tick(struct lane *lane)
+{
+	lane->dispatch.tick_ns = trace_clock_tick_ns(&lane->clock);
+	dispatch_update(&lane->dispatch);
+}
+
+static void on_issue(struct pairer *pairer, const struct io_request *request, bool again)
+{
+	struct lane *lane = lane_of(pairer);
+
+	if ((lane->dispatch.flags & SINK_IN_FLIGHT) && is_selected(lane, request))
+		DISPATCH(&lane->dispatch, SINK_IN_FLIGHT, issue, request, again);
+}
+
+static void on_withdraw(struct pairer *pairer, const struct io_request *request)
+{
+	struct lane *lane = lane_of(pairer);
+
+	if ((lane->dispatch.flags & SINK_IN_FLIGHT) && is_selected(lane, request))
+		DISPATCH(&lane->dispatch, SINK_IN_FLIGHT, withdraw, request);
+}
+
+static void on_request(struct pairer *pairer, const struct io_request *request)
+{
+	struct lane *lane = lane_of(pairer);
+	const struct selection *selection = lane->selection;
+
+	if (unlikely(trace_clock_add_latency(&lane->clock, request->latency_ns)))
+		update_tick(lane);
+	if (!is_selected(lane, request))
+		return;
+	pairer->audit.errors += request->error != 0;
+	if (io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
+		return;
+	pairer->audit.requests++;
+	DISPATCH(&lane->dispatch, 0, request, request);
+}
+
+static void on_stray(struct pairer *pairer, const struct io_event *event)
+{
+	struct lane *lane = lane_of(pairer);
+
+	if (!selection_has_type(lane->selection, &event->type))
+		return;
+	pairer->audit.errors += event->error != 0;
+	DISPATCH(&lane->dispatch, 0, stray, event);
+}
+
+void lane_issue(struct lane *lane, const struct io_request *request)
+{
+	on_issue(&lane->pairer, request, false);
+}
+
+void lane_request(struct lane *lane, const struct io_request *request)
+{
+	on_request(&lane->pairer, request);
+}
+
+/* During a live run, sinks hear of each stuck request once. */
+static void announce_stuck(struct lane *lane)
+{
+	struct dispatch *dispatch = &lane->dispatch;
+	struct stuck_search search = stuck_search_start(&lane->pairer, dispatch->now_ns);
+	struct pending *at;
+	uint64_t age_ns;
+
+	lane->stuck_check_ns = dispatch->now_ns + STUCK_CHECK_NS;
+	while ((at = stuck_search_next(&search, &age_ns))) {
+		if (!at->reported_stuck && is_selected(lane, &at->request))
+			DISPATCH(dispatch, SINK_STUCK, stuck, &at->request, age_ns, false);
+		at->reported_stuck = true;
+	}
+}
+
+static void finish_sink(struct lane *lane, struct sink *sink)
+{
+	struct stuck_search search = stuck_search_start(&lane->pairer, lane->dispatch.now_ns);
+	struct io_audit audit = pairer_audit(&lane->pairer);
+	struct pending *at;
+	uint64_t age_ns;
+
+	dispatch_update(&lane->dispatch);
+	while (sink_declares(sink, SINK_STUCK) && (at = stuck_search_next(&search, &age_ns))) {
+		if (is_selected(lane, &at->request))
+			sink->ops->stuck(sink, &at->request, age_ns, true);
+	}
+	if (sink->ops->finish && !lane->err->failed)
+		sink->ops->finish(sink, &audit);
+}
+
+/*
+ * Finishes the sinks that are done, since the lane goes on without them, and notes how long the
+ * others can be left alone. Returns false, with nothing finished, if the lane itself is done.
+ */
+static bool review_sinks(struct lane *lane)
+{
+	struct dispatch *dispatch = &lane->dispatch;
+
+	dispatch->quiet_until_ns = 0;
+	if (lane_is_done(lane))
+		return false;
+	for (uint32_t i = 0; i < dispatch->count;) {
+		if (dispatch->sinks[i]->done) {
+			finish_sink(lane, dispatch->sinks[i]);
+			dispatch_remove(dispatch, i);
+		} else {
+			i++;
+		}
+	}
+	if (lane->started)
+		dispatch->quiet_until_ns = min_u64(dispatch_wake_ns(dispatch), lane->end_ns);
+	return true;
+}
+
+static void begin_time(struct lane *lane, uint64_t start_ns)
+{
+	lane->started = true;
+	if (lane->duration_ns)
+		lane->end_ns = start_ns + lane->duration_ns;
+	dispatch_begin(&lane->dispatch, start_ns);
+}
+
+bool lane_advance(struct lane *lane, uint64_t time_ns)
+{
+	if (!lane->started)
+		begin_time(lane, time_ns);
+	if (!review_sinks(lane))
+		return false;
+	lane->ended = time_ns > lane->end_ns;
+	dispatch_advance(&lane->dispatch, min_u64(time_ns, lane->end_ns));
+	return review_sinks(lane);
+}
+
+bool lane_has_place(struct lane *lane, struct io_dev dev, uint64_t sector, bool empty,
+		    enum io_op op)
+{
+	bool chosen = selection_has_place(lane->selection, dev, sector, empty, op);
+
+	lane->saw_others |= !chosen;
+	return chosen;
+}
+
+static void note_mark(struct lane *lane, const struct io_event *mark)
+{
+	struct dispatch *dispatch = &lane->dispatch;
+
+	if (mark->kind == IO_EVENT_LOST && mark->loss.cause == IO_GAP_JOIN) {
+		dispatch->joins++;
+		dispatch_update(dispatch);
+	}
+	if ((dispatch->flags & SINK_STUCK) && lane->info->live &&
+	    dispatch->now_ns >= lane->stuck_check_ns)
+		announce_stuck(lane);
+}
+
+/* Every tracker sees its events here. It passes its results on with DISPATCH(). */
+static inline void track_event(struct lane *lane, const struct io_event *event, uint32_t flags)
+{
+	if (flags & (EVENT_OF_REQUEST | EVENT_IS_MARK))
+		pairer_event(&lane->pairer, event);
+}
+
+void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end)
+{
+	bool picks_devices = lane->selection->extents;
+
+	if (lane_is_done(lane))
+		return;
+	for (; event < end; event++) {
+		uint32_t flags = event_table[event->kind].flags;
+
+		/* The time of a loss is not known, so it wakes no sink. */
+		if (unlikely(event->kind == IO_EVENT_LOST) &&
+		    event->time_ns >= lane->dispatch.quiet_until_ns) {
+			if (!review_sinks(lane))
+				return;
+		} else if (!lane_reach(lane, event->time_ns)) {
+			return;
+		}
+		if (unlikely(flags & EVENT_IS_MARK))
+			note_mark(lane, event);
+		if (picks_devices && (flags & EVENT_OF_REQUEST) &&
+		    !lane_has_place(lane, event->dev, event->sector, !event->sectors,
+				    event->type.op))
+			continue;
+		dispatch_event(&lane->dispatch, event);
+		track_event(lane, event, flags);
+	}
+}
+
+void lane_begin_batch(struct lane *lane, const struct batch *batch)
+{
+	/* Between batches, a command may have changed its sink's wake_ns, or ended it. */
+	if (!review_sinks(lane))
+		return;
+	trace_clock_add_steps(&lane->clock, batch);
+	update_tick(lane);
+}
+
+void lane_end_batch(struct lane *lane)
+{
+	dispatch_update(&lane->dispatch);
+	review_sinks(lane);
+}
+
+void lane_init(struct lane *lane, const struct trace_info *info, struct selection *selection,
+	       uint64_t duration_ns, struct error *err)
+{
+	static const struct pairer_ops ops = { on_issue, on_withdraw, on_request, on_stray };
+
+	pairer_init(&lane->pairer, &ops, info, err);
+	lane->selection = selection;
+	lane->info = info;
+	lane->err = err;
+	lane->narrow = selection_is_narrow(selection);
+	lane->duration_ns = duration_ns;
+	lane->end_ns = UINT64_MAX;
+	for (uint32_t i = 0; i < lane->dispatch.count; i++) {
+		struct sink *sink = lane->dispatch.sinks[i];
+
+		sink->info = info;
+		sink->err = err;
+		sink->wake_ns = UINT64_MAX;
+		if (sink->ops->start)
+			sink->ops->start(sink);
+	}
+	if (info->has_start)
+		begin_time(lane, info->start_ns);
+}
+
+void lane_finish(struct lane *lane)
+{
+	for (uint32_t i = 0; i < lane->dispatch.count; i++)
+		finish_sink(lane, lane->dispatch.sinks[i]);
+	lane->dispatch.count = 0;
+	lane->dispatch.quiet_until_ns = 0;
+}
+
+void lane_free(struct lane *lane)
+{
+	pairer_free(&lane->pairer);
+}

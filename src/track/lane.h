@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A lane is one set of trackers, such as the pairer, with the sinks that share their results. It
+ * takes events in time order, and passes on what the selection admits.
+ */
+#ifndef BLKSNOOP_TRACK_LANE_H
+#define BLKSNOOP_TRACK_LANE_H
+
+#include "track/dispatch.h"
+#include "track/pairer.h"
+#include "track/selection.h"
+#include "track/trace_clock.h"
+
+struct lane {
+	/* The trackers. lane.c hooks each in at lane_init(), track_event() and lane_free(). */
+	struct pairer pairer;
+
+	struct dispatch dispatch;
+	struct trace_clock clock;
+	struct selection *selection;
+	const struct trace_info *info;
+	struct error *err;
+	bool narrow; /* the selection asks for more than the device */
+	bool started;
+	bool ended;	      /* the duration is over */
+	bool saw_others;      /* there was I/O on devices that are not selected */
+	uint64_t duration_ns; /* 0 for the whole trace */
+	uint64_t end_ns;
+	uint64_t stuck_check_ns;
+};
+
+/* The lane is zeroed, but for the sinks that were added to its dispatch. This starts them. */
+void lane_init(struct lane *lane, const struct trace_info *info, struct selection *selection,
+	       uint64_t duration_ns, struct error *err);
+/* Call these before and after the contents of a batch are fed. */
+void lane_begin_batch(struct lane *lane, const struct batch *batch);
+void lane_end_batch(struct lane *lane);
+/* Feeds the events up to, but without, "end". */
+void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end);
+/* Calls the last operations of the sinks that remain. */
+void lane_finish(struct lane *lane);
+void lane_free(struct lane *lane);
+
+/* For an input whose requests need no pairing. */
+bool lane_has_place(struct lane *lane, struct io_dev dev, uint64_t sector, bool empty,
+		    enum io_op op);
+void lane_issue(struct lane *lane, const struct io_request *request);
+void lane_request(struct lane *lane, const struct io_request *request);
+
+/* The part of lane_reach() that wakes and ends sinks. */
+bool lane_advance(struct lane *lane, uint64_t time_ns);
+
+/* Moves time on. Returns false if the lane is done before this time. */
+static inline bool lane_reach(struct lane *lane, uint64_t time_ns)
+{
+	if (unlikely(time_ns >= lane->dispatch.quiet_until_ns))
+		return lane_advance(lane, time_ns);
+	lane->dispatch.now_ns = max_u64(lane->dispatch.now_ns, time_ns);
+	return true;
+}
+
+static inline bool lane_is_done(const struct lane *lane)
+{
+	/* A lane whose sinks are done, or whose duration is over, is never quiet. */
+	return lane->err->failed || (unlikely(!lane->dispatch.quiet_until_ns) &&
+				     (lane->ended || dispatch_all_done(&lane->dispatch)));
+}
+
+#endif
