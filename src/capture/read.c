@@ -214,7 +214,7 @@ static int read_head(struct capture *capture, struct error *err)
 
 struct source *capture_open(struct stream *stream, struct error *err)
 {
-	static const struct source_ops ops = { capture_read, capture_close };
+	static const struct source_ops ops = { .read = capture_read, .close = capture_close };
 	struct capture *capture = alloc_zeroed(1, sizeof(*capture), err);
 
 	if (!capture) {

@@ -203,7 +203,7 @@ static int detect(struct text *text, struct error *err)
 
 struct source *text_open(struct stream *stream, struct error *err)
 {
-	static const struct source_ops ops = { text_read, text_close };
+	static const struct source_ops ops = { .read = text_read, .close = text_close };
 	struct text *text = alloc_zeroed(1, sizeof(*text), err);
 
 	if (!text) {

@@ -304,7 +304,7 @@ static int start_child(struct trace_dat *dat, int file, struct error *err)
 
 struct source *trace_dat_open(struct stream *stream, struct error *err)
 {
-	static const struct source_ops ops = { dat_read, dat_close };
+	static const struct source_ops ops = { .read = dat_read, .close = dat_close };
 	struct trace_dat *dat = NULL;
 
 	if (stream->regular && !stream->compressed)

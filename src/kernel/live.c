@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "kernel/live.h"
 
-#include <poll.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -19,8 +18,8 @@ struct live {
 	struct source source;
 	struct tracer tracer;
 	struct live_config config;
-	struct pollfd *polls;
-	uint32_t poll_count;
+	int *ring_fds;
+	uint32_t ring_fd_count;
 	struct diskstats counters[4]; /* before and after the start, and the same for the end */
 
 	uint64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the trace clock, modulo 2^64 */
@@ -29,7 +28,6 @@ struct live {
 	uint64_t round_records;			    /* merge.records when the last round began */
 	uint64_t checkpoint_ns, checkpoint_records; /* the horizon and merge.records at the last */
 	bool in_round;
-	bool reader_left;
 	bool stopped;  /* tracing is off */
 	bool draining; /* this round began after that, and is the last */
 	uint64_t stop_ns;
@@ -56,49 +54,45 @@ static void calibrate(struct live *live)
 	}
 }
 
-static int wait_for(struct live *live, uint32_t poll_count, uint64_t until_ns)
-{
-	uint64_t left_ns = sub_or_zero(until_ns, trace_clock_ns(live));
-	int ready = 0;
-
-	if (!stop_requested)
-		ready = poll(live->polls, poll_count, (int)((left_ns + NS_PER_MS - 1) / NS_PER_MS));
-	live->reader_left |= ready > 0 && live->polls[0].revents;
-	return ready;
-}
-
-static int update_polls(struct live *live, struct error *err)
+/* A CPU that comes online adds a ring. */
+static int list_ring_fds(struct live *live, struct error *err)
 {
 	const struct merge *merge = &live->tracer.merge;
 
-	if (live->poll_count == merge->ring_count + 1)
+	if (live->ring_fd_count == merge->ring_count)
 		return 0;
-	free(live->polls);
-	live->poll_count = merge->ring_count + 1;
-	live->polls = alloc_zeroed(live->poll_count, sizeof(*live->polls), err);
-	if (!live->polls)
-		return -1;
-	live->polls[0].fd = live->config.output_fd;
-	for (uint32_t i = 0; i < merge->ring_count; i++)
-		live->polls[i + 1] = (struct pollfd){ .fd = merge->rings[i].fd, .events = POLLIN };
-	return 0;
+	free(live->ring_fds);
+	live->ring_fds = alloc_zeroed(merge->ring_count, sizeof(*live->ring_fds), err);
+	live->ring_fd_count = live->ring_fds ? merge->ring_count : 0;
+	for (uint32_t i = 0; i < live->ring_fd_count; i++)
+		live->ring_fds[i] = merge->rings[i].fd;
+	return live->ring_fds ? 0 : -1;
 }
 
-static void sleep_until_due(struct live *live)
+static int live_plan_wait(struct source *source, struct source_wait *wait, struct error *err)
 {
+	struct live *live = container_of(source, struct live, source);
+	const struct merge *merge = &live->tracer.merge;
 	uint64_t now_ns = trace_clock_ns(live);
 	uint64_t until_ns = min_u64(now_ns + ROUND_NS, live->deadline_ns);
 
-	if (live->source.wake_ns < until_ns)
-		until_ns = min_u64(until_ns, live->source.wake_ns + HORIZON_LAG_NS);
+	if (list_ring_fds(live, err))
+		return -1;
+	if (source->wake_ns < until_ns)
+		until_ns = min_u64(until_ns, source->wake_ns + HORIZON_LAG_NS);
 	/* A round that took long has left a backlog, and there is no time to lose. */
-	if (now_ns > live->tracer.merge.horizon_ns + HORIZON_LAG_NS + ROUND_NS / 4)
-		return;
-	if (live->tracer.merge.records != live->round_records)
-		wait_for(live, 1, min_u64(until_ns, now_ns + PAUSE_NS));
-	/* A buffer that is ready with nothing due, or in error, must not make this spin. */
-	if (wait_for(live, live->poll_count, until_ns) > 0)
-		wait_for(live, 1, min_u64(until_ns, now_ns + PAUSE_NS));
+	if (now_ns > merge->horizon_ns + HORIZON_LAG_NS + ROUND_NS / 4)
+		until_ns = now_ns;
+	*wait = (struct source_wait){
+		.fds = live->ring_fds,
+		.fd_count = live->ring_fd_count,
+		/* A buffer that is ready with nothing due, or in error, must not make the run spin.
+		 */
+		.least_ns = min_u64(PAUSE_NS, sub_or_zero(until_ns, now_ns)),
+		.most_ns = sub_or_zero(until_ns, now_ns),
+		.busy = merge->records != live->round_records,
+	};
+	return 0;
 }
 
 static void count_devices(struct live *live, uint32_t moment)
@@ -124,14 +118,14 @@ static int stop(struct live *live, struct error *err)
 	if (!stopped_late(live))
 		diskstats_compare(live->counters, &live->source.info.devices);
 	/* Let an event that was being written just then be committed. */
-	poll(NULL, 0, 1);
+	nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
 	return 0;
 }
 
 int live_stop_if_due(struct source *source, struct error *err)
 {
 	struct live *live = container_of(source, struct live, source);
-	bool due = stop_requested || live->reader_left || trace_clock_ns(live) >= live->deadline_ns;
+	bool due = stop_requested || trace_clock_ns(live) >= live->deadline_ns;
 
 	return due && !live->stopped ? stop(live, err) : 0;
 }
@@ -153,12 +147,8 @@ static void drop_events_past_deadline(const struct live *live, struct batch *bat
 
 static int begin_round(struct live *live, struct error *err)
 {
-	uint64_t now_ns;
+	uint64_t now_ns = trace_clock_ns(live);
 
-	if (update_polls(live, err))
-		return -1;
-	sleep_until_due(live);
-	now_ns = trace_clock_ns(live);
 	if (live_stop_if_due(&live->source, err))
 		return -1;
 	live->draining = live->stopped;
@@ -235,7 +225,7 @@ static void live_close(struct source *source)
 	tracer_close(&live->tracer);
 	for (size_t i = 0; i < ARRAY_SIZE(live->counters); i++)
 		diskstats_free(&live->counters[i]);
-	free(live->polls);
+	free(live->ring_fds);
 	free(live);
 }
 
@@ -264,7 +254,9 @@ static int start(struct live *live, struct error *err)
 struct source *live_open(const struct live_config *config, struct device_table *devices,
 			 struct error *err)
 {
-	static const struct source_ops ops = { live_read, live_close };
+	static const struct source_ops ops = { .read = live_read,
+					       .close = live_close,
+					       .plan_wait = live_plan_wait };
 	struct live *live = alloc_zeroed(1, sizeof(*live), err);
 
 	if (!live) {

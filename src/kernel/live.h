@@ -8,7 +8,6 @@
 struct live_config {
 	struct tracer_config tracer;
 	uint64_t duration_ns; /* 0 for no limit */
-	int output_fd;	      /* the run ends if this loses its reader; -1 for none */
 	bool count_devices;   /* note how the kernel's own counters move */
 };
 

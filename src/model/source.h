@@ -67,18 +67,28 @@ enum source_status {
 	SOURCE_END,
 };
 
+/* When a source is to be read next: once a descriptor is readable, within two limits from now. */
+struct source_wait {
+	const int *fds;
+	uint32_t fd_count;
+	uint64_t least_ns, most_ns;
+	bool busy; /* they will soon be readable, so do not watch them during least_ns */
+};
+
 struct source;
 
 struct source_ops {
 	/* Adds to an empty batch, which is valid whatever the status. */
 	enum source_status (*read)(struct source *source, struct batch *batch, struct error *err);
 	void (*close)(struct source *source);
+	/* Asked before the first read, and after SOURCE_WILL_WAIT. Without it, read() blocks. */
+	int (*plan_wait)(struct source *source, struct source_wait *wait, struct error *err);
 };
 
 struct source {
 	const struct source_ops *ops;
 	struct trace_info info;
-	/* Set by the reader: a live source should not sleep past this time. */
+	/* Set by the reader: a live source should not be left unread past this time. */
 	uint64_t wake_ns;
 };
 

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "run/signals.h"
 
 #define EXIT_NOT_RUN 127
@@ -24,7 +25,7 @@ static _Noreturn void become(char **argv, bool quiet_stdout, int failure_fd)
 	_exit(write(failure_fd, &cause, sizeof(cause)) > 0 ? EXIT_NOT_RUN : 1);
 }
 
-pid_t child_start(char **argv, bool quiet_stdout, struct error *err)
+static pid_t spawn(char **argv, bool quiet_stdout, struct error *err)
 {
 	int failure[2], cause = 0;
 	pid_t child;
@@ -40,25 +41,60 @@ pid_t child_start(char **argv, bool quiet_stdout, struct error *err)
 	while (read(failure[0], &cause, sizeof(cause)) < 0 && errno == EINTR)
 		;
 	close(failure[0]);
-	if (!cause) {
-		signals_watch_child(child);
+	if (!cause)
 		return child;
-	}
 	if (child > 0)
 		waitpid(child, NULL, 0);
 	return error_set(err, "cannot run %s: %s", argv[0], strerror(cause));
 }
 
-void child_finish(pid_t child, const char *name)
+/* Children are inherited across exec, and anyone can send SIGCHLD, so ask about this one. */
+static bool reap(struct child *child)
 {
-	int status = 0;
+	if (!child->running || !waitpid(child->pid, &child->status, WNOHANG))
+		return false;
+	child->running = false;
+	loop_remove(child->loop, &child->waiter);
+	return true;
+}
 
-	if (!waitpid(child, &status, WNOHANG)) {
-		note("%s was still running, and was sent SIGTERM", name);
-		kill(child, SIGTERM);
-	} else if (WIFSIGNALED(status)) {
-		note("%s was ended by signal %d", name, WTERMSIG(status));
-	} else if (WEXITSTATUS(status)) {
-		note("%s exited with status %d", name, WEXITSTATUS(status));
+void child_check(struct child *child)
+{
+	if (reap(child))
+		child->on_end(child);
+}
+
+static void on_sigchld(struct waiter *waiter)
+{
+	child_check(container_of(waiter, struct child, waiter));
+}
+
+int child_start(struct child *child, struct loop *loop, struct error *err)
+{
+	child->loop = loop;
+	child->waiter = (struct waiter){ .wake = on_sigchld, .fd = -1, .signal = SIGCHLD };
+	/* This comes first, since the child may end at once. */
+	if (loop_add(loop, &child->waiter, err))
+		return -1;
+	child->pid = spawn(child->argv, child->quiet_stdout, err);
+	child->running = child->pid > 0;
+	if (!child->running)
+		loop_remove(loop, &child->waiter);
+	return child->running ? 0 : -1;
+}
+
+void child_finish(struct child *child)
+{
+	if (child->pid <= 0)
+		return;
+	reap(child);
+	if (child->running) {
+		note("%s was still running, and was sent SIGTERM", child->argv[0]);
+		kill(child->pid, SIGTERM);
+		loop_remove(child->loop, &child->waiter);
+	} else if (WIFSIGNALED(child->status)) {
+		note("%s was ended by signal %d", child->argv[0], WTERMSIG(child->status));
+	} else if (WEXITSTATUS(child->status)) {
+		note("%s exited with status %d", child->argv[0], WEXITSTATUS(child->status));
 	}
 }

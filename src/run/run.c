@@ -78,13 +78,12 @@ static int find_live_devices(struct run *run, struct device_table *table)
 	return 0;
 }
 
-static struct source *open_live(struct run *run, const struct sink *sink, int output_fd)
+static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants)
 {
 	const struct selection *selection = &run->selection;
 	struct device_table table = { 0 };
 	struct live_config config = {
 		.duration_ns = run->duration_ns,
-		.output_fd = output_fd,
 		.count_devices = run->describes_devices,
 	};
 
@@ -93,8 +92,8 @@ static struct source *open_live(struct run *run, const struct sink *sink, int ou
 		return NULL;
 	}
 	config.tracer = (struct tracer_config){
-		.needs = sink->needs,
-		.wants = sink->wants,
+		.needs = needs,
+		.wants = wants,
 		.filter = { selection->extents, selection->extent_count, selection->type_glob,
 			    selection->origin, selection->has_tid, selection->tid },
 		.pids = selection->pids,
@@ -104,10 +103,10 @@ static struct source *open_live(struct run *run, const struct sink *sink, int ou
 	return live_open(&config, &table, &run->err);
 }
 
-static int check_saved(struct run *run, const struct sink *sink)
+static int check_saved(struct run *run, uint32_t needs)
 {
 	struct trace_info *info = &run->source->info;
-	uint32_t missing = sink->needs & ~info->features;
+	uint32_t missing = needs & ~info->features;
 
 	if (missing & TRACE_TIMES)
 		return error_set(&run->err,
@@ -122,19 +121,36 @@ static int check_saved(struct run *run, const struct sink *sink)
 	return run->device_count ? select_devices(run, &info->devices) : 0;
 }
 
-int run_open(struct run *run, const struct sink *sink, int output_fd)
+static void on_reader_left(struct waiter *waiter)
 {
+	loop_remove(&container_of(waiter, struct run, reader)->loop, waiter);
+	signals_request_stop();
+}
+
+static int stop_with_reader(struct run *run, int output_fd)
+{
+	run->reader = (struct waiter){ .wake = on_reader_left, .fd = output_fd };
+	return loop_add(&run->loop, &run->reader, &run->err);
+}
+
+int run_open(struct run *run, const struct sink *sinks, int output_fd)
+{
+	uint32_t needs = 0, wants = 0;
+
 	if (run->input && run->child_argv)
 		error_usage(&run->err, "--input cannot go with a command to run");
 	if (run->err.failed)
 		return -1;
 	if (run->source)
 		return 0;
-	run->source =
-		run->input ? input_open(run->input, &run->err) : open_live(run, sink, output_fd);
+	for (const struct sink *sink = sinks; sink; sink = sink->next) {
+		needs |= sink->needs;
+		wants |= sink->wants;
+	}
+	run->source = run->input ? input_open(run->input, &run->err) : open_live(run, needs, wants);
 	if (!run->source)
 		return -1;
-	return run->input ? check_saved(run, sink) : 0;
+	return run->input ? check_saved(run, needs) : stop_with_reader(run, output_fd);
 }
 
 /* Ctrl-C is how a live pipeline ends: the writer gets it too, and hands over the rest. */
@@ -155,6 +171,7 @@ static void on_stalled_output(void *context)
 {
 	struct run *run = context;
 
+	child_check(&run->child);
 	live_stop_if_due(run->source, &run->err);
 }
 
@@ -167,15 +184,47 @@ static void guard_against_stalls(struct run *run, struct outbuf *out)
 		signals_set_deadline(run->duration_ns);
 }
 
+static void on_child_end(struct child *child)
+{
+	(void)child;
+	signals_request_stop();
+}
+
+static void start_child(struct run *run)
+{
+	run->child = (struct child){
+		.argv = run->child_argv,
+		.quiet_stdout = run->stdout_is_data,
+		.on_end = on_child_end,
+	};
+	child_start(&run->child, &run->loop, &run->err);
+}
+
+/* Gives the waiters their turn, for as long as the source has nothing to read. */
+static int wait_for_source(struct run *run, const struct pipeline *pipeline,
+			   enum source_status last)
+{
+	struct source *source = run->source;
+	struct source_wait wait;
+
+	if (last != SOURCE_WILL_WAIT || !source->ops->plan_wait)
+		return loop_glance(&run->loop, &run->err);
+	source->wake_ns = pipeline_wake_ns(pipeline);
+	if (source->ops->plan_wait(source, &wait, &run->err))
+		return -1;
+	return loop_wait(&run->loop, &wait, &run->err);
+}
+
 static void feed(struct run *run, struct pipeline *pipeline, struct batch *batch,
 		 struct outbuf *out, struct progress *progress)
 {
 	struct source *source = run->source;
-	enum source_status status = SOURCE_MORE;
+	enum source_status status = SOURCE_WILL_WAIT;
 
 	while (status != SOURCE_END && !pipeline_is_done(pipeline) && !out->error) {
+		if (wait_for_source(run, pipeline, status))
+			break;
 		batch->request_count = batch->event_count = 0;
-		source->wake_ns = pipeline_wake_ns(pipeline);
 		status = source->ops->read(source, batch, &run->err);
 		pipeline_feed(pipeline, batch);
 		if (status == SOURCE_WILL_WAIT)
@@ -193,28 +242,26 @@ static void feed(struct run *run, struct pipeline *pipeline, struct batch *batch
 	run_check_interrupt(run);
 }
 
-int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
+int run_sink(struct run *run, struct sink *sinks, struct outbuf *out)
 {
 	struct pipeline *pipeline = alloc_zeroed(1, sizeof(*pipeline), &run->err);
 	struct batch *batch = alloc_zeroed(1, sizeof(*batch), &run->err);
 	struct io_audit audit;
 	struct progress progress;
-	pid_t child = -1;
 
-	if (pipeline && batch && !run_open(run, sink, out->fd)) {
+	if (pipeline && batch && !run_open(run, sinks, out->fd)) {
 		/* A live source ends itself, so that it can drain the kernel's buffers. */
 		pipeline->duration_ns = run->input ? run->duration_ns : 0;
-		pipeline_start(pipeline, &run->source->info, &run->selection, sink, &run->err);
+		pipeline_start(pipeline, &run->source->info, &run->selection, sinks, &run->err);
 		if (!run->input)
 			guard_against_stalls(run, out);
 		if (run->source->info.streaming)
 			outbuf_flush(out);
 		if (run->child_argv && !run->err.failed)
-			child = child_start(run->child_argv, run->stdout_is_data, &run->err);
+			start_child(run);
 		progress_begin(&progress, run, pipeline);
 		feed(run, pipeline, batch, out, &progress);
-		if (child > 0)
-			child_finish(child, run->child_argv[0]);
+		child_finish(&run->child);
 		audit = pipeline_finish(pipeline);
 		outbuf_finish(out, &run->err);
 		progress_end(&progress, &audit);
@@ -228,6 +275,7 @@ int run_sink(struct run *run, struct sink *sink, struct outbuf *out)
 void run_free(struct run *run)
 {
 	source_close(run->source);
+	loop_free(&run->loop);
 	selection_free(&run->selection);
 	free((void *)run->device_names);
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The run that all commands share: open a source, feed a sink, clean up. */
+/* The run that all commands share: open a source, feed a list of sinks, clean up. */
 #ifndef BLKSNOOP_RUN_RUN_H
 #define BLKSNOOP_RUN_RUN_H
 
 #include "base/outfile.h"
 #include "model/sink.h"
+#include "run/child.h"
 #include "run/command.h"
 #include "track/selection.h"
 
@@ -30,6 +31,9 @@ struct run {
 	struct outfile *early_output; /* is put in place as soon as the run is under way */
 
 	struct source *source;
+	struct loop loop;     /* a command may add its own waiters */
+	struct waiter reader; /* for the hang-up of whatever reads the output */
+	struct child child;
 };
 
 void run_add_device(struct run *run, const char *name);
@@ -38,9 +42,9 @@ void run_add_device(struct run *run, const char *name);
  * Opens the source, unless run->err holds a failure. Tracing is then on, and ends if "output_fd"
  * loses its reader; -1 is for none.
  */
-int run_open(struct run *run, const struct sink *sink, int output_fd);
-/* Feeds the sink, whose output goes to "out", to the end. Opens the source if that is not done. */
-int run_sink(struct run *run, struct sink *sink, struct outbuf *out);
+int run_open(struct run *run, const struct sink *sinks, int output_fd);
+/* Feeds the sinks, whose output goes to "out", to the end. Opens the source if need be. */
+int run_sink(struct run *run, struct sink *sinks, struct outbuf *out);
 /* Fails if a signal has cut short a run that needs its whole input. Ask again after slow work. */
 int run_check_interrupt(struct run *run);
 void run_free(struct run *run);

@@ -3,23 +3,29 @@
 #include "run/signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/macros.h"
 #include "base/stop.h"
 
-static volatile sig_atomic_t watched_child, has_deadline;
+static volatile sig_atomic_t has_deadline, arrivals[NSIG];
+static int arrival_pipe[2] = { -1, -1 };
+
+void signals_request_stop(void)
+{
+	if (!stop_requested)
+		stop_requested = 1;
+}
 
 /* The alarm interrupts any call that blocks later, or that began just after this signal. */
 static void on_stop(int signal)
 {
 	stop_signal = signal;
-	if (!stop_requested)
-		stop_requested = 1;
+	signals_request_stop();
 	alarm(1);
 }
 
@@ -33,17 +39,14 @@ static void on_alarm(int signal)
 	}
 }
 
-/* Children are inherited across exec, and anyone can send this signal, so ask about ours. */
-static void on_child(int signal)
+static void on_counted(int signal)
 {
 	int saved_errno = errno;
-	siginfo_t info = { 0 };
 
-	(void)signal;
-	if (!waitid(P_PID, (id_t)watched_child, &info, WEXITED | WNOHANG | WNOWAIT) &&
-	    info.si_pid && !stop_requested)
-		stop_requested = 1;
-	errno = saved_errno;
+	arrivals[signal] = arrivals[signal] < SIG_ATOMIC_MAX ? arrivals[signal] + 1 : 0;
+	/* This fails only if the pipe is full, and so readable already. */
+	if (write(arrival_pipe[1], "", 1) < 0)
+		errno = saved_errno;
 }
 
 static void set_handler(int signal, void (*handler)(int), int flags)
@@ -72,12 +75,30 @@ void signals_catch(void)
 	set_handler(SIGXFSZ, SIG_IGN, 0);
 }
 
-void signals_watch_child(pid_t child)
+int signals_count(int signal, struct error *err)
 {
-	watched_child = child;
-	set_handler(SIGCHLD, on_child, SA_NOCLDSTOP);
-	/* It may have ended already. */
-	on_child(SIGCHLD);
+	if (arrival_pipe[0] < 0 && pipe2(arrival_pipe, O_CLOEXEC | O_NONBLOCK))
+		return error_set(err, "cannot create a pipe: %s", strerror(errno));
+	set_handler(signal, on_counted, SA_NOCLDSTOP);
+	return 0;
+}
+
+int signals_arrivals(int signal)
+{
+	return arrivals[signal];
+}
+
+int signals_fd(void)
+{
+	return arrival_pipe[0];
+}
+
+void signals_drain_fd(void)
+{
+	char bytes[64];
+
+	while (read(arrival_pipe[0], bytes, sizeof(bytes)) == sizeof(bytes))
+		;
 }
 
 void signals_set_deadline(uint64_t after_ns)

@@ -4,11 +4,21 @@
 #define BLKSNOOP_RUN_SIGNALS_H
 
 #include <stdint.h>
-#include <sys/types.h>
+
+#include "base/error.h"
 
 void signals_catch(void);
-/* The end of this child is then such a request too. */
-void signals_watch_child(pid_t child);
+/* Asks the run to stop, where the reason is no signal. */
+void signals_request_stop(void);
+
+/* From now on this signal is only counted. It still interrupts a call that blocks. */
+int signals_count(int signal, struct error *err);
+/* Changes whenever such a signal arrives. */
+int signals_arrivals(int signal);
+/* Is readable from an arrival until it is drained; -1 while no signal is counted. */
+int signals_fd(void);
+void signals_drain_fd(void);
+
 /* From that time on, a call that blocks is interrupted. This is no request to stop. */
 void signals_set_deadline(uint64_t after_ns);
 void signals_clear_deadline(void);

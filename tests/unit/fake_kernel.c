@@ -217,7 +217,6 @@ struct live_config fake_kernel_build(void)
 	return (struct live_config){
 		.tracer = { .tracing_path = tracing, .sysfs_path = sysfs },
 		.duration_ns = 20 * NS_PER_MS,
-		.output_fd = -1,
 	};
 }
 
