@@ -49,7 +49,7 @@ same "with no tracefs mounted, none is left mounted" "$(unshare -m sh -c '
 0"
 
 # shellcheck disable=SC2016 # for the inner shell
-same "tracing works without /proc/self/fd, the usual path to a private mount" "$(unshare -m sh -c '
+same "tracing works without /proc/self/fd, the usual path to a private mount" "$(exits 0 unshare -m sh -c '
 	umount -a -l -t tracefs,debugfs
 	mount -t tmpfs none /proc/$$/fd
 	exec blksnoop iosnoop -d "$1" 0.01' sh "$disk" | tail -n 1)" "Ending tracing..."
