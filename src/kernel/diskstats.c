@@ -8,10 +8,23 @@
 #include "base/file.h"
 #include "base/number.h"
 
+/* The columns that we use, as in the kernel's Documentation/admin-guide/iostats.rst. */
+enum column {
+	COLUMN_MAJOR = 0,
+	COLUMN_MINOR = 1,
+	COLUMN_NAME = 2,
+	COLUMN_READS = 3,
+	COLUMN_READ_SECTORS = 5,
+	COLUMN_WRITES = 7,
+	COLUMN_WRITTEN_SECTORS = 9,
+	COLUMN_IN_FLIGHT = 11,
+	COLUMNS,
+};
+
 static bool parse_row(char *line, struct diskstats_row *row)
 {
 	uint64_t reads = 0, writes = 0;
-	const char *words[12];
+	const char *words[COLUMNS];
 	char *rest;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
@@ -19,14 +32,15 @@ static bool parse_row(char *line, struct diskstats_row *row)
 		if (!words[i])
 			return false;
 	}
-	snprintf(row->name, sizeof(row->name), "%s", words[2]);
-	scan_u64(words[3], &reads);
-	scan_u64(words[7], &writes);
+	snprintf(row->name, sizeof(row->name), "%s", words[COLUMN_NAME]);
+	scan_u64(words[COLUMN_READS], &reads);
+	scan_u64(words[COLUMN_WRITES], &writes);
 	row->completed = reads + writes;
-	return parse_u64(words[11], &row->in_flight) && scan_u32(words[0], &row->dev.major) &&
-	       scan_u32(words[1], &row->dev.minor) &&
-	       parse_u64(words[5], &row->counters.read_sectors) &&
-	       parse_u64(words[9], &row->counters.written_sectors);
+	return parse_u64(words[COLUMN_IN_FLIGHT], &row->in_flight) &&
+	       scan_u32(words[COLUMN_MAJOR], &row->dev.major) &&
+	       scan_u32(words[COLUMN_MINOR], &row->dev.minor) &&
+	       parse_u64(words[COLUMN_READ_SECTORS], &row->counters.read_sectors) &&
+	       parse_u64(words[COLUMN_WRITTEN_SECTORS], &row->counters.written_sectors);
 }
 
 void diskstats_read_file(struct diskstats *stats, const char *path)
@@ -62,8 +76,8 @@ void diskstats_free(struct diskstats *stats)
 }
 
 /* The list rarely changes, so the search starts where the device was before. */
-static const struct diskstats_row *find(const struct diskstats *stats, struct io_dev dev,
-					uint32_t hint)
+static const struct diskstats_row *find_row(const struct diskstats *stats, struct io_dev dev,
+					    uint32_t hint)
 {
 	for (uint32_t i = 0; i < stats->count; i++) {
 		const struct diskstats_row *row = &stats->rows[(hint + i) % stats->count];
@@ -92,9 +106,9 @@ void diskstats_compare(const struct diskstats readings[4], struct device_table *
 {
 	for (uint32_t i = 0; i < readings[0].count; i++) {
 		const struct diskstats_row *row = &readings[0].rows[i];
-		const struct diskstats_row *started = find(&readings[1], row->dev, i);
-		const struct diskstats_row *stopping = find(&readings[2], row->dev, i);
-		const struct diskstats_row *stopped = find(&readings[3], row->dev, i);
+		const struct diskstats_row *started = find_row(&readings[1], row->dev, i);
+		const struct diskstats_row *stopping = find_row(&readings[2], row->dev, i);
+		const struct diskstats_row *stopped = find_row(&readings[3], row->dev, i);
 		struct device *device = device_table_find(devices, row->dev);
 
 		if (!device || !started || !stopping || !stopped)

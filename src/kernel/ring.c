@@ -58,6 +58,7 @@ static bool read_stats(const struct ring *ring, char text[STATS_SIZE])
 	return file_read(ring->dir, path, text, STATS_SIZE);
 }
 
+/* Returns the part of a running total that is not yet reported, and counts it as reported. */
 static uint64_t take_increase(uint64_t total, uint64_t *reported)
 {
 	uint64_t increase = sub_or_zero(total, *reported);
@@ -66,7 +67,7 @@ static uint64_t take_increase(uint64_t total, uint64_t *reported)
 	return increase;
 }
 
-static uint64_t kernel_long(const struct ring *ring, uint32_t offset)
+static uint64_t read_kernel_long(const struct ring *ring, uint32_t offset)
 {
 	uint64_t wide;
 	uint32_t narrow;
@@ -80,7 +81,7 @@ static uint64_t kernel_long(const struct ring *ring, uint32_t offset)
 }
 
 /* kbuffer_missed_events() misses a mark if the page starts with a timestamp or padding. */
-COLD static void note_mark(struct ring *ring, uint32_t commit)
+COLD static void count_marked_loss(struct ring *ring, uint32_t commit)
 {
 	uint32_t count_offset = ring->layout.data_offset + (commit & COMMIT_LENGTH);
 	uint64_t total = ring->overruns_reported;
@@ -90,7 +91,7 @@ COLD static void note_mark(struct ring *ring, uint32_t commit)
 	/* The page has the count only where it fits, so the statistics are the better source. */
 	if (!counted && (commit & MISSED_COUNT_STORED) &&
 	    count_offset + ring->layout.commit_size <= ring->layout.size) {
-		total += kernel_long(ring, count_offset);
+		total += read_kernel_long(ring, count_offset);
 		counted = true;
 	}
 	ring->lost = true;
@@ -114,7 +115,7 @@ int ring_fill(struct ring *ring, struct error *err)
 		if (size < 0)
 			return error_set(err, "cannot read the trace buffer of CPU %" PRIu32 ": %s",
 					 ring->cpu, strerror(errno));
-		commit = (uint32_t)kernel_long(ring, ring->layout.commit_offset);
+		commit = (uint32_t)read_kernel_long(ring, ring->layout.commit_offset);
 		if (ring->layout.data_offset + (commit & COMMIT_LENGTH) > (uint32_t)size)
 			return error_set(err,
 					 "the trace buffer of CPU %" PRIu32 " gave a damaged page",
@@ -125,7 +126,7 @@ int ring_fill(struct ring *ring, struct error *err)
 		if (ring->record)
 			ring->time_ns = time_ns;
 		if (unlikely(commit & MISSED_EVENTS))
-			note_mark(ring, commit);
+			count_marked_loss(ring, commit);
 	}
 	return 0;
 }

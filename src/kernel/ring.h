@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One CPU's ring buffer, read a page at a time. */
+/*
+ * One CPU's ring buffer, read a page at a time. When the kernel overwrites unread events, it sets a
+ * flag in the next page that is read: the "mark".
+ */
 #ifndef BLKSNOOP_KERNEL_RING_H
 #define BLKSNOOP_KERNEL_RING_H
 
