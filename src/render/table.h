@@ -58,14 +58,14 @@ struct column {
 	const char *heading; /* NULL leaves it out of text and HTML */
 	const char *key;     /* NULL leaves it out of JSON */
 	enum column_kind kind;
-	size_t offset;
 	int decimals;
+	size_t offset;
 	/* For text that is no array in the row. It may be built in the buffer. */
 	const char *(*text)(const void *row, const void *context, char buffer[CELL_SIZE]);
-	bool align_right; /* although it is text */
 	/* Where this says so, people see "-", and JSON has null unless "never_null". */
 	bool (*is_absent)(const void *row, const void *context);
 	bool never_null;
+	bool align_right; /* although it is text */
 	/* A wide table is shown to people in parts, numbered from 1. Columns of part 0 are in all.
 	 */
 	uint32_t part;
