@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/intern.h"
+
 /* Dirty pages are written by unbound workers, or before Linux 3.10 by threads of their own. */
 static bool is_writeback(const struct io_request *request)
 {
@@ -41,14 +43,17 @@ static struct owner *owner_by_name(struct owners *owners, const struct owner *wa
 }
 
 static struct owner *find_or_add_owner(struct owners *owners, const struct io_request *request,
+				       struct recent_owner *recent, uint64_t recent_key,
 				       struct error *err)
 {
 	struct owner wanted = owner_of(request), *first;
 	uint64_t task_key = hash_bytes(wanted.hitter.key, &wanted.pid, sizeof(wanted.pid));
 	uint32_t index = map_get(&owners->first_by_task, task_key);
 
-	if (index != MAP_MISSING)
+	if (index != MAP_MISSING) {
+		*recent = (struct recent_owner){ recent_key, index };
 		return &owners->first[index];
+	}
 	if (owners->first_count == OWNERS_BY_PID)
 		return owner_by_name(owners, &wanted, err);
 	first = alloc_grow(owners->first, owners->first_count, sizeof(*first), err);
@@ -65,22 +70,20 @@ const struct owner *owners_add(struct owners *owners, const struct io_request *r
 			       struct error *err)
 {
 	uint64_t bytes = io_request_data_bytes(request);
-	bool is_write = request->type.op == IO_WRITE;
+	uint64_t key = 2 * intern_serial(request->owner) + (request->type.op == IO_WRITE);
+	struct recent_owner *recent = &owners->recent[(uint32_t)key % OWNERS_RECENT];
+	struct owner *owner = recent->key == key ?
+				      &owners->first[recent->index] :
+				      find_or_add_owner(owners, request, recent, key, err);
 
-	if (!owners->last || owners->last_was_write != is_write ||
-	    memcmp(&owners->last_task, request->owner, sizeof(owners->last_task)) != 0) {
-		owners->last = find_or_add_owner(owners, request, err);
-		owners->last_task = *request->owner;
-		owners->last_was_write = is_write;
-		if (!owners->last)
-			return NULL;
-	}
-	owners->last->hitter.weight += request_weight(bytes);
-	owners->last->requests++;
-	owners->last->bytes += bytes;
+	if (!owner)
+		return NULL;
+	owner->hitter.weight += request_weight(bytes);
+	owner->requests++;
+	owner->bytes += bytes;
 	owners->requests++;
 	owners->bytes += bytes;
-	return owners->last;
+	return owner;
 }
 
 static uint32_t named_count(const struct owners *owners)

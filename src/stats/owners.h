@@ -14,6 +14,7 @@
 
 #define OWNERS_BY_PID 2048
 #define OWNERS_BY_NAME 2048
+#define OWNERS_RECENT 61 /* odd, so that reads alone can use every slot */
 #define OWNERS_LISTED 256
 
 struct owner {
@@ -32,10 +33,11 @@ struct owners {
 	struct hitters later;
 	uint64_t requests, bytes; /* of all */
 
-	/* Tasks come in runs. */
-	struct io_task last_task;
-	bool last_was_write;
-	struct owner *last;
+	/* Saves hashing the names of tasks that were seen lately. */
+	struct recent_owner {
+		uint64_t key;	/* the task's serial number, doubled, plus 1 for a write */
+		uint32_t index; /* into "first" */
+	} recent[OWNERS_RECENT];
 };
 
 struct owner_summary {

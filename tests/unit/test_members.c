@@ -54,9 +54,10 @@ static const struct {
 
 static void run_request(struct sink *sink, struct io_request request)
 {
-	static const struct io_task task;
+	static struct task_table tasks;
 
-	request.owner = request.inserter = request.issuer = &task;
+	request.owner = request.inserter = request.issuer =
+		task_table_get(&tasks, &(struct io_task){ 0 }, sink->err);
 	request.created_ns = request.queued_ns = request.issued_ns;
 	request.done_ns = request.issued_ns + request.latency_ns;
 	sink->now_ns = max_u64(sink->now_ns, request.done_ns);
