@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Causes a known amount of direct I/O, for guests and first runs, which have no fio.
+ * Causes a known amount of I/O, for guests and first runs, which have no fio.
  *
  *   ioload [-n COUNT] [-s BYTES] [-q DEPTH] [-r IOPS] [-e EXTENT] [-o OFFSET] [-N NAME]
- *          [-f] [-t] [-w] read|write|discard|inquiry FILE
+ *          [-m MILLISECONDS] [-b] [-f] [-t] [-w] [-T] read|write|discard|inquiry FILE
  *
- * -f syncs after each request, -t makes each in a new thread, and -w first waits for the end of
- * standard input. It prints how many requests failed.
+ * -m starts no request after that long. -b goes through the page cache, and creates FILE. -f syncs
+ * after each request, -t makes each in a new thread, and -w first waits for the end of standard
+ * input. It prints how many requests failed. -T adds how many waits it timed, and their median,
+ * 99th percentile and longest, in microseconds. A request is one wait, and its sync is another.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -28,15 +30,60 @@
 #define DEPTH_MAX 256
 
 static struct {
-	uint64_t count, size, depth, rate, extent, offset;
-	bool sync, threads, wait;
+	uint64_t count, size, depth, rate, extent, offset, limit_ms;
+	bool buffered, sync, threads, wait, timed;
 	char op;
 	int fd;
 	void *buffer;
 	uint64_t places, next, failed;
+	uint64_t *waits_us;
+	size_t wait_count;
 } load = { .count = 100, .size = 4096, .depth = 1 };
 
 static struct timespec start;
+
+static uint64_t elapsed_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)((int64_t)(now.tv_sec - start.tv_sec) * 1000000 +
+			  (now.tv_nsec - start.tv_nsec) / 1000);
+}
+
+/* The clock may cost a system call, so a load that is not timed leaves it alone. */
+static uint64_t begin_wait(void)
+{
+	return load.timed ? elapsed_us() : 0;
+}
+
+static void end_wait(uint64_t began_us)
+{
+	if (load.timed)
+		load.waits_us[load.wait_count++] = elapsed_us() - began_us;
+}
+
+static int compare_waits(const void *a, const void *b)
+{
+	const uint64_t *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
+}
+
+static void print_waits(void)
+{
+	static const size_t percentiles[] = { 50, 99, 100 };
+
+	qsort(load.waits_us, load.wait_count, sizeof(*load.waits_us), compare_waits);
+	printf(" %zu", load.wait_count);
+	for (size_t i = 0; i < 3 && load.wait_count; i++)
+		printf(" %" PRIu64, load.waits_us[(load.wait_count * percentiles[i] - 1) / 100]);
+}
+
+static bool more_to_start(void)
+{
+	return load.next < load.count && (!load.limit_ms || elapsed_us() < load.limit_ms * 1000);
+}
 
 /* A large odd stride, so that no two requests in a row can merge. */
 static uint64_t next_offset(void)
@@ -76,6 +123,7 @@ static void *do_one(void *unused)
 {
 	uint64_t range[2] = { next_offset(), load.size };
 	size_t size = (size_t)load.size;
+	uint64_t began_us = begin_wait();
 	bool done;
 
 	if (load.op == 'r')
@@ -84,13 +132,19 @@ static void *do_one(void *unused)
 		done = pwrite(load.fd, load.buffer, size, (off_t)range[0]) == (ssize_t)size;
 	else
 		done = load.op == 'd' ? !ioctl(load.fd, BLKDISCARD, range) : send_inquiry();
-	load.failed += !done || (load.sync && fsync(load.fd));
+	end_wait(began_us);
+	if (done && load.sync) {
+		began_us = begin_wait();
+		done = !fsync(load.fd);
+		end_wait(began_us);
+	}
+	load.failed += !done;
 	return unused;
 }
 
 static void run_one_by_one(void)
 {
-	while (load.next < load.count) {
+	while (more_to_start()) {
 		pthread_t thread;
 
 		keep_pace();
@@ -109,10 +163,10 @@ static void run_at_depth(void)
 
 	if (syscall(SYS_io_setup, DEPTH_MAX, &context))
 		err(1, "io_setup");
-	while (done < load.count) {
+	while (done < load.next || more_to_start()) {
 		long count;
 
-		while (load.next < load.count && load.next - done < load.depth) {
+		while (more_to_start() && load.next - done < load.depth) {
 			struct iocb request = {
 				.aio_lio_opcode = load.op == 'r' ? IOCB_CMD_PREAD : IOCB_CMD_PWRITE,
 				.aio_fildes = (uint32_t)load.fd,
@@ -123,29 +177,36 @@ static void run_at_depth(void)
 
 			keep_pace();
 			request.aio_offset = (int64_t)next_offset();
+			request.aio_data = begin_wait();
 			if (syscall(SYS_io_submit, context, 1L, &list) != 1)
 				err(1, "io_submit");
 		}
+		if (done == load.next)
+			break;
 		count = syscall(SYS_io_getevents, context, 1L, (long)DEPTH_MAX, events, NULL);
-		for (long i = 0; i < count; i++, done++)
+		for (long i = 0; i < count; i++, done++) {
 			load.failed += events[i].res != (int64_t)load.size;
+			end_wait(events[i].data);
+		}
 	}
 }
 
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "nsqreo";
-	uint64_t *const numbers[] = { &load.count, &load.size,	 &load.depth,
-				      &load.rate,  &load.extent, &load.offset };
+	static const char letters[] = "nsqreom";
+	uint64_t *const numbers[] = { &load.count,  &load.size,	  &load.depth,	 &load.rate,
+				      &load.extent, &load.offset, &load.limit_ms };
 	int key;
 
-	while ((key = getopt(argc, argv, "n:s:q:r:e:o:N:ftw")) != -1) {
+	while ((key = getopt(argc, argv, "n:s:q:r:e:o:m:N:bftwT")) != -1) {
 		if (key == '?')
 			exit(2);
 		if (strchr(letters, key))
 			*numbers[strchr(letters, key) - letters] = strtoull(optarg, NULL, 10);
 		if (key == 'N')
 			prctl(PR_SET_NAME, optarg);
+		load.buffered |= key == 'b';
+		load.timed |= key == 'T';
 		load.sync |= key == 'f';
 		load.threads |= key == 't';
 		load.wait |= key == 'w';
@@ -158,7 +219,10 @@ static void parse_options(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	parse_options(argc, argv);
-	load.fd = open(argv[argc - 1], O_DIRECT | (strchr("ri", load.op) ? O_RDONLY : O_WRONLY));
+	load.fd = open(argv[argc - 1],
+		       (load.buffered ? O_CREAT : O_DIRECT) |
+			       (strchr("ri", load.op) ? O_RDONLY : O_WRONLY),
+		       0600);
 	load.buffer = aligned_alloc(4096, (size_t)(load.size + 4095) / 4096 * 4096);
 	if (load.fd < 0 || !load.buffer)
 		err(1, "%s", argv[argc - 1]);
@@ -168,6 +232,11 @@ int main(int argc, char **argv)
 	load.places = load.extent / load.size;
 	if (!load.places)
 		errx(1, "%s is too small", argv[argc - 1]);
+	if (load.timed) {
+		load.waits_us = calloc((size_t)load.count, 2 * sizeof(*load.waits_us));
+		if (!load.waits_us)
+			err(1, "-T");
+	}
 	while (load.wait && getchar() != EOF)
 		;
 	clock_gettime(CLOCK_MONOTONIC, &start);
@@ -175,6 +244,9 @@ int main(int argc, char **argv)
 		run_at_depth();
 	else
 		run_one_by_one();
-	printf("%" PRIu64 "\n", load.failed);
+	printf("%" PRIu64, load.failed);
+	if (load.timed)
+		print_waits();
+	putchar('\n');
 	return 0;
 }
