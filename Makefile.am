@@ -40,6 +40,10 @@ check-stubs: blksnoop$(EXEEXT)
 check-guests: blksnoop$(EXEEXT)
 	$(test_environment) $(srcdir)/tests/guest/run guests $(GUESTS)
 
+DRILL_KERNEL = 6.1
+check-drills: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
+	$(test_environment) $(srcdir)/tests/guest/drills drills $(DRILL_KERNEL) $(DRILLS)
+
 EXTRA_PROGRAMS = tests/bench/stopwatch tests/bench/merge
 tests_bench_stopwatch_LDADD =
 tests_bench_merge_SOURCES = tests/bench/merge.c tests/unit/fake_kernel.c tests/unit/tree.c
@@ -59,7 +63,7 @@ scripts = \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/run tests/bench/soak tests/fuzz/run \
 	tests/guest/fetch tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
-	tests/guest/shell
+	tests/guest/shell tests/guest/drills tests/guest/faults.sh
 
 lint: config.h
 	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] src/cmd/*/*.[ch] tests/*/*.[ch]
@@ -68,7 +72,7 @@ lint: config.h
 	ls $(srcdir)/src/*/*.c $(srcdir)/src/cmd/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
 		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
 
-.PHONY: check-stubs check-guests bench soak objects lint
+.PHONY: check-stubs check-guests check-drills bench soak objects lint
 
 # Installation
 
@@ -110,4 +114,4 @@ EXTRA_DIST = .clang-format .clang-tidy src/README tests/data tests/bench/README 
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 clean-local:
-	rm -rf guests
+	rm -rf guests drills

@@ -21,7 +21,7 @@ absolute_kernel() {
 # choose_kernel KERNEL: one of Debian's by name, or an x86-64 image as /IMAGE or /IMAGE:/MODULES,
 # where MODULES is its lib/modules/VERSION. The status is 77 if a package is no longer offered.
 choose_kernel() {
-	suite=bookworm arch=amd64 package=linux-image-amd64 modules='' drives='' disk_count=0
+	suite=bookworm arch=amd64 package=linux-image-amd64 modules='' drives='' disk_count=0 processors="-smp 2"
 	case $1 in
 	5.10) suite=bullseye ;;
 	6.1) ;;
@@ -130,6 +130,11 @@ add_disk() {
 	case $arch in armhf) drives="$drive $drives" ;; *) drives="$drives $drive" ;; esac
 }
 
+# Makes the guest's clock count its instructions, and skip idle time, so that no load on the host can
+# disturb its timing. QEMU's own disks then take arbitrary times: use null_blk or scsi_debug. It has one CPU,
+# since with two it does not get through its boot.
+use_virtual_clock() { processors="-smp 1 -icount shift=1,sleep=off"; }
+
 # boot SECONDS MEMORY_MB [KERNEL_OPTION...]: prints the console. With more than one thread, QEMU can
 # crash a kernel that is patching its tracepoints.
 boot() {
@@ -137,7 +142,7 @@ boot() {
 	shift 2
 	archive root | cat modules.cpio - >initramfs
 	# shellcheck disable=SC2086 # lists of options
-	timeout --foreground "$seconds" $qemu -accel tcg,thread=single -smp 2 -m "$megabytes" -nic none -nodefaults \
+	timeout --foreground "$seconds" $qemu -accel tcg,thread=single $processors -m "$megabytes" -nic none -nodefaults \
 		-display none -serial stdio -no-reboot -kernel "$image" -initrd initramfs $drives \
 		-append "console=$console loglevel=1 panic=-1 mitigations=off cryptomgr.notests no_timer_check $*" \
 		</dev/null 2>&1 | stdbuf -oL tr -d '\r'
