@@ -178,6 +178,13 @@ static inline void track_event(struct lane *lane, const struct io_event *event, 
 		pairer_event(&lane->pairer, event);
 }
 
+/* The time of a loss is not known, so it wakes no sink. */
+static bool advance_to_event(struct lane *lane, const struct io_event *event)
+{
+	return event->kind == IO_EVENT_LOST ? review_sinks(lane) :
+					      lane_advance(lane, event->time_ns);
+}
+
 void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end)
 {
 	bool picks_devices = lane->selection->extents;
@@ -185,23 +192,21 @@ void lane_feed(struct lane *lane, const struct io_event *event, const struct io_
 	if (lane_is_done(lane))
 		return;
 	for (; event < end; event++) {
+		struct dispatch *dispatch = &lane->dispatch;
 		uint32_t flags = event_table[event->kind].flags;
 
-		/* The time of a loss is not known, so it wakes no sink. */
-		if (unlikely(event->kind == IO_EVENT_LOST) &&
-		    event->time_ns >= lane->dispatch.quiet_until_ns) {
-			if (!review_sinks(lane))
-				return;
-		} else if (!lane_reach(lane, event->time_ns)) {
+		if (event->time_ns < dispatch->quiet_until_ns)
+			dispatch->now_ns = max_u64(dispatch->now_ns, event->time_ns);
+		else if (!advance_to_event(lane, event))
 			return;
-		}
-		if (unlikely(flags & EVENT_IS_MARK))
-			note_mark(lane, event);
-		if (picks_devices && (flags & EVENT_OF_REQUEST) &&
-		    !lane_has_place(lane, event->dev, event->sector, !event->sectors,
-				    event->type.op))
+		if (unlikely(!(flags & EVENT_OF_REQUEST))) {
+			if (flags & EVENT_IS_MARK)
+				note_mark(lane, event);
+		} else if (picks_devices && !lane_has_place(lane, event->dev, event->sector,
+							    !event->sectors, event->type.op)) {
 			continue;
-		dispatch_event(&lane->dispatch, event);
+		}
+		dispatch_event(dispatch, event);
 		track_event(lane, event, flags);
 	}
 }
