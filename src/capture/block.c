@@ -17,6 +17,7 @@ static uint64_t take_info(struct capture_block *block, struct cursor *in, struct
 		info->start_ns = start_ns;
 		info->has_start = flags & INFO_HAS_START;
 		info->replays_live = flags & INFO_WAS_LIVE;
+		info->light = flags & INFO_LIGHT;
 		block->lacks_start = flags & INFO_CONTINUES;
 	}
 	/* Live runs have always traced requeues, but the first captures do not say so. */

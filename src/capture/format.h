@@ -80,6 +80,7 @@ enum {
 	INFO_HAS_WALL_CLOCK = 1 << 1,
 	INFO_WAS_LIVE = 1 << 2,
 	INFO_CONTINUES = 1 << 3,
+	INFO_LIGHT = 1 << 4,
 };
 
 enum {

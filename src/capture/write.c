@@ -105,7 +105,7 @@ static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 		   (info->has_start ? INFO_HAS_START : 0U) |
 			   (info->has_wall_clock ? INFO_HAS_WALL_CLOCK : 0U) |
 			   (info->replays_live ? INFO_WAS_LIVE : 0U) |
-			   (writer->events ? INFO_CONTINUES : 0U),
+			   (writer->events ? INFO_CONTINUES : 0U) | (info->light ? INFO_LIGHT : 0U),
 		   info->features, start_ns, info->wall_offset_ns);
 	writer->devices_revision = 0;
 	put_new_devices(writer);
@@ -198,6 +198,6 @@ void capture_writer_init(struct capture_writer *writer, struct outbuf *out)
 	writer->sink.ops = &ops;
 	writer->sink.needs = TRACE_TIMES;
 	writer->sink.hears = HEARS_ALL;
-	writer->sink.wants = TRACE_INSERTS | TRACE_CREATIONS;
+	writer->sink.wants = TRACE_INSERTS | TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
 	writer->out = out;
 }

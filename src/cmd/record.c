@@ -145,6 +145,6 @@ const struct command command_record = {
 	.examples = "  blksnoop record -o run.blk 60            one minute of all devices\n"
 		    "  blksnoop record -o sync.blk -d / -- sync\n"
 		    "  ssh board blksnoop record -o - 60 > run.blk\n",
-	.shared_options = SHARED_TRACING,
+	.shared_options = SHARED_TRACING | SHARED_LIGHT,
 	.main = record_main,
 };

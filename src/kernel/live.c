@@ -273,6 +273,7 @@ struct source *live_open(const struct live_config *config, struct device_table *
 		.streaming = true,
 		.replays_live = true,
 		.has_checkpoints = true,
+		.light = config->light,
 		.has_start = true,
 		.has_wall_clock = true,
 	};

@@ -8,6 +8,7 @@
 struct live_config {
 	struct tracer_config tracer;
 	uint64_t duration_ns; /* 0 for no limit */
+	bool light;	      /* as in struct trace_info */
 	bool count_devices;   /* note how the kernel's own counters move */
 };
 

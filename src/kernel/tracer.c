@@ -150,9 +150,10 @@ static int enable_events(struct tracer *tracer, const struct tracer_config *conf
 		uint32_t feature = event_table[kind].feature & wants;
 		bool optional = io_event_is(kind, EVENT_OPTIONAL);
 
-		if (!feature || !event_table[kind].system)
+		if (!feature)
 			continue;
-		if (!enable_event(tracer, config, kind, !optional && (needs & feature), err) &&
+		if (event_table[kind].system &&
+		    !enable_event(tracer, config, kind, !optional && (needs & feature), err) &&
 		    !optional)
 			incomplete |= feature;
 		tracer->features |= feature;

@@ -12,11 +12,25 @@
 enum trace_feature {
 	TRACE_TIMES = 1 << 0,	/* when each request started and ended, not only how long it took */
 	TRACE_INSERTS = 1 << 1, /* when it entered the queue */
-	TRACE_CREATIONS = 1 << 2,    /* when it was created, and by whom */
-	TRACE_MERGES = 1 << 3,	     /* every request that another absorbed */
-	TRACE_FRONT_MERGES = 1 << 4, /* every move of a request's first sector */
-	TRACE_REQUEUES = 1 << 5,     /* every requeue; without this bit they may or may not show */
+	TRACE_CREATIONS = 1 << 2,     /* when it was created, and by whom */
+	TRACE_MERGES = 1 << 3,	      /* every request that another absorbed */
+	TRACE_FRONT_MERGES = 1 << 4,  /* every move of a request's first sector */
+	TRACE_REQUEUES = 1 << 5,      /* every requeue; without this bit they may or may not show */
+	TRACE_BIOS = 1 << 6,	      /* when each bio was submitted, and by whom */
+	TRACE_STACKS = 1 << 7,	      /* bios on their way through dm, md and zram */
+	TRACE_SYNCS = 1 << 8,	      /* calls of fsync and fdatasync */
+	TRACE_JOURNAL = 1 << 9,	      /* the commits of ext4's journal */
+	TRACE_DIRTY_PAUSES = 1 << 10, /* writers that are paused for dirtying too much memory */
+	TRACE_LIMITS = 1 << 11,	      /* the limits of cgroups, and how much of them is used */
+	TRACE_HOLDS = 1 << 12,	      /* how long such a limit held direct I/O */
+	TRACE_CAUSES = 1 << 13,	      /* who dirtied pages, and the cgroup of each task */
+	TRACE_FILES = 1 << 14,	      /* which sectors belong to which file */
 };
+
+/* All that --light leaves out. */
+#define TRACE_BEYOND_REQUESTS                                                           \
+	(TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL | TRACE_DIRTY_PAUSES | \
+	 TRACE_LIMITS | TRACE_HOLDS | TRACE_CAUSES | TRACE_FILES)
 
 /* The member of struct io_event that a field fills. */
 enum field_role {

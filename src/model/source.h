@@ -20,6 +20,7 @@ struct trace_info {
 	bool replays_live;   /* a live run or its capture: times and tasks are the kernel's own */
 	bool tasks_filtered; /* the kernel withheld other tasks' start events */
 	bool has_checkpoints;
+	bool light;		  /* the user asked for the events of requests alone */
 	uint8_t latency_decimals; /* of milliseconds, where a log has more than two */
 
 	/* Else the trace spans its first event to its last. */

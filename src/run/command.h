@@ -22,6 +22,7 @@ enum shared_option {
 	SHARED_INPUT = 1 << 0,
 	SHARED_BUFFER_SIZE = 1 << 1,
 	SHARED_STATS = 1 << 2,
+	SHARED_LIGHT = 1 << 3,
 };
 
 /* Those of every command that either traces or reads a file. */

@@ -20,6 +20,7 @@ enum {
 	OPT_INPUT = 2 * LONG_ONLY,
 	OPT_BUFFER_SIZE,
 	OPT_STATS,
+	OPT_LIGHT,
 	OPT_VERSION
 };
 
@@ -31,6 +32,8 @@ static const struct {
 	  { OPT_INPUT, "input", "FILE", "read saved data instead of tracing; - is stdin" } },
 	{ SHARED_BUFFER_SIZE,
 	  { OPT_BUFFER_SIZE, "buffer-size", "KB", "size of each CPU's kernel buffer" } },
+	{ SHARED_LIGHT,
+	  { OPT_LIGHT, "light", NULL, "trace only the disks' requests, for the least cost" } },
 	{ SHARED_STATS,
 	  { OPT_STATS, "stats", NULL, "end with the audit line even if nothing was lost" } },
 };
@@ -165,6 +168,9 @@ int options_next(struct run *run, int argc, char **argv)
 		case OPT_BUFFER_SIZE:
 			run->buffer_kb =
 				option_integer("--buffer-size", optarg, 1, UINT32_MAX, &run->err);
+			break;
+		case OPT_LIGHT:
+			run->light = true;
 			break;
 		case OPT_STATS:
 			run->stats = true;

@@ -84,6 +84,7 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants)
 	struct device_table table = { 0 };
 	struct live_config config = {
 		.duration_ns = run->duration_ns,
+		.light = run->light,
 		.count_devices = run->describes_devices,
 	};
 
@@ -93,7 +94,7 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants)
 	}
 	config.tracer = (struct tracer_config){
 		.needs = needs,
-		.wants = wants,
+		.wants = run->light ? wants & ~(uint32_t)TRACE_BEYOND_REQUESTS : wants,
 		.filter = { selection->extents, selection->extent_count, selection->type_glob,
 			    selection->origin, selection->has_tid, selection->tid },
 		.pids = selection->pids,
@@ -137,6 +138,8 @@ int run_open(struct run *run, const struct sink *sinks, int output_fd)
 {
 	uint32_t needs = 0, wants = 0;
 
+	if (run->input && run->light)
+		error_usage(&run->err, "--light says what to trace, and cannot go with --input");
 	if (run->input && run->child_argv)
 		error_usage(&run->err, "--input cannot go with a command to run");
 	if (run->err.failed)

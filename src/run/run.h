@@ -17,6 +17,7 @@ struct run {
 	const char *input; /* NULL to trace */
 	uint64_t buffer_kb;
 	bool stats;
+	bool light;
 	uint64_t duration_ns;
 	char **child_argv;
 	const char **device_names;

@@ -105,7 +105,7 @@ void report_init(struct report *report)
 	report->states.size = sizeof(struct report_device);
 	report->sink.ops = &ops;
 	report->sink.needs = TRACE_TIMES;
-	report->sink.wants = TRACE_CREATIONS;
+	report->sink.wants = TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
 }
 
 void report_free(struct report *report)

@@ -146,6 +146,6 @@ const struct command command_report = {
 		"  blksnoop report -d /var --volume gp3     until Ctrl-C, against gp3's limits\n"
 		"  blksnoop report -- sync                  around a command\n"
 		"  blksnoop report --input run.blk --html run.html\n",
-	.shared_options = SHARED_TRACING,
+	.shared_options = SHARED_TRACING | SHARED_LIGHT,
 	.main = report_main,
 };
