@@ -3,6 +3,19 @@
 
 #include "base/number.h"
 
+/* Earlier releases end their records sooner, which leaves the text as it is. */
+static void take_text(struct cursor *in, char *to, size_t size)
+{
+	struct cursor text;
+	size_t length;
+
+	if (in->next == in->end)
+		return;
+	text = take_span(in);
+	length = (size_t)min_u64(span_length(text), size - 1);
+	*(char *)mempcpy(to, text.next, length) = '\0';
+}
+
 /* Returns the time at which the segment starts. */
 static uint64_t take_info(struct capture_block *block, struct cursor *in, struct trace_info *info)
 {
@@ -12,6 +25,8 @@ static uint64_t take_info(struct capture_block *block, struct cursor *in, struct
 
 	info->features = features | TRACE_TIMES;
 	info->wall_offset_ns = take_number(in);
+	take_text(in, info->host_name, sizeof(info->host_name));
+	take_text(in, info->kernel_release, sizeof(info->kernel_release));
 	info->has_wall_clock = flags & INFO_HAS_WALL_CLOCK;
 	if (!block->running && !block->saw_info) {
 		info->start_ns = start_ns;
@@ -32,14 +47,17 @@ static void take_device(const struct capture_block *block, struct cursor *in,
 {
 	struct io_dev dev = take_dev(in);
 	uint64_t flags = take_number(in);
-	struct cursor text = take_span(in);
 	char name[DEVICE_NAME_SIZE] = "";
 	struct device *device;
 
-	memcpy(name, text.next, (size_t)min_u64(span_length(text), sizeof(name) - 1));
+	take_text(in, name, sizeof(name));
 	device = in->bad ? NULL : device_table_update(table, dev, name, err);
 	if (!device)
 		return;
+	take_text(in, device->label, sizeof(device->label));
+	take_text(in, device->scheduler, sizeof(device->scheduler));
+	take_text(in, device->fs_type, sizeof(device->fs_type));
+	take_text(in, device->mount_point, sizeof(device->mount_point));
 	device->stacked = flags & DEVICE_STACKED;
 	/* By now the user may have chosen others. */
 	if (!block->running)

@@ -5,7 +5,7 @@
 #include "base/crc32.h"
 
 /* More than the body of any record takes. */
-#define RECORD_MAX 256
+#define RECORD_MAX 1024
 /* Small blocks limit what one bad byte costs, and large ones the overhead. */
 #define BLOCK_TARGET 16384
 /* A run that is killed loses no more than this. */
@@ -50,29 +50,32 @@ static void make_room(struct capture_writer *writer)
 		end_block(writer);
 }
 
-/* A record is some numbers, and then perhaps a string. */
+/* A record is some numbers, and then perhaps strings, in a list that ends with NULL. */
 static void put_record(struct capture_writer *writer, enum record_type type,
-		       const uint64_t *numbers, size_t count, const char *text)
+		       const uint64_t *numbers, size_t count, const char *const *texts)
 {
 	uint8_t body[RECORD_MAX], *end = body, *p;
 
 	for (size_t i = 0; i < count; i++)
 		end = put_number(end, numbers[i]);
-	if (text)
-		end = put_string(end, text);
+	for (; texts && *texts; texts++)
+		end = put_string(end, *texts);
 	make_room(writer);
 	p = put_number(put_number(writer->next, 0), type);
 	p = put_number(p, (uint64_t)(end - body));
 	writer->next = mempcpy(p, body, (size_t)(end - body));
 }
 
-#define PUT_RECORD(writer, type, text, ...)                         \
+#define PUT_RECORD(writer, type, texts, ...)                        \
 	put_record(writer, type, (const uint64_t[]){ __VA_ARGS__ }, \
-		   sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t), text)
+		   sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t), texts)
 
 static void put_device(struct capture_writer *writer, const struct device *device)
 {
-	PUT_RECORD(writer, RECORD_DEVICE, device->name, device->dev.major, device->dev.minor,
+	const char *const texts[] = { device->name,    device->label,	    device->scheduler,
+				      device->fs_type, device->mount_point, NULL };
+
+	PUT_RECORD(writer, RECORD_DEVICE, texts, device->dev.major, device->dev.minor,
 		   (device->chosen ? DEVICE_CHOSEN : 0U) | (device->stacked ? DEVICE_STACKED : 0U));
 	for (uint32_t i = 0; i < device->extent_count; i++) {
 		const struct io_extent *extent = &device->extents[i];
@@ -96,12 +99,13 @@ static void put_new_devices(struct capture_writer *writer)
 static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 {
 	const struct trace_info *info = writer->sink.info;
+	const char *const texts[] = { info->host_name, info->kernel_release, NULL };
 	uint8_t header[CAPTURE_HEADER_SIZE] = CAPTURE_MAGIC;
 
 	store_le32(header + CAPTURE_MAGIC_SIZE, CAPTURE_VERSION);
 	outbuf_write(writer->out, header, sizeof(header));
 	begin_block(writer, start_ns);
-	PUT_RECORD(writer, RECORD_INFO, NULL,
+	PUT_RECORD(writer, RECORD_INFO, texts,
 		   (info->has_start ? INFO_HAS_START : 0U) |
 			   (info->has_wall_clock ? INFO_HAS_WALL_CLOCK : 0U) |
 			   (info->replays_live ? INFO_WAS_LIVE : 0U) |

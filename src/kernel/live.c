@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/stop.h"
 #include "kernel/diskstats.h"
+#include "kernel/survey.h"
 
 /* How long an event may take from its timestamp to being readable. */
 #define HORIZON_LAG_NS (10 * NS_PER_MS)
@@ -18,6 +19,7 @@ struct live {
 	struct source source;
 	struct tracer tracer;
 	struct live_config config;
+	struct survey survey;
 	int *ring_fds;
 	uint32_t ring_fd_count;
 	struct diskstats counters[4]; /* before and after the start, and the same for the end */
@@ -97,8 +99,15 @@ static int live_plan_wait(struct source *source, struct source_wait *wait, struc
 
 static void count_devices(struct live *live, uint32_t moment)
 {
-	if (live->config.count_devices)
+	if (live->config.describes_devices)
 		diskstats_read(&live->counters[moment]);
+}
+
+static int survey_machine(struct live *live, struct error *err)
+{
+	if (!live->config.describes_devices)
+		return 0;
+	return survey_update(&live->survey, &this_machine, &live->source.info, err);
 }
 
 /* The process was suspended, say, and the kernel went on tracing past the deadline. */
@@ -119,7 +128,7 @@ static int stop(struct live *live, struct error *err)
 		diskstats_compare(live->counters, &live->source.info.devices);
 	/* Let an event that was being written just then be committed. */
 	nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
-	return 0;
+	return survey_machine(live, err);
 }
 
 int live_stop_if_due(struct source *source, struct error *err)
@@ -172,7 +181,7 @@ static void check_statistics(struct live *live, struct batch *batch, bool draine
 	io_event_lost(&batch->events[batch->event_count++], 0, loss);
 }
 
-static void add_checkpoint_if_due(struct live *live, struct batch *batch)
+static void add_checkpoint_if_due(struct live *live, struct batch *batch, struct error *err)
 {
 	const struct merge *merge = &live->tracer.merge;
 	uint64_t records = merge->records - live->checkpoint_records;
@@ -182,6 +191,7 @@ static void add_checkpoint_if_due(struct live *live, struct batch *batch)
 		return;
 	live->checkpoint_ns = merge->horizon_ns;
 	live->checkpoint_records = merge->records;
+	survey_machine(live, err);
 	io_event_init(&batch->events[batch->event_count++], IO_EVENT_CHECKPOINT, merge->horizon_ns);
 }
 
@@ -210,7 +220,7 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 	if (live->draining)
 		check_statistics(live, batch, true);
 	else
-		add_checkpoint_if_due(live, batch);
+		add_checkpoint_if_due(live, batch, err);
 	/* The run lasts what was asked for, even though stopping takes a moment longer. */
 	io_event_tick(&batch->events[batch->event_count++],
 		      live->draining ? min_u64(live->stop_ns, live->deadline_ns) :
@@ -223,6 +233,7 @@ static void live_close(struct source *source)
 	struct live *live = container_of(source, struct live, source);
 
 	tracer_close(&live->tracer);
+	survey_close(&live->survey);
 	for (size_t i = 0; i < ARRAY_SIZE(live->counters); i++)
 		diskstats_free(&live->counters[i]);
 	free(live->ring_fds);
@@ -233,7 +244,7 @@ static int start(struct live *live, struct error *err)
 {
 	struct trace_info *info = &live->source.info;
 
-	if (tracer_open(&live->tracer, &live->config.tracer, err))
+	if (tracer_open(&live->tracer, &live->config.tracer, err) || survey_machine(live, err))
 		return -1;
 	calibrate(live);
 	count_devices(live, 0);

@@ -7,9 +7,9 @@
 
 struct live_config {
 	struct tracer_config tracer;
-	uint64_t duration_ns; /* 0 for no limit */
-	bool light;	      /* as in struct trace_info */
-	bool count_devices;   /* note how the kernel's own counters move */
+	uint64_t duration_ns;	/* 0 for no limit */
+	bool light;		/* as in struct trace_info */
+	bool describes_devices; /* survey them, and note how the kernel's own counters move */
 };
 
 /* Tracing is on when this returns. It takes over the table of devices, even if it fails. */

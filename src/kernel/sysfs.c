@@ -42,7 +42,7 @@ int sysfs_list_devices(const struct machine *machine, struct device_table *table
 
 		/* Linux 5.10 lists a hidden path as 0,0; its events have a real number. */
 		if (row->dev.major)
-			device_table_add(table, row->dev, row->name, err);
+			device_table_update(table, row->dev, row->name, err);
 		else
 			device_table_add(table, (struct io_dev){ HIDDEN_MAJOR, i }, row->name, err);
 	}
@@ -182,6 +182,24 @@ int sysfs_check_numbers(const struct device *device, struct error *err)
 				device->name);
 	}
 	return 0;
+}
+
+void sysfs_describe(const struct machine *machine, struct device *device)
+{
+	int dir = open_device(machine, device);
+	const char *chosen;
+	char text[128];
+
+	if (file_read(dir, "dm/name", device->label, sizeof(device->label)))
+		device->label[strcspn(device->label, "\n")] = '\0';
+	/* The list marks the one in use as "[kyber]", unless it has only one. */
+	if (makes_requests(dir) && file_read(dir, "queue/scheduler", text, sizeof(text))) {
+		chosen = strchr(text, '[');
+		chosen = chosen ? chosen + 1 : text;
+		snprintf(device->scheduler, sizeof(device->scheduler), "%.*s",
+			 (int)strcspn(chosen, "] \n"), chosen);
+	}
+	close_fd(&dir);
 }
 
 bool sysfs_is_disk(const struct machine *machine, const struct device *device)

@@ -20,6 +20,8 @@ int sysfs_resolve(const struct machine *machine, struct device_table *table, str
 		  struct error *err);
 /* Fails if the device's events cannot be told from others by their numbers. It must be resolved. */
 int sysfs_check_numbers(const struct device *device, struct error *err);
+/* Fills in its label and scheduler. */
+void sysfs_describe(const struct machine *machine, struct device *device);
 /* Whether it is a whole disk with a medium, that makes requests itself. It must be resolved. */
 bool sysfs_is_disk(const struct machine *machine, const struct device *device);
 

@@ -31,7 +31,12 @@ struct device {
 	uint32_t extent_count;
 	bool stacked;	   /* passes its I/O on to other devices, as dm and md do */
 	bool chosen;	   /* selected for this run */
-	uint64_t revision; /* of its table, when it was added or named */
+	uint64_t revision; /* of its table, when it was added or last changed */
+
+	/* Untrusted, and empty where they are not known. */
+	char label[128]; /* its name under /dev/mapper */
+	char scheduler[24];
+	char fs_type[16], mount_point[256]; /* of its latest mount */
 
 	/* Live runs: the counters moved by at least the one and at most the other while tracing. */
 	bool counted;
@@ -45,7 +50,7 @@ struct device_table {
 	uint32_t count;
 	struct map by_dev;
 	struct map by_name;
-	uint64_t revision; /* grows whenever a device is added or named */
+	uint64_t revision; /* grows whenever a device is added or changed */
 };
 
 struct device *device_table_find(const struct device_table *table, struct io_dev dev);

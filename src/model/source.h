@@ -11,6 +11,7 @@ struct trace_info {
 	const char *kind; /* "a capture", for messages */
 	uint32_t features;
 	struct device_table devices;
+	char host_name[72], kernel_release[72]; /* untrusted; empty if not known */
 
 	bool live;
 	bool streaming;		     /* may block, so output is flushed between reads */

@@ -67,10 +67,6 @@ static int find_live_devices(struct run *run, struct device_table *table)
 	    choose_live_devices(table, run->device_names, run->device_count, err) ||
 	    (!run->device_count && run->prefers_data_disks && choose_data_disks(table, err)))
 		return -1;
-	for (uint32_t i = 0; run->describes_devices && i < table->count; i++) {
-		if (sysfs_resolve(&this_machine, table, table->devices[i], err))
-			return -1;
-	}
 	for (uint32_t i = 0; i < table->count; i++) {
 		if (table->devices[i]->chosen)
 			return select_devices(run, table);
@@ -85,7 +81,7 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants)
 	struct live_config config = {
 		.duration_ns = run->duration_ns,
 		.light = run->light,
-		.count_devices = run->describes_devices,
+		.describes_devices = run->describes_devices,
 	};
 
 	if (check_tasks(run) || find_live_devices(run, &table)) {

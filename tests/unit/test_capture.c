@@ -33,10 +33,12 @@ static struct recording *record_start(void)
 		.start_ns = 5,
 		.has_wall_clock = true,
 		.wall_offset_ns = UINT64_MAX - 3,
+		.host_name = "db1",
 	};
 	device_add_extent(
 		device_table_add(&info->devices, (struct io_dev){ 8, 17 }, "sdb1", &recording.err),
 		(struct io_extent){ { 8, 16 }, 2048, 4096 }, &recording.err);
+	memcpy(info->devices.devices[0]->mount_point, "/my data", sizeof("/my data"));
 	outbuf_init(&recording.out, open(tree_path("whole"), O_RDWR | O_CREAT | O_TRUNC, 0600),
 		    "capture");
 	capture_writer_init(&recording.writer, &recording.out);
@@ -106,6 +108,8 @@ START_TEST(round_trips)
 
 	ck_assert(source->info.start_ns == 5 && source->info.wall_offset_ns == UINT64_MAX - 3);
 	ck_assert(device && device->extent_count == 1 && device->extents[0].end == 4096);
+	ck_assert_str_eq(source->info.host_name, "db1");
+	ck_assert_str_eq(device->mount_point, "/my data");
 	collector = collect_source(source);
 	workload_assert_paired(&workload, collector->requests, collector->count);
 	ck_assert_uint_eq(collector->audit.lost_events, 0);

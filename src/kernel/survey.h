@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps a live trace's description of the machine up to date: its name, devices and mounts. */
+#ifndef BLKSNOOP_KERNEL_SURVEY_H
+#define BLKSNOOP_KERNEL_SURVEY_H
+
+#include <stdio.h>
+
+#include "kernel/sysfs.h"
+#include "model/source.h"
+
+/* A zeroed struct has seen nothing. */
+struct survey {
+	uint64_t revision; /* of the table of devices, as far as it has been described */
+	FILE *mounts;
+};
+
+/* Adds what is new since the last call. A light trace gets no mount points. */
+int survey_update(struct survey *survey, const struct machine *machine, struct trace_info *info,
+		  struct error *err);
+void survey_close(struct survey *survey);
+
+#endif
