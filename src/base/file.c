@@ -82,6 +82,17 @@ const char *file_list_next(DIR *list)
 	return NULL;
 }
 
+const char *file_list_next_folder(DIR *list)
+{
+	const struct dirent *entry;
+
+	while (list && (entry = readdir(list))) {
+		if (entry->d_type == DT_DIR && entry->d_name[0] != '.')
+			return entry->d_name;
+	}
+	return NULL;
+}
+
 void file_list_close(DIR *list)
 {
 	if (list)

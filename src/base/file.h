@@ -20,6 +20,8 @@ FILE *file_open_stream(int dir, const char *path);
 DIR *file_list(int dir, const char *path);
 /* The next name that does not start with a dot, or NULL. Accepts a NULL list. */
 const char *file_list_next(DIR *list);
+/* The same for folders alone, on a file system that tells the type of each entry. */
+const char *file_list_next_folder(DIR *list);
 void file_list_close(DIR *list);
 
 /* Finds a line "LABEL   123" in text, and reads its number. */

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
+#include "kernel/cgroup_limits.h"
 #include "kernel/diskstats.h"
 #include "kernel/survey.h"
 
@@ -14,6 +15,11 @@
 #define ROUND_NS (150 * NS_PER_MS)
 /* Some kernels wake a reader for every event; a pause after each round batches them. */
 #define PAUSE_NS (10 * NS_PER_MS)
+
+static const struct fact_finder *const fact_finders[] = {
+	&cgroup_limit_finder,
+	NULL,
+};
 
 struct live {
 	struct source source;
@@ -32,6 +38,7 @@ struct live {
 	bool in_round;
 	bool stopped;  /* tracing is off */
 	bool draining; /* this round began after that, and is the last */
+	bool collected_last_facts;
 	uint64_t stop_ns;
 };
 
@@ -165,6 +172,8 @@ static int begin_round(struct live *live, struct error *err)
 	live->round_records = live->tracer.merge.records;
 	if (tracer_follow_cpus(&live->tracer, err))
 		return -1;
+	if (!live->stopped)
+		facts_collect(&live->tracer.merge.facts, live->tracer.merge.horizon_ns, false);
 	return merge_begin_round(&live->tracer.merge,
 				 live->stopped ? UINT64_MAX : sub_or_zero(now_ns, HORIZON_LAG_NS),
 				 err);
@@ -183,7 +192,7 @@ static void check_statistics(struct live *live, struct batch *batch, bool draine
 
 static void add_checkpoint_if_due(struct live *live, struct batch *batch, struct error *err)
 {
-	const struct merge *merge = &live->tracer.merge;
+	struct merge *merge = &live->tracer.merge;
 	uint64_t records = merge->records - live->checkpoint_records;
 
 	if (!records || (records < CHECKPOINT_EVENTS &&
@@ -192,6 +201,7 @@ static void add_checkpoint_if_due(struct live *live, struct batch *batch, struct
 	live->checkpoint_ns = merge->horizon_ns;
 	live->checkpoint_records = merge->records;
 	survey_machine(live, err);
+	facts_restate(&merge->facts, merge->horizon_ns);
 	io_event_init(&batch->events[batch->event_count++], IO_EVENT_CHECKPOINT, merge->horizon_ns);
 }
 
@@ -216,6 +226,11 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 		drop_events_past_deadline(live, batch);
 	if (more || batch->event_count + 2 > BATCH_SIZE)
 		return more < 0 ? SOURCE_FAILED : SOURCE_MORE;
+	if (live->draining && !live->collected_last_facts) {
+		live->collected_last_facts = true;
+		facts_collect(&merge->facts, min_u64(live->stop_ns, live->deadline_ns), true);
+		return SOURCE_MORE;
+	}
 	live->in_round = false;
 	if (live->draining)
 		check_statistics(live, batch, true);
@@ -246,6 +261,11 @@ static int start(struct live *live, struct error *err)
 
 	if (tracer_open(&live->tracer, &live->config.tracer, err) || survey_machine(live, err))
 		return -1;
+	info->features = live->tracer.features;
+	info->features &=
+		~facts_open(&live->tracer.merge.facts, fact_finders, &this_machine, info, err);
+	if (err->failed)
+		return -1;
 	calibrate(live);
 	count_devices(live, 0);
 	info->start_ns = trace_clock_ns(live);
@@ -253,7 +273,7 @@ static int start(struct live *live, struct error *err)
 	if (tracer_record(&live->tracer, true, err))
 		return -1;
 	count_devices(live, 1);
-	info->features = live->tracer.features;
+	facts_restate(&live->tracer.merge.facts, info->start_ns);
 	info->tasks_filtered = live->tracer.tasks_filtered;
 	live->checkpoint_ns = live->tracer.merge.horizon_ns = info->start_ns;
 	live->deadline_ns = UINT64_MAX;

@@ -53,14 +53,15 @@ static bool decode(struct merge *merge, const struct ring *ring, struct batch *b
 	if (unlikely(decoded != DECODED_EVENT))
 		return decoded == DECODED_TOO_SHORT;
 	event->time_ns = ring->time_ns;
-	if (!merge->tasks || !io_event_has_task(event->kind))
-		return true;
-	if (unlikely(event->kind == IO_EVENT_NEW_TASK)) {
+	if (merge->tasks && io_event_has_task(event->kind))
+		event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
+	if (unlikely(event->kind == IO_EVENT_NEW_TASK) && merge->tasks)
 		task_cache_add(merge->tasks, event);
+	if (event_table[event->kind].feature & merge->facts.hears &&
+	    !facts_observe(&merge->facts, event))
 		return false;
-	}
-	event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
-	return true;
+	/* It has served to tell threads from processes. */
+	return event->kind != IO_EVENT_NEW_TASK;
 }
 
 int merge_read(struct merge *merge, struct batch *batch, struct error *err)
@@ -70,6 +71,10 @@ int merge_read(struct merge *merge, struct batch *batch, struct error *err)
 	while (batch->event_count < BATCH_SIZE) {
 		struct ring *ring;
 
+		if (unlikely(facts_are_queued(&merge->facts))) {
+			facts_take(&merge->facts, batch);
+			continue;
+		}
 		if (!heap->count || heap->items[0].time_ns > merge->horizon_ns)
 			return 0;
 		ring = &merge->rings[heap->items[0].id];
@@ -107,6 +112,7 @@ void merge_free(struct merge *merge)
 {
 	for (uint32_t i = 0; i < merge->ring_count; i++)
 		ring_close(&merge->rings[i]);
+	facts_close(&merge->facts);
 	free(merge->rings);
 	free(merge->heap.items);
 	*merge = (struct merge){ 0 };

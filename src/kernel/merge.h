@@ -10,6 +10,7 @@
 #define BLKSNOOP_KERNEL_MERGE_H
 
 #include "base/heap.h"
+#include "kernel/facts.h"
 #include "kernel/ring.h"
 #include "kernel/tasks.h"
 #include "model/source.h"
@@ -17,6 +18,7 @@
 struct merge {
 	struct decoder decoder;
 	struct task_cache *tasks; /* NULL if process IDs are not wanted */
+	struct facts facts;
 	struct ring *rings;
 	uint32_t ring_count;
 	struct heap heap; /* the rings that have a record or a loss ready */

@@ -122,6 +122,7 @@ enum io_event_kind {
 	IO_EVENT_MERGE,	      /* this request was absorbed by another */
 	IO_EVENT_FRONT_MERGE, /* these sectors were put in front of a request */
 	IO_EVENT_NEW_TASK,
+	IO_EVENT_CGROUP_LIMIT, /* the text is the cgroup, and the task its busiest process */
 
 	IO_EVENT_KINDS,
 };
@@ -169,6 +170,12 @@ struct io_event {
 		struct {
 			uint64_t child, clone_flags;
 		} new_task;
+		struct {
+			uint64_t kind; /* enum limit_kind */
+			uint64_t per_second;
+			uint64_t version;	    /* of cgroups */
+			uint64_t used, interval_ns; /* in the time up to now; may both be 0 */
+		} limit;
 	};
 };
 

@@ -75,6 +75,20 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = VALUE(new_task.clone_flags), .name = "clone_flags" },
 		},
 	},
+	[IO_EVENT_CGROUP_LIMIT] = {
+		NAME("cgroup_limit"),
+		.feature = TRACE_LIMITS,
+		.flags = EVENT_HAS_TASK,
+		.fields = {
+			{ .role = FIELD_DEV },
+			{ .role = FIELD_TEXT },
+			{ .role = VALUE(limit.kind) },
+			{ .role = VALUE(limit.per_second) },
+			{ .role = VALUE(limit.version) },
+			{ .role = VALUE(limit.used) },
+			{ .role = VALUE(limit.interval_ns) },
+		},
+	},
 
 	[IO_EVENT_LOST] = { NAME("loss"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_CHECKPOINT] = { NAME("checkpoint"), .flags = EVENT_IS_MARK },
