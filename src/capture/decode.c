@@ -69,10 +69,11 @@ static inline void take_sector(struct capture_state *state, struct cursor *in, u
 	} else if (coding == SECTOR_RECENT) {
 		uint8_t slot = take_byte(in);
 
-		in->bad |= slot >= state->recent_count;
+		if (unlikely(slot >= state->recent_count))
+			in->bad = true;
 		state->sector = state->recent[slot];
-	} else {
-		in->bad |= coding != SECTOR_SAME;
+	} else if (unlikely(coding != SECTOR_SAME)) {
+		in->bad = true;
 	}
 }
 
@@ -94,7 +95,8 @@ static ALWAYS_INLINE void take_head(struct capture_state *state, struct cursor *
 				    uint32_t sector_coding, struct io_event *event)
 {
 	event->time_ns = state->time_ns += unzigzag(take_number(in));
-	in->bad |= state->time_ns >= SCALED_MAX;
+	if (unlikely(state->time_ns >= SCALED_MAX))
+		in->bad = true;
 	take_sector(state, in, sector_coding);
 	event->sector = state->sector;
 	event->error = 0;
@@ -110,24 +112,43 @@ static inline void apply_pattern(struct io_event *event, const struct capture_pa
 	event->type = pattern->type;
 }
 
-static inline void take_tagged_event(struct capture_state *state, struct cursor *in, uint8_t tag,
-				     struct batch *batch)
+static ALWAYS_INLINE bool take_tagged_event(struct capture_state *restrict state, struct cursor *in,
+					    uint8_t tag, struct io_event *restrict event)
 {
-	static const enum io_event_kind kinds[] = { TAGGED_KINDS };
-	struct io_event *event = &batch->events[batch->event_count];
+	static const enum io_event_kind kinds[] = { IO_EVENT_TICK, TAGGED_KINDS };
 
 	take_head(state, in, tag, (tag & TAG_SECTOR) >> TAG_SECTOR_SHIFT, event);
-	if (unlikely(!(tag & TAG_KIND) || !state->pattern)) {
-		in->bad = true;
-		return;
-	}
-	event->kind = kinds[(tag & TAG_KIND) - 1];
+	if (unlikely(in->bad || !(tag & TAG_KIND) || !state->pattern))
+		return false;
+	event->kind = kinds[tag & TAG_KIND];
 	apply_pattern(event, state->pattern);
-	if (state->task)
-		event->task = *state->task;
-	else
-		in->bad |= io_event_has_task(event->kind);
-	batch->event_count += !in->bad;
+	if (unlikely(!state->task))
+		return !io_event_has_task(event->kind);
+	event->task = *state->task;
+	return true;
+}
+
+/* Takes events up to the next of a named kind, or the next record. Returns how many. */
+static uint32_t take_tagged_events(struct capture_state *state, struct cursor *payload,
+				   struct batch *batch)
+{
+	struct io_event *first = batch->events + batch->event_count, *event = first;
+	struct cursor in = { payload->next, payload->end, false };
+
+	for (; event < batch->events + BATCH_SIZE && in.next < in.end; event++) {
+		uint8_t tag = *in.next;
+
+		if (!tag || (tag & TAG_SECTOR) == TAG_NAMED_KIND)
+			break;
+		in.next++;
+		if (unlikely(!take_tagged_event(state, &in, tag, event))) {
+			payload->bad = true;
+			break;
+		}
+	}
+	payload->next = in.next;
+	batch->event_count = (uint32_t)(event - batch->events);
+	return (uint32_t)(event - first);
 }
 
 static void take_values(struct capture_kind *kind, struct cursor *in, struct io_event *event)
@@ -175,18 +196,11 @@ static struct cursor take_named_event(struct capture_state *state, struct cursor
 uint32_t capture_decode_events(struct capture_state *state, struct cursor *payload,
 			       struct batch *batch)
 {
-	struct cursor in = *payload;
-	uint32_t count = 0;
+	uint8_t tag = *payload->next;
 
-	while (batch->event_count < BATCH_SIZE && in.next < in.end && *in.next && !in.bad) {
-		uint8_t tag = *in.next++;
-
-		if ((tag & TAG_SECTOR) == TAG_NAMED_KIND)
-			in = take_named_event(state, in, tag, batch);
-		else
-			take_tagged_event(state, &in, tag, batch);
-		count += !in.bad;
-	}
-	*payload = in;
-	return count;
+	if ((tag & TAG_SECTOR) != TAG_NAMED_KIND)
+		return take_tagged_events(state, payload, batch);
+	payload->next++;
+	*payload = take_named_event(state, *payload, tag, batch);
+	return !payload->bad;
 }

@@ -8,8 +8,8 @@
 #include "model/source.h"
 
 /*
- * Adds events to the batch until it is full, or a record, the end or something malformed comes.
- * Returns how many the block held up to there, including those of kinds that are not known.
+ * Decodes one or more events into a batch that has room; the payload must be at one. Returns how
+ * many it passed, including one of a kind that is not known.
  */
 uint32_t capture_decode_events(struct capture_state *state, struct cursor *payload,
 			       struct batch *batch);
