@@ -19,6 +19,9 @@ mount_tracing() {
 	fi
 }
 
+# Linux 3.10 traces no flush's completion, except as RHEL 7 has it.
+completes_flushes() { ! uname -r | grep '^3\.10\.' | grep -qv el7; }
+
 number_of() { tr : , <"/sys/class/block/$1/dev"; }
 
 fsync_storm() {
@@ -37,7 +40,8 @@ storm_on() {
 	mount -t ext4 "/dev/$1" /mnt && sync
 	agrees "an fsync storm on $1" "$1" fsync_storm
 	# Each job's five commits follow one another. The 20 of them, and umount, need two flushes at most.
-	between "with flushes on $1" "$(flushes out)" 5 50
+	! completes_flushes || between "with flushes on $1" "$(flushes out)" 5 50
+	same "and nothing left in flight on $1" "$(audit in_flight)" 0
 }
 
 basics() {
@@ -62,6 +66,8 @@ capture() {
 
 nvme() {
 	load_drivers nvme
+	await test -b /dev/nvme0n1
+	[ -d /sys/block/nvme0n1/mq ] || { echo "# this kernel's NVMe driver makes no requests" && return; }
 	storm_on nvme0n1
 	same "ioburst picks the NVMe disk" "$(blksnoop ioburst -c 1 -i 0.1 | head -n 1)" "Monitoring devices: /dev/nvme0n1"
 }
@@ -109,8 +115,8 @@ stacks() {
 	before=$(counters vdc2)
 	ioload -n 11 read /dev/vdc1 >load && ioload -n 7 read /dev/vdc2 >load && ioload -n 1 -f write /dev/vdc2 >load
 	stop INT
-	same "a partition, with its disk's flush" "$(traced out "$(number_of vdc)" | cut -d' ' -f1-3) $(flushes out)" \
-		"$(counted vdc2 "$before" | cut -d' ' -f1-3) 1"
+	same "a partition" "$(traced out "$(number_of vdc)" | cut -d' ' -f1-3)" "$(counted vdc2 "$before" | cut -d' ' -f1-3)"
+	! completes_flushes || same "with its disk's flush" "$(flushes out)" 1
 
 	printf '0 8192 linear /dev/vdc1 0\n8192 8192 linear /dev/vdd1 0\n' | dmsetup create --noudevsync joined && dmsetup mknodes
 	start iosnoop -d joined
