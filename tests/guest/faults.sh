@@ -169,7 +169,7 @@ cgroup_bytes_load() { within /pod/db app writer -n 40 -s 65536 write /data/table
 
 # Scattered pages go out slowly, though each request is quick.
 dirty_pages_fault() {
-	disk nullb0 8 1 && file_system
+	disk nullb0 24 1 && file_system
 	sysctl -qw vm.dirty_background_bytes=$((MiB / 2)) vm.dirty_bytes=$MiB
 }
 dirty_pages_load() { app writer -b -n 1200 -e $((128 * MiB)) write /data/scattered; }
