@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the sectors of a bio hold: a file, or some other part of a file system or device. */
+#ifndef BLKSNOOP_MODEL_FILE_H
+#define BLKSNOOP_MODEL_FILE_H
+
+#include "model/event.h"
+
+/* Captures store these numbers. */
+enum file_kind {
+	FILE_UNKNOWN = 0,
+	FILE_REGULAR = 1,
+	FILE_JOURNAL = 2,
+	FILE_METADATA = 3,
+	FILE_SWAP = 4,
+	FILE_DEVICE = 5, /* no file system is mounted from it */
+};
+
+/*
+ * A shared copy (base/intern.h), valid during the call that delivers it unless it is held. Where
+ * nothing is known there is no copy, and the pointer is NULL.
+ */
+struct io_file {
+	/* FILE_REGULAR: a reused inode number has a new ID. So may a file that was long unused. */
+	uint64_t id;
+	uint64_t inode;
+	uint64_t subvolume; /* on btrfs, else 0 */
+	struct io_dev dev;  /* that the file system is mounted from: a partition, say */
+	uint64_t kind;	    /* enum file_kind */
+
+	/* These may be learnt after the file's first I/O, so read them as late as possible. */
+	char *path; /* untrusted; NULL if not known. The mount point for a journal or metadata. */
+	bool deleted;
+};
+
+/* Room for any path, and the words around it. */
+#define FILE_TITLE_SIZE (IO_TEXT_SIZE + 32)
+
+/* As in JSON: "file", "journal", "metadata", "swap", "device" or "unknown". */
+const char *file_kind_name(enum file_kind kind);
+/* For people: "/data/a", "inode 12 (deleted)", "journal of /data". Untrusted. Accepts NULL. */
+const char *io_file_title(const struct io_file *file, char text[FILE_TITLE_SIZE]);
+
+static inline enum file_kind io_file_kind(const struct io_file *file)
+{
+	return file ? (enum file_kind)file->kind : FILE_UNKNOWN;
+}
+
+#endif
