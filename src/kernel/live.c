@@ -259,6 +259,9 @@ static int start(struct live *live, struct error *err)
 {
 	struct trace_info *info = &live->source.info;
 
+	/* These events are many, and say nothing where there is no limit. */
+	if ((live->config.tracer.wants & TRACE_HOLDS) && !cgroup_limits_exist(&this_machine))
+		live->config.tracer.wants &= ~(uint32_t)TRACE_HOLDS;
 	if (tracer_open(&live->tracer, &live->config.tracer, err) || survey_machine(live, err))
 		return -1;
 	info->features = live->tracer.features;

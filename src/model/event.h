@@ -122,6 +122,8 @@ enum io_event_kind {
 	IO_EVENT_MERGE,	      /* this request was absorbed by another */
 	IO_EVENT_FRONT_MERGE, /* these sectors were put in front of a request */
 	IO_EVENT_NEW_TASK,
+	IO_EVENT_IOMAP_STEP,   /* a step of direct I/O, which may ask for a mapping */
+	IO_EVENT_IOMAP,	       /* where a range of a file lies on its device, in bytes */
 	IO_EVENT_CGROUP_LIMIT, /* the text is the cgroup, and the task its busiest process */
 
 	IO_EVENT_KINDS,
@@ -170,6 +172,12 @@ struct io_event {
 		struct {
 			uint64_t child, clone_flags;
 		} new_task;
+		struct {
+			uint64_t inode, position, flags;
+		} iomap_step;
+		struct {
+			uint64_t inode, address, offset, length, type;
+		} iomap;
 		struct {
 			uint64_t kind; /* enum limit_kind */
 			uint64_t per_second;

@@ -75,6 +75,32 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = VALUE(new_task.clone_flags), .name = "clone_flags" },
 		},
 	},
+	[IO_EVENT_IOMAP_STEP] = {
+		.system = "iomap", NAME("iomap_iter"), .other_name = "iomap_apply",
+		.feature = TRACE_HOLDS,
+		.flags = EVENT_HAS_TASK,
+		.filter = "flags & 16", /* IOMAP_DIRECT */
+		.fields = {
+			{ .role = FIELD_DEV, .name = "dev" },
+			{ .role = VALUE(iomap_step.inode), .name = "ino" },
+			{ .role = VALUE(iomap_step.position), .name = "pos" },
+			{ .role = VALUE(iomap_step.flags), .name = "flags" },
+		},
+	},
+	[IO_EVENT_IOMAP] = {
+		.system = "iomap", NAME("iomap_iter_dstmap"), .other_name = "iomap_apply_dstmap",
+		.feature = TRACE_HOLDS,
+		.flags = EVENT_HAS_TASK,
+		.filter = "type == 2 || type == 3", /* IOMAP_MAPPED, IOMAP_UNWRITTEN */
+		.fields = {
+			{ .role = FIELD_DEV, .name = "dev" },
+			{ .role = VALUE(iomap.inode), .name = "ino" },
+			{ .role = VALUE(iomap.address), .name = "addr" },
+			{ .role = VALUE(iomap.offset), .name = "offset" },
+			{ .role = VALUE(iomap.length), .name = "length" },
+			{ .role = VALUE(iomap.type), .name = "type" },
+		},
+	},
 	[IO_EVENT_CGROUP_LIMIT] = {
 		NAME("cgroup_limit"),
 		.feature = TRACE_LIMITS,

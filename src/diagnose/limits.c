@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "diagnose/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+
+/* The throttle grants its budget in slices of up to 100 ms, so a rate needs several of them. */
+#define WINDOW_NS (2 * NS_PER_S)
+#define AT_LIMIT_SHARE 0.9
+
+static struct cgroup_limit *append_limit(struct cgroup_limits *limits, uint64_t key,
+					 const struct io_event *fact, struct error *err)
+{
+	struct cgroup_limit *all = alloc_grow(limits->limits, limits->count, sizeof(*all), err);
+	size_t size = strlen(fact->text) + 1;
+	char *path = all ? alloc_zeroed(size, 1, err) : NULL;
+
+	if (all)
+		limits->limits = all;
+	if (!path || map_put(&limits->index, key, limits->count, err)) {
+		free(path);
+		return NULL;
+	}
+	all[limits->count] = (struct cgroup_limit){
+		.path = memcpy(path, fact->text, size),
+		.dev = fact->dev,
+		.kind = (enum limit_kind)fact->limit.kind,
+		.per_second = fact->limit.per_second,
+		.version_1 = fact->limit.version == 1,
+	};
+	return &all[limits->count++];
+}
+
+/* A limit whose value is changed counts as another. */
+static struct cgroup_limit *limit_of(struct cgroup_limits *limits, const struct io_event *fact,
+				     struct error *err)
+{
+	const uint64_t numbers[] = { io_dev_key(fact->dev), fact->limit.kind,
+				     fact->limit.per_second };
+	uint64_t key =
+		hash_bytes(hash_bytes(0, numbers, sizeof(numbers)), fact->text, strlen(fact->text));
+	uint32_t index = map_get(&limits->index, key);
+
+	if (index != MAP_MISSING)
+		return &limits->limits[index];
+	return limits->count < CGROUP_LIMITS_MAX ? append_limit(limits, key, fact, err) : NULL;
+}
+
+/* A process that is the busiest in most samples wins this vote. */
+static void vote_for_victim(struct cgroup_limit *limit, const struct io_task *task)
+{
+	if (!limit->victim_votes)
+		limit->victim = *task;
+	if (limit->victim.pid == task->pid)
+		limit->victim_votes++;
+	else
+		limit->victim_votes--;
+}
+
+void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact, struct error *err)
+{
+	uint64_t interval_ns = min_u64(fact->limit.interval_ns, SCALED_MAX);
+	uint64_t since_last_ns;
+	struct cgroup_limit *limit;
+
+	if (fact->limit.kind >= LIMIT_KINDS || !fact->limit.per_second)
+		return;
+	limit = limit_of(limits, fact, err);
+	if (!limit || !interval_ns)
+		return;
+	/* Idle intervals are not told. A short one belongs to the window, and a long one ends it.
+	 */
+	since_last_ns = sub_or_zero(fact->time_ns, limit->sampled_ns);
+	if (since_last_ns > interval_ns + WINDOW_NS)
+		limit->window_ns = limit->window_used = 0;
+	else if (since_last_ns > interval_ns + interval_ns / 2)
+		interval_ns = since_last_ns;
+	limit->sampled_ns = fact->time_ns;
+	limit->window_ns += interval_ns;
+	limit->window_used += fact->limit.used;
+	if (fact->task.comm[0])
+		vote_for_victim(limit, &fact->task);
+	if (limit->window_ns < WINDOW_NS)
+		return;
+	if ((double)limit->window_used * (double)NS_PER_S >=
+	    AT_LIMIT_SHARE * (double)limit->per_second * (double)limit->window_ns) {
+		limit->held_ns += limit->window_ns;
+		limit->last_held_ns = fact->time_ns;
+	}
+	limit->window_ns = limit->window_used = 0;
+}
+
+static bool applies_to(const struct cgroup_limit *limit, struct io_dev dev, enum io_op op)
+{
+	return io_dev_equal(limit->dev, dev) && limit_kind_op(limit->kind) == op;
+}
+
+static bool one_cgroup_is_limited(const struct cgroup_limits *limits, struct io_dev dev,
+				  enum io_op op)
+{
+	const char *path = NULL;
+
+	for (uint32_t i = 0; i < limits->count; i++) {
+		if (!applies_to(&limits->limits[i], dev, op))
+			continue;
+		if (path && strcmp(path, limits->limits[i].path) != 0)
+			return false;
+		path = limits->limits[i].path;
+	}
+	return true;
+}
+
+/* Among several cgroups, only its own victim's waits are sure to be a limit's. */
+void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enum io_op op,
+			    const struct io_task *task, uint64_t held_ns, uint64_t total_ns)
+{
+	bool is_alone = one_cgroup_is_limited(limits, dev, op);
+
+	for (uint32_t i = 0; i < limits->count; i++) {
+		struct cgroup_limit *limit = &limits->limits[i];
+
+		if (!applies_to(limit, dev, op) || (!is_alone && limit->victim.pid != task->pid))
+			continue;
+		limit->longest_wait_ns = max_u64(limit->longest_wait_ns, total_ns);
+		limit->waited_ns += held_ns;
+	}
+}
+
+bool cgroup_limit_was_reached(const struct cgroup_limit *limit)
+{
+	return limit->held_ns;
+}
+
+void cgroup_limits_free(struct cgroup_limits *limits)
+{
+	for (uint32_t i = 0; i < limits->count; i++)
+		free(limits->limits[i].path);
+	free(limits->limits);
+	map_free(&limits->index);
+	*limits = (struct cgroup_limits){ 0 };
+}

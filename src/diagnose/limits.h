@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the cgroups whose rate sat at their own limit. blksnoop-report(8) states the method. */
+#ifndef BLKSNOOP_DIAGNOSE_LIMITS_H
+#define BLKSNOOP_DIAGNOSE_LIMITS_H
+
+#include "base/map.h"
+#include "model/limit.h"
+
+struct cgroup_limit {
+	char *path; /* untrusted */
+	struct io_dev dev;
+	enum limit_kind kind;
+	uint64_t per_second;
+	bool version_1; /* it is set in blkio.throttle, not in io.max */
+
+	uint64_t held_ns;      /* for how long the rate sat at it */
+	uint64_t last_held_ns; /* when it last did */
+	struct io_task victim; /* its busiest process meanwhile; the name is empty if not known */
+	uint64_t longest_wait_ns; /* from before the throttle to completion; 0 if no event shows it
+				   */
+	uint64_t waited_ns;	  /* the sum of the waits at the throttle that events show */
+
+	/* The samples that do not yet make up a window. */
+	uint64_t window_ns, window_used, sampled_ns;
+	uint32_t victim_votes;
+};
+
+/* A zeroed struct is empty. */
+struct cgroup_limits {
+	struct cgroup_limit *limits;
+	uint32_t count;
+	struct map index;
+};
+
+/* Takes an IO_EVENT_CGROUP_LIMIT. */
+void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact,
+		       struct error *err);
+/* A limit on this device held a bio of "task" for "held_ns"; it took "total_ns" with that. */
+void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enum io_op op,
+			    const struct io_task *task, uint64_t held_ns, uint64_t total_ns);
+bool cgroup_limit_was_reached(const struct cgroup_limit *limit);
+void cgroup_limits_free(struct cgroup_limits *limits);
+
+#endif
