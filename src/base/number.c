@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/number.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+
 #include <string.h>
 
 const uint64_t powers_of_ten[20] = {
@@ -119,6 +124,35 @@ bool parse_scaled(const char *text, uint32_t scale, int64_t *value)
 		return false;
 	*value = negative ? -(int64_t)mantissa : (int64_t)mantissa;
 	return true;
+}
+
+bool parse_duration(const char *text, uint64_t bare_ns, int64_t *time_ns)
+{
+	static const struct {
+		const char *name;
+		uint32_t scale;
+		int64_t factor;
+	} units[] = {
+		{ "us", 3, 1 }, { "ms", 6, 1 }, { "s", 9, 1 }, { "m", 9, 60 }, { "h", 9, 3600 }
+	};
+	size_t length = strspn(text, "0123456789.eE+-");
+	char number[64];
+
+	if (!text[length])
+		return parse_scaled(text, bare_ns == NS_PER_MS ? 6 : 9, time_ns);
+	if (length >= sizeof(number))
+		return false;
+	*(char *)mempcpy(number, text, length) = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (strcmp(text + length, units[i].name) != 0)
+			continue;
+		if (!parse_scaled(number, units[i].scale, time_ns) ||
+		    llabs(*time_ns) >= (int64_t)SCALED_MAX / units[i].factor)
+			return false;
+		*time_ns *= units[i].factor;
+		return true;
+	}
+	return false;
 }
 
 uint64_t mul_div(uint64_t value, uint64_t multiplier, uint64_t divisor)

@@ -58,6 +58,12 @@ bool parse_u64(const char *text, uint64_t *value);
 /* The whole string must be the number, which may have a sign, a fraction and an exponent. */
 bool parse_scaled(const char *text, uint32_t scale, int64_t *value);
 
+/*
+ * The same for a length of time, in nanoseconds. It may end in us, ms, s, m or h; else its unit is
+ * "bare_ns", which is NS_PER_S or NS_PER_MS.
+ */
+bool parse_duration(const char *text, uint64_t bare_ns, int64_t *time_ns);
+
 /* value * multiplier / divisor, rounded down, without overflow in between; saturates. */
 uint64_t mul_div(uint64_t value, uint64_t multiplier, uint64_t divisor);
 

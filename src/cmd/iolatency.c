@@ -151,7 +151,7 @@ static void iolatency_main(struct run *run, int argc, char **argv)
 {
 	struct iolatency_view view = { 0 };
 	const char *interval;
-	char banner[128];
+	char banner[128], seconds[OPTION_SECONDS_SIZE];
 	int key;
 
 	while ((key = options_next(run, argc, argv))) {
@@ -182,7 +182,8 @@ static void iolatency_main(struct run *run, int argc, char **argv)
 			option_integer("the count", argv[optind++], 0, UINT32_MAX, &run->err);
 	options_expect_end(run, argc, argv);
 	snprintf(banner, sizeof(banner), "Tracing block I/O. Output every %.32s seconds.%s",
-		 interval, view.intervals.limit ? "" : " Ctrl-C to end.");
+		 option_in_seconds(interval, seconds),
+		 view.intervals.limit ? "" : " Ctrl-C to end.");
 	view.banner = banner;
 	iolatency_view_init(&view, &run->out);
 	run_sink(run, &view.sink, &run->out);

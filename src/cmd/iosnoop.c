@@ -177,7 +177,7 @@ static const struct option_spec options[] = {
 static void make_banner(char *banner, size_t size, const char *pid, const char *name,
 			const char *duration)
 {
-	char who[512] = "";
+	char who[512] = "", seconds[OPTION_SECONDS_SIZE];
 
 	if (pid)
 		snprintf(who, sizeof(who), " issued by PID %.32s", pid);
@@ -185,7 +185,7 @@ static void make_banner(char *banner, size_t size, const char *pid, const char *
 		snprintf(who, sizeof(who), " issued by process name \"%.400s\"", name);
 	if (duration)
 		snprintf(banner, size, "Tracing block I/O%s for %.32s seconds (buffered)...", who,
-			 duration);
+			 option_in_seconds(duration, seconds));
 	else
 		snprintf(banner, size, "Tracing block I/O%s. Ctrl-C to end.", who);
 }

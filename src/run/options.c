@@ -209,7 +209,7 @@ void options_expect_end(struct run *run, int argc, char **argv)
 
 void options_take_duration(struct run *run, int argc, char **argv)
 {
-	if (optind < argc && !parse_scaled(argv[optind], 9, &(int64_t){ 0 }) &&
+	if (optind < argc && !parse_duration(argv[optind], NS_PER_S, &(int64_t){ 0 }) &&
 	    !access(argv[optind], R_OK))
 		error_usage(&run->err, "to read a file, give --input %s", argv[optind]);
 	if (optind < argc && !run->err.failed)
@@ -233,21 +233,35 @@ uint64_t option_seconds(const char *what, const char *text, uint64_t least_ns, s
 {
 	int64_t value = 0;
 
-	if (!parse_scaled(text, 9, &value) || value <= 0)
-		error_usage(err, "%s must be a positive number of seconds, not '%s'", what, text);
+	if (!parse_duration(text, NS_PER_S, &value) || value <= 0)
+		error_usage(
+			err,
+			"%s must be a positive number of seconds, or end in ms, s, m or h, not '%s'",
+			what, text);
 	else if ((uint64_t)value < least_ns)
 		error_usage(err, "%s must be at least %g seconds, not '%s'", what,
 			    (double)least_ns / (double)NS_PER_S, text);
 	return err->failed ? 0 : (uint64_t)value;
 }
 
+const char *option_in_seconds(const char *text, char buffer[OPTION_SECONDS_SIZE])
+{
+	int64_t time_ns;
+
+	if (parse_scaled(text, 9, &time_ns) || !parse_duration(text, NS_PER_S, &time_ns))
+		return text;
+	snprintf(buffer, OPTION_SECONDS_SIZE, "%.12g", (double)time_ns / (double)NS_PER_S);
+	return buffer;
+}
+
 uint64_t option_milliseconds(const char *what, const char *text, struct error *err)
 {
 	int64_t value;
 
-	if (parse_scaled(text, 6, &value) && value >= 0)
+	if (parse_duration(text, NS_PER_MS, &value) && value >= 0)
 		return (uint64_t)value;
-	error_usage(err, "%s must be a number of milliseconds, not '%s'", what, text);
+	error_usage(err, "%s must be a number of milliseconds, or end in us, ms or s, not '%s'",
+		    what, text);
 	return 0;
 }
 

@@ -27,12 +27,16 @@ void options_expect_end(struct run *run, int argc, char **argv);
 /* "what" names the option in messages. Each returns 0 after recording an error. */
 uint64_t option_integer(const char *what, const char *text, uint64_t least, uint64_t most,
 			struct error *err);
-/* A positive number of seconds, in nanoseconds. */
+/* A positive time, in seconds unless it has a unit. Returns nanoseconds. */
 uint64_t option_seconds(const char *what, const char *text, uint64_t least_ns, struct error *err);
-/* A number of milliseconds, which may be 0, in nanoseconds. */
+/* The same in milliseconds, which may be 0. */
 uint64_t option_milliseconds(const char *what, const char *text, struct error *err);
 /* A positive number of MiB, in bytes. */
 uint64_t option_mebibytes(const char *what, const char *text, struct error *err);
+
+#define OPTION_SECONDS_SIZE 32
+/* For a banner: a time as it was given or, if that has a unit, as a number of seconds. */
+const char *option_in_seconds(const char *text, char buffer[OPTION_SECONDS_SIZE]);
 const char *option_type_glob(const char *text, struct error *err);
 
 #endif

@@ -125,14 +125,27 @@ uint32_t argparse_choice(struct argparse *parser, const char *const *choices)
 	return 0;
 }
 
-int64_t argparse_decimal(struct argparse *parser, bool positive)
+static int64_t check_decimal(struct argparse *parser, bool parsed, int64_t value, bool positive)
 {
-	int64_t value;
-
-	if (parse_scaled(parser->value, 6, &value) && value < DECIMAL_MAX &&
-	    value > (positive ? 0 : -DECIMAL_MAX))
+	if (parsed && value < DECIMAL_MAX && value > (positive ? 0 : -DECIMAL_MAX))
 		return value;
 	error_usage(parser->err, "--%s must be a number%s, not '%s'", parser->option,
 		    positive ? " from 0.000001 to a billion" : "", parser->value);
 	return 0;
+}
+
+int64_t argparse_decimal(struct argparse *parser)
+{
+	int64_t value = 0;
+	bool parsed = parse_scaled(parser->value, 6, &value);
+
+	return check_decimal(parser, parsed, value, false);
+}
+
+int64_t argparse_time(struct argparse *parser, uint64_t bare_ns, bool positive)
+{
+	int64_t time_ns = 0;
+	bool parsed = parse_duration(parser->value, bare_ns, &time_ns);
+
+	return check_decimal(parser, parsed, time_ns / (int64_t)(bare_ns / NS_PER_MS), positive);
 }

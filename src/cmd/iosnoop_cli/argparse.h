@@ -27,6 +27,8 @@ int argparse_next(struct argparse *parser);
 /* Returns the value's place among the choices, which end with NULL. */
 uint32_t argparse_choice(struct argparse *parser, const char *const *choices);
 /* The value in millionths. */
-int64_t argparse_decimal(struct argparse *parser, bool positive);
+int64_t argparse_decimal(struct argparse *parser);
+/* A time, in millionths of the unit that a bare number has; see parse_duration(). */
+int64_t argparse_time(struct argparse *parser, uint64_t bare_ns, bool positive);
 
 #endif

@@ -108,11 +108,11 @@ static void take_option(struct table_job *job, int key)
 		break;
 	case OPT_SINCE:
 		filter->has_since = true;
-		filter->since_us = argparse_decimal(parser, false);
+		filter->since_us = argparse_time(parser, NS_PER_S, false);
 		break;
 	case OPT_UNTIL:
 		filter->has_until = true;
-		filter->until_us = argparse_decimal(parser, false);
+		filter->until_us = argparse_time(parser, NS_PER_S, false);
 		break;
 	case 'v':
 		job->verbose = true;

@@ -126,7 +126,7 @@ static void take_option(struct table_job *job, struct plot *plot, int key)
 		set_size(plot, parser);
 		break;
 	case OPT_HSPACE:
-		figure->hspace = (double)argparse_decimal(parser, false) / 1e6;
+		figure->hspace = (double)argparse_decimal(parser) / 1e6;
 		if (figure->hspace < 0)
 			error_usage(parser->err, "--hspace cannot be negative");
 		break;
@@ -140,17 +140,17 @@ static void take_option(struct table_job *job, struct plot *plot, int key)
 		plot->conditions = parser->values;
 		break;
 	case OPT_X_INTERVAL:
-		plot->bins.x_interval_us = argparse_decimal(parser, true);
+		plot->bins.x_interval_us = argparse_time(parser, NS_PER_S, true);
 		break;
 	case OPT_X_MAX:
 		plot->bins.has_x_max = true;
-		plot->bins.x_max_us = argparse_decimal(parser, true);
+		plot->bins.x_max_us = argparse_time(parser, NS_PER_S, true);
 		break;
 	case OPT_Y_INTERVAL:
-		plot->bins.y_interval_ns = (uint64_t)argparse_decimal(parser, true);
+		plot->bins.y_interval_ns = (uint64_t)argparse_time(parser, NS_PER_MS, true);
 		break;
 	case OPT_Y_MAX:
-		plot->bins.y_max_ns = (uint64_t)argparse_decimal(parser, true);
+		plot->bins.y_max_ns = (uint64_t)argparse_time(parser, NS_PER_MS, true);
 		break;
 	case 'h':
 		table_job_print_help(job);
