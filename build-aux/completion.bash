@@ -21,7 +21,7 @@ _blksnoop() {
 	--dialect) choices="excel excel-tab unix" ;;
 	--separator) choices="comma tab" ;;
 	--volume) choices=gp3 ;;
-	-o | --input | --data | --output | --fig-output | --html) return ;;
+	-o | --since | --until | --input | --data | --output | --fig-output | --html) return ;;
 	*)
 		if [[ ${help[*]} == *blksnoop ]]; then
 			choices=$("${help[@]}" 2>/dev/null | sed -n 's/^  \([a-z-]*\) .*/\1/p')

@@ -135,6 +135,10 @@ static bool take_body(struct capture_block *block, uint64_t type, struct cursor 
 	case RECORD_DOUBTS:
 		take_doubts(body, info);
 		return false;
+	case RECORD_CUT:
+		info->is_cut = true;
+		info->cut_until_ns = take_at_most(body, SCALED_MAX);
+		return false;
 	case RECORD_COUNTERS:
 		/* They count from the start of the whole run. */
 		if (!block->lacks_start)

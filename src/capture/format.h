@@ -73,6 +73,7 @@ enum record_type {
 	RECORD_COUNTERS = 7,
 	RECORD_GAP = 8,
 	RECORD_DOUBTS = 9,
+	RECORD_CUT = 10,
 };
 
 enum {

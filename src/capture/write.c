@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/crc32.h"
+#include "base/number.h"
 
 /* More than the body of any record takes. */
 #define RECORD_MAX 1024
@@ -106,11 +107,14 @@ static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 	outbuf_write(writer->out, header, sizeof(header));
 	begin_block(writer, start_ns);
 	PUT_RECORD(writer, RECORD_INFO, texts,
-		   (info->has_start ? INFO_HAS_START : 0U) |
+		   (info->has_start || writer->sink.is_cut ? INFO_HAS_START : 0U) |
 			   (info->has_wall_clock ? INFO_HAS_WALL_CLOCK : 0U) |
 			   (info->replays_live ? INFO_WAS_LIVE : 0U) |
 			   (writer->events ? INFO_CONTINUES : 0U) | (info->light ? INFO_LIGHT : 0U),
 		   info->features, start_ns, info->wall_offset_ns);
+	if (writer->sink.is_cut)
+		PUT_RECORD(writer, RECORD_CUT, NULL,
+			   min_u64(writer->sink.cut_until_ns, SCALED_MAX));
 	writer->devices_revision = 0;
 	put_new_devices(writer);
 	end_block(writer);
@@ -127,7 +131,7 @@ static void next_segment(struct capture_writer *writer, uint64_t start_ns)
 
 static void capture_start(struct sink *sink)
 {
-	begin_segment(writer_of(sink), sink->info->start_ns);
+	begin_segment(writer_of(sink), sink->is_cut ? sink->start_ns : sink->info->start_ns);
 }
 
 static void put_mark(struct capture_writer *writer, const struct io_event *event)
@@ -170,6 +174,9 @@ static void capture_finish(struct sink *sink, const struct io_audit *audit)
 	struct capture_writer *writer = writer_of(sink);
 	const struct trace_info *info = sink->info;
 	const struct device_table *table = &info->devices;
+	/* A cut capture holds some events from after its time. */
+	uint64_t end_ns =
+		sink->is_cut ? max_u64(sink->now_ns, writer->encoder.state.time_ns) : sink->now_ns;
 
 	(void)audit;
 	for (uint32_t i = 0; i < table->count; i++) {
@@ -185,7 +192,7 @@ static void capture_finish(struct sink *sink, const struct io_audit *audit)
 	if (info->cut_short || info->unreadable_lines)
 		PUT_RECORD(writer, RECORD_DOUBTS, NULL, info->cut_short ? DOUBT_CUT_SHORT : 0U,
 			   info->unreadable_lines, info->first_unreadable_line);
-	PUT_RECORD(writer, info->interrupted ? RECORD_TICK : RECORD_END, NULL, sink->now_ns);
+	PUT_RECORD(writer, info->interrupted ? RECORD_TICK : RECORD_END, NULL, end_ns);
 	end_block(writer);
 }
 

@@ -62,6 +62,11 @@ struct sink {
 	uint64_t joins;	  /* places at which another trace starts */
 	uint64_t tick_ns; /* of a clock that is too coarse to time requests, else 0 */
 
+	/* It sees only a part of the trace. It is then started at start_ns, which is set by then.
+	 */
+	bool is_cut;
+	uint64_t cut_until_ns; /* 0 if that part runs to the end */
+
 	/* Set by the sink. */
 	uint64_t wake_ns;
 	bool done; /* it is finished without waiting for the others */

@@ -27,6 +27,10 @@ struct trace_info {
 	/* Else the trace spans its first event to its last. */
 	bool has_start;
 	uint64_t start_ns;
+	/* A capture of part of a trace. Events outside it only time the requests across its ends.
+	 */
+	bool is_cut;
+	uint64_t cut_until_ns; /* 0 if it runs to the end */
 	/* Add this to a time to get nanoseconds since 1970, modulo 2^64. */
 	bool has_wall_clock;
 	uint64_t wall_offset_ns;

@@ -20,6 +20,8 @@ enum {
 	OPT_INPUT = 2 * LONG_ONLY,
 	OPT_BUFFER_SIZE,
 	OPT_STATS,
+	OPT_SINCE,
+	OPT_UNTIL,
 	OPT_LIGHT,
 	OPT_VERSION
 };
@@ -30,6 +32,9 @@ static const struct {
 } shared_options[] = {
 	{ SHARED_INPUT,
 	  { OPT_INPUT, "input", "FILE", "read saved data instead of tracing; - is stdin" } },
+	{ SHARED_CUT,
+	  { OPT_SINCE, "since", "TIME", "start here in the input: 90, 2m, 03:15 or a date" } },
+	{ SHARED_CUT, { OPT_UNTIL, "until", "TIME", "end there" } },
 	{ SHARED_BUFFER_SIZE,
 	  { OPT_BUFFER_SIZE, "buffer-size", "KB", "size of each CPU's kernel buffer" } },
 	{ SHARED_LIGHT,
@@ -146,6 +151,13 @@ static void reject(struct run *run, int key, const char *word)
 		error_usage(&run->err, "unknown or ambiguous option '%s'", word);
 }
 
+void options_set_input(struct run *run, const char *path)
+{
+	if (run->input)
+		note("only the last input counts; to set two side by side, use 'blksnoop compare'");
+	run->input = path;
+}
+
 int options_next(struct run *run, int argc, char **argv)
 {
 	while (!run->err.failed) {
@@ -163,7 +175,13 @@ int options_next(struct run *run, int argc, char **argv)
 		case OPT_VERSION:
 			options_print_version();
 		case OPT_INPUT:
-			run->input = optarg;
+			options_set_input(run, optarg);
+			break;
+		case OPT_SINCE:
+			moment_parse(&run->since, "--since", optarg, &run->err);
+			break;
+		case OPT_UNTIL:
+			moment_parse(&run->until, "--until", optarg, &run->err);
 			break;
 		case OPT_BUFFER_SIZE:
 			run->buffer_kb =

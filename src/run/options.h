@@ -12,6 +12,7 @@
 int options_next(struct run *run, int argc, char **argv);
 /* The default of each switch over those keys. */
 void options_unhandled(struct run *run, int key);
+void options_set_input(struct run *run, const char *path);
 void options_print_table(const struct option_spec *options);
 _Noreturn void options_print_help(const struct command *command);
 _Noreturn void options_print_version(void);

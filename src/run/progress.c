@@ -117,7 +117,8 @@ void progress_begin(struct progress *progress, const struct run *run,
 
 void progress_update(struct progress *progress)
 {
-	warn_of_loss(progress->run, &progress->pipeline->leader->pairer, progress);
+	if (progress->pipeline->leader->cut.phase != CUT_BEFORE)
+		warn_of_loss(progress->run, &progress->pipeline->leader->pairer, progress);
 	if (progress->shows_progress)
 		show_progress(progress->run, progress->pipeline, progress);
 }

@@ -113,7 +113,9 @@ static int check_saved(struct run *run, uint32_t needs)
 	if (missing)
 		return error_set(&run->err, "%s is %s without queue times; leave -Q out",
 				 run->input, info->kind);
-	if (choose_saved_devices(info, run->device_names, run->device_count, &run->err))
+	if (moments_place(&run->since, &run->until, info, run->input, &run->selection.cut,
+			  &run->err) ||
+	    choose_saved_devices(info, run->device_names, run->device_count, &run->err))
 		return -1;
 	return run->device_count ? select_devices(run, &info->devices) : 0;
 }
@@ -132,8 +134,11 @@ static int stop_with_reader(struct run *run, int output_fd)
 
 int run_open(struct run *run, const struct sink *sinks, int output_fd)
 {
-	uint32_t needs = 0, wants = 0;
+	bool cuts = run->since.kind != MOMENT_NONE || run->until.kind != MOMENT_NONE;
+	uint32_t needs = cuts ? TRACE_TIMES : 0, wants = 0;
 
+	if (cuts && !run->input)
+		error_usage(&run->err, "--since and --until cut saved data, so they need --input");
 	if (run->input && run->light)
 		error_usage(&run->err, "--light says what to trace, and cannot go with --input");
 	if (run->input && run->child_argv)

@@ -7,6 +7,7 @@
 #include "model/sink.h"
 #include "run/child.h"
 #include "run/command.h"
+#include "run/moment.h"
 #include "track/selection.h"
 
 struct run {
@@ -15,6 +16,7 @@ struct run {
 	struct outbuf out; /* standard output */
 
 	const char *input; /* NULL to trace */
+	struct moment since, until;
 	uint64_t buffer_kb;
 	bool stats;
 	bool light;

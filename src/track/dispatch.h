@@ -12,6 +12,7 @@ struct dispatch {
 	uint64_t quiet_until_ns; /* before this time, no sink is to be woken or ended */
 	uint64_t joins, tick_ns; /* as in struct sink */
 	uint32_t flags;		 /* enum sink_flag: of any of the sinks */
+	bool muted;		 /* the sinks have not started, so they are not called */
 	uint32_t count;
 	struct sink *sinks[SINKS_MAX];
 	bool heard[IO_EVENT_KINDS]; /* by any of the sinks */
@@ -20,7 +21,7 @@ struct dispatch {
 /* Calls an operation of one sink, which may ask to be woken sooner, or be done. */
 #define DISPATCH_TO(dispatch, sink, operation, ...)                                         \
 	do {                                                                                \
-		if (!(sink)->ops->operation || (sink)->done)                                \
+		if (!(sink)->ops->operation || (sink)->done || (dispatch)->muted)           \
 			break;                                                              \
 		(sink)->now_ns = (dispatch)->now_ns;                                        \
 		(sink)->ops->operation(sink, __VA_ARGS__);                                  \

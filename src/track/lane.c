@@ -12,8 +12,9 @@ static struct lane *lane_of(struct pairer *pairer)
 
 static bool is_selected(const struct lane *lane, const struct io_request *request)
 {
-	return !lane->narrow ||
-	       selection_has_request(lane->selection, request, lane->pairer.tasks_filtered);
+	return cut_has_request(&lane->cut, request) &&
+	       (!lane->narrow ||
+		selection_has_request(lane->selection, request, lane->pairer.tasks_filtered));
 }
 
 static void update_tick(struct lane *lane)
@@ -71,6 +72,11 @@ void lane_issue(struct lane *lane, const struct io_request *request)
 
 void lane_request(struct lane *lane, const struct io_request *request)
 {
+	if (request->done_ns < lane->cut.since_ns)
+		return;
+	/* The sinks had not started when it was issued. */
+	if (request->issued_ns < lane->cut.since_ns)
+		on_issue(&lane->pairer, request, true);
 	on_request(&lane->pairer, request);
 }
 
@@ -126,7 +132,8 @@ static bool review_sinks(struct lane *lane)
 		}
 	}
 	if (lane->started)
-		dispatch->quiet_until_ns = min_u64(dispatch_wake_ns(dispatch), lane->end_ns);
+		dispatch->quiet_until_ns = min_u64(dispatch_wake_ns(dispatch),
+						   min_u64(lane->end_ns, lane->cut.until_ns));
 	return true;
 }
 
@@ -138,13 +145,60 @@ static void begin_time(struct lane *lane, uint64_t start_ns)
 	dispatch_begin(&lane->dispatch, start_ns);
 }
 
+static void start_sinks(struct lane *lane)
+{
+	for (uint32_t i = 0; i < lane->dispatch.count; i++) {
+		struct sink *sink = lane->dispatch.sinks[i];
+
+		if (sink->ops->start)
+			sink->ops->start(sink);
+	}
+}
+
+static void enter_cut(struct lane *lane)
+{
+	struct dispatch *dispatch = &lane->dispatch;
+	struct cut *cut = &lane->cut;
+
+	dispatch->muted = false;
+	dispatch->joins = 0;
+	for (uint32_t i = 0; i < dispatch->count; i++) {
+		struct sink *sink = dispatch->sinks[i];
+
+		sink->is_cut = true;
+		sink->start_ns = cut->since_ns;
+		sink->cut_until_ns = cut->until_ns == UINT64_MAX ? 0 : cut->until_ns;
+	}
+	start_sinks(lane);
+	begin_time(lane, cut->since_ns);
+	cut_enter(cut, &lane->pairer, dispatch);
+	/* As reissues, these add to the depth but not to the load. */
+	for (const struct pending *at = lane->pairer.table.issued.oldest; at; at = at->newer) {
+		if (at->key.state == PENDING_ISSUED)
+			on_issue(&lane->pairer, &at->request, true);
+	}
+}
+
 bool lane_advance(struct lane *lane, uint64_t time_ns)
 {
+	struct cut *cut = &lane->cut;
+
+	if (cut->phase == CUT_BEFORE) {
+		if (!cut_is_reached(cut, &lane->pairer, time_ns))
+			return true;
+		enter_cut(lane);
+	}
 	if (!lane->started)
 		begin_time(lane, time_ns);
 	if (!review_sinks(lane))
 		return false;
-	lane->ended = time_ns > lane->end_ns;
+	/* Time stops just short, so that what ends later still falls into the last interval. */
+	if (time_ns >= cut->until_ns) {
+		cut->phase = CUT_AFTER;
+		time_ns = cut->until_ns - 1;
+	}
+	lane->ended = time_ns > lane->end_ns ||
+		      (cut->phase == CUT_AFTER && cut_is_settled(cut, &lane->pairer));
 	dispatch_advance(&lane->dispatch, min_u64(time_ns, lane->end_ns));
 	return review_sinks(lane);
 }
@@ -199,6 +253,9 @@ void lane_feed(struct lane *lane, const struct io_event *event, const struct io_
 			dispatch->now_ns = max_u64(dispatch->now_ns, event->time_ns);
 		else if (!advance_to_event(lane, event))
 			return;
+		if (unlikely(lane->cut.phase != CUT_WITHIN) &&
+		    !cut_admits(&lane->cut, &lane->pairer, &lane->dispatch, event))
+			continue;
 		if (unlikely(!(flags & EVENT_OF_REQUEST))) {
 			if (flags & EVENT_IS_MARK)
 				note_mark(lane, event);
@@ -244,15 +301,22 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 		sink->info = info;
 		sink->err = err;
 		sink->wake_ns = UINT64_MAX;
-		if (sink->ops->start)
-			sink->ops->start(sink);
 	}
+	cut_init(&lane->cut, info, selection->cut);
+	lane->dispatch.muted = lane->cut.active;
+	if (lane->cut.active)
+		return;
+	start_sinks(lane);
 	if (info->has_start)
 		begin_time(lane, info->start_ns);
 }
 
 void lane_finish(struct lane *lane)
 {
+	if (!cut_finish(&lane->cut, lane->err) && lane->cut.phase == CUT_BEFORE)
+		enter_cut(lane);
+	if (lane->cut.phase == CUT_AFTER)
+		dispatch_advance(&lane->dispatch, min_u64(lane->cut.until_ns, lane->end_ns));
 	for (uint32_t i = 0; i < lane->dispatch.count; i++)
 		finish_sink(lane, lane->dispatch.sinks[i]);
 	lane->dispatch.count = 0;
@@ -261,5 +325,6 @@ void lane_finish(struct lane *lane)
 
 void lane_free(struct lane *lane)
 {
+	cut_free(&lane->cut);
 	pairer_free(&lane->pairer);
 }

@@ -6,6 +6,7 @@
 #ifndef BLKSNOOP_TRACK_LANE_H
 #define BLKSNOOP_TRACK_LANE_H
 
+#include "track/cut.h"
 #include "track/dispatch.h"
 #include "track/pairer.h"
 #include "track/selection.h"
@@ -16,6 +17,7 @@ struct lane {
 	struct pairer pairer;
 
 	struct dispatch dispatch;
+	struct cut cut;
 	struct trace_clock clock;
 	struct selection *selection;
 	const struct trace_info *info;

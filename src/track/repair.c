@@ -75,7 +75,8 @@ static inline uint64_t time_shift_ns(struct repair *repair)
 {
 	const struct lane *lane = repair->lane;
 
-	if (!lane->clock.shift_ns || !(lane->dispatch.flags & SINK_STEADY_TIME))
+	if (!lane->clock.shift_ns ||
+	    !((lane->dispatch.flags & SINK_STEADY_TIME) || lane->cut.active))
 		return 0;
 	if (!*repair->noted_shift)
 		note("time runs backwards in the input, as if runs were joined; "

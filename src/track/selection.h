@@ -8,10 +8,16 @@
 #include "model/devices.h"
 #include "model/request.h"
 
+/* From the start of a saved trace. Each is 0 for no cut at that end. */
+struct cut_bounds {
+	uint64_t since_ns, until_ns;
+};
+
 /* A zeroed struct selects everything. */
 struct selection {
 	struct io_extent *extents; /* NULL for all devices */
 	uint32_t extent_count;
+	struct cut_bounds cut;
 
 	enum io_origin origin; /* whose task and latency the rest is compared with */
 	const char *type_glob;

@@ -95,7 +95,7 @@ static void ioburst_finish(struct sink *sink, const struct io_audit *audit)
 
 	if (view->has_news) {
 		/* A file that does not say when tracing ran may have been idle for the rest. */
-		if (sink->info->has_start)
+		if (sink->info->has_start || sink->is_cut)
 			length_ns = max_u64(sink->now_ns - intervals_start_ns(&view->intervals), 1);
 		view->format->interval(view, intervals_start_ns(&view->intervals) + length_ns,
 				       length_ns);

@@ -86,7 +86,7 @@ static void take_option(struct table_job *job, int key)
 
 	switch (key) {
 	case OPT_DATA:
-		job->run->input = parser->value;
+		options_set_input(job->run, parser->value);
 		break;
 	case OPT_BASEDATE:
 		set_basedate(job, parser->value);
