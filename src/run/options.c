@@ -254,7 +254,7 @@ uint64_t option_seconds(const char *what, const char *text, uint64_t least_ns, s
 	if (!parse_duration(text, NS_PER_S, &value) || value <= 0)
 		error_usage(
 			err,
-			"%s must be a positive number of seconds, or end in ms, s, m or h, not '%s'",
+			"%s must be a positive number of seconds, not '%s' (a unit of us, ms, s, m or h may follow)",
 			what, text);
 	else if ((uint64_t)value < least_ns)
 		error_usage(err, "%s must be at least %g seconds, not '%s'", what,
