@@ -276,9 +276,18 @@ int run_sink(struct run *run, struct sink *sinks, struct outbuf *out)
 	return run->err.failed ? -1 : 0;
 }
 
-void run_free(struct run *run)
+void run_close_source(struct run *run)
 {
 	source_close(run->source);
+	run->source = NULL;
+	free(run->selection.extents);
+	run->selection.extents = NULL;
+	run->selection.extent_count = 0;
+}
+
+void run_free(struct run *run)
+{
+	run_close_source(run);
 	loop_free(&run->loop);
 	selection_free(&run->selection);
 	free((void *)run->device_names);

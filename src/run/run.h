@@ -50,6 +50,8 @@ int run_open(struct run *run, const struct sink *sinks, int output_fd);
 int run_sink(struct run *run, struct sink *sinks, struct outbuf *out);
 /* Fails if a signal has cut short a run that needs its whole input. Ask again after slow work. */
 int run_check_interrupt(struct run *run);
+/* So that the run can open another input. */
+void run_close_source(struct run *run);
 void run_free(struct run *run);
 
 #endif

@@ -79,9 +79,8 @@ static uint64_t bucket_middle(uint32_t bucket)
 	       (UINT64_C(1) << shift) / 2;
 }
 
-uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille)
+uint64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank)
 {
-	uint64_t rank = histogram->count - mul_div(histogram->count, 1000 - permille, 1000);
 	uint64_t seen = 0;
 
 	for (uint32_t i = 0; rank < histogram->count && i < slot_count(histogram); i++) {
@@ -92,6 +91,22 @@ uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille
 				histogram->min);
 	}
 	return histogram->max;
+}
+
+uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille)
+{
+	return histogram_at_rank(
+		histogram, histogram->count - mul_div(histogram->count, 1000 - permille, 1000));
+}
+
+uint64_t histogram_count_up_to(const struct histogram *histogram, uint64_t value)
+{
+	uint64_t count = 0;
+
+	for (uint32_t i = 0;
+	     i < slot_count(histogram) && bucket_at(histogram, i) <= histogram_bucket(value); i++)
+		count += count_at(histogram, i);
+	return count;
 }
 
 void histogram_free(struct histogram *histogram)

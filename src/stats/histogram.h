@@ -33,11 +33,17 @@ struct histogram {
 /* For histogram_add(), while there is no array. */
 void histogram_add_to_list(struct histogram *histogram, uint32_t bucket, uint64_t times);
 
-static inline void histogram_add(struct histogram *histogram, uint64_t value, uint64_t times)
+static inline uint32_t histogram_bucket(uint64_t value)
 {
 	uint64_t capped = min_u64(value, (UINT64_C(2) << HISTOGRAM_TOP_BIT) - 1);
 	uint32_t shift = log2_floor(capped | 1U << HISTOGRAM_BITS) - HISTOGRAM_BITS;
-	uint32_t bucket = (shift << HISTOGRAM_BITS) + (uint32_t)(capped >> shift);
+
+	return (shift << HISTOGRAM_BITS) + (uint32_t)(capped >> shift);
+}
+
+static inline void histogram_add(struct histogram *histogram, uint64_t value, uint64_t times)
+{
+	uint32_t bucket = histogram_bucket(value);
 
 	histogram->min = histogram->count ? min_u64(histogram->min, value) : value;
 	histogram->max = max_u64(histogram->max, value);
@@ -51,6 +57,10 @@ static inline void histogram_add(struct histogram *histogram, uint64_t value, ui
 void histogram_merge(struct histogram *into, const struct histogram *from);
 /* By nearest rank: 500 is the median, and 999 is p99.9. 0 if it is empty. */
 uint64_t histogram_permille(const struct histogram *histogram, uint32_t permille);
+/* The smallest value has rank 1. Beyond the count, this is the largest. */
+uint64_t histogram_at_rank(const struct histogram *histogram, uint64_t rank);
+/* With all that share the value's bucket. */
+uint64_t histogram_count_up_to(const struct histogram *histogram, uint64_t value);
 /* Leaves it empty. */
 void histogram_free(struct histogram *histogram);
 

@@ -74,7 +74,7 @@ same "the page has charts, and no script or link" "$(grep -c '<svg' page.html) $
 has "its ticks are round times of day" "$(blksnoop report --html - --input "$TESTS_DIR/data/captures/v1.blk")" ">09:47:18.0<"
 has "CSV defuses a formula" "$(blksnoop iosnoop-cli --data names.txt csv --output -)" ",'=cmd|a,"
 
-for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report check; do
+for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report compare check; do
 	has "$command is listed" "$(blksnoop)" "  $command "
 	blksnoop "$command" --help >help
 	has "$command --help" "$(cat help)" "Examples:"

@@ -2,11 +2,9 @@
 /* The report as one screen of 80 columns for each device. */
 #include <math.h>
 
-#include "base/escape.h"
-#include "base/number.h"
 #include "cmd/report/section.h"
+#include "render/paragraph.h"
 
-#define SCREEN_COLUMNS 80
 #define LABEL_COLUMNS 9
 #define LIST_ROWS 5
 
@@ -15,25 +13,9 @@ struct screen {
 	bool unicode;
 };
 
-static void write_wrapped(struct outbuf *out, const char *label, size_t indent, const char *text)
-{
-	while (*text) {
-		size_t length = text_prefix(text, SCREEN_COLUMNS - indent);
-		size_t cut = length;
-
-		/* A number stays with its unit. */
-		while (text[length] && cut && (text[cut] != ' ' || is_digit(text[cut - 1])))
-			cut--;
-		length = cut ? cut : length;
-		outbuf_printf(out, "%-*s%.*s\n", (int)indent, label, (int)length, text);
-		text += length + (text[length] == ' ');
-		label = "";
-	}
-}
-
 static void screen_paragraph(struct page *page, const char *label, const char *text)
 {
-	write_wrapped(page->out, label, LABEL_COLUMNS, text);
+	paragraph_write(page->out, label, LABEL_COLUMNS, text);
 }
 
 static void screen_table(struct page *page, const char *label, const struct table *table)
@@ -76,7 +58,7 @@ void report_write_text(const struct report_summary *summary, struct outbuf *out,
 
 	sections_run_page(&screen.page, summary);
 	if (!summary->device_count) {
-		write_wrapped(out, "", 0, page_no_devices(summary).text);
+		paragraph_write(out, "", 0, page_no_devices(summary).text);
 		screen_paragraph(&screen.page, "Trust", trust_prose(summary, NULL).text);
 	}
 	for (uint32_t i = 0; i < summary->device_count; i++) {
@@ -86,7 +68,7 @@ void report_write_text(const struct report_summary *summary, struct outbuf *out,
 			outbuf_repeat(out, '-', SCREEN_COLUMNS);
 			outbuf_puts(out, "\n");
 		}
-		write_wrapped(out, "", 0, verdict_prose(summary, device).text);
+		paragraph_write(out, "", 0, verdict_prose(summary, device).text);
 		outbuf_puts(out, "\n");
 		screen_paragraph(&screen.page, "Device", page_heading(summary, device).text);
 		sections_device_page(&screen.page, summary, device);

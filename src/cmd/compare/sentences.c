@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a comparison comes to, in words. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "cmd/compare/comparison.h"
+
+/* The sentence on top tells of this many devices. */
+#define TOLD_DEVICES 3
+
+static const char *const op_plurals[IO_OP_COUNT] = {
+	[IO_READ] = "reads",	   [IO_WRITE] = "writes",	  [IO_FLUSH] = "flushes",
+	[IO_DISCARD] = "discards", [IO_OTHER] = "other requests",
+};
+
+struct words growth_words(double before, double after)
+{
+	struct words words = { "" };
+
+	if (before <= 0 || after <= 0)
+		return words;
+	if (after >= 2 * before)
+		snprintf(words.text, sizeof(words.text), "x %.30s",
+			 rate_words(after / before).text);
+	else
+		snprintf(words.text, sizeof(words.text), "%+d%%",
+			 (int)fmax(round(100 * (after / before - 1)), -99));
+	return words;
+}
+
+/* Of the findings that go this way, the first from the end of the spans; NULL if there is none. */
+static const struct percentile_change *find_finding(const struct op_comparison *op,
+						    enum change change, uint32_t *span)
+{
+	for (*span = op->spans; (*span)--;) {
+		for (enum percentile i = 0; i < PERCENTILES; i++) {
+			if (op->of[*span][i].change == change)
+				return &op->of[*span][i];
+		}
+	}
+	return NULL;
+}
+
+/* Adds a clause for each operation with such a finding. Returns what is to precede the next. */
+static const char *add_findings(struct prose *prose, const struct device_comparison *device,
+				enum change change, const char *joint)
+{
+	for (enum io_op op = 0; op < IO_OP_COUNT; op++) {
+		uint32_t span;
+		const struct percentile_change *found =
+			find_finding(&device->ops[op], change, &span);
+
+		if (!found)
+			continue;
+		prose_add(prose, "%sthe %s of %s%s %s from %s to %s", joint,
+			  found->permille == 500 ? "median" : "p99", op_plurals[op],
+			  span == WITH_QUEUE ? ", with the queue," : "",
+			  change == CHANGE_WORSE ? "rose" : "fell",
+			  duration_words(found->before_ns).text,
+			  duration_words(found->after_ns).text);
+		joint = "; ";
+	}
+	return joint;
+}
+
+static const char *add_trouble(struct prose *prose, const char *what, uint64_t before,
+			       uint64_t after, const char *joint)
+{
+	if (!before == !after)
+		return joint;
+	prose_add(prose, "%s%s went from %s to %s", joint, what, count_words(before).text,
+		  count_words(after).text);
+	return "; ";
+}
+
+static void add_change(struct prose *prose, const struct device_comparison *device)
+{
+	const struct device_summary *before = device->before, *after = device->after;
+	bool worse = device->change == CHANGE_WORSE;
+	const char *joint = ": ";
+
+	prose_add(prose, "%s got %s", after->name, worse ? "worse" : "better");
+	joint = add_trouble(prose, "errors", before->errors, after->errors, joint);
+	joint = add_trouble(prose, "stuck requests", before->stuck_count + before->stuck_before,
+			    after->stuck_count + after->stuck_before, joint);
+	add_findings(prose, device, device->change, joint);
+	add_findings(prose, device, worse ? CHANGE_BETTER : CHANGE_WORSE, ", but ");
+	prose_add(prose, ".");
+}
+
+static void add_load(struct prose *prose, const struct device_comparison *device)
+{
+	const struct op_summary *before = &device->before->ops[device->load_op];
+	const struct op_summary *after = &device->after->ops[device->load_op];
+
+	prose_add(prose, " The load itself differed: %s went from ", op_plurals[device->load_op]);
+	if (device->load == LOAD_MIX)
+		prose_add(prose, "%s to %s of the requests.",
+			  share_words(before->count, device->before->requests).text,
+			  share_words(after->count, device->after->requests).text);
+	else if (device->load == LOAD_SIZE)
+		prose_add(prose, "%s to %s each.", size_words(ratio_value(before->mean_bytes)).text,
+			  size_words(ratio_value(after->mean_bytes)).text);
+	else
+		prose_add(prose, "%s to %s a second.", rate_words(before->iops).text,
+			  rate_words(after->iops).text);
+}
+
+/* A few slow requests move no percentile, but may be all that the user is after. */
+static void add_stalls(struct prose *prose, const struct device_comparison *device)
+{
+	const struct stalls_summary *before = &device->before->stalls,
+				    *after = &device->after->stalls;
+
+	if (!before->count == !after->count)
+		return;
+	prose_add(prose, " Only the %s run stalled, for %s.", after->count ? "second" : "first",
+		  duration_words(before->total_ns + after->total_ns).text);
+}
+
+struct prose comparison_device_prose(const struct comparison *comparison,
+				     const struct device_comparison *device)
+{
+	const char *name = comparison_name(device);
+	struct prose prose = { "" };
+
+	if (!device->before || !device->after) {
+		prose_add(&prose, "%s had I/O only in the %s run.", name,
+			  device->after ? "second" : "first");
+		return prose;
+	}
+	if (device->change == CHANGE_SAME)
+		prose_add(&prose, "On %s, latency did not change beyond the runs' own variation.",
+			  name);
+	else if (device->change == CHANGE_TOO_LITTLE_DATA)
+		prose_add(&prose,
+			  "On %s, the runs are too short, too uneven or too unlike to tell "
+			  "whether latency changed.",
+			  name);
+	else
+		add_change(&prose, device);
+	if (comparison_has_times(comparison))
+		add_stalls(&prose, device);
+	if (device->load != LOAD_SAME)
+		add_load(&prose, device);
+	return prose;
+}
+
+static void add_doubts(struct prose *prose, const struct side *side, const char *which)
+{
+	const struct report_summary *summary = &side->report.summary;
+
+	if (summary->audit.lost_events || summary->audit.loss_uncounted ||
+	    summary->info.unreadable_lines)
+		prose_add(prose,
+			  " The %s run lacks events, so slow requests may be missing from it.",
+			  which);
+}
+
+struct prose comparison_prose(const struct comparison *comparison)
+{
+	uint32_t told = 0, changed = 0;
+	struct prose prose = { "" };
+
+	if (!comparison->device_count)
+		prose_add(&prose, "Neither run has any I/O.");
+	for (uint32_t i = 0; i < comparison->device_count; i++) {
+		const struct device_comparison *device = &comparison->devices[i];
+
+		if (told == TOLD_DEVICES) {
+			changed += device->change >= CHANGE_BETTER;
+			continue;
+		}
+		prose_add(&prose, "%s%s", told++ ? " " : "",
+			  comparison_device_prose(comparison, device).text);
+	}
+	if (changed)
+		prose_add(&prose, " Latency changed on %" PRIu32 " more, as shown below.", changed);
+	add_doubts(&prose, &comparison->before, "first");
+	add_doubts(&prose, &comparison->after, "second");
+	return prose;
+}

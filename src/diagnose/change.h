@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Judges whether latency changed between two runs, by the METHOD in blksnoop-compare(8). */
+#ifndef BLKSNOOP_DIAGNOSE_CHANGE_H
+#define BLKSNOOP_DIAGNOSE_CHANGE_H
+
+#include "stats/batches.h"
+
+/* Of several findings about one thing, the latest in this list stands. */
+enum change {
+	CHANGE_SAME,
+	CHANGE_TOO_LITTLE_DATA,
+	CHANGE_BETTER,
+	CHANGE_WORSE,
+};
+
+enum percentile {
+	PERCENTILE_MEDIAN,
+	PERCENTILE_TAIL,
+	PERCENTILES,
+};
+
+struct percentile_change {
+	enum change change;
+	uint32_t permille;
+	uint64_t before_ns, after_ns;
+};
+
+/* "resolution_ns" is the step in which the coarser of the two runs states its latencies. */
+struct percentile_change change_judge(const struct batches *before, const struct batches *after,
+				      enum percentile percentile, uint64_t resolution_ns);
+/* As JSON has it. */
+const char *change_name(enum change change);
+
+static inline enum change change_of_both(enum change a, enum change b)
+{
+	return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Pairs of simulated runs: equal ones are the same, and a real change never is. */
+#include <math.h>
+
+#include "diagnose/change.h"
+#include "harness.h"
+
+#define PAIRS 40
+#define UNIT 1000000
+
+struct disk {
+	const char *name;
+	uint32_t requests;
+	double spread;	   /* of the logarithm of a latency */
+	double drift;	   /* the same, of a level that changes every 500 requests */
+	double slow_share; /* of requests, which take twenty times as long */
+};
+
+static const struct disk disks[] = {
+	{ "steady", 300, 0.02, 0, 0 },
+	{ "skewed", 5000, 0.5, 0, 0 },
+	{ "wide", 20000, 1, 0, 0 },
+	{ "drifting", 20000, 0.3, 0.1, 0 },
+	{ "with outliers", 8000, 0.3, 0, 0.03 },
+	{ "p99 on an edge", 10000, 0.2, 0, 0.01 },
+	{ "median on an edge", 5000, 0.2, 0, 0.5 },
+};
+
+static double uniform(void)
+{
+	return ((double)random_below(UNIT) + 0.5) / UNIT;
+}
+
+static double normal(void)
+{
+	double radius = sqrt(-2 * log(uniform()));
+
+	return radius * cos(2 * M_PI * uniform());
+}
+
+/* "tail" stretches only the slowest twentieth. */
+static void simulate(struct batches *run, const struct disk *disk, double factor, double tail)
+{
+	struct histogram plain = { 0 };
+	static uint64_t values[20000];
+	double level = 0;
+	uint64_t p95;
+
+	for (uint32_t i = 0; i < disk->requests; i++) {
+		double value = 1e6 * factor * exp(disk->spread * normal());
+
+		level = i % 500 ? level : disk->drift * normal();
+		values[i] =
+			(uint64_t)(value * exp(level) * (uniform() < disk->slow_share ? 20 : 1));
+		histogram_add(&plain, values[i], 1);
+	}
+	p95 = histogram_permille(&plain, 950);
+	for (uint32_t i = 0; i < disk->requests; i++)
+		batches_add(run,
+			    values[i] > p95 ? (uint64_t)((double)values[i] * tail) : values[i]);
+	histogram_free(&plain);
+}
+
+struct tally {
+	uint32_t of[CHANGE_WORSE + 1];
+};
+
+static struct tally judge_pairs(const struct disk *disk, double factor, double tail,
+				uint64_t resolution_ns)
+{
+	struct tally tally = { 0 };
+
+	random_seed(1);
+	for (uint32_t i = 0; i < PAIRS; i++) {
+		struct batches before = { 0 }, after = { 0 };
+		enum change change = CHANGE_SAME;
+
+		simulate(&before, disk, 1, 1);
+		simulate(&after, disk, factor, tail);
+		for (enum percentile at = 0; at < PERCENTILES; at++)
+			change = change_of_both(
+				change, change_judge(&before, &after, at, resolution_ns).change);
+		tally.of[change]++;
+		batches_free(&before);
+		batches_free(&after);
+	}
+	return tally;
+}
+
+#define assert_tally(tally, holds)                                                           \
+	ck_assert_msg(holds, "%s: %u same, %u unclear, %u better, %u worse", disks[_i].name, \
+		      (tally).of[0], (tally).of[1], (tally).of[2], (tally).of[3])
+
+START_TEST(equal_loads_are_the_same)
+{
+	struct tally tally = judge_pairs(&disks[_i], 1, 1, 1);
+
+	assert_tally(tally, tally.of[CHANGE_SAME] >= PAIRS - 2 && !tally.of[CHANGE_BETTER] &&
+				    !tally.of[CHANGE_WORSE]);
+}
+END_TEST
+
+START_TEST(a_fifth_in_the_median_is_not)
+{
+	struct tally slower = judge_pairs(&disks[_i], 1.2, 1, 1);
+	struct tally faster = judge_pairs(&disks[_i], 0.8, 1, 1);
+	bool has_clear_median = disks[_i].slow_share < 0.5;
+
+	assert_tally(slower, slower.of[CHANGE_SAME] <= 2 && !slower.of[CHANGE_BETTER]);
+	assert_tally(faster, !faster.of[CHANGE_SAME] && !faster.of[CHANGE_WORSE]);
+	assert_tally(slower, !has_clear_median || slower.of[CHANGE_WORSE] >= PAIRS * 9 / 10);
+	assert_tally(faster, !has_clear_median || faster.of[CHANGE_BETTER] >= PAIRS * 9 / 10);
+}
+END_TEST
+
+START_TEST(nor_is_a_half_in_the_tail)
+{
+	struct tally tally = judge_pairs(&disks[_i], 1, 1.5, 1);
+
+	assert_tally(tally, !tally.of[CHANGE_SAME] && !tally.of[CHANGE_BETTER]);
+	assert_tally(tally,
+		     disks[_i].slow_share == 0.01 || tally.of[CHANGE_WORSE] >= PAIRS * 9 / 10);
+}
+END_TEST
+
+START_TEST(weak_evidence_gives_no_verdict)
+{
+	const struct disk few = { "", 15, 0.02, 0, 0 }, uneven = { "", 8000, 0.1, 0.4, 0 };
+	struct tally tally = judge_pairs(&uneven, 1, 1, 1);
+
+	ck_assert_uint_ge(tally.of[CHANGE_TOO_LITTLE_DATA], PAIRS * 8 / 10);
+	ck_assert_uint_eq(judge_pairs(&few, 2, 1, 1).of[CHANGE_TOO_LITTLE_DATA], PAIRS);
+	ck_assert_uint_eq(judge_pairs(&disks[0], 1.2, 1, NS_PER_MS).of[CHANGE_TOO_LITTLE_DATA],
+			  PAIRS);
+}
+END_TEST
+
+TEST_FILE(change)
+{
+	tcase_add_loop_test(tests, equal_loads_are_the_same, 0, ARRAY_SIZE(disks));
+	tcase_add_loop_test(tests, a_fifth_in_the_median_is_not, 0, ARRAY_SIZE(disks));
+	tcase_add_loop_test(tests, nor_is_a_half_in_the_tail, 0, ARRAY_SIZE(disks));
+	tcase_add_test(tests, weak_evidence_gives_no_verdict);
+}
