@@ -21,7 +21,7 @@ absolute_kernel() {
 # choose_kernel KERNEL: one of Debian's by name, or an x86-64 image as /IMAGE or /IMAGE:/MODULES,
 # where MODULES is its lib/modules/VERSION. The status is 77 if a package is no longer offered.
 choose_kernel() {
-	suite=bookworm arch=amd64 package=linux-image-amd64 modules='' drives='' disk_count=0 processors="-smp 2"
+	suite=bookworm arch=amd64 package=linux-image-amd64 modules='' drives='' disk_count=0 processors="-smp 2" threads=single
 	case $1 in
 	5.10) suite=bullseye ;;
 	6.1) ;;
@@ -34,7 +34,7 @@ choose_kernel() {
 	esac
 	case $arch in
 	amd64) qemu="qemu-system-x86_64 -M pc" console=ttyS0 bus=pci ;;
-	armhf) qemu="qemu-system-arm -M virt,highmem=off -cpu cortex-a15" console=ttyAMA0 bus=device ;;
+	armhf) qemu="qemu-system-arm -M virt,highmem=off -cpu cortex-a15" console=ttyAMA0 bus=device threads=multi ;;
 	s390x) qemu="qemu-system-s390x -M s390-ccw-virtio" console=ttysclp0 bus=ccw ;;
 	esac
 	if [ -n "$package" ]; then
@@ -136,13 +136,13 @@ add_disk() {
 use_virtual_clock() { processors="-smp 1 -icount shift=1,sleep=off"; }
 
 # boot SECONDS MEMORY_MB [KERNEL_OPTION...]: prints the console. With more than one thread, QEMU can
-# crash a kernel that is patching its tracepoints.
+# crash an x86 kernel that is patching its tracepoints. With only one, ARM's hangs while it boots.
 boot() {
 	seconds=$1 megabytes=$2
 	shift 2
 	archive root | cat modules.cpio - >initramfs
 	# shellcheck disable=SC2086 # lists of options
-	timeout --foreground "$seconds" $qemu -accel tcg,thread=single $processors -m "$megabytes" -nic none -nodefaults \
+	timeout --foreground "$seconds" $qemu -accel "tcg,thread=$threads" $processors -m "$megabytes" -nic none -nodefaults \
 		-display none -serial stdio -no-reboot -kernel "$image" -initrd initramfs $drives \
 		-append "console=$console loglevel=1 panic=-1 mitigations=off cryptomgr.notests no_timer_check $*" \
 		</dev/null 2>&1 | stdbuf -oL tr -d '\r'
