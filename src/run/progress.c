@@ -54,6 +54,24 @@ static void show_progress(const struct run *run, const struct pipeline *pipeline
 		message_progress("reading: %" PRIu64 " requests", requests);
 }
 
+/* A reader itself tells of an input that has no block events at all. */
+static void explain_no_requests(const struct run *run, const struct lane *lane,
+				const struct io_audit *audit)
+{
+	if (lane->saw_others)
+		note("the input has I/O only on other devices; leave -d out to see which");
+	if (run->source->info.replays_live || run->source->info.rows ||
+	    run->selection.min_latency_ns)
+		return;
+	if (audit->unmatched && !audit->in_flight)
+		note("no completion in the input has an issue; was block_rq_issue traced? "
+		     "If block_rq_insert was, iosnoop and iolatency can do with -Q");
+	else if (audit->in_flight && !audit->unmatched)
+		note("no issue in the input has a completion; was block_rq_complete traced?");
+	else if (audit->in_flight || (lane->started && !lane->saw_others))
+		note("no request is both issued and completed in what was read");
+}
+
 static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 			const struct io_audit *audit)
 {
@@ -81,11 +99,8 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 	if (lane->dispatch.tick_ns)
 		note("the trace's clock moves in ticks of %s, so each latency can be off by that much",
 		     duration_words(lane->dispatch.tick_ns).text);
-	if (!info->replays_live && audit->unmatched && !audit->requests && !audit->in_flight &&
-	    !lane->narrow)
-		note("no completion in the input has an issue; was block_rq_issue traced?");
-	if (run->input && lane->saw_others && !audit->requests && !lane->narrow)
-		note("the input has I/O only on other devices; leave -d out to see which");
+	if (run->input && !audit->requests && !lane->narrow)
+		explain_no_requests(run, lane, audit);
 	if (late_starts)
 		note("%" PRIu64 " rows of the log began too long before their place in it; "
 		     "depths and windows around them are not exact",

@@ -289,6 +289,7 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	static const struct pairer_ops ops = { on_issue, on_withdraw, on_request, on_stray };
 
 	pairer_init(&lane->pairer, &ops, info, err);
+	lane->pairer.needs_no_issues = selection->origin == IO_FROM_QUEUE;
 	lane->selection = selection;
 	lane->info = info;
 	lane->err = err;

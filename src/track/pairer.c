@@ -171,6 +171,24 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 		pairer_take_early_completions(pairer, entry, event);
 }
 
+/* Gives the request that this completion ends the issue that the trace lacks. */
+COLD static void issue_at_insert(struct pairer *pairer, const struct io_event *completion)
+{
+	struct pending_key key = match_key(completion, PENDING_INSERTED | PENDING_REQUEUED);
+	struct pending *entry = pending_find(&pairer->table, &key, FIT_SHORTER);
+	struct io_event issue = *completion;
+
+	entry = entry ? entry : pending_find(&pairer->table, &key, FIT_LONGER);
+	if (!entry || !entry->request.insert_seen || !key.sectors)
+		return;
+	issue.kind = IO_EVENT_ISSUE;
+	issue.time_ns = entry->request.queued_ns;
+	issue.sectors = (uint32_t)max_u64(key.sectors, entry->key.sectors);
+	issue.task = *entry->request.inserter;
+	pairer_on_issue(pairer, &issue);
+	pairer->issues_traced = false;
+}
+
 COLD static void pairer_on_gap(struct pairer *pairer, const struct io_event *event)
 {
 	struct io_audit *audit = &pairer->audit;
@@ -220,6 +238,8 @@ void pairer_event(struct pairer *pairer, const struct io_event *event)
 		pairer_on_issue(pairer, event);
 		break;
 	case IO_EVENT_COMPLETE:
+		if (unlikely(!pairer->issues_traced) && pairer->needs_no_issues)
+			issue_at_insert(pairer, event);
 		pairer_on_complete(pairer, event);
 		break;
 	case IO_EVENT_REQUEUE:

@@ -41,7 +41,8 @@ struct pairer {
 	struct error *err;
 	uint32_t features; /* enum trace_feature */
 	bool tasks_filtered;
-	bool evicts; /* else a full table is an error */
+	bool evicts;	      /* else a full table is an error */
+	bool needs_no_issues; /* set by a caller that times requests from their inserts */
 	uint32_t limit;
 
 	/* The caller counts requests and errors, since it selects them. */
