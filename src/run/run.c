@@ -100,7 +100,7 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants)
 	return live_open(&config, &table, &run->err);
 }
 
-static int check_saved(struct run *run, uint32_t needs)
+static int check_saved(struct run *run, uint32_t needs, uint32_t sink_flags)
 {
 	struct trace_info *info = &run->source->info;
 	uint32_t missing = needs & ~info->features;
@@ -109,6 +109,11 @@ static int check_saved(struct run *run, uint32_t needs)
 		return error_set(&run->err,
 				 "%s is %s without start or end times, which this needs; "
 				 "make the log with iosnoop -ts",
+				 run->input, info->kind);
+	if (info->omits_places && (sink_flags & SINK_IN_FLIGHT))
+		return error_set(&run->err,
+				 "%s is %s without sectors and sizes, which this needs; "
+				 "iosnoop, iolatency and iosnoop-cli can show its latencies",
 				 run->input, info->kind);
 	if (missing)
 		return error_set(&run->err, "%s is %s without queue times; leave -Q out",
@@ -135,7 +140,7 @@ static int stop_with_reader(struct run *run, int output_fd)
 int run_open(struct run *run, const struct sink *sinks, int output_fd)
 {
 	bool cuts = run->since.kind != MOMENT_NONE || run->until.kind != MOMENT_NONE;
-	uint32_t needs = cuts ? TRACE_TIMES : 0, wants = 0;
+	uint32_t needs = cuts ? TRACE_TIMES : 0, wants = 0, sink_flags = 0;
 
 	if (cuts && !run->input)
 		error_usage(&run->err, "--since and --until cut saved data, so they need --input");
@@ -150,11 +155,12 @@ int run_open(struct run *run, const struct sink *sinks, int output_fd)
 	for (const struct sink *sink = sinks; sink; sink = sink->next) {
 		needs |= sink->needs;
 		wants |= sink->wants;
+		sink_flags |= sink->ops->flags;
 	}
 	run->source = run->input ? input_open(run->input, &run->err) : open_live(run, needs, wants);
 	if (!run->source)
 		return -1;
-	return run->input ? check_saved(run, needs) : stop_with_reader(run, output_fd);
+	return run->input ? check_saved(run, needs, sink_flags) : stop_with_reader(run, output_fd);
 }
 
 /* Ctrl-C is how a live pipeline ends: the writer gets it too, and hands over the rest. */
