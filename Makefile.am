@@ -59,10 +59,11 @@ soak: blksnoop$(EXEEXT)
 objects: $(libblksnoop_a_OBJECTS) $(blksnoop_OBJECTS)
 
 scripts = \
-	.ci/run build-aux/completion.bash build-aux/quickstart \
+	.ci/run build-aux/completion.bash build-aux/quickstart build-aux/build-static \
+	build-aux/fetch-package \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/run tests/bench/soak tests/fuzz/run \
-	tests/guest/fetch tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
+	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
 	tests/guest/shell tests/guest/drills tests/guest/faults.sh
 
 lint: config.h
@@ -110,7 +111,7 @@ uninstall-hook:
 			'$(DESTDIR)$(mandir)'/man8/$$name.8; do \
 			case `readlink "$$file"` in blksnoop*) rm -f "$$file" ;; esac; done; done
 
-EXTRA_DIST = .clang-format .clang-tidy src/README tests/data tests/bench/README \
+EXTRA_DIST = build-aux/debian .clang-format .clang-tidy src/README tests/data tests/bench/README \
 	tests/fuzz/fuzz_condition.c tests/fuzz/fuzz_input.c $(scripts)
 CLEANFILES = $(EXTRA_PROGRAMS)
 

@@ -7,7 +7,7 @@ PATH=$PATH:/usr/sbin:/sbin
 cache=${BLKSNOOP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/blksnoop}/guests
 virtio_modules="virtio_pci virtio_mmio virtio_blk"
 
-fetch() { "$TESTS_DIR/guest/fetch" "$@"; }
+fetch() { "$TESTS_DIR/../build-aux/fetch-package" "$@"; }
 
 # absolute_kernel KERNEL: the same, in a form that holds in any directory.
 absolute_kernel() {
@@ -26,6 +26,7 @@ choose_kernel() {
 	5.10) suite=bullseye ;;
 	6.1) ;;
 	6.12) package=linux-image-6.12-amd64 ;;
+	arm64) arch=arm64 package=linux-image-arm64 ;;
 	armhf) arch=armhf package=linux-image-armmp ;;
 	s390x) arch=s390x package=linux-image-s390x ;;
 	/*:*) package='' image=${1%%:*} modules=${1#*:} ;;
@@ -34,6 +35,7 @@ choose_kernel() {
 	esac
 	case $arch in
 	amd64) qemu="qemu-system-x86_64 -M pc" console=ttyS0 bus=pci ;;
+	arm64) qemu="qemu-system-aarch64 -M virt -cpu cortex-a53" console=ttyAMA0 bus=device threads=multi ;;
 	armhf) qemu="qemu-system-arm -M virt,highmem=off -cpu cortex-a15" console=ttyAMA0 bus=device threads=multi ;;
 	s390x) qemu="qemu-system-s390x -M s390-ccw-virtio" console=ttysclp0 bus=ccw ;;
 	esac
@@ -127,7 +129,7 @@ add_disk() {
 	esac || return
 	drive="-drive $backing,if=none,id=$disk${1#"$kind"} -device ${3:-virtio-blk-$bus},drive=$disk"
 	# ARM's virtio devices are found in reverse.
-	case $arch in armhf) drives="$drive $drives" ;; *) drives="$drives $drive" ;; esac
+	case $arch in arm*) drives="$drive $drives" ;; *) drives="$drives $drive" ;; esac
 }
 
 # Makes the guest's clock count its instructions, and skip idle time, so that no load on the host can
