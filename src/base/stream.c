@@ -61,21 +61,28 @@ static ssize_t read_file(struct stream *stream, void *to, size_t size, struct er
 struct gunzip {
 	z_stream z;
 	bool between_members;
-	uint8_t raw[CHUNK_SIZE];
+	uint8_t raw[CHUNK_SIZE + STREAM_MAGIC_MAX];
 };
 
-static int begin_gunzip(struct stream *stream, struct error *err)
+int stream_begin_inflating(struct stream *stream, struct error *err)
 {
-	struct gunzip *gunzip = alloc_zeroed(1, sizeof(*gunzip), err);
+	struct gunzip *gunzip;
 
-	if (!gunzip || inflateInit2(&gunzip->z, 16 + MAX_WBITS) != Z_OK) {
+	if (stream->gunzip || stream->utf16)
+		return error_set(err,
+				 "%s has compressed data inside gzip or UTF-16; undo that first",
+				 stream->name);
+	gunzip = alloc_zeroed(1, sizeof(*gunzip), err);
+	/* 32 has zlib take either header. */
+	if (!gunzip || inflateInit2(&gunzip->z, 32 + MAX_WBITS) != Z_OK) {
 		free(gunzip);
 		return error_no_memory(err);
 	}
 	stream->gunzip = gunzip;
-	gunzip->z.next_in = memcpy(gunzip->raw, stream->data, stream->end);
-	gunzip->z.avail_in = (uInt)stream->end;
-	stream->end = 0;
+	gunzip->z.next_in =
+		memcpy(gunzip->raw, stream->data + stream->start, stream_available(stream));
+	gunzip->z.avail_in = (uInt)stream_available(stream);
+	stream->start = stream->end = 0;
 	stream->ended = false;
 	return 0;
 }
@@ -133,10 +140,10 @@ static void end_gunzip(struct stream *stream)
 	free(stream->gunzip);
 }
 #else
-static int begin_gunzip(struct stream *stream, struct error *err)
+int stream_begin_inflating(struct stream *stream, struct error *err)
 {
-	return error_set(err, "%s is gzipped, and this build has no zlib; pipe it in through zcat",
-			 stream->name);
+	return error_set(err, "%s is compressed, and this build has no zlib; %s", stream->name,
+			 stream->compressed ? "pipe it in through zcat" : "run atrace without -z");
 }
 
 static ssize_t read_bytes(struct stream *stream, void *to, size_t size, struct error *err)
@@ -177,6 +184,8 @@ int stream_fill(struct stream *stream, struct error *err)
 	stream->end -= stream->start;
 	memmove(stream->data, stream->data + stream->start, stream->end);
 	stream->start = 0;
+	if (stream->end > STREAM_LINE_MAX && stream->clips_lines)
+		stream->end = STREAM_LINE_MAX / 2;
 	if (stream->end > STREAM_LINE_MAX)
 		return error_set(err, "%s:%" PRIu64 ": the line is over 1 MiB, which is the limit",
 				 stream->name, stream->line_number + 1);
@@ -207,7 +216,7 @@ int stream_need(struct stream *stream, size_t length, struct error *err)
 /* Reads no more than it must, so that the window never holds over one chunk. */
 static int peek_start(struct stream *stream, struct error *err)
 {
-	while (stream->end < 4 && !stream->ended) {
+	while (stream->end < STREAM_MAGIC_MAX && !stream->ended) {
 		ssize_t got = read_bytes(stream, stream->data + stream->end, 4096, err);
 
 		if (got < 0)
@@ -229,7 +238,7 @@ int stream_open(struct stream *stream, const char *path, struct error *err)
 	bool is_stdin = !strcmp(path, "-");
 	struct stat st;
 
-	*stream = (struct stream){ .name = is_stdin ? "standard input" : path };
+	*stream = (struct stream){ .name = is_stdin ? "standard input" : path, .line_end = '\n' };
 	if (is_stdin)
 		stream->fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
 	else
@@ -245,7 +254,7 @@ int stream_open(struct stream *stream, const char *path, struct error *err)
 	if (peek_start(stream, err))
 		return -1;
 	stream->compressed = stream_starts_with(stream, "\x1f\x8b");
-	if (stream->compressed && (begin_gunzip(stream, err) || peek_start(stream, err)))
+	if (stream->compressed && (stream_begin_inflating(stream, err) || peek_start(stream, err)))
 		return -1;
 	return 0;
 }
@@ -294,8 +303,14 @@ int stream_begin_text(struct stream *stream, struct error *err)
 char *stream_line(struct stream *stream, size_t *length)
 {
 	char *line = stream->data + stream->start;
-	char *end = memchr(line, '\n', stream_available(stream));
+	char *end = memchr(line, stream->line_end, stream_available(stream));
 
+	/* Where no line feed comes at all, carriage returns end the lines. */
+	if (unlikely(!end) && !stream->line_number &&
+	    (stream->ended || stream_available(stream) > CHUNK_SIZE / 2)) {
+		end = memchr(line, '\r', stream_available(stream));
+		stream->line_end = end ? '\r' : '\n';
+	}
 	if (end) {
 		stream->start = (size_t)(end + 1 - stream->data);
 	} else if (stream->ended && stream_available(stream)) {

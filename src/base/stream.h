@@ -8,6 +8,8 @@
 #define STREAM_LINE_MAX MIB
 /* This many readable bytes lie on each side of the window, so that parsers can load whole words. */
 #define STREAM_SLACK 64
+/* Opening reads at least this many, where the input has them. */
+#define STREAM_MAGIC_MAX 4
 
 struct stream {
 	const char *name; /* for messages */
@@ -22,6 +24,8 @@ struct stream {
 	bool ended;	      /* nothing follows the window */
 	uint64_t line_number; /* of the line last taken */
 	bool line_cut;	      /* the input ended in the middle of it */
+	char line_end;
+	bool clips_lines; /* a line over the limit loses its middle, and is no error */
 
 	struct gunzip *gunzip;
 	struct utf16 *utf16;
@@ -37,6 +41,8 @@ int stream_fill(struct stream *stream, struct error *err);
 int stream_need(struct stream *stream, size_t length, struct error *err);
 /* Looks at the window only. */
 bool stream_starts_with(const struct stream *stream, const char *bytes);
+/* What is in the window, and all that follows, is compressed by gzip or zlib. */
+int stream_begin_inflating(struct stream *stream, struct error *err);
 
 /* At the start of text: skips a byte-order mark, and converts UTF-16 if the mark says so. */
 int stream_begin_text(struct stream *stream, struct error *err);

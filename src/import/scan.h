@@ -90,6 +90,13 @@ static inline const char *skip_blanks(const char *p)
 	return p;
 }
 
+/* Also takes the blanks after it. */
+static ALWAYS_INLINE const char *read_number(const char *p, uint64_t *number)
+{
+	p = read_u64(p, number);
+	return p ? skip_blanks(p) : NULL;
+}
+
 /* NULL unless the text is there. It passes NULL on, so that a chain of steps needs one check. */
 static inline const char *skip_text(const char *p, const char *text)
 {

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 
 #include "base/stop.h"
+#include "import/blk_actions.h"
+#include "import/blkparse.h"
+#include "import/foreign.h"
+#include "import/systrace.h"
 #include "import/tool_log.h"
 #include "import/trace_text.h"
 
@@ -16,10 +20,15 @@ struct text {
 	struct stream stream;
 	struct trace_text trace;
 	struct tool_log log;
+	struct blkparse blkparse;
+	struct systrace page;
+	bool is_blkparse, is_page;
 	char *held; /* a line that was taken while detecting, and is yet to be read */
 	size_t held_length;
 	uint64_t lines_read;
-	bool after_unreadable; /* there was such a line since the last event */
+	bool after_unreadable;	  /* there was such a line since the last event */
+	uint64_t unfinished_line; /* the last unreadable one that may go on in the next */
+	uint64_t wrapped_line;	  /* the first that did */
 };
 
 static void count_unreadable(struct text *text)
@@ -40,18 +49,23 @@ COLD static void insert_gap(struct text *text, struct batch *batch)
 
 	if (text->lines_read) {
 		last[1] = *last;
-		io_event_gap(last, text->trace.saw_header ? IO_GAP_JOIN : IO_GAP_UNREADABLE);
+		io_event_gap(last, text->trace.saw_header || text->blkparse.saw_summary ?
+					   IO_GAP_JOIN :
+					   IO_GAP_UNREADABLE);
 		batch->event_count++;
 	}
-	text->trace.saw_header = text->after_unreadable = false;
+	text->trace.saw_header = text->blkparse.saw_summary = text->after_unreadable = false;
 }
 
 static enum line_result read_line(struct text *text, const char *line, size_t length,
 				  struct batch *batch, struct error *err)
 {
 	struct io_event *event = &batch->events[batch->event_count];
+	struct trace_line parts = { line, line + length, .cut = text->stream.line_cut, .comm = "" };
 	enum line_result result;
 
+	if (unlikely(text->is_page) && systrace_skips_line(&text->page, line))
+		return LINE_IGNORED;
 	if (text->source.info.rows) {
 		result = tool_log_read(&text->log, &text->stream, line, length, &text->source.info,
 				       &batch->requests[batch->request_count], err);
@@ -61,34 +75,63 @@ static enum line_result read_line(struct text *text, const char *line, size_t le
 		batch->event_count++;
 		return LINE_IGNORED;
 	}
-	result = trace_text_read(&text->trace, &text->stream, line, length, event, err);
+	if (text->is_blkparse)
+		result = blkparse_read(&text->blkparse, &parts, event, err);
+	else
+		result = trace_text_read(&text->trace, &text->stream, &parts, event, err);
 	batch->event_count += result == LINE_READ;
 	/* A line that is cut before the name of its event may have been one of ours. */
-	if (result == LINE_IGNORED && text->stream.line_cut && *line != '#' &&
+	if (result == LINE_IGNORED && text->stream.line_cut && !text->is_blkparse && *line != '#' &&
 	    strpbrk(line, "0123456789") && !strchr("]$#", line[length - 1]))
 		return LINE_UNREADABLE;
 	if (result != LINE_READ)
 		return result;
 	if (event->kind == IO_EVENT_LOST)
 		return LINE_IGNORED;
-	if (unlikely(text->trace.saw_header || text->after_unreadable))
+	if (unlikely(text->trace.saw_header || text->blkparse.saw_summary ||
+		     text->after_unreadable))
 		insert_gap(text, batch);
 	return LINE_READ;
 }
 
+/* An event that lacks its closing bracket, and then a line that has little else. */
+static void look_for_wrapping(struct text *text, const char *line, size_t length,
+			      enum line_result result)
+{
+	bool closed = length && line[length - 1] == ']';
+
+	if (text->unfinished_line && text->unfinished_line + 1 == text->stream.line_number &&
+	    closed && !text->wrapped_line && !trace_text_recognises(line, length) &&
+	    !blkparse_recognises(line))
+		text->wrapped_line = text->unfinished_line;
+	if (result == LINE_UNREADABLE && !closed)
+		text->unfinished_line = text->stream.line_number;
+}
+
 static enum source_status finish(struct text *text, struct error *err)
 {
+	static const char wrapped[] = "this line was wrapped, as by a mailer; "
+				      "join the parts, or get the trace as an attachment";
 	struct trace_info *info = &text->source.info;
 	const char *name = text->stream.name;
 
 	info->cut_short |= text->stream.gzip_cut;
+	if (info->omits_places && text->lines_read)
+		note("%s has no directions, sectors or sizes, and its latencies are cut to whole ms",
+		     name);
+	if (text->wrapped_line && text->lines_read)
+		note("%s:%" PRIu64 ": %s", name, text->wrapped_line, wrapped);
 	if (text->lines_read || stop_requested)
 		return SOURCE_END;
-	if (info->unreadable_lines)
+	if (text->wrapped_line)
+		error_set(err, "%s:%" PRIu64 ": %s", name, text->wrapped_line, wrapped);
+	else if (info->unreadable_lines)
 		error_set(err,
 			  "%s:%" PRIu64 ": this looks like %s, but no line of data can be read",
 			  name, info->first_unreadable_line, info->kind);
-	else if (!info->rows)
+	else if (info->rows)
+		note("%s holds a header, but no rows", name);
+	else
 		note("%s holds no block events; trace block_rq_issue and block_rq_complete", name);
 	return err->failed ? SOURCE_FAILED : SOURCE_END;
 }
@@ -123,9 +166,11 @@ static enum source_status text_read(struct source *source, struct batch *batch, 
 		text->lines_read += result == LINE_READ;
 		if (result == LINE_UNREADABLE)
 			count_unreadable(text);
+		if (unlikely(result != LINE_READ))
+			look_for_wrapping(text, line, length, result);
 	}
 	/* Whether the next read may block is not known, so a pipe is taken to. */
-	return stream->regular || memchr(stream->data + stream->start, '\n',
+	return stream->regular || memchr(stream->data + stream->start, stream->line_end,
 					 stream_available(stream)) ?
 		       SOURCE_MORE :
 		       SOURCE_WILL_WAIT;
@@ -135,70 +180,117 @@ static void text_close(struct source *source)
 {
 	struct text *text = container_of(source, struct text, source);
 
+	blkparse_free(&text->blkparse);
 	overlap_free(&text->trace.overlap);
 	tool_log_free(&text->log);
 	stream_close(&text->stream);
 	free(text);
 }
 
-static bool recognise(struct text *text, char *line, size_t length)
+/* What the lines before the first of a known kind have shown, for the refusal. */
+struct preamble {
+	bool has_text;
+	bool has_one_time; /* rows of iosnoop that could have either a start or an end */
+	const char *foreign;
+};
+
+static bool recognise(struct text *text, char *line, size_t length, struct preamble *preamble,
+		      struct error *err)
 {
 	struct trace_info *info = &text->source.info;
+	enum log_guess guess = LOG_NO_ROW;
 
-	if (tool_log_read_header(&text->log, line)) {
-		tool_log_describe(&text->log, info);
+	if (log_columns_read(&text->log.columns, line)) {
+		log_columns_describe(&text->log.columns, info);
 		return true;
 	}
-	if (!trace_text_recognises(line, length))
+	if (!preamble->has_one_time && tool_log_resembles_row(line, length))
+		guess = tool_log_guess_columns(&text->log, line, length, err);
+	preamble->has_one_time |= guess == LOG_ONE_TIME;
+	if (guess == LOG_GUESSED) {
+		log_columns_describe(&text->log.columns, info);
+	} else if (blkparse_recognises(line)) {
+		text->is_blkparse = true;
+		info->kind = "the text of blkparse";
+		info->features = BLK_FEATURES;
+	} else if (trace_text_recognises(line, length)) {
+		info->kind = "trace text";
+		info->features = TRACE_TIMES | TRACE_INSERTS | TRACE_CREATIONS;
+	} else {
 		return false;
-	info->kind = "trace text";
-	info->features = TRACE_TIMES | TRACE_INSERTS | TRACE_CREATIONS;
+	}
 	text->held = line;
 	text->held_length = length;
 	return true;
 }
 
-/* Only to word the refusal: every other byte is zero. */
-static bool looks_like_utf16(const struct stream *stream)
+/* "atrace -z" compresses all that follows its banner. */
+static int inflate_after_banner(struct stream *stream, struct error *err)
 {
-	const char *p = stream->data;
+	if (stream_need(stream, 2, err))
+		return -1;
+	return stream_starts_with(stream, "\x78\x9c") ? stream_begin_inflating(stream, err) : 0;
+}
 
-	return stream->end >= 4 && !p[0] != !p[1] && !p[0] == !p[2] && !p[1] == !p[3];
+static int pass_over(struct text *text, const char *line, size_t length, struct preamble *preamble,
+		     struct error *err)
+{
+	if (tool_log_resembles_row(line, length) || trace_text_names_event(line))
+		count_unreadable(text);
+	if (!preamble->foreign)
+		preamble->foreign = foreign_text(line);
+	preamble->has_text |= length;
+	if (systrace_starts_page(line))
+		text->is_page = text->stream.clips_lines = true;
+	return strcmp(line, "TRACE:") ? 0 : inflate_after_banner(&text->stream, err);
+}
+
+static int refuse(const struct text *text, const struct preamble *preamble, struct error *err)
+{
+	const char *name = text->stream.name;
+
+	if (preamble->foreign)
+		return error_set(err, "%s is %s", name, preamble->foreign);
+	if (preamble->has_one_time)
+		return error_set(
+			err,
+			"%s is an iosnoop log without its header, so its times could be starts "
+			"or ends; put this line first, with ENDs if it was made with -t: "
+			"STARTs COMM PID TYPE DEV BLOCK BYTES LATms",
+			name);
+	return error_set(
+		err,
+		"%s is %s; expected a blksnoop capture, a trace.dat, trace text (from "
+		"tracefs, trace-cmd report, perf script or Android), the output of blktrace "
+		"or blkparse, or an iosnoop or biosnoop log",
+		name,
+		preamble->has_text || stream_available(&text->stream) ? "of no known kind" :
+									"empty");
 }
 
 static int detect(struct text *text, struct error *err)
 {
 	struct stream *stream = &text->stream;
-	bool blank = true;
+	struct preamble preamble = { 0 };
 
-	if (looks_like_utf16(stream))
-		return error_set(
-			err,
-			"%s looks like UTF-16 without a byte-order mark; pipe it in through "
-			"iconv -f UTF-16%s -t UTF-8",
-			stream->name, stream->data[0] ? "LE" : "BE");
-	while (stream->line_number < PREAMBLE_LINES) {
+	while ((stream->line_number < PREAMBLE_LINES || text->is_page) && !err->failed) {
 		size_t length;
 		char *line = stream_line(stream, &length);
 
-		if (line && recognise(text, line, length))
+		if (line && text->is_page && systrace_skips_line(&text->page, line))
+			continue;
+		if (line && recognise(text, line, length, &preamble, err))
 			return 0;
-		if (line && tool_log_resembles_row(line, length))
-			count_unreadable(text);
-		blank &= !line || !length;
+		if (line)
+			pass_over(text, line, length, &preamble, err);
 		/* Binary data need not ever hold a newline. */
-		if (!line && (stream->ended ||
-			      memchr(stream->data + stream->start, 0, stream_available(stream))))
+		else if (stream->ended || (!text->is_page && memchr(stream->data + stream->start, 0,
+								    stream_available(stream))))
 			break;
-		if (!line && stream_fill(stream, err))
-			return -1;
+		else
+			stream_fill(stream, err);
 	}
-	return error_set(err,
-			 "%s is %s; expected a blksnoop capture, a trace.dat, trace text (from "
-			 "tracefs, trace-cmd report, perf script or atrace), or an iosnoop or "
-			 "biosnoop log with its header line",
-			 stream->name,
-			 blank && !stream_available(stream) ? "empty" : "of no known kind");
+	return refuse(text, &preamble, err);
 }
 
 struct source *text_open(struct stream *stream, struct error *err)

@@ -5,64 +5,19 @@
 
 #include <inttypes.h>
 
-#define DAY_NS (86400 * NS_PER_S)
-/* biosnoop counts from its first completion, so that request began before zero. */
-#define LOG_BIAS_NS (1000 * DAY_NS)
+/* bcc prints BYTES in seven columns and a time in seven more, with nothing between them. */
+#define BCC_BYTES_DIGITS 7
+#define BCC_WHOLE_MS_DIGITS 4
+/* bpftrace pads its PID to six columns, and its latency to eight with the space. */
+#define BPFTRACE_PID_COLUMNS 6
+#define BPFTRACE_LATENCY_COLUMNS 8
+/* Of a task's name, in iosnoop. */
+#define COMM_COLUMNS_MAX 16
 
 /* What is left of a row. */
 struct row {
 	const char *start, *end;
 };
-
-/* Takes the word if it comes next. */
-static bool take_heading(const char **line, const char *word)
-{
-	const char *end = skip_text(skip_blanks(*line), word);
-
-	if (!end || (*end && !is_blank(*end)))
-		return false;
-	*line = end;
-	return true;
-}
-
-bool tool_log_read_header(struct tool_log *log, const char *line)
-{
-	struct tool_log found = *log;
-	bool known;
-
-	found.time_of_day = take_heading(&line, "TIMESTAMP");
-	found.is_biosnoop = found.time_of_day || take_heading(&line, "TIME(s)");
-	found.has_start = !found.is_biosnoop && take_heading(&line, "STARTs");
-	found.has_end = found.is_biosnoop || take_heading(&line, "ENDs");
-	known = take_heading(&line, "COMM") && take_heading(&line, "PID");
-	if (found.is_biosnoop)
-		known = known && take_heading(&line, "DISK") && take_heading(&line, "T") &&
-			take_heading(&line, "SECTOR");
-	else
-		known = known && take_heading(&line, "TYPE") && take_heading(&line, "DEV") &&
-			take_heading(&line, "BLOCK");
-	if (!known || !take_heading(&line, "BYTES"))
-		return false;
-	found.has_pattern = take_heading(&line, "P");
-	found.has_queue = take_heading(&line, "QUE(ms)");
-	if (!take_heading(&line, found.is_biosnoop ? "LAT(ms)" : "LATms") || *line)
-		return false;
-	*log = found;
-	log->middle.length = 0;
-	return true;
-}
-
-void tool_log_describe(const struct tool_log *log, struct trace_info *info)
-{
-	info->kind = log->is_biosnoop ? "a biosnoop log" : "an iosnoop log";
-	info->rows = true;
-	info->names_only = log->is_biosnoop;
-	info->features = (log->has_start || log->has_end ? TRACE_TIMES : 0U) |
-			 (log->has_queue ? TRACE_CREATIONS | TRACE_INSERTS : 0U);
-	info->omits_start = !log->is_biosnoop && !log->has_start;
-	info->omits_end = !log->has_end;
-	info->bias_ns = LOG_BIAS_NS;
-}
 
 static struct row take_last(struct row *row)
 {
@@ -95,13 +50,51 @@ static ALWAYS_INLINE bool take_last_ms(struct row *row, uint64_t *time_ns, uint3
 	       *time_ns < LOG_BIAS_NS / 2 && cut_before(row, word);
 }
 
+/*
+ * Finds the time in "10485762345.67". A size is whole sectors and a time has no leading zero,
+ * which leaves one place for any time under a quarter of an hour.
+ */
+COLD static const char *find_joined_time(const char *word, const char *point)
+{
+	const char *found = NULL;
+	uint64_t bytes = 0;
+
+	for (const char *p = word; p <= point - BCC_WHOLE_MS_DIGITS && bytes <= UINT32_MAX; p++) {
+		if (p - word >= BCC_BYTES_DIGITS && *p != '0' && bytes % SECTOR_BYTES == 0) {
+			if (found)
+				return NULL;
+			found = p;
+		}
+		bytes = bytes * 10 + (uint64_t)(*p - '0');
+	}
+	return found;
+}
+
+/* As take_last_ms(), for the column after BYTES. */
+static ALWAYS_INLINE bool take_ms_after_bytes(struct row *row, uint64_t *time_ns,
+					      uint32_t *decimals)
+{
+	const char *point = back_over_digits(row->start, row->end) - 1;
+	const char *word = back_over_digits(row->start, point);
+
+	if (point - word < BCC_BYTES_DIGITS + BCC_WHOLE_MS_DIGITS)
+		return take_last_ms(row, time_ns, decimals);
+	word = find_joined_time(word, point);
+	if (!word || read_scaled(word, 6, time_ns, decimals) != row->end || !*decimals ||
+	    *time_ns >= LOG_BIAS_NS / 2)
+		return false;
+	row->end = word;
+	return true;
+}
+
 bool tool_log_resembles_row(const char *line, size_t length)
 {
 	struct row row = { line, line + length };
 	uint64_t latency_ns;
 	uint32_t decimals;
 
-	return take_last_ms(&row, &latency_ns, &decimals) && decimals >= 2 && row.end - line > 20;
+	return take_ms_after_bytes(&row, &latency_ns, &decimals) && decimals >= 2 &&
+	       row.end - line > 20;
 }
 
 static inline bool take_seconds(struct row *row, uint64_t *time_ns)
@@ -147,16 +140,34 @@ static bool take_queue_time(struct row *row, struct io_request *request, uint64_
 		return true;
 	}
 	request->creation_seen = request->insert_seen = true;
-	return take_last_ms(row, queue_ns, &decimals);
+	return take_ms_after_bytes(row, queue_ns, &decimals);
+}
+
+/* The row may end inside a number, where a time was joined to this one. */
+static bool take_bytes(struct row *row, uint64_t *bytes)
+{
+	const char *word = back_over_digits(row->start, row->end);
+	bool negative = word > row->start && word[-1] == '-';
+
+	if (word == row->end || row->end - word > 13)
+		return false;
+	*bytes = 0;
+	for (const char *p = word; p < row->end; p++)
+		*bytes = *bytes * 10 + (uint64_t)(*p - '0');
+	/* libbpf's tool prints 32 bits as signed. */
+	if (negative && (*bytes % SECTOR_BYTES || !*bytes || *bytes > UINT64_C(1) << 31))
+		return false;
+	if (negative)
+		*bytes = (UINT64_C(1) << 32) - *bytes;
+	return *bytes <= (uint64_t)UINT32_MAX * SECTOR_BYTES && cut_before(row, word - negative);
 }
 
 static bool take_place(const struct tool_log *log, struct row *row, struct io_request *request)
 {
 	/* bcc leaves no space between a wide BYTES and the pattern. */
-	if (log->has_pattern && row->end > row->start && !is_digit(row->end[-1]))
+	if (log->columns.has_pattern && row->end > row->start && !is_digit(row->end[-1]))
 		row->end = back_over_blanks(row->start, row->end - 1);
-	if (!take_last_u64(row, &request->bytes) ||
-	    request->bytes > (uint64_t)UINT32_MAX * SECTOR_BYTES)
+	if (!take_bytes(row, &request->bytes))
 		return false;
 	if (row->end - row->start > 3 && !memcmp(row->end - 2, "-1", 2) && is_blank(row->end[-3])) {
 		take_last(row);
@@ -179,29 +190,38 @@ static bool take_type(struct row *row, struct log_middle *middle)
 	return true;
 }
 
+static bool add_disk(struct row word, struct trace_info *info, struct io_dev *dev,
+		     struct error *err)
+{
+	char name[DEVICE_NAME_SIZE] = "?";
+	const struct device *device;
+
+	if (word.end - word.start >= DEVICE_NAME_SIZE)
+		return false;
+	if (word.start < word.end)
+		*(char *)mempcpy(name, word.start, (size_t)(word.end - word.start)) = '\0';
+	device = device_table_add_name(&info->devices, name, err);
+	if (device)
+		*dev = device->dev;
+	return device;
+}
+
 static bool take_disk(const struct tool_log *log, struct row *row, struct trace_info *info,
 		      struct io_dev *dev, struct error *err)
 {
 	struct row rest = *row;
 	struct row word = take_last(&rest);
-	char name[DEVICE_NAME_SIZE] = "?";
-	const struct device *device;
 
 	if (io_dev_scan(word.start, dev) == word.end) {
 		*row = rest;
 		return true;
 	}
-	if (!log->is_biosnoop || word.end - word.start >= DEVICE_NAME_SIZE)
-		return false;
 	/* Where DISK is blank, this word is the PID. */
-	if (back_over_digits(word.start, word.end) != word.start) {
-		*(char *)mempcpy(name, word.start, (size_t)(word.end - word.start)) = '\0';
+	if (back_over_digits(word.start, word.end) == word.start)
+		word.end = word.start;
+	else
 		*row = rest;
-	}
-	device = device_table_add_name(&info->devices, name, err);
-	if (device)
-		*dev = device->dev;
-	return device;
+	return log->columns.is_biosnoop && add_disk(word, info, dev, err);
 }
 
 static bool read_middle(const struct tool_log *log, struct row row, struct trace_info *info,
@@ -209,10 +229,13 @@ static bool read_middle(const struct tool_log *log, struct row row, struct trace
 {
 	uint64_t pid = 0;
 
-	if ((log->is_biosnoop && !take_type(&row, middle)) ||
+	if ((log->columns.is_biosnoop && !take_type(&row, middle)) ||
 	    !take_disk(log, &row, info, &middle->dev, err) ||
-	    (!log->is_biosnoop && !take_type(&row, middle)) || !take_last_u64(&row, &pid) ||
+	    (!log->columns.is_biosnoop && !take_type(&row, middle)) || !take_last_u64(&row, &pid) ||
 	    pid > UINT32_MAX)
+		return false;
+	/* A longer name has swallowed a column that the guess lacks. */
+	if (log->columns.guessed && row.end - row.start > COMM_COLUMNS_MAX)
 		return false;
 	io_task_set(&middle->task, (uint32_t)pid, (uint32_t)pid, row.start,
 		    (size_t)(row.end - row.start));
@@ -242,10 +265,11 @@ static bool take_middle(struct tool_log *log, struct row row, struct trace_info 
 
 static bool take_times(struct tool_log *log, struct row *row, struct io_request *request)
 {
-	if (log->has_start && !take_seconds(row, &request->issued_ns))
+	if (log->columns.has_start && !take_seconds(row, &request->issued_ns))
 		return false;
-	if (log->has_end && !(log->time_of_day ? take_time_of_day(log, row, &request->done_ns) :
-						 take_seconds(row, &request->done_ns)))
+	if (log->columns.has_end &&
+	    !(log->columns.time_of_day ? take_time_of_day(log, row, &request->done_ns) :
+					 take_seconds(row, &request->done_ns)))
 		return false;
 	return row->start <= row->end;
 }
@@ -255,11 +279,11 @@ static bool settle_times(const struct tool_log *log, struct io_request *request)
 	const uint64_t hundredth_ns = NS_PER_MS / 100;
 	uint64_t span_ns;
 
-	if (!log->has_start && !log->has_end)
+	if (!log->columns.has_start && !log->columns.has_end)
 		request->done_ns = LOG_BIAS_NS;
-	if (!log->has_start)
+	if (!log->columns.has_start)
 		request->issued_ns = request->done_ns - request->latency_ns;
-	else if (!log->has_end)
+	else if (!log->columns.has_end)
 		request->done_ns = request->issued_ns + request->latency_ns;
 	if (request->done_ns < request->issued_ns)
 		return false;
@@ -282,6 +306,52 @@ static const struct io_task *share_row_task(struct tool_log *log, struct error *
 	return middle->shared_task;
 }
 
+static const char *read_bpftrace_disk(const struct tool_log *log, const char *p,
+				      struct trace_info *info, struct io_dev *dev,
+				      struct error *err)
+{
+	struct row name = { p, log->columns.has_disk_name ? p + strcspn(p, " \t") : p };
+
+	if (!log->columns.has_disk_numbers)
+		return add_disk(name, info, dev, err) ? name.end : NULL;
+	p = scan_u32(p, &dev->major);
+	return p ? scan_u32(skip_blanks(p), &dev->minor) : NULL;
+}
+
+/* TIME(ms) [DISK | MAJOR MINOR] COMM PID LAT(ms), in whole numbers. */
+COLD static bool read_bpftrace_row(struct tool_log *log, struct row row, bool cut,
+				   struct trace_info *info, struct io_request *request,
+				   struct error *err)
+{
+	const char *end = row.end, *pid_start, *p;
+	uint64_t end_ms, latency_ms, pid;
+
+	p = read_number(row.start, &end_ms);
+	if (!p || end_ms > UINT32_MAX || !take_last_u64(&row, &latency_ms) ||
+	    latency_ms > UINT32_MAX)
+		return false;
+	pid_start = back_over_digits(row.start, row.end);
+	if (cut && (end - pid_start < BPFTRACE_PID_COLUMNS + BPFTRACE_LATENCY_COLUMNS ||
+		    end - row.end < BPFTRACE_LATENCY_COLUMNS))
+		return false;
+	if (!take_last_u64(&row, &pid) || pid > UINT32_MAX || p >= row.end)
+		return false;
+	p = read_bpftrace_disk(log, p, info, &request->dev, err);
+	if (!p || skip_blanks(p) >= row.end)
+		return false;
+	p = skip_blanks(p);
+	io_task_set(&log->middle.task, (uint32_t)pid, (uint32_t)pid, p, (size_t)(row.end - p));
+	log->middle.shared_task = NULL;
+	request->owner = request->inserter = request->issuer = share_row_task(log, err);
+	io_type_parse(&request->type, "?", 1, true);
+	request->sector = request->bytes = 0;
+	request->latency_ns = latency_ms * NS_PER_MS;
+	request->done_ns = LOG_BIAS_NS + end_ms * NS_PER_MS;
+	request->created_ns = request->queued_ns = request->issued_ns =
+		request->done_ns - request->latency_ns;
+	return true;
+}
+
 static bool read_row(struct tool_log *log, struct row row, bool cut, struct trace_info *info,
 		     struct io_request *request, struct error *err)
 {
@@ -290,10 +360,12 @@ static bool read_row(struct tool_log *log, struct row row, bool cut, struct trac
 
 	request->creation_seen = request->insert_seen = false;
 	request->error = 0;
+	if (unlikely(log->columns.is_bpftrace))
+		return read_bpftrace_row(log, row, cut, info, request, err);
 	if (!take_times(log, &row, request) ||
-	    !take_last_ms(&row, &request->latency_ns, &decimals) ||
+	    !take_ms_after_bytes(&row, &request->latency_ns, &decimals) ||
 	    (cut && decimals < max_u64(log->decimals, 2)) ||
-	    (log->has_queue && !take_queue_time(&row, request, &queue_ns)) ||
+	    (log->columns.has_queue && !take_queue_time(&row, request, &queue_ns)) ||
 	    !take_place(log, &row, request))
 		return false;
 	if (!take_middle(log, row, info, request, err) || !settle_times(log, request))
@@ -308,10 +380,34 @@ static bool read_row(struct tool_log *log, struct row row, bool cut, struct trac
 	return true;
 }
 
+enum log_guess tool_log_guess_columns(struct tool_log *log, const char *line, size_t length,
+				      struct error *err)
+{
+	struct row row = { skip_blanks(line), line + length };
+	struct trace_info scratch = { 0 };
+	struct io_request request = { 0 };
+	bool fits = false;
+
+	for (size_t i = 0; !fits && log_columns_candidate(&log->columns, i); i++) {
+		log->middle.length = 0;
+		log->day_ns = log->last_end_ns = 0;
+		fits = read_row(log, row, false, &scratch, &request, err) &&
+		       request.done_ns - request.issued_ns <= request.latency_ns + NS_PER_MS;
+	}
+	log->middle.length = 0;
+	device_table_free(&scratch.devices);
+	if (!fits)
+		return LOG_NO_ROW;
+	return log->columns.is_biosnoop || log->columns.has_start == log->columns.has_end ?
+		       LOG_GUESSED :
+		       LOG_ONE_TIME;
+}
+
 static bool is_chatter(const char *line)
 {
-	static const char *const starts[] = { "Tracing ", "Ending ", "WARNING", "Warning", "ERROR",
-					      "libbpf:",  "#",	     "$",	"[...]" };
+	static const char *const starts[] = { "Tracing ", "Attach", "Ending ", "WARNING",
+					      "Warning",  "ERROR",  "libbpf:", "#",
+					      "$",	  "[...]" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
 		if (skip_text(line, starts[i]))
@@ -341,11 +437,15 @@ enum line_result tool_log_read(struct tool_log *log, const struct stream *stream
 		return LINE_READ;
 	if (err->failed)
 		return LINE_FATAL;
-	if (!tool_log_read_header(log, row.start))
-		return is_chatter(row.start) ? LINE_IGNORED : LINE_UNREADABLE;
+	if (!log_columns_read(&log->columns, row.start))
+		return is_chatter(row.start) && !tool_log_resembles_row(line, length) ?
+			       LINE_IGNORED :
+			       LINE_UNREADABLE;
+	log->middle.length = 0;
 	now = (struct trace_info){ 0 };
-	tool_log_describe(log, &now);
-	if (!(info->features & ~now.features) && now.names_only == info->names_only)
+	log_columns_describe(&log->columns, &now);
+	if (!(info->features & ~now.features) && now.names_only == info->names_only &&
+	    now.omits_places == info->omits_places)
 		return LINE_IGNORED;
 	error_set(err, "%s:%" PRIu64 ": a log with other columns starts here; split the file there",
 		  stream->name, stream->line_number);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads the rows that iosnoop and biosnoop print. Their header says which columns there are. */
+/* Reads the rows that iosnoop and biosnoop print. */
 #ifndef BLKSNOOP_IMPORT_TOOL_LOG_H
 #define BLKSNOOP_IMPORT_TOOL_LOG_H
 
 #include "base/stream.h"
+#include "import/log_columns.h"
 #include "import/scan.h"
 #include "model/source.h"
 #include "model/task_table.h"
@@ -20,10 +21,7 @@ struct log_middle {
 };
 
 struct tool_log {
-	bool is_biosnoop;
-	bool has_start, has_end;
-	bool time_of_day; /* the end is HH:MM:SS.ffffff */
-	bool has_pattern, has_queue;
+	struct log_columns columns;
 	uint32_t decimals; /* of the last row's latency */
 	uint64_t day_ns, last_end_ns;
 	struct log_middle middle;
@@ -33,12 +31,17 @@ struct tool_log {
 	uint32_t batch_tasks_added;
 };
 
-/* If the line is a header, takes the columns from it. */
-bool tool_log_read_header(struct tool_log *log, const char *line);
+enum log_guess {
+	LOG_NO_ROW,
+	LOG_GUESSED,
+	LOG_ONE_TIME, /* a row of iosnoop, with either a start or an end */
+};
+
+/* Takes the columns from a row, for a log that has lost its header. */
+enum log_guess tool_log_guess_columns(struct tool_log *log, const char *line, size_t length,
+				      struct error *err);
 /* Whether the line ends as any row does, for rows that come before their header. */
 bool tool_log_resembles_row(const char *line, size_t length);
-/* Says what a log with these columns can supply. */
-void tool_log_describe(const struct tool_log *log, struct trace_info *info);
 enum line_result tool_log_read(struct tool_log *log, const struct stream *stream, const char *line,
 			       size_t length, struct trace_info *info, struct io_request *request,
 			       struct error *err);

@@ -2,6 +2,7 @@
 /*
  * A line is:  TASK-TID [(PID)] [CPU] [FLAGS] SECONDS: EVENT: FIELDS
  * or by perf: TASK [PID/]TID [CPU] SECONDS: block:EVENT: FIELDS
+ * or in the latency format: TASK-TID CPUFLAGS MICROSECONDSus: EVENT: FIELDS
  *
  * A task's name can hold anything, but is too short to imitate a timestamp and an event. So those
  * are found first, and the line is read outwards from them.
@@ -10,9 +11,7 @@
 
 #include <inttypes.h>
 
-#include "model/event_table.h"
-
-/* Whether its lines have the form that read_fields() takes. */
+/* Whether its lines have the form that printed_fields_read() takes. */
 static bool is_read_from_text(enum io_event_kind kind)
 {
 	return io_event_is(kind, EVENT_OF_REQUEST);
@@ -29,16 +28,31 @@ static const char *read_kind(const char *p, const char *end, enum io_event_kind 
 	return is_read_from_text(*kind) ? colon + 1 : NULL;
 }
 
-/* Finds the colon between a timestamp and a block event; "name" is set to after "block_". */
+/* Where the digits of a timestamp end, if one stands before this colon. */
+static const char *end_of_time(const char *line, const char *colon)
+{
+	if (colon > line && is_digit(colon[-1]))
+		return colon;
+	/* The latency format has "us", and a mark for the delay until the next line. */
+	for (const char *unit = colon - 2; unit > line && unit >= colon - 3; unit--) {
+		if (!memcmp(unit, "us", 2) && is_digit(unit[-1]))
+			return unit;
+	}
+	return NULL;
+}
+
+/* Finds the end of a timestamp that a block event follows; "name" is set to after "block_". */
 static const char *find_event(const char *line, const char *end, const char **name)
 {
 	for (const char *p = line; (p = memchr(p, ':', (size_t)(end - p))); p++) {
+		const char *time_end = end_of_time(line, p);
 		const char *next = skip_blanks(p + 1);
 
-		if (p == line || !is_digit(p[-1]))
+		if (!time_end)
 			continue;
-		/* perf may print the sampling period. */
-		while (is_digit(*next) || is_blank(*next))
+		/* perf may print the sampling period, and trace-cmd the time since the last line.
+		 */
+		while (is_digit(*next) || is_blank(*next) || (*next >= '(' && *next <= '+'))
 			next++;
 		if (!memcmp(next, "block:", 6))
 			next += 6;
@@ -46,7 +60,7 @@ static const char *find_event(const char *line, const char *end, const char **na
 			*name = next + 6;
 			/* A name of "0:block_" must not hide the event behind it. */
 			if (p - line > 16 || !strstr(*name, "block_"))
-				return p;
+				return time_end;
 		}
 	}
 	return NULL;
@@ -62,19 +76,32 @@ static const char *back_over_brackets(const char *line, const char *p, char open
 	return p > line && p[-1] == open ? p - 1 : NULL;
 }
 
+/* Whether the word that ends here is "TASK-TID", "PID/TID" or "TID". */
+static bool ends_with_id(const char *line, const char *p)
+{
+	const char *digits = back_over_digits(line, p);
+
+	return digits < p && (digits == line || strchr("-/ \t", digits[-1]));
+}
+
 /* Returns the end of the thread ID, given the start of the timestamp. */
 static const char *back_over_context(const char *line, const char *p)
 {
-	const char *word_end = back_over_blanks(line, p);
-	const char *before = back_over_blanks(line, back_over_word(line, word_end));
-	const char *cpu = back_over_brackets(line, word_end, '[', ']');
+	const char *last = back_over_blanks(line, p);
 
-	if (!cpu)
-		cpu = back_over_brackets(line, before, '[', ']');
-	if (cpu)
-		return back_over_blanks(line, cpu);
-	/* No CPU at all, or "trace-cmd report -l", which joins it to the flags. */
-	return memchr(before, '.', (size_t)(word_end - before)) ? before : word_end;
+	/* After the CPU may come the flags, or perf's mode, date and time of day. */
+	p = last;
+	for (int words = 0; words < 4; words++) {
+		const char *cpu = back_over_brackets(line, p, '[', ']');
+
+		if (cpu && (words < 2 || p - cpu >= (ptrdiff_t)strlen("[000]")))
+			return back_over_blanks(line, cpu);
+		p = back_over_blanks(line, back_over_word(line, p));
+	}
+	/* No CPU at all, or the latency format, which joins it to the flags. */
+	if (ends_with_id(line, last) || back_over_brackets(line, last, '(', ')'))
+		return last;
+	return back_over_blanks(line, back_over_word(line, last));
 }
 
 static bool read_ids(const char *line, const char *time, uint32_t *tid, uint32_t *pid)
@@ -90,6 +117,9 @@ static bool read_ids(const char *line, const char *time, uint32_t *tid, uint32_t
 	group = back_over_digits(line, p);
 	if (group == p || !scan_u32(group, tid))
 		return false;
+	/* perf no longer knows the ID of a thread that is exiting. */
+	if (*tid == 1 && group - line > 1 && group[-1] == '-' && strchr("/ \t", group[-2]))
+		*tid = 0;
 	if (group > line && group[-1] == '/')
 		scan_u32(back_over_digits(line, group - 1), pid);
 	if (!*pid)
@@ -97,76 +127,13 @@ static bool read_ids(const char *line, const char *time, uint32_t *tid, uint32_t
 	return true;
 }
 
-/* Also takes the blanks after it. */
-static ALWAYS_INLINE const char *read_number(const char *p, uint64_t *number)
-{
-	p = read_u64(p, number);
-	return p ? skip_blanks(p) : NULL;
-}
-
-/* DEV TYPE [BYTES] [(COMMAND)] SECTOR + COUNT [PRIORITY]. Returns what follows "[", or NULL. */
-static const char *read_fields(struct trace_text *text, const char *p, const char *end,
-			       struct io_event *event)
-{
-	const char *type;
-	size_t type_length;
-	uint64_t number = 0;
-
-	p = io_dev_scan(skip_blanks(p), &event->dev);
-	if (!p || !is_blank(*p))
-		return NULL;
-	p = type = skip_blanks(p);
-	while (*p >= 'A' && *p <= 'Z')
-		p++;
-	type_length = (size_t)(p - type);
-	p = skip_blanks(p);
-	event->command_bytes = 0;
-	if (is_digit(*p))
-		p = read_number(p, &number);
-	else if (*p != '(')
-		return NULL;
-	event->sector = number;
-	/* Events of a bio have no command, and so no size before it. */
-	if (p && *p == '(') {
-		event->command_bytes = (uint32_t)min_u64(number, UINT32_MAX);
-		p = p[1] == ')' ? p + 1 : memchr(p, ')', (size_t)(end - p));
-		p = p ? read_number(skip_blanks(p + 1), &event->sector) : NULL;
-	}
-	/* The getrq of a command has no flags on old kernels. */
-	if (!p || *p != '+' || (!type_length && event->kind != IO_EVENT_CREATE))
-		return NULL;
-	p = read_u64(skip_blanks(p + 1), &number);
-	if (!p || !is_blank(*p) || number > UINT32_MAX)
-		return NULL;
-	event->sectors = (uint32_t)number;
-	if (event->sectors)
-		event->command_bytes = 0;
-	event->type = *io_type_parse_cached(&text->types, type, type_length, !event->sectors);
-	p = p[1] == '[' ? p + 1 : memchr(p, '[', (size_t)(end - p));
-	return p ? p + 1 : NULL;
-}
-
-static bool read_error(const char *p, struct io_event *event)
-{
-	bool negative = *p == '-';
-	uint32_t value;
-
-	p = scan_u32(p + negative, &value);
-	event->error = (int32_t)(negative ? -value : value);
-	return p && *p == ']';
-}
-
-static bool read_task(const char *line, const char *time, const char *comm, const char *end,
-		      struct io_event *event)
+static bool read_task(const struct trace_line *line, const char *time, struct io_event *event)
 {
 	uint32_t tid, pid;
 
-	if (!read_ids(line, time, &tid, &pid))
+	if (!read_ids(line->start, time, &tid, &pid))
 		return false;
-	/* A newline in the name puts the closing bracket on the next line. */
-	if (end > comm && end[-1] == ']')
-		end--;
-	io_task_set(&event->task, tid, pid, comm, (size_t)(end - comm));
+	io_task_set(&event->task, tid, pid, line->comm, line->comm_length);
 	return true;
 }
 
@@ -188,6 +155,8 @@ bool loss_mark_read(const char *line, struct io_event *event)
 	uint64_t kept, written;
 	const char *p = scan_after(line, "entries-in-buffer/entries-written:", &kept);
 
+	if (skip_text(line, "# latency:"))
+		p = scan_after(line, "us, #", &kept);
 	if (p && *p == '/' && scan_u64(p + 1, &written)) {
 		if (written <= kept)
 			return false;
@@ -239,6 +208,24 @@ static bool is_cut_early(const char *line, const char *end)
 	return !strncmp(name, "block_", (size_t)(end - name));
 }
 
+bool trace_text_names_event(const char *line)
+{
+	for (const char *name = line; (name = strstr(name, "block_")); name++) {
+		size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz_");
+		const char *after = name + length;
+		enum io_event_kind kind;
+		struct io_dev dev;
+
+		/* A command line or a stack frame has no fields after the name. */
+		if (event_table_find(name, length, &kind) && is_read_from_text(kind) &&
+		    (skip_text(after, "(dev") ||
+		     (*after == ':' && (!after[1] || is_blank(after[1]))) ||
+		     io_dev_scan(after + strspn(after, ":\", \t"), &dev)))
+			return true;
+	}
+	return false;
+}
+
 COLD static enum line_result read_other(struct trace_text *text, const char *line,
 					struct io_event *event)
 {
@@ -247,17 +234,7 @@ COLD static enum line_result read_other(struct trace_text *text, const char *lin
 	text->saw_header |= is_header(line);
 	if (loss_mark_read(line, event))
 		return LINE_READ;
-	if (*skip_blanks(line) == '#')
-		return LINE_IGNORED;
-	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
-		const char *name =
-			is_read_from_text(kind) ? strstr(line, event_table[kind].name) : NULL;
-
-		name = skip_text(skip_text(name, event_table[kind].name), ":");
-		if (name && (!*name || is_blank(*name)))
-			return LINE_UNREADABLE;
-	}
-	return LINE_IGNORED;
+	return trace_text_names_event(line) ? LINE_UNREADABLE : LINE_IGNORED;
 }
 
 /* Lines of other events are many, and must not pay for the search for marks. */
@@ -265,48 +242,61 @@ static bool is_other_event(const char *line, const char *end)
 {
 	const char *p = memchr(line, ']', (size_t)(end - line));
 
-	return p && p + 1 < end && is_digit(p[-1]) && !strstr(p, "block_") && !strstr(p, "LOST");
+	return p && p + 1 < end && is_digit(p[-1]) && !strstr(line, "block_") && !strstr(p, "LOST");
+}
+
+static bool read_fields(struct trace_text *text, struct trace_line *line, struct io_event *event)
+{
+	if (is_digit(*line->fields))
+		return printed_fields_read(line, &text->types, event);
+	return named_fields_read(line, event);
+}
+
+static bool read_time(const char *time, const char *time_end, uint64_t *time_ns)
+{
+	uint32_t decimals;
+
+	return read_scaled(time, *time_end == 'u' ? 3 : 9, time_ns, &decimals) == time_end;
 }
 
 enum line_result trace_text_read(struct trace_text *text, const struct stream *stream,
-				 const char *line, size_t length, struct io_event *event,
-				 struct error *err)
+				 struct trace_line *line, struct io_event *event, struct error *err)
 {
-	const char *end = line + length;
-	const char *p, *name, *time, *fraction, *colon = find_event(line, end, &name);
-	uint32_t decimals;
+	const char *start = line->start, *end = line->end;
+	const char *p, *name, *time, *fraction, *time_end = find_event(start, end, &name);
 
-	if (!colon && is_cut_early(line, end))
+	if (!time_end && is_cut_early(start, end))
 		return LINE_UNREADABLE;
-	if (!colon && length && *line != ']' && is_other_event(line, end))
+	if (!time_end && start < end && *start != ']' && is_other_event(start, end))
 		return LINE_IGNORED;
-	if (!colon)
-		return read_other(text, line, event);
-	if (*line == '#')
-		return LINE_IGNORED;
+	if (!time_end)
+		return read_other(text, start, event);
+	/* It was commented out. */
+	if (*start == '#' && is_blank(start[1]))
+		return read_other(text, start, event);
 	p = read_kind(name, end, &event->kind);
+	if (!p && strpbrk(name, ": ") && !trace_text_names_event(start))
+		return LINE_IGNORED;
 	if (!p)
-		return strpbrk(name, ": ") ? LINE_IGNORED : LINE_UNREADABLE;
-	time = fraction = back_over_digits(line, colon);
-	if (time > line && time[-1] == '.')
-		time = back_over_digits(line, time - 1);
-	p = read_fields(text, p, end, event);
-	if (!p || (stream->line_cut && end[-1] != ']') || time == line || !is_blank(time[-1]))
 		return LINE_UNREADABLE;
-	if (time == fraction) {
+	time = fraction = back_over_digits(start, time_end);
+	if (time > start && time[-1] == '.')
+		time = back_over_digits(start, time - 1);
+	line->fields = skip_blanks(p);
+	if (!read_fields(text, line, event) || time == start || !is_blank(time[-1]))
+		return LINE_UNREADABLE;
+	if (time == fraction && *time_end == ':') {
 		error_set(err,
 			  "%s:%" PRIu64 ": the timestamps are in unknown units, not seconds; "
 			  "trace with a clock such as mono, global or local",
 			  stream->name, stream->line_number);
 		return LINE_FATAL;
 	}
-	event->error = 0;
-	if (read_scaled(time, 9, &event->time_ns, &decimals) != colon ||
-	    (event->kind == IO_EVENT_COMPLETE && !read_error(p, event)) ||
-	    (io_event_has_task(event->kind) && !read_task(line, time, p, end, event)))
+	if (!read_time(time, time_end, &event->time_ns) ||
+	    (io_event_has_task(event->kind) && !read_task(line, time, event)))
 		return LINE_UNREADABLE;
 	if (text->from_trace_cmd &&
-	    overlap_is_copy(&text->overlap, event, instance_of(line, time), err))
+	    overlap_is_copy(&text->overlap, event, instance_of(start, time), err))
 		return LINE_IGNORED;
 	return LINE_READ;
 }

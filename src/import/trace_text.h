@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads events as tracefs, trace-cmd report, perf script and atrace print them. */
+/* Reads events as tracefs, trace-cmd report, perf script, atrace and Perfetto print them. */
 #ifndef BLKSNOOP_IMPORT_TRACE_TEXT_H
 #define BLKSNOOP_IMPORT_TRACE_TEXT_H
 
 #include "base/stream.h"
 #include "import/overlap.h"
-#include "import/scan.h"
+#include "import/trace_fields.h"
 
 /* A zeroed struct is ready. */
 struct trace_text {
@@ -18,8 +18,10 @@ struct trace_text {
 /* Whether only trace text has such a line. */
 bool trace_text_recognises(const char *line, size_t length);
 enum line_result trace_text_read(struct trace_text *text, const struct stream *stream,
-				 const char *line, size_t length, struct io_event *event,
+				 struct trace_line *line, struct io_event *event,
 				 struct error *err);
+/* Whether it seems to hold an event that is followed, in whatever form. */
+bool trace_text_names_event(const char *line);
 /* Reads any tool's mark for lost events. */
 bool loss_mark_read(const char *line, struct io_event *event);
 

@@ -5,37 +5,23 @@
 
 #include "capture/format.h"
 #include "capture/read.h"
+#include "import/foreign.h"
 #include "import/text.h"
 #include "import/trace_dat.h"
 
-/* stream_open() has read this much, and it tells the binary kinds from any text. */
-#define MAGIC_PREFIX 4
-
-static const struct {
-	const char *magic;
-	const char *advice;
-} foreign[] = {
-	{ "PERF", "a perf.data file; pipe in the output of 'perf script'" },
-	{ "\3757zX", "compressed with xz; pipe it in through xzcat" },
-	{ "\050\265\057\375", "compressed with zstd; pipe it in through zstdcat" },
-	{ "BZh9", "compressed with bzip2; pipe it in through bzcat" },
-};
-
 static struct source *open_stream(struct stream *stream, struct error *err)
 {
-	if (!memcmp(stream->data, CAPTURE_MAGIC, MAGIC_PREFIX))
+	const char *foreign = foreign_binary(stream);
+
+	if (!memcmp(stream->data, CAPTURE_MAGIC, STREAM_MAGIC_MAX))
 		return capture_open(stream, err);
-	if (!memcmp(stream->data, TRACE_DAT_MAGIC, MAGIC_PREFIX))
+	if (!memcmp(stream->data, TRACE_DAT_MAGIC, STREAM_MAGIC_MAX))
 		return trace_dat_open(stream, err);
-	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++) {
-		if (!memcmp(stream->data, foreign[i].magic, MAGIC_PREFIX) &&
-		    memchr(stream->data, 0, stream->end)) {
-			error_set(err, "%s is %s", stream->name, foreign[i].advice);
-			stream_close(stream);
-			return NULL;
-		}
-	}
-	return text_open(stream, err);
+	if (!foreign)
+		return text_open(stream, err);
+	error_set(err, "%s is %s", stream->name, foreign);
+	stream_close(stream);
+	return NULL;
 }
 
 struct source *input_open(const char *path, struct error *err)
@@ -50,7 +36,7 @@ struct source *input_open(const char *path, struct error *err)
 	source = open_stream(&stream, err);
 	if (source) {
 		source->info.streaming = !stream.regular;
-		source->info.bytes_total = stream.bytes_total;
+		source->info.bytes_total = max_u64(source->info.bytes_total, stream.bytes_total);
 	}
 	return source;
 }

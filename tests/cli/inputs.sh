@@ -92,7 +92,8 @@ done
 { sed -n '3,4p' "$logs/iosnoop-ts.log" && echo "7001.6 7001.7 dd 5 R 8,0 + 0 1.00" && printf '7002.0 7002.1 dd 5 R 8,0 8 512 100.0'; } >bad.log
 same "bad lines, one of them cut, are skipped" "$(blksnoop iosnoop --input bad.log 2>err | wc -l)" 2
 has "and counted" "$(cat err)" "bad.log:3: cannot read this line; skipped 2"
-sed 1,3d "$logs/iosnoop-ts.log" >headless.log
+blksnoop iosnoop -t --input "$logs/iosnoop-ts.log" >one.log
+{ tail -n 3 one.log && cat one.log; } >headless.log
 has "rows before the first header" "$(blksnoop iosnoop --input headless.log 2>&1)" "headless.log:1: cannot read this line; skipped 3"
 head -c -3 dialect.txt >cut.txt
 has "a cut line of trace text" "$(blksnoop iosnoop --input cut.txt 2>&1)" "cut.txt:4: cannot read this line"

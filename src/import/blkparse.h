@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads the default text of blkparse and btrace. */
+#ifndef BLKSNOOP_IMPORT_BLKPARSE_H
+#define BLKSNOOP_IMPORT_BLKPARSE_H
+
+#include "base/map.h"
+#include "import/trace_fields.h"
+
+/* A zeroed struct is ready. */
+struct blkparse {
+	struct map makes_requests; /* by device; 0 while only its bios have been seen */
+	bool saw_summary;	   /* since the caller last cleared this */
+};
+
+bool blkparse_recognises(const char *line);
+enum line_result blkparse_read(struct blkparse *parser, struct trace_line *line,
+			       struct io_event *event, struct error *err);
+void blkparse_free(struct blkparse *parser);
+
+#endif
