@@ -5,6 +5,7 @@
 
 #include "capture/format.h"
 #include "capture/read.h"
+#include "import/blktrace.h"
 #include "import/foreign.h"
 #include "import/text.h"
 #include "import/trace_dat.h"
@@ -17,6 +18,8 @@ static struct source *open_stream(struct stream *stream, struct error *err)
 		return capture_open(stream, err);
 	if (!memcmp(stream->data, TRACE_DAT_MAGIC, STREAM_MAGIC_MAX))
 		return trace_dat_open(stream, err);
+	if (blktrace_file_recognises(stream))
+		return blktrace_open(stream, err);
 	if (!foreign)
 		return text_open(stream, err);
 	error_set(err, "%s is %s", stream->name, foreign);

@@ -1,0 +1,62 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# One run of blktrace, in every form that it is passed on in.
+# shellcheck source=tests/lib.sh
+. "$TESTS_DIR/lib.sh"
+need gzip
+data=$TESTS_DIR/data/blktrace
+
+prints "a set, against blkparse's D and C lines" blksnoop iosnoop --stats --input "$data/vdb.blktrace.1" <<'END'
+COMM         PID    TYPE DEV      BLOCK        BYTES     LATms
+kworker/0:1H 55     RS   254,16   0            4096       0.49
+kworker/0:1H 55     RS   254,16   63352        4096       0.25
+kworker/0:1H 55     RS   254,16   61168        4096       0.18
+kworker/1:1H 43     WS   254,16   2048         65536      0.52
+kworker/1:1H 43     WS   254,16   2176         65536      0.63
+kworker/1:1H 43     WS   254,16   14080        65536      0.28
+kworker/1:1H 43     WS   254,16   14208        65536      0.28
+kworker/0:1H 55     WS   254,16   4096         4096       0.64
+kworker/0:1H 55     FF   254,16   0            0          0.22
+kworker/0:1H 55     WS   254,16   18296        4096       0.25
+kworker/0:1H 55     FF   254,16   0            0          0.16
+kworker/1:1H 43     R    254,16   4096         4096       0.39
+kworker/1:1H 43     R    254,16   65264        4096       0.31
+kworker/1:1H 43     R    254,16   63080        4096       1.18
+kworker/0:1H 55     DS   254,16   8192         4096       0.33
+END
+has "with nothing left over" "$(cat err)" "unmatched=0 in_flight=0"
+
+# Without the first column, which rounds differently where blkparse has counted from zero.
+rows() { blksnoop biosnoop -Q --input "$1" 2>&1 | sed 's/^[0-9.]* / /'; }
+whole=$(rows "$data/vdb.blktrace.0")
+same "the owners" "$(echo "$whole" | awk 'NR > 1 { print $1 }' | uniq | xargs)" "reader writer syncer merger trimmer"
+for file in vdb.txt sorted.bin big-endian.bin; do
+	same "$file" "$(rows "$data/$file")" "$whole"
+done
+same "the files one after another, in a pipe" "$(cat "$data"/vdb.blktrace.? | rows -)" "$whole"
+cp "$data"/vdb.blktrace.? . && : >vdb.blktrace.10 && cp "$data/commands.bin" vdb1.blktrace.2
+same "named by an idle CPU's empty file, beside another set" "$(rows vdb.blktrace.10)" "$whole"
+if built_with zlib; then
+	gzip -k vdb.blktrace.*
+	same "a gzipped set" "$(rows vdb.blktrace.1.gz)" "$whole"
+fi
+same "the time of day" "$(blksnoop biosnoop -t --input vdb.blktrace.0 | awk 'NR == 2 { print substr($1, 1, 5) }')" "13:21"
+has "blkparse's text twice" "$(cat "$data/vdb.txt" "$data/vdb.txt" | rows -)" "2 traces joined"
+has "a broken line of it" "$(sed '5s/ + .*//' "$data/vdb.txt" | rows -)" "input:5: cannot read this line"
+has "an error in it" "$(sed '5s/\[0]/[65531]/' "$data/vdb.txt" | blksnoop iosnoop --json --input -)" '"error":-5'
+
+for file in commands.bin commands.txt; do
+	prints "SCSI $file" blksnoop iosnoop --input "$data/$file" <<'END'
+COMM         PID    TYPE DEV      BLOCK        BYTES     LATms
+ioload       155    N    8,0      0            36         0.35
+ioload       155    N    8,0      0            36         0.20
+END
+done
+
+has "a file that is cut short" "$(head -c -10 "$data/sorted.bin" | rows -)" "is cut short in a record"
+{ cat "$data/commands.bin" && seq 100; } >damaged.bin
+refuses "damage" 1 "damaged.bin is damaged at byte $(wc -c <"$data/commands.bin");" blksnoop iosnoop --input damaged.bin
+{ printf '\10' && tail -c +2 "$data/sorted.bin"; } >newer.bin
+refuses "another version" 1 "version 8 of blktrace's format; pipe in the output of blkparse" blksnoop iosnoop --input newer.bin
+: >idle.blktrace.0
+has "a set with no events" "$(rows idle.blktrace.0)" "holds no block events"
