@@ -44,6 +44,15 @@ bool blkparse_recognises(const char *line)
 	return read_columns(line, &columns);
 }
 
+bool blkparse_resembles_event(const char *line)
+{
+	const char *plus = strchr(line, '+');
+	const char *count = plus ? plus + 1 + strspn(plus + 1, " \t\xc2\xa0") : NULL;
+
+	return count && count > plus + 1 && is_digit(*count) && strchr(count, '[') &&
+	       line[strlen(line) - 1] == ']';
+}
+
 /* The letter C also ends a bio, on a device that queues bios and makes no requests. */
 static void tell_completions_apart(struct blkparse *parser, char letter, struct io_event *event,
 				   struct error *err)
@@ -118,8 +127,7 @@ static enum line_result read_other(struct blkparse *parser, const struct trace_l
 	struct io_dev dev;
 
 	parser->saw_summary |= skip_text(start, "Events (") != NULL;
-	/* A line that has lost its start, or has gained one, still ends with a range. */
-	if (io_dev_scan(start, &dev) || (strstr(start, " + ") && strchr(start, ']')))
+	if (io_dev_scan(start, &dev) || blkparse_resembles_event(start))
 		return LINE_UNREADABLE;
 	return LINE_IGNORED;
 }

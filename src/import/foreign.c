@@ -79,3 +79,14 @@ const char *foreign_text(const char *line)
 		return "a log of fio, which has no block events; " FIO_ADVICE;
 	return NULL;
 }
+
+const char *foreign_characters(const char *line)
+{
+	if (strstr(line, "\xc2\xa0"))
+		return "has no-break spaces, as from a web page; "
+		       "pipe the file in through sed 's/\\xc2\\xa0/ /g'";
+	if (strstr(line, "\033["))
+		return "has a terminal's colour codes; "
+		       "pipe the file in through sed 's/\\x1b\\[[0-9;]*[mK]//g'";
+	return NULL;
+}

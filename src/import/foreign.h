@@ -8,5 +8,7 @@
 /* The results complete the sentence "FILE is ...". */
 const char *foreign_binary(const struct stream *stream);
 const char *foreign_text(const char *line);
+/* This one completes "this line ...", for one that cannot be read. */
+const char *foreign_characters(const char *line);
 
 #endif

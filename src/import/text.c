@@ -28,11 +28,41 @@ struct text {
 	uint64_t lines_read;
 	bool after_unreadable;	  /* there was such a line since the last event */
 	uint64_t unfinished_line; /* the last unreadable one that may go on in the next */
-	uint64_t wrapped_line;	  /* the first that did */
+	const char *cause; /* why a line is unreadable, for the first of which that is known */
+	uint64_t cause_line;
 };
 
-static void count_unreadable(struct text *text)
+static void set_cause(struct text *text, uint64_t line_number, const char *cause)
 {
+	if (text->cause || !cause)
+		return;
+	text->cause = cause;
+	text->cause_line = line_number;
+}
+
+static int fail_with_cause(const struct text *text, struct error *err)
+{
+	return error_set(err, "%s:%" PRIu64 ": this line %s", text->stream.name, text->cause_line,
+			 text->cause);
+}
+
+/* The next line, without the marks by which a mail quotes it. */
+static char *take_line(struct stream *stream, size_t *length)
+{
+	char *line = stream_line(stream, length);
+
+	while (line && unlikely(*line == '>')) {
+		size_t marks = 1 + (line[1] == ' ');
+
+		line += marks;
+		*length -= marks;
+	}
+	return line;
+}
+
+static void count_unreadable(struct text *text, const char *line)
+{
+	set_cause(text, text->stream.line_number, foreign_characters(line));
 	if (!text->source.info.unreadable_lines++)
 		text->source.info.first_unreadable_line = text->stream.line_number;
 	text->after_unreadable = true;
@@ -101,17 +131,16 @@ static void look_for_wrapping(struct text *text, const char *line, size_t length
 	bool closed = length && line[length - 1] == ']';
 
 	if (text->unfinished_line && text->unfinished_line + 1 == text->stream.line_number &&
-	    closed && !text->wrapped_line && !trace_text_recognises(line, length) &&
-	    !blkparse_recognises(line))
-		text->wrapped_line = text->unfinished_line;
+	    closed && !trace_text_recognises(line, length) && !blkparse_recognises(line))
+		set_cause(text, text->unfinished_line,
+			  "was wrapped, as by a mailer; "
+			  "join the parts, or get the trace as an attachment");
 	if (result == LINE_UNREADABLE && !closed)
 		text->unfinished_line = text->stream.line_number;
 }
 
 static enum source_status finish(struct text *text, struct error *err)
 {
-	static const char wrapped[] = "this line was wrapped, as by a mailer; "
-				      "join the parts, or get the trace as an attachment";
 	struct trace_info *info = &text->source.info;
 	const char *name = text->stream.name;
 
@@ -119,12 +148,12 @@ static enum source_status finish(struct text *text, struct error *err)
 	if (info->omits_places && text->lines_read)
 		note("%s has no directions, sectors or sizes, and its latencies are cut to whole ms",
 		     name);
-	if (text->wrapped_line && text->lines_read)
-		note("%s:%" PRIu64 ": %s", name, text->wrapped_line, wrapped);
+	if (text->cause && text->lines_read)
+		note("%s:%" PRIu64 ": this line %s", name, text->cause_line, text->cause);
 	if (text->lines_read || stop_requested)
 		return SOURCE_END;
-	if (text->wrapped_line)
-		error_set(err, "%s:%" PRIu64 ": %s", name, text->wrapped_line, wrapped);
+	if (text->cause)
+		fail_with_cause(text, err);
 	else if (info->unreadable_lines)
 		error_set(err,
 			  "%s:%" PRIu64 ": this looks like %s, but no line of data can be read",
@@ -145,7 +174,7 @@ static enum source_status text_read(struct source *source, struct batch *batch, 
 	/* A line can give two events: a gap, and its own. */
 	while (batch->event_count < BATCH_SIZE - 1 && batch->request_count < BATCH_SIZE) {
 		size_t length = text->held_length;
-		const char *line = text->held ? text->held : stream_line(stream, &length);
+		const char *line = text->held ? text->held : take_line(stream, &length);
 		enum line_result result;
 
 		text->held = NULL;
@@ -165,7 +194,7 @@ static enum source_status text_read(struct source *source, struct batch *batch, 
 			return SOURCE_FAILED;
 		text->lines_read += result == LINE_READ;
 		if (result == LINE_UNREADABLE)
-			count_unreadable(text);
+			count_unreadable(text, line);
 		if (unlikely(result != LINE_READ))
 			look_for_wrapping(text, line, length, result);
 	}
@@ -235,8 +264,9 @@ static int inflate_after_banner(struct stream *stream, struct error *err)
 static int pass_over(struct text *text, const char *line, size_t length, struct preamble *preamble,
 		     struct error *err)
 {
-	if (tool_log_resembles_row(line, length) || trace_text_names_event(line))
-		count_unreadable(text);
+	if (tool_log_resembles_row(line, length) || trace_text_names_event(line) ||
+	    blkparse_resembles_event(line))
+		count_unreadable(text, line);
 	if (!preamble->foreign)
 		preamble->foreign = foreign_text(line);
 	preamble->has_text |= length;
@@ -251,6 +281,8 @@ static int refuse(const struct text *text, const struct preamble *preamble, stru
 
 	if (preamble->foreign)
 		return error_set(err, "%s is %s", name, preamble->foreign);
+	if (text->cause)
+		return fail_with_cause(text, err);
 	if (preamble->has_one_time)
 		return error_set(
 			err,
@@ -275,7 +307,7 @@ static int detect(struct text *text, struct error *err)
 
 	while ((stream->line_number < PREAMBLE_LINES || text->is_page) && !err->failed) {
 		size_t length;
-		char *line = stream_line(stream, &length);
+		char *line = take_line(stream, &length);
 
 		if (line && text->is_page && systrace_skips_line(&text->page, line))
 			continue;

@@ -11,6 +11,8 @@
 
 #include <inttypes.h>
 
+#include "import/foreign.h"
+
 /* Whether its lines have the form that printed_fields_read() takes. */
 static bool is_read_from_text(enum io_event_kind kind)
 {
@@ -220,6 +222,7 @@ bool trace_text_names_event(const char *line)
 		if (event_table_find(name, length, &kind) && is_read_from_text(kind) &&
 		    (skip_text(after, "(dev") ||
 		     (*after == ':' && (!after[1] || is_blank(after[1]))) ||
+		     foreign_characters(after) ||
 		     io_dev_scan(after + strspn(after, ":\", \t"), &dev)))
 			return true;
 	}

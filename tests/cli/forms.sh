@@ -46,6 +46,13 @@ has "and one before the first good one" "$(sed '1s/.*us ://' "$forms/latency-for
 fold -s -w 60 "$forms/latency-format.txt" >mail.txt
 refuses "wrapped lines" 1 "mail.txt:1: this line was wrapped, as by a mailer" blksnoop iosnoop --input mail.txt
 has "some wrapped lines" "$(sed '3s/ + /\n+ /' "$forms/latency-format.txt" | read_rows)" "input:3: this line was wrapped"
+for file in blkparse.txt latency-format.txt; do
+	same "$file quoted in a mail" "$(sed 's/^/> > /' "$forms/$file" | read_rows)" "$rows"
+	sed 's/ /\xc2\xa0/g' "$forms/$file" >web.txt
+	refuses "$file from a web page" 1 "web.txt:1: this line has no-break spaces" blksnoop iosnoop --input web.txt
+done
+grep --color=always block_rq_issue "$forms/perfetto.txt" >colour.txt
+refuses "grep's colours" 1 "colour.txt:1: this line has a terminal's colour codes" blksnoop iosnoop --input colour.txt
 
 echo '     0.000 dd/700 block:block_rq_issue(dev: 8388608, sector: 2048, nr_sector: 8, rwbs: "R")' >perf.txt
 refuses "perf trace" 1 "the text of 'perf trace'; use \"perf record" blksnoop iosnoop --input perf.txt
