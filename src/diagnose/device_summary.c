@@ -6,8 +6,6 @@
 
 /* Fewer requests than this cannot show that all is well. */
 #define ENOUGH_REQUESTS 30
-/* Several turns of the slowest platter. */
-#define SLOW_MEDIAN_NS (50 * NS_PER_MS)
 
 static double per_second(uint64_t amount, uint64_t duration_ns)
 {
@@ -129,6 +127,7 @@ void profile_summarize(const struct profile *profile, const struct sizing_limits
 
 void device_summary_free(struct device_summary *summary)
 {
+	free(summary->setup);
 	free(summary->stuck);
 	free(summary->stalls.list);
 	free(summary->owners.list);

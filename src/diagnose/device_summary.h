@@ -5,6 +5,9 @@
 
 #include "diagnose/profile.h"
 
+/* Several turns of the slowest platter. */
+#define SLOW_MEDIAN_NS (50 * NS_PER_MS)
+
 /* Into how many equal parts the run is cut for "slowest_ns" and "requests_by_part". */
 #define SLOWEST_PARTS 50
 #define REQUEST_PARTS 16
@@ -66,6 +69,7 @@ struct device_summary {
 
 	/* Set by the caller, who knows the devices. */
 	char name[DEVICE_NAME_SIZE], number[DEVICE_NAME_SIZE];
+	char *setup; /* its scheduler and the mounts on it, escaped; NULL if none is known */
 	bool named_as_other; /* the name is that of a partition or volume on it */
 	enum agreement agreement;
 	struct device_charts *charts; /* NULL unless they were asked for */

@@ -72,6 +72,7 @@ static void track_stalls_and_backlog(struct profile *profile, const struct io_re
 	if (unlikely(slow) &&
 	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow))
 		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns, err);
+	profile->last_usual_ns = usual_ns;
 	profile->last_was_slow = slow;
 	profile->last_done_ns = max_u64(profile->last_done_ns, request->done_ns);
 }

@@ -47,7 +47,8 @@ struct profile {
 	uint64_t requests, creations_seen;
 	uint64_t depth, max_depth;
 	uint64_t last_done_ns;
-	uint64_t tick_ns; /* of a coarse clock; the caller keeps it up to date */
+	uint64_t tick_ns;	/* of a coarse clock; the caller keeps it up to date */
+	uint64_t last_usual_ns; /* the baseline of the latest request */
 	bool last_was_slow;
 	uint64_t strays, stray_sectors[IO_OP_COUNT]; /* completions that ended no request */
 

@@ -42,6 +42,14 @@ void json_string(struct json *json, const char *key, const char *value)
 	outbuf_puts(json->out, "\"");
 }
 
+void json_string_or_null(struct json *json, const char *key, const char *value)
+{
+	if (value && *value)
+		json_string(json, key, value);
+	else
+		json_null(json, key);
+}
+
 void json_u64(struct json *json, const char *key, uint64_t value)
 {
 	outbuf_commit(json->out, put_u64(begin_value(json, key), value));

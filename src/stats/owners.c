@@ -7,13 +7,10 @@
 #include "base/intern.h"
 
 /* Dirty pages are written by unbound workers, or before Linux 3.10 by threads of their own. */
-static bool is_writeback(const struct io_request *request)
+bool is_writeback_thread(const char *comm)
 {
-	const char *comm = request->owner->comm;
-
-	return request->type.op == IO_WRITE &&
-	       (!strncmp(comm, "kworker/u", 9) ||
-		(!strncmp(comm, "flush-", 6) && (strchr(comm, ':') || strstr(comm, "btrfs"))));
+	return !strncmp(comm, "kworker/u", 9) ||
+	       (!strncmp(comm, "flush-", 6) && (strchr(comm, ':') || strstr(comm, "btrfs")));
 }
 
 static struct owner owner_of(const struct io_request *request)
@@ -21,7 +18,7 @@ static struct owner owner_of(const struct io_request *request)
 	struct owner owner = { .pid = request->owner->pid };
 
 	memcpy(owner.comm, request->owner->comm, sizeof(owner.comm));
-	if (is_writeback(request))
+	if (request->type.op == IO_WRITE && is_writeback_thread(owner.comm))
 		owner = (struct owner){ .comm = "writeback", .is_writeback = true };
 	owner.hitter.key = hash_bytes(owner.is_writeback, owner.comm, sizeof(owner.comm));
 	return owner;

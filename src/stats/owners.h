@@ -62,6 +62,9 @@ struct owner_summary owner_summarize(const struct owner *owner, uint64_t all_req
 				     uint64_t all_bytes);
 void owners_free(struct owners *owners);
 
+/* Whether the writes of a task of this name are the kernel's writeback. */
+bool is_writeback_thread(const char *comm);
+
 /* Decides whom a summary keeps: many small requests must weigh, as a few large ones do. */
 static inline uint64_t request_weight(uint64_t bytes)
 {

@@ -70,7 +70,7 @@ done
 same "JSON keeps the names" "$(blksnoop iosnoop --json --input names.txt | jq -c .comm | tr -d '\n')" \
 	'"\u001b[2J""=cmd|a""<script>""\\xff\"\\"'
 blksnoop report --html page.html --input names.txt >out
-same "the page has charts, and no script or link" "$(grep -c '<svg' page.html) $(grep -cE '<script|http|src=|href=' page.html)" "3 0"
+same "the page has charts, and no script or link" "$(grep -c '<svg' page.html) $(grep -cE '<script|http|src=|href=' page.html)" "4 0"
 has "its ticks are round times of day" "$(blksnoop report --html - --input "$TESTS_DIR/data/captures/v1.blk")" ">09:47:18.0<"
 has "CSV defuses a formula" "$(blksnoop iosnoop-cli --data names.txt csv --output -)" ",'=cmd|a,"
 

@@ -14,6 +14,10 @@ struct page_ops {
 	/* Latency over the run, in whatever way suits the page. */
 	void (*timeline)(struct page *page, const struct report_summary *summary,
 			 const struct device_summary *device);
+	/* A paragraph that stands out, with no label. */
+	void (*lead)(struct page *page, const char *text);
+	/* A picture of where the time went; NULL for a page without pictures. */
+	void (*time_spent)(struct page *page, const struct report_summary *summary);
 };
 
 struct page {

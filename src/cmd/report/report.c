@@ -15,6 +15,12 @@ static struct report_device *device_of(struct sink *sink, struct io_dev dev)
 	return device_states_get(&report_of(sink)->states, dev, sink->err);
 }
 
+static void report_event(struct sink *sink, const struct io_event *event)
+{
+	if (event->kind == IO_EVENT_CGROUP_LIMIT)
+		cgroup_limits_add(&report_of(sink)->cgroup_limits, event, sink->err);
+}
+
 static void report_issue(struct sink *sink, const struct io_request *request, bool again)
 {
 	struct report_device *device = device_of(sink, request->dev);
@@ -52,6 +58,7 @@ static void report_request(struct sink *sink, const struct io_request *request)
 		return;
 	device->profile.tick_ns = sink->tick_ns;
 	profile_complete(&device->profile, request, sink->start_ns, sink->err);
+	waits_add_request(&report_of(sink)->waits, &device->profile, request);
 	if (report_of(sink)->wants_heat)
 		add_heat(sink, device, request);
 }
@@ -94,6 +101,7 @@ void report_init(struct report *report)
 {
 	static const struct sink_ops ops = {
 		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK,
+		.event = report_event,
 		.issue = report_issue,
 		.withdraw = report_withdraw,
 		.request = report_request,
@@ -103,7 +111,9 @@ void report_init(struct report *report)
 	};
 
 	report->states.size = sizeof(struct report_device);
+	waits_init(&report->waits, &report->sink);
 	report->sink.ops = &ops;
+	report->sink.hears = TRACE_LIMITS;
 	report->sink.needs = TRACE_TIMES;
 	report->sink.wants = TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
 }
@@ -116,6 +126,8 @@ void report_free(struct report *report)
 		profile_free(&device->profile);
 		heat_grid_free(&device->heat);
 	}
+	waits_free(&report->waits);
+	cgroup_limits_free(&report->cgroup_limits);
 	device_states_free(&report->states);
 	report_summary_free(&report->summary);
 }

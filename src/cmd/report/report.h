@@ -18,6 +18,8 @@ struct report {
 	struct sizing_limits limits;
 	bool wants_heat;
 	struct device_states states;
+	struct waits waits;
+	struct cgroup_limits cgroup_limits;
 
 	struct report_summary summary; /* taken when the trace ends */
 };

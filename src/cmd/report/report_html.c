@@ -5,7 +5,9 @@
 
 #include "base/escape.h"
 #include "cmd/report/section.h"
+#include "cmd/report/spent_chart.h"
 #include "render/figure.h"
+#include "render/times.h"
 
 #define CHART_WIDTH 960
 #define HEAT_HEIGHT 380
@@ -30,7 +32,7 @@ static const char head[] =
 	"th{font-weight:normal;color:#666;border-bottom:1px solid #ccc}\n"
 	"th,td{padding:0 1.6em .1em 0;text-align:right;white-space:pre}.l{text-align:left}\n"
 	"svg{display:block;max-width:100%;height:auto}\n"
-	"</style>\n</head>\n<body>\n<h1>blksnoop report</h1>\n";
+	"</style>\n</head>\n<body>\n";
 
 struct html {
 	struct page page;
@@ -55,6 +57,34 @@ static void html_table(struct page *page, const char *label, const struct table 
 	write_element(page->out, "<div class=\"row\"><b>", label, "</b><div>");
 	table_write_html(table, page->out);
 	outbuf_puts(page->out, "</div></div>\n");
+}
+
+static void html_lead(struct page *page, const char *text)
+{
+	write_element(page->out, "<p class=\"verdict\">", text, "</p>\n");
+}
+
+static void html_time_spent(struct page *page, const struct report_summary *summary)
+{
+	spent_chart_write(&summary->diagnosis, page->out, CHART_WIDTH,
+			  container_of(page, struct html, page)->err);
+}
+
+/* A page is passed around, so it says where it is from. */
+static void write_origin(struct outbuf *out, const struct report_summary *summary)
+{
+	const struct trace_info *info = &summary->info;
+	struct prose prose = { "blksnoop report" };
+	char text[TIME_TEXT_SIZE];
+
+	if (*info->host_name)
+		prose_add(&prose, " of %s", name_words(info->host_name).text);
+	if (*info->kernel_release)
+		prose_add(&prose, ", Linux %s", name_words(info->kernel_release).text);
+	if (info->has_wall_clock)
+		prose_add(&prose, "; times are in %s",
+			  wall_time_text(text, info, summary->start_ns, "%Z (%z)", 0));
+	write_element(out, "<h1>", prose.text, "</h1>\n");
 }
 
 struct load_chart {
@@ -210,10 +240,17 @@ static void html_timeline(struct page *page, const struct report_summary *summar
 
 int report_write_html(const struct report_summary *summary, struct outbuf *out, struct error *err)
 {
-	static const struct page_ops ops = { html_paragraph, html_table, html_timeline };
+	static const struct page_ops ops = {
+		.paragraph = html_paragraph,
+		.table = html_table,
+		.timeline = html_timeline,
+		.lead = html_lead,
+		.time_spent = html_time_spent,
+	};
 	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, err };
 
 	outbuf_puts(out, head);
+	write_origin(out, summary);
 	sections_run_page(&html.page, summary);
 	if (!summary->device_count) {
 		write_element(out, "<p class=\"verdict too_little_data\">",
@@ -226,8 +263,11 @@ int report_write_html(const struct report_summary *summary, struct outbuf *out, 
 		write_element(out, "<h2>", page_heading(summary, device).text, "</h2>\n");
 		outbuf_printf(out, "<p class=\"verdict %s\">", finding_name(device->finding));
 		write_element(out, "", verdict_prose(summary, device).text, "</p>\n");
+		if (device->setup)
+			html_paragraph(&html.page, "Setup", device->setup);
 		sections_device_page(&html.page, summary, device);
 	}
+	sections_end_page(&html.page, summary);
 	outbuf_puts(out, "</body>\n</html>\n");
 	return err->failed ? -1 : 0;
 }

@@ -18,6 +18,12 @@ static void screen_paragraph(struct page *page, const char *label, const char *t
 	paragraph_write(page->out, label, LABEL_COLUMNS, text);
 }
 
+static void screen_lead(struct page *page, const char *text)
+{
+	paragraph_write(page->out, "", 0, text);
+	outbuf_puts(page->out, "\n");
+}
+
 static void screen_table(struct page *page, const char *label, const struct table *table)
 {
 	table_write_text(table, page->out, label, LABEL_COLUMNS, SCREEN_COLUMNS);
@@ -53,7 +59,12 @@ static void screen_timeline(struct page *page, const struct report_summary *summ
 
 void report_write_text(const struct report_summary *summary, struct outbuf *out, bool unicode)
 {
-	static const struct page_ops ops = { screen_paragraph, screen_table, screen_timeline };
+	static const struct page_ops ops = {
+		.paragraph = screen_paragraph,
+		.table = screen_table,
+		.timeline = screen_timeline,
+		.lead = screen_lead,
+	};
 	struct screen screen = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, unicode };
 
 	sections_run_page(&screen.page, summary);
@@ -64,13 +75,13 @@ void report_write_text(const struct report_summary *summary, struct outbuf *out,
 	for (uint32_t i = 0; i < summary->device_count; i++) {
 		const struct device_summary *device = &summary->devices[i];
 
-		if (i) {
+		if (i || summary->diagnosis.count) {
 			outbuf_repeat(out, '-', SCREEN_COLUMNS);
 			outbuf_puts(out, "\n");
 		}
-		paragraph_write(out, "", 0, verdict_prose(summary, device).text);
-		outbuf_puts(out, "\n");
+		screen_lead(&screen.page, verdict_prose(summary, device).text);
 		screen_paragraph(&screen.page, "Device", page_heading(summary, device).text);
 		sections_device_page(&screen.page, summary, device);
 	}
+	sections_end_page(&screen.page, summary);
 }

@@ -16,6 +16,14 @@ void sections_run_page(struct page *page, const struct report_summary *summary)
 	}
 }
 
+void sections_end_page(struct page *page, const struct report_summary *summary)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (sections[i].section->end_page)
+			sections[i].section->end_page(page, summary);
+	}
+}
+
 void sections_run_json(struct json *json, const struct report_summary *summary)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {

@@ -12,6 +12,7 @@
 struct section {
 	/* Of the whole run: on a page ahead of the devices, in JSON at the top level. */
 	void (*run_page)(struct page *page, const struct report_summary *summary);
+	void (*end_page)(struct page *page, const struct report_summary *summary); /* after them */
 	void (*run_json)(struct json *json, const struct report_summary *summary);
 	/* Of each device: on a page below its verdict, in JSON in its object. */
 	void (*device_page)(struct page *page, const struct report_summary *summary,
@@ -25,6 +26,7 @@ struct section {
 #define JSON_LAST 9
 /* clang-format off */
 #define REPORT_SECTIONS(SECTION) \
+	SECTION(diagnosis, JSON_LAST) \
 	SECTION(stuck, 6) \
 	SECTION(errors, 5) \
 	SECTION(slowest, 7) \
@@ -33,20 +35,24 @@ struct section {
 	SECTION(ceiling, 2) \
 	SECTION(sizing, 4) \
 	SECTION(owners, 1) \
-	SECTION(trust, 8)
+	SECTION(trust, 8) \
+	SECTION(scope, JSON_LAST)
 /* clang-format on */
 
 #define DECLARE_SECTION(name, json_place) extern const struct section section_##name;
 REPORT_SECTIONS(DECLARE_SECTION)
 
-/* These call one of the four functions of every section. */
+/* These call one of the functions of every section. */
 void sections_run_page(struct page *page, const struct report_summary *summary);
+void sections_end_page(struct page *page, const struct report_summary *summary);
 void sections_run_json(struct json *json, const struct report_summary *summary);
 void sections_device_page(struct page *page, const struct report_summary *summary,
 			  const struct device_summary *device);
 void sections_device_json(struct json *json, const struct report_summary *summary,
 			  const struct device_summary *device);
 
+/* The key "diagnosis" and its list. */
+void section_diagnosis_write_json(struct json *json, const struct report_summary *summary);
 /* The members of a device's "ops" object, for other commands that print it. */
 void section_ops_write_json(struct json *json, const struct device_summary *device);
 

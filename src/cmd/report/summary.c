@@ -3,8 +3,10 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cmd/report/report.h"
+#include "cmd/report/verdict.h"
 #include "diagnose/members.h"
 #include "track/selection.h"
 
@@ -108,6 +110,39 @@ static struct device_charts *copy_charts(const struct report_device *device, uin
 	return charts;
 }
 
+static bool lies_on(const struct device *device, struct io_dev disk)
+{
+	for (uint32_t i = 0; i < device->extent_count; i++) {
+		if (io_dev_equal(device->extents[i].disk, disk))
+			return true;
+	}
+	return false;
+}
+
+static char *describe_setup(const struct device_table *table, struct io_dev dev, struct error *err)
+{
+	const struct device *disk = device_table_find(table, dev);
+	struct prose prose = { "" };
+	char *copy;
+
+	if (disk && *disk->scheduler)
+		prose_add(&prose, "Scheduler %s", name_words(disk->scheduler).text);
+	for (uint32_t i = 0; i < table->count; i++) {
+		const struct device *device = table->devices[i];
+
+		if (*device->mount_point && lies_on(device, dev))
+			prose_add(&prose, "%s%s (%s on %s)", *prose.text ? "; " : "",
+				  name_words(device->mount_point).text,
+				  name_words(device->fs_type).text, device->name);
+	}
+	if (!*prose.text)
+		return NULL;
+	copy = strdup(prose.text);
+	if (!copy)
+		error_no_memory(err);
+	return copy;
+}
+
 static void add_device(struct report_summary *summary, const struct report_device *from,
 		       const struct device_table *table, struct error *err)
 {
@@ -121,8 +156,22 @@ static void add_device(struct report_summary *summary, const struct report_devic
 	snprintf(device->number, DEVICE_NAME_SIZE, "%s", device_table_number(table, dev, text));
 	device->named_as_other = !io_dev_equal(device_table_shown_as(table, dev), dev);
 	device->agreement = counters_agreement(table, &from->profile, &summary->audit);
-	if (from->has_heat)
-		device->charts = copy_charts(from, summary->duration_ns, err);
+	if (!from->has_heat)
+		return;
+	device->charts = copy_charts(from, summary->duration_ns, err);
+	device->setup = describe_setup(table, dev, err);
+}
+
+/* Another tool's trace claims creations before it is known whether it has any. */
+static uint32_t measured_features(const struct report_summary *summary)
+{
+	uint32_t features = summary->info.features;
+
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		if (summary->devices[i].creations_seen)
+			return features | TRACE_CREATIONS;
+	}
+	return summary->info.replays_live ? features : features & ~(uint32_t)TRACE_CREATIONS;
 }
 
 void report_take_summary(struct report *report, const struct io_audit *audit,
@@ -152,6 +201,14 @@ void report_take_summary(struct report *report, const struct io_audit *audit,
 	}
 	members_compare(&sink->info->devices, &report->states.index, summary->devices);
 	qsort(summary->devices, summary->device_count, sizeof(*summary->devices), by_urgency);
+	summary->measured = measured_features(summary);
+	diagnosis_make(&(struct evidence){ .waits = &report->waits,
+					   .limits = &report->cgroup_limits,
+					   .table = &sink->info->devices,
+					   .disks = summary->devices,
+					   .disk_count = summary->device_count,
+					   .duration_ns = summary->duration_ns },
+		       &summary->diagnosis, sink->err);
 }
 
 void report_summary_free(struct report_summary *summary)
@@ -164,6 +221,7 @@ void report_summary_free(struct report_summary *summary)
 		free(device->charts);
 		device_summary_free(device);
 	}
+	diagnosis_free(&summary->diagnosis);
 	free(summary->devices);
 	*summary = (struct report_summary){ 0 };
 }

@@ -9,7 +9,7 @@
 #define BLKSNOOP_CMD_REPORT_SUMMARY_H
 
 #include "base/outbuf.h"
-#include "diagnose/device_summary.h"
+#include "diagnose/diagnosis.h"
 #include "model/source.h"
 #include "stats/heat.h"
 
@@ -28,6 +28,8 @@ struct report_summary {
 	struct sizing_limits limits;
 	struct device_summary *devices; /* the most urgent first */
 	uint32_t device_count;
+	struct diagnosis diagnosis;
+	uint32_t measured; /* enum trace_feature: what was traced, or seen in another tool's file */
 };
 
 /* Leaves it empty. */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "cmd/report/fault_prose.h"
 #include "render/times.h"
 
 void prose_add(struct prose *prose, const char *format, ...)
@@ -19,7 +20,7 @@ void prose_add(struct prose *prose, const char *format, ...)
 	va_end(args);
 }
 
-static const char *plural(uint64_t count)
+const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
 }
@@ -36,15 +37,11 @@ const char *finding_name(enum finding finding)
 	return names[finding];
 }
 
-struct name {
-	char text[IO_COMM_SIZE * 4];
-};
-
-static struct name task_name(const char *comm)
+struct name name_words(const char *untrusted)
 {
 	struct name name;
 
-	escape_into(name.text, sizeof(name.text), comm, ESCAPE_TEXT);
+	escape_into(name.text, sizeof(name.text), untrusted, ESCAPE_TEXT);
 	return name;
 }
 
@@ -123,7 +120,7 @@ struct prose errors_prose(const struct device_summary *device)
 	return prose;
 }
 
-static void add_rate(struct prose *prose, const struct ceiling *ceiling)
+void prose_add_rate(struct prose *prose, const struct ceiling *ceiling)
 {
 	struct words iops = rate_words(ceiling->iops), bytes = size_words(ceiling->bytes_per_s);
 
@@ -135,7 +132,7 @@ static void add_rate(struct prose *prose, const struct ceiling *ceiling)
 		prose_add(prose, "%s IOPS or %s/s", iops.text, bytes.text);
 }
 
-static void add_step_down(struct prose *prose, const struct ceiling *ceiling)
+void prose_add_step_down(struct prose *prose, const struct ceiling *ceiling)
 {
 	if (ceiling->before_iops > 0)
 		prose_add(
@@ -161,7 +158,7 @@ static void add_stuck(struct prose *prose, const struct report_summary *summary,
 	}
 	prose_add(prose, " has %s request%s stuck, the oldest for %s, from %s",
 		  count_words(device->stuck_count).text, plural(device->stuck_count),
-		  duration_words(oldest->age_ns).text, task_name(oldest->comm).text);
+		  duration_words(oldest->age_ns).text, name_words(oldest->comm).text);
 	if (!device->requests && !summary->info.replays_live)
 		prose_add(prose, "; but nothing completed at all, so perhaps block_rq_complete was "
 				 "not traced.");
@@ -169,7 +166,7 @@ static void add_stuck(struct prose *prose, const struct report_summary *summary,
 		prose_add(prose, "; check the path to the device, and the kernel's log.");
 }
 
-static void add_slow_member(struct prose *prose, const struct device_summary *device)
+void prose_add_slow_member(struct prose *prose, const struct device_summary *device)
 {
 	const struct slow_member *slow = &device->slow_member;
 
@@ -205,7 +202,7 @@ static void add_stalls(struct prose *prose, const struct report_summary *summary
 		prose_add(prose, ", with no other load on it.");
 	else if (device->creations_seen || strncmp(top->comm, "kworker", 7) != 0)
 		prose_add(prose, ", and %s of the load came from %s.",
-			  most ? "most" : "the largest part", task_name(owner_label(top)).text);
+			  most ? "most" : "the largest part", name_words(owner_label(top)).text);
 	else
 		prose_add(prose, ".");
 }
@@ -223,6 +220,12 @@ static void add_quiet_finding(struct prose *prose, const struct report_summary *
 			  "while it is slow.",
 			  count_words(device->requests).text, plural(device->requests),
 			  duration_words(summary->duration_ns).text);
+	else if (device->finding == FINDING_SLOW && device->p50_ns < SLOW_MEDIAN_NS)
+		prose_add(
+			prose,
+			" had no stall, ceiling or error, but some waits for it were long. Of its %s "
+			"requests, the slowest spent %s in the device.",
+			count_words(device->requests).text, duration_words(device->max_ns).text);
 	else if (device->finding == FINDING_SLOW)
 		prose_add(prose,
 			  " was slow throughout, even with nothing in the way: half of its "
@@ -270,12 +273,31 @@ static void add_caveats(struct prose *prose, const struct report_summary *summar
 			  duration_words(summary->tick_ns).text);
 }
 
+/* A sound disk is not the whole answer if what the user named on top of it was slow. */
+static void add_faults_above(struct prose *prose, const struct report_summary *summary,
+			     const struct device_summary *device)
+{
+	for (uint32_t i = 0; device->finding >= FINDING_TOO_LITTLE && i < summary->diagnosis.count;
+	     i++) {
+		const struct fault *fault = &summary->diagnosis.faults[i];
+
+		if (fault->where != WHERE_STACK || !fault->via.chosen ||
+		    !io_dev_equal(fault->first_disk, device->dev))
+			continue;
+		prose_add(prose, "%s was slow: waits of up to %s arose inside %s. Beneath it, ",
+			  device_prose(&fault->via).text,
+			  duration_words(wait_ns(&fault->wait)).text, fault->device.name);
+		return;
+	}
+}
+
 struct prose verdict_prose(const struct report_summary *summary,
 			   const struct device_summary *device)
 {
 	struct prose prose = { "" };
 	const char *subject = device->name;
 
+	add_faults_above(&prose, summary, device);
 	if (device->finding == FINDING_STUCK) {
 		prose_add(&prose, "%s", subject);
 		add_stuck(&prose, summary, device);
@@ -288,19 +310,19 @@ struct prose verdict_prose(const struct report_summary *summary,
 		subject = " It";
 	}
 	if (device->slow_member.factor > 0) {
-		add_slow_member(&prose, device);
+		prose_add_slow_member(&prose, device);
 		subject = " It";
 	}
 	if (device->ceilings[0].kind != CEILING_NONE) {
 		prose_add(&prose, "%s was held at a ceiling of ", subject);
 		for (size_t i = 0; i < 2 && device->ceilings[i].kind != CEILING_NONE; i++) {
 			prose_add(&prose, "%s", i ? ", and at one of " : "");
-			add_rate(&prose, &device->ceilings[i]);
+			prose_add_rate(&prose, &device->ceilings[i]);
 			prose_add(&prose, " for %s",
 				  duration_words(device->ceilings[i].held_ns).text);
 		}
 		prose_add(&prose, " while requests waited.");
-		add_step_down(&prose, &device->ceilings[0]);
+		prose_add_step_down(&prose, &device->ceilings[0]);
 		if (!device->stalls.count)
 			prose_add(&prose,
 				  " The waits were short: 99%% of requests took %s or less.",
@@ -317,6 +339,8 @@ struct prose verdict_prose(const struct report_summary *summary,
 		prose_add(&prose, " It refused %s command%s, as an empty drive does when polled.",
 			  count_words(device->refused_commands).text,
 			  plural(device->refused_commands));
+	if (device->finding == FINDING_HEALTHY && !(summary->measured & TRACE_BIOS))
+		prose_add(&prose, " Waits above the disk were not measured.");
 	add_limits(&prose, summary, device);
 	add_caveats(&prose, summary);
 	return prose;
@@ -331,10 +355,10 @@ struct prose ceiling_prose(const struct device_summary *device)
 		prose_add(&prose, "None: the rate was never flat for long while requests waited.");
 		return prose;
 	}
-	add_rate(&prose, ceiling);
+	prose_add_rate(&prose, ceiling);
 	if (device->ceilings[1].kind != CEILING_NONE) {
 		prose_add(&prose, " and, at other times, ");
-		add_rate(&prose, &device->ceilings[1]);
+		prose_add_rate(&prose, &device->ceilings[1]);
 		prose_add(&prose, ".");
 	} else if (ceiling->kind == CEILING_EITHER && ceiling->doubt == CEILING_EXCEEDED)
 		prose_add(

@@ -8,10 +8,25 @@
 
 /* Valid UTF-8 without controls: task names are escaped as they go in. */
 struct prose {
-	char text[1536];
+	char text[2048];
 };
 
 PRINTF_LIKE(2, 3) void prose_add(struct prose *prose, const char *format, ...);
+
+/* A task's name or a path, escaped, and cut if it is very long. */
+struct name {
+	char text[320];
+};
+
+struct name name_words(const char *untrusted);
+/* "s", unless the count is 1. */
+const char *plural(uint64_t count);
+
+/* "450 IOPS" */
+void prose_add_rate(struct prose *prose, const struct ceiling *ceiling);
+/* These add a sentence; the first only if there was a step. */
+void prose_add_step_down(struct prose *prose, const struct ceiling *ceiling);
+void prose_add_slow_member(struct prose *prose, const struct device_summary *device);
 
 struct prose verdict_prose(const struct report_summary *summary,
 			   const struct device_summary *device);

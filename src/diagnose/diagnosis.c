@@ -1,0 +1,349 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "diagnose/diagnosis.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Shorter waits than NOTABLE_WAIT_NS are told if they last. blksnoop-report(8) states these. */
+#define LASTING_WAITS 10
+#define LASTING_SHARE 4
+
+struct judge {
+	const struct evidence *evidence;
+	struct diagnosis *diagnosis;
+	struct error *err;
+};
+
+const char *where_name(enum where where)
+{
+	static const char *const names[WHERE_COUNT] = {
+		[WHERE_DEVICE] = "device",	   [WHERE_SCHEDULER] = "scheduler",
+		[WHERE_ADMISSION] = "admission",   [WHERE_STACK] = "stack",
+		[WHERE_CGROUP] = "cgroup",	   [WHERE_DIRTY_PAGES] = "dirty_pages",
+		[WHERE_FILESYSTEM] = "filesystem",
+	};
+
+	return names[where];
+}
+
+static struct device_summary *find_disk(const struct evidence *evidence, struct io_dev dev)
+{
+	for (uint32_t i = 0; i < evidence->disk_count; i++) {
+		if (io_dev_equal(evidence->disks[i].dev, dev))
+			return &evidence->disks[i];
+	}
+	return NULL;
+}
+
+/* A disk goes by the name of its partition if that is what was chosen. */
+static struct device describe(const struct device_table *table, struct io_dev dev)
+{
+	struct io_dev shown = device_table_shown_as(table, dev);
+	const struct device *known = device_table_find(table, shown);
+	const struct device *itself = device_table_find(table, dev);
+	struct device copy = known ? *known : (struct device){ 0 };
+
+	copy.dev = dev;
+	copy.extents = NULL;
+	copy.extent_count = 0;
+	device_table_name(table, shown, copy.name);
+	if (itself)
+		memcpy(copy.scheduler, itself->scheduler, sizeof(copy.scheduler));
+	return copy;
+}
+
+static struct fault *add_fault(struct judge *judge, enum where where, struct io_dev dev,
+			       const struct wait *wait)
+{
+	struct diagnosis *diagnosis = judge->diagnosis;
+	const struct device *known = device_table_find(judge->evidence->table, dev);
+	struct fault *faults =
+		alloc_grow(diagnosis->faults, diagnosis->count, sizeof(*faults), judge->err);
+
+	if (!faults)
+		return NULL;
+	diagnosis->faults = faults;
+	faults[diagnosis->count] = (struct fault){
+		.where = where,
+		.device = describe(judge->evidence->table, dev),
+		.via = describe(judge->evidence->table, wait->via),
+		.first_disk = known && known->extent_count ? known->extents[0].disk : dev,
+		.wait = *wait,
+		.disk = find_disk(judge->evidence, dev),
+	};
+	return &faults[diagnosis->count++];
+}
+
+static bool is_better_victim(const struct wait *wait, const struct wait *than)
+{
+	if (!than)
+		return true;
+	return wait->waiter != than->waiter ? wait->waiter < than->waiter :
+					      wait_ns(wait) > wait_ns(than);
+}
+
+/* The wait to tell of, or NULL if those at this place were too short and too few. */
+static const struct wait *choose_victim(const struct place *place, uint64_t duration_ns)
+{
+	const struct wait *victim = NULL, *bystander = NULL;
+	bool lasting;
+
+	if (!place)
+		return NULL;
+	lasting = place->count >= LASTING_WAITS &&
+		  place->waiting.total_ns >= min_u64(NS_PER_S, duration_ns / LASTING_SHARE);
+	for (uint32_t i = 0; i < place->victim_count; i++) {
+		const struct wait *wait = &place->victims[i];
+
+		if ((lasting || wait_ns(wait) >= NOTABLE_WAIT_NS) && is_better_victim(wait, victim))
+			victim = wait;
+	}
+	/* Whoever floods a disk often waits longest, but it is the others who are wronged. */
+	for (uint32_t i = 0; victim && i < place->victim_count; i++) {
+		const struct wait *wait = &place->victims[i];
+
+		if (wait->waiter == WAITER_APPLICATION && wait->load.role == LOAD_OF_OTHER &&
+		    victim->load.role != LOAD_OF_OTHER &&
+		    (lasting || wait_ns(wait) >= NOTABLE_WAIT_NS) &&
+		    !strcmp(wait->load.top.comm, victim->task.comm) &&
+		    is_better_victim(wait, bystander))
+			bystander = wait;
+	}
+	return bystander ? bystander : victim;
+}
+
+static bool is_broken(const struct device_summary *disk)
+{
+	return disk && disk->finding <= FINDING_SLOW_MEMBER;
+}
+
+/* Leaves one of the disk and its two queues, where their waits were at the same time. */
+static void join_queues(const struct device_waits *device, const struct wait *told[WHERE_COUNT])
+{
+	for (enum where upper = WHERE_ADMISSION; upper > WHERE_DEVICE; upper--) {
+		/* The queues are meant to hold writeback. */
+		if (told[upper] && told[upper]->waiter == WAITER_WRITEBACK)
+			told[upper] = NULL;
+	}
+	for (enum where upper = WHERE_ADMISSION; upper > WHERE_DEVICE; upper--) {
+		for (enum where lower = WHERE_DEVICE; told[upper] && lower < upper; lower++) {
+			if (!told[lower] || !span_overlap_ns(device->places[upper]->first_to_last,
+							     device->places[lower]->first_to_last))
+				continue;
+			if (!is_better_victim(told[upper], told[lower]))
+				told[upper] = NULL;
+			else if (lower != WHERE_DEVICE)
+				told[lower] = NULL;
+		}
+	}
+}
+
+static bool has_fault_on(const struct diagnosis *diagnosis, struct io_dev dev, enum where highest)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		const struct fault *fault = &diagnosis->faults[i];
+
+		if (fault->where <= highest && io_dev_equal(fault->device.dev, dev))
+			return true;
+	}
+	return false;
+}
+
+static void judge_device(struct judge *judge, const struct device_waits *device)
+{
+	const struct device_summary *disk = find_disk(judge->evidence, device->dev);
+	const struct wait *told[WHERE_COUNT];
+
+	for (enum where where = 0; where < WHERE_COUNT; where++)
+		told[where] = choose_victim(device->places[where], judge->evidence->duration_ns);
+	join_queues(device, told);
+	for (enum where where = 0; where < WHERE_COUNT; where++) {
+		struct fault *fault;
+
+		/* Where writers are paused, it is they who feel the kernel's slow writes. */
+		if (!told[where] || (where <= WHERE_ADMISSION && told[WHERE_DIRTY_PAGES] &&
+				     told[where]->waiter != WAITER_APPLICATION && !is_broken(disk)))
+			continue;
+		fault = add_fault(judge, where, device->dev, told[where]);
+		if (fault)
+			fault->slow_waits = device->places[where]->count;
+	}
+}
+
+static struct wait stuck_wait(const struct device_summary *disk, uint64_t duration_ns)
+{
+	struct wait wait = { .span.end_ns = duration_ns,
+			     .waiter = WAITER_KERNEL,
+			     .via = disk->dev,
+			     .op = IO_OTHER,
+			     .unfinished = true };
+
+	for (uint32_t i = 0; i < disk->stuck_listed; i++) {
+		const struct stuck_request *stuck = &disk->stuck[i];
+		enum waiter_kind waiter = waiter_kind_of(stuck->comm, stuck->op == IO_WRITE);
+
+		if (i && waiter >= wait.waiter)
+			continue;
+		wait.span.end_ns = stuck->age_ns;
+		wait.waiter = waiter;
+		wait.op = stuck->op;
+		io_task_set(&wait.task, stuck->pid, stuck->pid, stuck->comm, sizeof(stuck->comm));
+	}
+	wait.there_ns = wait_ns(&wait);
+	return wait;
+}
+
+static struct fault *find_fault(const struct diagnosis *diagnosis, enum where where,
+				struct io_dev dev)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		struct fault *fault = &diagnosis->faults[i];
+
+		if (fault->where == where && io_dev_equal(fault->device.dev, dev))
+			return fault;
+	}
+	return NULL;
+}
+
+/* What a disk's own figures show is told even if no single wait was long. */
+static void judge_disk(struct judge *judge, struct device_summary *disk)
+{
+	const struct device_waits *device = waits_find(judge->evidence->waits, disk->dev);
+	struct fault *fault = find_fault(judge->diagnosis, WHERE_DEVICE, disk->dev);
+	struct wait wait = { .waiter = WAITER_KERNEL, .via = disk->dev, .op = IO_OTHER };
+	bool held = disk->ceilings[0].kind != CEILING_NONE &&
+		    !has_fault_on(judge->diagnosis, disk->dev, WHERE_DIRTY_PAGES);
+
+	if (disk->finding == FINDING_STUCK)
+		wait = stuck_wait(disk, judge->evidence->duration_ns);
+	else if (device)
+		wait = device->longest;
+	if (!fault && (is_broken(disk) || held))
+		add_fault(judge, WHERE_DEVICE, disk->dev, &wait);
+	else if (fault && wait.unfinished && is_better_victim(&wait, &fault->wait))
+		fault->wait = wait;
+	if (disk->finding == FINDING_HEALTHY &&
+	    has_fault_on(judge->diagnosis, disk->dev, WHERE_ADMISSION))
+		disk->finding = FINDING_SLOW;
+}
+
+static void judge_limit(struct judge *judge, const struct cgroup_limit *limit)
+{
+	struct wait wait = {
+		.span.end_ns = limit->longest_wait_ns,
+		.waiter = waiter_kind_of(limit->victim.comm, false),
+		.task = limit->victim,
+		.via = limit->dev,
+		.op = limit_kind_op(limit->kind),
+	};
+	struct fault *fault = add_fault(judge, WHERE_CGROUP, limit->dev, &wait);
+
+	if (!fault)
+		return;
+	fault->limit = *limit;
+	fault->limit.path = strdup(limit->path);
+	if (!fault->limit.path) {
+		judge->diagnosis->count--;
+		error_no_memory(judge->err);
+	}
+}
+
+static bool is_fine(const struct judge *judge, const struct device_summary *disk)
+{
+	return disk && disk->requests &&
+	       (disk->finding == FINDING_HEALTHY || disk->finding == FINDING_TOO_LITTLE) &&
+	       !has_fault_on(judge->diagnosis, disk->dev, WHERE_ADMISSION);
+}
+
+static bool are_disks_fine(const struct judge *judge, const struct fault *fault)
+{
+	const struct device *device = device_table_find(judge->evidence->table, fault->device.dev);
+
+	if (fault->disk || !device || !device->extent_count)
+		return is_fine(judge, fault->disk);
+	for (uint32_t i = 0; i < device->extent_count; i++) {
+		if (!is_fine(judge, find_disk(judge->evidence, device->extents[i].disk)))
+			return false;
+	}
+	return true;
+}
+
+/* A limit whose single waits are not known goes by how long it held. */
+static uint64_t size_ns(const struct fault *fault)
+{
+	return wait_ns(&fault->wait) ? wait_ns(&fault->wait) : fault->limit.held_ns;
+}
+
+static int by_wait(const void *first, const void *second)
+{
+	const struct fault *a = first, *b = second;
+
+	if (size_ns(a) != size_ns(b))
+		return size_ns(a) > size_ns(b) ? -1 : 1;
+	if (a->where != b->where)
+		return a->where < b->where ? -1 : 1;
+	return strcmp(a->device.name, b->device.name);
+}
+
+static int by_total(const void *first, const void *second)
+{
+	const struct time_spent *a = first, *b = second;
+
+	if (a->total_ns != b->total_ns)
+		return a->total_ns > b->total_ns ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+static void sum_time_spent(struct judge *judge)
+{
+	const struct evidence *evidence = judge->evidence;
+	const struct device_states *devices = &evidence->waits->devices;
+	struct time_spent *all = alloc_zeroed(devices->count, sizeof(*all), judge->err);
+
+	if (!all)
+		return;
+	for (uint32_t i = 0; i < devices->count; i++) {
+		const struct device_waits *device = devices->blocks[i];
+
+		memcpy(all[i].name, describe(evidence->table, device->dev).name, DEVICE_NAME_SIZE);
+		memcpy(all[i].ns, device->spent_ns, sizeof(all[i].ns));
+		for (uint32_t j = 0; j < evidence->limits->count; j++) {
+			if (io_dev_equal(evidence->limits->limits[j].dev, device->dev))
+				all[i].ns[WHERE_CGROUP] += evidence->limits->limits[j].waited_ns;
+		}
+		for (enum where where = 0; where < WHERE_COUNT; where++)
+			all[i].total_ns += all[i].ns[where];
+	}
+	qsort(all, devices->count, sizeof(*all), by_total);
+	judge->diagnosis->spent = all;
+	judge->diagnosis->spent_count = devices->count;
+}
+
+void diagnosis_make(const struct evidence *evidence, struct diagnosis *diagnosis, struct error *err)
+{
+	struct judge judge = { evidence, diagnosis, err };
+
+	*diagnosis = (struct diagnosis){ 0 };
+	for (uint32_t i = 0; i < evidence->limits->count; i++) {
+		if (cgroup_limit_was_reached(&evidence->limits->limits[i]))
+			judge_limit(&judge, &evidence->limits->limits[i]);
+	}
+	for (uint32_t i = 0; i < evidence->waits->devices.count; i++)
+		judge_device(&judge, evidence->waits->devices.blocks[i]);
+	for (uint32_t i = 0; i < evidence->disk_count; i++)
+		judge_disk(&judge, &evidence->disks[i]);
+	for (uint32_t i = 0; i < diagnosis->count; i++)
+		diagnosis->faults[i].disks_are_fine = are_disks_fine(&judge, &diagnosis->faults[i]);
+	if (diagnosis->count)
+		qsort(diagnosis->faults, diagnosis->count, sizeof(*diagnosis->faults), by_wait);
+	sum_time_spent(&judge);
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++)
+		free(diagnosis->faults[i].limit.path);
+	free(diagnosis->faults);
+	free(diagnosis->spent);
+}

@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "diagnose/waits_internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* blksnoop-report(8) states these. */
+#define CULPRIT_LEAST_REQUESTS 4
+#define SLOWED_FACTOR 4
+
+void waits_init(struct waits *waits, const struct sink *sink)
+{
+	*waits = (struct waits){ .devices.size = sizeof(struct device_waits), .sink = sink };
+}
+
+struct device_waits *waits_device(struct waits *waits, struct io_dev dev)
+{
+	return device_states_get(&waits->devices, dev, waits->sink->err);
+}
+
+const struct device_waits *waits_find(const struct waits *waits, struct io_dev dev)
+{
+	uint32_t index = map_get(&waits->devices.index, io_dev_key(dev));
+
+	return index == MAP_MISSING ? NULL : waits->devices.blocks[index];
+}
+
+enum waiter_kind waiter_kind_of(const char *comm, bool writes)
+{
+	static const char *const kernel_prefixes[] = {
+		"kworker/",	 "jbd2/",	  "xfsaild/",	"btrfs-transacti",
+		"btrfs-cleaner", "dmcrypt_write", "ksoftirqd/", "kswapd",
+		"ext4lazyinit",	 "<idle>",	  "<...>",
+	};
+
+	if (writes && is_writeback_thread(comm))
+		return WAITER_WRITEBACK;
+	for (size_t i = 0; i < ARRAY_SIZE(kernel_prefixes); i++) {
+		if (!strncmp(comm, kernel_prefixes[i], strlen(kernel_prefixes[i])))
+			return WAITER_KERNEL;
+	}
+	if (!strncmp(comm, "md", 2) && (strstr(comm, "_raid") || strstr(comm, "_resync")))
+		return WAITER_KERNEL;
+	return *comm ? WAITER_APPLICATION : WAITER_KERNEL;
+}
+
+/* Whether it did far less, in requests and in bytes, than in its best second. */
+static bool has_slowed(const struct profile *profile, const struct name_tally *done,
+		       uint64_t length_ns)
+{
+	const struct work *best = &profile->backlog.throughput.most[0];
+	double scale = SLOWED_FACTOR * 1e9 / (double)length_ns;
+
+	return (double)done->requests * scale < (double)best->amount[BY_REQUESTS] &&
+	       (double)done->bytes * scale < (double)best->amount[BY_BYTES];
+}
+
+static struct wait_load load_during(struct waits *waits, struct device_waits *disk,
+				    const struct wait *wait)
+{
+	struct wait_load load = { .role = LOAD_NO_CAUSE };
+	const struct name_tally *done = history_since(&disk->profile->stalls.history,
+						      wait->span.start_ns, waits->sink->err);
+
+	if (!done || done->requests < CULPRIT_LEAST_REQUESTS ||
+	    2 * spans_longest_ns(&disk->silent, wait->span) > wait_ns(wait) ||
+	    has_slowed(disk->profile, done, wait_ns(wait)))
+		return load;
+	load.top = name_tally_top(done);
+	if (load_score(load.top.requests, done->requests, load.top.bytes, done->bytes) < 1)
+		load.role = LOAD_UNKNOWN;
+	else if (load.top.is_writeback ? wait->waiter == WAITER_WRITEBACK :
+					 !strcmp(load.top.comm, wait->task.comm))
+		load.role = LOAD_OWN;
+	else
+		load.role = LOAD_OF_OTHER;
+	return load;
+}
+
+/* Where a wait would be kept, or NULL if it is too short for that. */
+static struct wait *slot_for(struct place *place, const struct wait *wait)
+{
+	struct wait *least = place->victims;
+
+	for (uint32_t i = 0; i < place->victim_count; i++) {
+		struct wait *kept = &place->victims[i];
+
+		if (kept->waiter == wait->waiter && (wait->waiter != WAITER_APPLICATION ||
+						     !strcmp(kept->task.comm, wait->task.comm)))
+			return wait_ns(wait) > wait_ns(kept) ? kept : NULL;
+		if (wait_ns(kept) < wait_ns(least))
+			least = kept;
+	}
+	if (place->victim_count < PLACE_VICTIMS)
+		return &place->victims[place->victim_count++];
+	return wait_ns(wait) > wait_ns(least) ? least : NULL;
+}
+
+void waits_charge(struct waits *waits, struct device_waits *device, enum where where,
+		  const struct wait *wait)
+{
+	struct place *place = device->places[where];
+	struct wait *slot;
+
+	if (!place)
+		place = device->places[where] = alloc_zeroed(1, sizeof(*place), waits->sink->err);
+	if (!place)
+		return;
+	place->first_to_last =
+		place->count++ ? span_join(place->first_to_last, wait->span) : wait->span;
+	spans_add(&place->waiting, wait->span);
+	slot = slot_for(place, wait);
+	if (!slot)
+		return;
+	*slot = *wait;
+	if (where <= WHERE_ADMISSION && device->profile && wait->load.role == LOAD_UNKNOWN)
+		slot->load = load_during(waits, device, wait);
+}
+
+bool waits_charge_disk(struct waits *waits, struct device_waits *disk, struct wait *wait,
+		       const struct disk_times *times)
+{
+	enum where where = WHERE_DEVICE;
+
+	wait->there_ns = disk_times_queued_ns(times) + times->device_ns;
+	if (2 * spans_cover_ns(&disk->slow, wait->span) >= wait->there_ns) {
+		wait->queued_ns = disk_times_queued_ns(times);
+		/* Load is no reason for the wait if the disk is that slow without any. */
+		if (times->device_ns > disk_times_queued_ns(times) &&
+		    2 * spans_cover_ns(&disk->stalled, wait->span) < times->device_ns)
+			wait->load.role = LOAD_NO_CAUSE;
+	} else if (disk_times_queued_ns(times) >= max_u64(times->device_ns, SLOW_WAIT_NS)) {
+		where = times->admission_ns > times->scheduler_ns ? WHERE_ADMISSION :
+								    WHERE_SCHEDULER;
+		wait->there_ns = max_u64(times->admission_ns, times->scheduler_ns);
+	} else {
+		return false;
+	}
+	waits_charge(waits, disk, where, wait);
+	return true;
+}
+
+static COLD void add_long_request(struct waits *waits, struct device_waits *disk,
+				  const struct io_request *request, const struct disk_times *times)
+{
+	uint64_t total_ns = disk_times_queued_ns(times) + times->device_ns;
+	struct span in_disk = { sub_or_zero(request->done_ns, times->device_ns), request->done_ns };
+	const struct io_task *task = request->owner;
+	struct wait wait = {
+		.span = { sub_or_zero(request->done_ns, total_ns), request->done_ns },
+		.waiter = waiter_kind_of(task->comm, request->type.op == IO_WRITE),
+		.task = *task,
+		.via = request->dev,
+		.op = request->type.op,
+		.there_ns = total_ns,
+		.queued_ns = disk_times_queued_ns(times),
+	};
+	bool stalled = stall_is_slow(times->device_ns, disk->profile->last_usual_ns, false);
+	/* Discards and commands may well take long. */
+	bool too_long = total_ns >= SLOW_DISK_NS && wait.op != IO_DISCARD && wait.op != IO_OTHER;
+
+	if (total_ns > wait_ns(&disk->longest))
+		disk->longest = wait;
+	if (stalled)
+		spans_add(&disk->stalled, in_disk);
+	if (stalled || (too_long && times->device_ns >= SLOW_DISK_NS)) {
+		spans_add(&disk->slow, in_disk);
+		disk->last_slow_ns = total_ns;
+	}
+	if (times->admission_ns >= SLOW_WAIT_NS)
+		disk->last_full_ns = request->done_ns;
+	wait.queued_ns = 0;
+	if (too_long || disk->profile->last_was_slow)
+		waits_charge_disk(waits, disk, &wait, times);
+}
+
+void waits_add_request(struct waits *waits, struct profile *profile,
+		       const struct io_request *request)
+{
+	struct device_waits *disk = waits_device(waits, request->dev);
+	struct disk_times times = {
+		.scheduler_ns = request->issued_ns - request->created_ns,
+		.device_ns = request->latency_ns,
+	};
+
+	if (!disk)
+		return;
+	disk->profile = profile;
+	disk->spent_ns[WHERE_ADMISSION] += times.admission_ns;
+	disk->spent_ns[WHERE_SCHEDULER] += times.scheduler_ns;
+	disk->spent_ns[WHERE_DEVICE] += times.device_ns;
+	if (unlikely(request->done_ns >= disk->last_done_ns + SLOW_WAIT_NS))
+		spans_add(&disk->silent, (struct span){ disk->last_done_ns, request->done_ns });
+	disk->last_done_ns = max_u64(disk->last_done_ns, request->done_ns);
+	if (unlikely(disk_times_queued_ns(&times) + times.device_ns >=
+		     min_u64(wait_ns(&disk->longest) + 1, SLOW_WAIT_NS)))
+		add_long_request(waits, disk, request, &times);
+}
+
+void waits_free(struct waits *waits)
+{
+	for (uint32_t i = 0; i < waits->devices.count; i++) {
+		struct device_waits *device = waits->devices.blocks[i];
+
+		for (enum where where = 0; where < WHERE_COUNT; where++)
+			free(device->places[where]);
+	}
+	device_states_free(&waits->devices);
+}
