@@ -6,8 +6,6 @@
 
 #include "base/macros.h"
 
-#include <string.h>
-
 const uint64_t powers_of_ten[20] = {
 	1U,
 	10U,

@@ -16,9 +16,10 @@ static const struct rule {
 	uint64_t least_count; /* of requests in each run */
 	double noticed;	      /* a smaller factor is never a change */
 	double ruled_out;     /* "same" means that it is less than this */
+	uint64_t jitter_ns;   /* the CPU on which a request ends can make this much difference */
 } rules[PERCENTILES] = {
-	[PERCENTILE_MEDIAN] = { 500, { 400, 600 }, 20, 1.14, 1.2 },
-	[PERCENTILE_TAIL] = { 990, { 980, 995 }, 100, 1.35, 1.5 },
+	[PERCENTILE_MEDIAN] = { 500, { 400, 600 }, 20, 1.14, 1.2, 4 * NS_PER_US },
+	[PERCENTILE_TAIL] = { 990, { 980, 995 }, 100, 1.35, 1.5, 20 * NS_PER_US },
 };
 
 struct runs {
@@ -78,6 +79,17 @@ static bool is_widespread(const struct runs *runs, uint32_t permille)
 	       ERRORS_FOR_WIDESPREAD * hypot(before.error, after.error);
 }
 
+static bool is_within_jitter(const struct runs *runs, const struct rule *rule)
+{
+	uint64_t before_ns = histogram_permille(&runs->before->all, rule->permille);
+	uint64_t after_ns = histogram_permille(&runs->after->all, rule->permille);
+
+	return max_u64(before_ns, after_ns) - min_u64(before_ns, after_ns) + runs->resolution_ns <
+		       rule->jitter_ns &&
+	       (double)min_u64(before_ns, after_ns) * (rule->ruled_out - 1) <
+		       (double)rule->jitter_ns;
+}
+
 static enum change judge(const struct runs *runs, const struct rule *rule)
 {
 	uint64_t count = min_u64(runs->before->all.count, runs->after->all.count);
@@ -85,6 +97,8 @@ static enum change judge(const struct runs *runs, const struct rule *rule)
 
 	if (count < rule->least_count)
 		return CHANGE_TOO_LITTLE_DATA;
+	if (is_within_jitter(runs, rule))
+		return CHANGE_SAME;
 	growth = growth_of(runs, rule->permille, ERRORS_FOR_CHANGE);
 	if (fabs(growth.value) >= log(rule->noticed) && (growth.least > 0 || growth.most < 0) &&
 	    (fabs(growth.value) >= log(GROSS_FACTOR) || is_widespread(runs, rule->permille)))

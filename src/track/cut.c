@@ -61,7 +61,7 @@ static void hold(struct held_events *held, const struct io_event *event, struct 
 static void release(struct held_events *held)
 {
 	for (uint32_t i = 0; i < held->count; i++)
-		free((void *)(uintptr_t)held->events[i].text);
+		free((void *)held->events[i].text);
 	free(held->events);
 	*held = (struct held_events){ 0 };
 }

@@ -35,6 +35,8 @@ has "is told" "$(said a.txt b.txt)" "The load itself differed: reads went from 4
 same "another operation" "$(against type=W comm=backup)" "8,0 too_little_data true"
 has "and task" "$(said a.txt b.txt)" "Came backup (100% of requests, 100% of bytes) Went db ("
 same "few requests" "$(against n=15 factor=5)" "8,0 too_little_data false"
+same "too few for the tail" "$(against n=90)" "8,0 too_little_data false"
+has "but not for the median" "$(said a.txt b.txt)" "the median did not change, but"
 same "one stall" "$(against stall=1500)" "8,0 same false"
 has "is told too" "$(said a.txt b.txt)" "Only the second run stalled, for 1 s."
 fits "the screen" "$(blksnoop compare a.txt b.txt)" 80

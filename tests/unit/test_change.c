@@ -135,10 +135,35 @@ START_TEST(weak_evidence_gives_no_verdict)
 }
 END_TEST
 
+START_TEST(a_few_microseconds_are_no_change)
+{
+	static const struct {
+		uint64_t before_us, after_us;
+		enum change change;
+	} medians[] = { { 10, 13, CHANGE_SAME },
+			{ 10, 15, CHANGE_WORSE },
+			{ 25, 30, CHANGE_WORSE } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(medians); i++) {
+		struct batches before = { 0 }, after = { 0 };
+
+		for (uint32_t j = 0; j < 100; j++) {
+			batches_add(&before, medians[i].before_us * NS_PER_US);
+			batches_add(&after, medians[i].after_us * NS_PER_US);
+		}
+		ck_assert_int_eq(change_judge(&before, &after, PERCENTILE_MEDIAN, 1).change,
+				 medians[i].change);
+		batches_free(&before);
+		batches_free(&after);
+	}
+}
+END_TEST
+
 TEST_FILE(change)
 {
 	tcase_add_loop_test(tests, equal_loads_are_the_same, 0, ARRAY_SIZE(disks));
 	tcase_add_loop_test(tests, a_fifth_in_the_median_is_not, 0, ARRAY_SIZE(disks));
 	tcase_add_loop_test(tests, nor_is_a_half_in_the_tail, 0, ARRAY_SIZE(disks));
+	tcase_add_test(tests, a_few_microseconds_are_no_change);
 	tcase_add_test(tests, weak_evidence_gives_no_verdict);
 }

@@ -88,10 +88,22 @@ static struct prose stalls_prose(const struct device_summary *device)
 	return prose;
 }
 
-static struct prose any_ceiling_prose(const struct device_summary *device)
+static struct prose ceilings_prose(const struct device_summary *device)
 {
-	return device->ceilings[0].kind == CEILING_NONE ? (struct prose){ "" } :
-							  ceiling_prose(device);
+	struct prose prose = { "" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(device->ceilings); i++) {
+		const struct ceiling *ceiling = &device->ceilings[i];
+
+		if (ceiling->kind != CEILING_NONE)
+			prose_add(&prose, "%sheld at %s IOPS and %s/s for %s", i ? "; " : "",
+				  rate_words(ceiling->iops).text,
+				  size_words(ceiling->bytes_per_s).text,
+				  duration_words(ceiling->held_ns).text);
+	}
+	if (*prose.text)
+		prose_add(&prose, ".");
+	return prose;
 }
 
 static struct prose any_errors_prose(const struct device_summary *device)
@@ -157,7 +169,7 @@ static void write_device(struct outbuf *out, const struct comparison *comparison
 	if (!before || !after) {
 		outbuf_printf(out, "%s: only %s, with %s requests\n", comparison_name(device),
 			      after ? "after" : "before",
-			      count_words((after ? after : before)->requests).text);
+			      count_words(comparison_requests(device)).text);
 		return;
 	}
 	if (strcmp(before->name, after->name) != 0)
@@ -169,7 +181,7 @@ static void write_device(struct outbuf *out, const struct comparison *comparison
 	write_both(out, "Errors", device, any_errors_prose);
 	if (has_times) {
 		write_both(out, "Stalls", device, stalls_prose);
-		write_both(out, "Ceiling", device, any_ceiling_prose);
+		write_both(out, "Ceiling", device, ceilings_prose);
 	}
 	/* A task that was at work in one run may go by another's name in a run without creations.
 	 */

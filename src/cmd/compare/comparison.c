@@ -156,12 +156,6 @@ static void match_devices(struct comparison *comparison, bool *taken,
 	}
 }
 
-static uint64_t requests_of(const struct device_comparison *device)
-{
-	return (device->before ? device->before->requests : 0) +
-	       (device->after ? device->after->requests : 0);
-}
-
 static int by_interest(const void *first, const void *second)
 {
 	const struct device_comparison *a = first, *b = second;
@@ -170,8 +164,8 @@ static int by_interest(const void *first, const void *second)
 
 	if (news_a != news_b)
 		return news_a > news_b ? -1 : 1;
-	if (requests_of(a) != requests_of(b))
-		return requests_of(a) > requests_of(b) ? -1 : 1;
+	if (comparison_requests(a) != comparison_requests(b))
+		return comparison_requests(a) > comparison_requests(b) ? -1 : 1;
 	return strcmp(comparison_name(a), comparison_name(b));
 }
 

@@ -56,6 +56,12 @@ static inline const char *comparison_name(const struct device_comparison *device
 	return (device->after ? device->after : device->before)->name;
 }
 
+static inline uint64_t comparison_requests(const struct device_comparison *device)
+{
+	return (device->before ? device->before->requests : 0) +
+	       (device->after ? device->after->requests : 0);
+}
+
 static inline bool comparison_has_times(const struct comparison *comparison)
 {
 	return side_has_times(&comparison->before) && side_has_times(&comparison->after);

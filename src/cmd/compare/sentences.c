@@ -29,11 +29,11 @@ struct words growth_words(double before, double after)
 	return words;
 }
 
-/* Of the findings that go this way, the first from the end of the spans; NULL if there is none. */
+/* Of the findings that go this way, the first; NULL if there is none. */
 static const struct percentile_change *find_finding(const struct op_comparison *op,
 						    enum change change, uint32_t *span)
 {
-	for (*span = op->spans; (*span)--;) {
+	for (*span = 0; *span < op->spans; ++*span) {
 		for (enum percentile i = 0; i < PERCENTILES; i++) {
 			if (op->of[*span][i].change == change)
 				return &op->of[*span][i];
@@ -119,6 +119,22 @@ static void add_stalls(struct prose *prose, const struct device_comparison *devi
 		  duration_words(before->total_ns + after->total_ns).text);
 }
 
+static bool medians_are_same(const struct device_comparison *device)
+{
+	for (enum io_op op = 0; op < IO_OP_COUNT; op++) {
+		const struct op_comparison *judged = &device->ops[op];
+
+		if (!judged->spans &&
+		    (device->before->ops[op].count || device->after->ops[op].count))
+			return false;
+		for (uint32_t span = 0; span < judged->spans; span++) {
+			if (judged->of[span][PERCENTILE_MEDIAN].change != CHANGE_SAME)
+				return false;
+		}
+	}
+	return device->before->requests;
+}
+
 struct prose comparison_device_prose(const struct comparison *comparison,
 				     const struct device_comparison *device)
 {
@@ -133,6 +149,11 @@ struct prose comparison_device_prose(const struct comparison *comparison,
 	if (device->change == CHANGE_SAME)
 		prose_add(&prose, "On %s, latency did not change beyond the runs' own variation.",
 			  name);
+	else if (device->change == CHANGE_TOO_LITTLE_DATA && medians_are_same(device))
+		prose_add(
+			&prose,
+			"On %s, the median did not change, but the runs are too short or too uneven to judge the p99.",
+			name);
 	else if (device->change == CHANGE_TOO_LITTLE_DATA)
 		prose_add(&prose,
 			  "On %s, the runs are too short, too uneven or too unlike to tell "
