@@ -44,25 +44,26 @@ bool cut_is_reached(struct cut *cut, struct pairer *pairer, uint64_t time_ns)
 
 static void hold(struct held_events *held, const struct io_event *event, struct error *err)
 {
-	struct io_event *events = alloc_grow(held->events, held->count, sizeof(*events), err);
-	char *text = strdup(event->text ? event->text : "");
+	struct held_event *list = alloc_grow(held->list, held->count, sizeof(*list), err);
+	char *text;
 
-	if (events)
-		held->events = events;
-	if (!events || !text) {
-		free(text);
+	if (!list)
+		return;
+	held->list = list;
+	text = strdup(event_has_field(event->kind, FIELD_TEXT) ? event->text : "");
+	if (!text) {
 		error_no_memory(err);
 		return;
 	}
-	events[held->count] = *event;
-	events[held->count++].text = text;
+	list[held->count] = (struct held_event){ *event, text, held->count };
+	list[held->count++].event.text = text;
 }
 
 static void release(struct held_events *held)
 {
 	for (uint32_t i = 0; i < held->count; i++)
-		free((void *)held->events[i].text);
-	free(held->events);
+		free(held->list[i].text);
+	free(held->list);
 	*held = (struct held_events){ 0 };
 }
 
@@ -160,31 +161,13 @@ static void hold_steps(struct held_events *held, const struct pending *entry, st
 	}
 }
 
-/* Of pointers into one array. Events of the same time keep their order. */
 static int by_time(const void *first, const void *second)
 {
-	const struct io_event *a = *(const struct io_event *const *)first;
-	const struct io_event *b = *(const struct io_event *const *)second;
+	const struct held_event *a = first, *b = second;
 
-	if (a->time_ns != b->time_ns)
-		return a->time_ns < b->time_ns ? -1 : 1;
-	return a < b ? -1 : 1;
-}
-
-static void dispatch_by_time(struct dispatch *dispatch, const struct held_events *held,
-			     struct error *err)
-{
-	const struct io_event **order =
-		alloc_zeroed(held->count + 1, sizeof(const struct io_event *), err);
-
-	if (!order)
-		return;
-	for (uint32_t i = 0; i < held->count; i++)
-		order[i] = &held->events[i];
-	qsort((void *)order, held->count, sizeof(const struct io_event *), by_time);
-	for (uint32_t i = 0; i < held->count; i++)
-		dispatch_event(dispatch, order[i]);
-	free((void *)order);
+	if (a->event.time_ns != b->event.time_ns)
+		return a->event.time_ns < b->event.time_ns ? -1 : 1;
+	return a->place < b->place ? -1 : 1;
 }
 
 void cut_enter(struct cut *cut, struct pairer *pairer, struct dispatch *dispatch)
@@ -200,14 +183,17 @@ void cut_enter(struct cut *cut, struct pairer *pairer, struct dispatch *dispatch
 		(struct io_audit){ .lost_events = loss.events, .loss_uncounted = loss.uncounted };
 	pairer->evicted = 0;
 	for (uint32_t i = 0; i < cut->newer_facts.count; i++)
-		hold(held, &cut->newer_facts.events[i], pairer->err);
+		hold(held, &cut->newer_facts.list[i].event, pairer->err);
 	for (const struct pending *at = pairer->table.issued.oldest; at; at = at->newer)
 		hold_steps(held, at, pairer->err);
 	for (const struct pending *at = pairer->table.waiting.oldest; at; at = at->newer) {
 		if (!at->suspect && !at->ambiguous)
 			hold_steps(held, at, pairer->err);
 	}
-	dispatch_by_time(dispatch, held, pairer->err);
+	if (held->count)
+		qsort(held->list, held->count, sizeof(*held->list), by_time);
+	for (uint32_t i = 0; i < held->count; i++)
+		dispatch_event(dispatch, &held->list[i].event);
 	cut_free(cut);
 	io_event_lost(&mark, 0, loss);
 	if (loss.events || loss.uncounted)

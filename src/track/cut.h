@@ -24,8 +24,14 @@ enum cut_phase {
 	CUT_AFTER,
 };
 
+struct held_event {
+	struct io_event event;
+	char *text;	/* the event's, which it owns */
+	uint32_t place; /* in the order of arrival */
+};
+
 struct held_events {
-	struct io_event *events; /* each owns its text */
+	struct held_event *list;
 	uint32_t count;
 };
 
