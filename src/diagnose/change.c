@@ -9,6 +9,8 @@
 #define ERRORS_FOR_WIDESPREAD 2.0
 /* A factor this large is a change even if it comes from one stretch of a run. */
 #define GROSS_FACTOR 3.0
+/* Jitter is allowed for in latencies of up to this many times as much. */
+#define QUICK_JITTERS 5
 
 static const struct rule {
 	uint32_t permille;
@@ -86,8 +88,7 @@ static bool is_within_jitter(const struct runs *runs, const struct rule *rule)
 
 	return max_u64(before_ns, after_ns) - min_u64(before_ns, after_ns) + runs->resolution_ns <
 		       rule->jitter_ns &&
-	       (double)min_u64(before_ns, after_ns) * (rule->ruled_out - 1) <
-		       (double)rule->jitter_ns;
+	       min_u64(before_ns, after_ns) < QUICK_JITTERS * rule->jitter_ns;
 }
 
 static enum change judge(const struct runs *runs, const struct rule *rule)
