@@ -18,7 +18,9 @@
 #include "base/stop.h"
 #include "import/blk_actions.h"
 
-#define HELD_RECORDS (UINT32_C(1) << 19)
+#define HELD_MAX (UINT32_C(1) << 19)
+/* A set holds little more than the next record of each file. */
+#define SET_HELD_MAX (4 * BLKTRACE_FILES_MAX)
 /* A pipe that pauses is live. blktrace then empties the buffer of every CPU twice a second. */
 #define PAUSE_MS 100
 #define LIVE_DELAY_NS (2 * NS_PER_S)
@@ -35,11 +37,11 @@ struct blktrace {
 	struct blktrace_set set;
 	struct heap unread; /* the files that have not ended, by the time that they have reached */
 
-	struct blktrace_record
-		*held;	   /* by serial number, modulo HELD_RECORDS; free if magic is 0 */
-	struct heap order; /* their serial numbers, by time */
-	uint32_t serial;   /* of the next record */
-	uint64_t due_ns;   /* no record that is still unread comes before this */
+	uint32_t capacity;	      /* a power of two */
+	struct blktrace_record *held; /* by serial number; a place is free if its magic is 0 */
+	struct heap order;	      /* their serial numbers, by time */
+	uint32_t serial;	      /* of the next record */
+	uint64_t due_ns;	      /* no record that is still unread comes before this */
 	uint64_t newest_ns, released_ns;
 
 	struct task_name *names;
@@ -50,6 +52,11 @@ struct blktrace {
 	uint32_t last_cpu;
 	bool several_cpus;
 };
+
+static struct blktrace_record *place_of(const struct blktrace *trace, uint32_t serial)
+{
+	return &trace->held[serial & (trace->capacity - 1)];
+}
 
 static bool has_category(const struct blk_io_trace *header, uint32_t categories)
 {
@@ -93,7 +100,10 @@ static int hold(struct blktrace *trace, struct blktrace_file *file,
 		trace->newest_ns = max_u64(trace->newest_ns, time_ns);
 		file->last_ns = time_ns;
 	}
-	trace->held[trace->serial % HELD_RECORDS] = *record;
+	/* The next record of an idle CPU can wait for any number of others. */
+	while (place_of(trace, trace->serial)->header.magic)
+		trace->serial++;
+	*place_of(trace, trace->serial) = *record;
 	heap_push(&trace->order, time_ns, trace->serial++);
 	return 0;
 }
@@ -108,7 +118,9 @@ static void end_file(struct blktrace *trace, const struct stream *stream)
 
 static bool has_room(const struct blktrace *trace)
 {
-	return !trace->held[trace->serial % HELD_RECORDS].header.magic;
+	if (trace->set.count > 1)
+		return trace->order.count < trace->capacity / 2;
+	return !place_of(trace, trace->serial)->header.magic;
 }
 
 static struct blktrace_file *file_behind(const struct blktrace *trace)
@@ -154,9 +166,14 @@ static void remember_name(struct blktrace *trace, const struct blktrace_record *
 	uint32_t index = map_get(&trace->name_by_tid, record->header.pid);
 
 	if (index == MAP_MISSING) {
-		if (trace->name_by_tid.count == NAMES_MAX)
-			return;
+		struct task_name *names;
+
 		index = trace->name_by_tid.count;
+		names = index < NAMES_MAX ? alloc_grow(trace->names, index, sizeof(*names), err) :
+					    NULL;
+		if (!names)
+			return;
+		trace->names = names;
 		if (map_put(&trace->name_by_tid, record->header.pid, index, err))
 			return;
 	}
@@ -247,7 +264,7 @@ static bool is_due(const struct blktrace *trace)
 
 static void release_first(struct blktrace *trace, struct batch *batch, struct error *err)
 {
-	struct blktrace_record *record = &trace->held[trace->order.items[0].id % HELD_RECORDS];
+	struct blktrace_record *record = place_of(trace, trace->order.items[0].id);
 
 	if (record->header.action == BLK_TN_PROCESS) {
 		remember_name(trace, record, err);
@@ -338,15 +355,26 @@ static int read_starts(struct blktrace *trace, struct error *err)
 	return 0;
 }
 
+static uint32_t choose_capacity(const struct blktrace_set *set)
+{
+	const struct stream *stream = &set->files[0].stream;
+	uint32_t capacity = SET_HELD_MAX;
+	bool has_size = stream->regular && !stream->compressed;
+
+	while (set->count == 1 && capacity < HELD_MAX &&
+	       (!has_size || capacity <= stream->bytes_total / sizeof(struct blk_io_trace)))
+		capacity *= 2;
+	return capacity;
+}
+
 static int begin(struct blktrace *trace, struct error *err)
 {
 	trace->source.info.kind = "blktrace data";
 	trace->source.info.features = BLK_FEATURES;
-	/* The large ones take memory only as they fill. */
+	trace->capacity = choose_capacity(&trace->set);
 	trace->unread.items = alloc_zeroed(trace->set.count, sizeof(struct heap_item), err);
-	trace->order.items = alloc_zeroed(HELD_RECORDS, sizeof(struct heap_item), err);
-	trace->held = alloc_zeroed(HELD_RECORDS, sizeof(*trace->held), err);
-	trace->names = alloc_zeroed(NAMES_MAX, sizeof(*trace->names), err);
+	trace->order.items = alloc_zeroed(trace->capacity, sizeof(struct heap_item), err);
+	trace->held = alloc_zeroed(trace->capacity, sizeof(*trace->held), err);
 	if (err->failed)
 		return -1;
 	for (uint32_t i = 0; i < trace->set.count; i++) {

@@ -3,7 +3,7 @@
 # One run of blktrace, in every form that it is passed on in.
 # shellcheck source=tests/lib.sh
 . "$TESTS_DIR/lib.sh"
-need gzip
+need gzip perl
 data=$TESTS_DIR/data/blktrace
 
 prints "a set, against blkparse's D and C lines" blksnoop iosnoop --stats --input "$data/vdb.blktrace.1" <<'END'
@@ -52,6 +52,18 @@ ioload       155    N    8,0      0            36         0.35
 ioload       155    N    8,0      0            36         0.20
 END
 done
+
+# CPU 1 issues and completes one request, 12 s apart. Meanwhile CPU 0 makes 600,000 records.
+# records PERL: runs it, with record(MICROSECONDS, COMPLETES, SECTOR) to print one.
+records() {
+	perl -e 'sub record { print pack "VVQ<Q<V5vv", 0x65617407, 0, $_[0] * 1000, $_[2], 4096,
+		$_[1] ? 0x1810008 : 0x1410007, 1, 8 << 20, 0, 0, 0 }' -e "$1"
+}
+records "record(20 * \$_ + 10, \$_ % 2, 8) for 0 .. 599999;" >busy.blktrace.0
+records "record(1, 0, 800); record(12000001, 1, 800);" >busy.blktrace.1
+same "an idle CPU beside a busy one" "$(blksnoop iosnoop --input busy.blktrace.0 | awk 'END { print NR - 1, $NF }')" "300001 12000.00"
+cat busy.blktrace.? >joined.bin
+refuses "too much to sort" 1 "too far out of time order; name a file of the set" blksnoop iolatency --input joined.bin
 
 has "a file that is cut short" "$(head -c -10 "$data/sorted.bin" | rows -)" "is cut short in a record"
 { cat "$data/commands.bin" && seq 100; } >damaged.bin
