@@ -105,5 +105,5 @@ int main(int argc, char **argv)
 		message_print(run.err.text);
 	if (run.err.usage)
 		return EXIT_USAGE;
-	return run.err.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return run.err.failed ? EXIT_FAILURE : run.exit_status;
 }

@@ -5,29 +5,33 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "render/times.h"
 #include "render/units.h"
 #include "run/messages.h"
 
-static void warn_of_loss(const struct run *run, const struct pairer *pairer,
-			 struct progress *progress)
+static void warn_of_loss(const struct run *run, const struct lane *lane, struct progress *progress)
 {
+	const struct pairer *pairer = &lane->pairer;
 	const struct io_audit *audit = &pairer->audit;
 	const char *remedy = run->input ? "figures from this input are incomplete" :
 					  "give a larger --buffer-size, or trace less with -d";
+	char when[TIME_TEXT_SIZE] = "";
 
 	if ((audit->lost_events == progress->lost && audit->loss_uncounted == progress->uncounted &&
 	     pairer->evicted == progress->evicted) ||
 	    clock_ns(CLOCK_MONOTONIC_COARSE) < progress->warn_ns)
 		return;
+	if (!run->input)
+		wall_time_text(when, lane->info, lane->dispatch.now_ns, " (at %T)", 0);
 	if (audit->lost_events != progress->lost)
-		note("warning: %s%" PRIu64 " events lost so far; %s",
-		     audit->loss_uncounted ? "at least " : "", audit->lost_events, remedy);
+		note("warning: %s%" PRIu64 " events lost so far; %s%s",
+		     audit->loss_uncounted ? "at least " : "", audit->lost_events, remedy, when);
 	else if (audit->loss_uncounted != progress->uncounted)
-		note("warning: an unknown number of events were lost; %s", remedy);
+		note("warning: an unknown number of events were lost; %s%s", remedy, when);
 	else
 		note("warning: over %" PRIu32 " requests are in flight, so %" PRIu64
-		     " of the oldest were dropped; trace less with -d",
-		     pairer->limit, pairer->evicted);
+		     " of the oldest were dropped; trace less with -d%s",
+		     pairer->limit, pairer->evicted, when);
 	progress->warn_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + NS_PER_S;
 	progress->lost = audit->lost_events;
 	progress->uncounted = audit->loss_uncounted;
@@ -133,7 +137,7 @@ void progress_begin(struct progress *progress, const struct run *run,
 void progress_update(struct progress *progress)
 {
 	if (progress->pipeline->leader->cut.phase != CUT_BEFORE)
-		warn_of_loss(progress->run, &progress->pipeline->leader->pairer, progress);
+		warn_of_loss(progress->run, progress->pipeline->leader, progress);
 	if (progress->shows_progress)
 		show_progress(progress->run, progress->pipeline, progress);
 }
@@ -143,7 +147,7 @@ void progress_end(struct progress *progress, const struct io_audit *audit)
 	/* The audit line cannot say that its count is only a lower bound. */
 	progress->warn_ns = 0;
 	if (audit->loss_uncounted != progress->uncounted)
-		warn_of_loss(progress->run, &progress->pipeline->leader->pairer, progress);
+		warn_of_loss(progress->run, progress->pipeline->leader, progress);
 	if (!progress->run->err.failed)
 		note_doubts(progress->run, progress->pipeline, audit);
 	print_audit(progress->run, progress->pipeline, audit);

@@ -270,7 +270,9 @@ int run_sink(struct run *run, struct sink *sinks, struct outbuf *out)
 		if (run->child_argv && !run->err.failed)
 			start_child(run);
 		progress_begin(&progress, run, pipeline);
+		run->pipeline = pipeline;
 		feed(run, pipeline, batch, out, &progress);
+		run->pipeline = NULL;
 		child_finish(&run->child);
 		audit = pipeline_finish(pipeline);
 		outbuf_finish(out, &run->err);
@@ -280,6 +282,11 @@ int run_sink(struct run *run, struct sink *sinks, struct outbuf *out)
 	free(pipeline);
 	free(batch);
 	return run->err.failed ? -1 : 0;
+}
+
+struct io_audit run_take_stock(struct run *run, struct sink *sink)
+{
+	return lane_take_stock(run->pipeline->leader, sink);
 }
 
 void run_close_source(struct run *run)

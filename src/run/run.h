@@ -14,6 +14,7 @@ struct run {
 	const struct command *command;
 	struct error err;
 	struct outbuf out; /* standard output */
+	int exit_status;   /* unless it fails */
 
 	const char *input; /* NULL to trace */
 	struct moment since, until;
@@ -34,8 +35,9 @@ struct run {
 	struct outfile *early_output; /* is put in place as soon as the run is under way */
 
 	struct source *source;
-	struct loop loop;     /* a command may add its own waiters */
-	struct waiter reader; /* for the hang-up of whatever reads the output */
+	struct pipeline *pipeline; /* while the sinks are fed */
+	struct loop loop;	   /* a command may add its own waiters */
+	struct waiter reader;	   /* for the hang-up of whatever reads the output */
 	struct child child;
 };
 
@@ -48,6 +50,8 @@ void run_add_device(struct run *run, const char *name);
 int run_open(struct run *run, const struct sink *sinks, int output_fd);
 /* Feeds the sinks, whose output goes to "out", to the end. Opens the source if need be. */
 int run_sink(struct run *run, struct sink *sinks, struct outbuf *out);
+/* For a waiter in a live run; see lane_take_stock(). */
+struct io_audit run_take_stock(struct run *run, struct sink *sink);
 /* Fails if a signal has cut short a run that needs its whole input. Ask again after slow work. */
 int run_check_interrupt(struct run *run);
 /* So that the run can open another input. */

@@ -96,10 +96,9 @@ static void announce_stuck(struct lane *lane)
 	}
 }
 
-static void finish_sink(struct lane *lane, struct sink *sink)
+struct io_audit lane_take_stock(struct lane *lane, struct sink *sink)
 {
 	struct stuck_search search = stuck_search_start(&lane->pairer, lane->dispatch.now_ns);
-	struct io_audit audit = pairer_audit(&lane->pairer);
 	struct pending *at;
 	uint64_t age_ns;
 
@@ -108,6 +107,13 @@ static void finish_sink(struct lane *lane, struct sink *sink)
 		if (is_selected(lane, &at->request))
 			sink->ops->stuck(sink, &at->request, age_ns, true);
 	}
+	return pairer_audit(&lane->pairer);
+}
+
+static void finish_sink(struct lane *lane, struct sink *sink)
+{
+	struct io_audit audit = lane_take_stock(lane, sink);
+
 	if (sink->ops->finish && !lane->err->failed)
 		sink->ops->finish(sink, &audit);
 }

@@ -39,6 +39,8 @@ void lane_begin_batch(struct lane *lane, const struct batch *batch);
 void lane_end_batch(struct lane *lane);
 /* Feeds the events up to, but without, "end". */
 void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end);
+/* Tells a sink what is stuck now, as "final", and returns the audit so far. The run goes on. */
+struct io_audit lane_take_stock(struct lane *lane, struct sink *sink);
 /* Calls the last operations of the sinks that remain. */
 void lane_finish(struct lane *lane);
 void lane_free(struct lane *lane);

@@ -19,18 +19,24 @@ freeze() { fsfreeze -f ram/fs && frozen=$PWD/ram/fs; }
 thaw() { fsfreeze -u ram/fs && frozen=; }
 
 freeze
-start report --json -d "$disk"
+start report --json --fail-on-finding -d "$disk"
 ioload -N victim -n 1 write "$node" >load &
 victim=$!
 await grep -q stuck err
 has "it warns while the request is stuck" "$(cat err)" "a write of 4 KiB at sector 0 by victim ($victim)"
-stop INT
+same "with the time of day" "$(grep -m 1 -cE 'in flight \(at [0-9:]{8}\)$' err)" 1
+kill -USR1 "$tracer"
+await test -s out
+stop INT 3
+same "SIGUSR1 gives the report so far, and the run goes on" \
+	"$(jq -r '.diagnosis[0] | .where, .device, .victim, .wait_us > 1e6' out | xargs)" \
+	"device $disk victim true device $disk victim true"
 same "a disk that hung before the trace is not idle" "$(blksnoop record -o - -d "$disk" 1.1 2>err |
 	blksnoop report --json --input - | jq -r '.devices[0] | .finding, .stuck_before_start' | xargs)" "stuck 1"
 thaw
 wait "$victim"
 same "and lists it at the end" \
-	"$(jq -r '.devices[0] | .finding, (.stuck[] | .op, .comm, .age_s > 1)' out | xargs)" "stuck write victim true"
+	"$(jq -rs 'last.devices[0] | .finding, (.stuck[] | .op, .comm, .age_s > 1)' out | xargs)" "stuck write victim true"
 
 freeze
 start ioburst --json -d "$disk"

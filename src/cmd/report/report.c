@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "render/times.h"
 #include "render/units.h"
 
 static struct report *report_of(struct sink *sink)
@@ -75,7 +76,7 @@ static void report_stuck(struct sink *sink, const struct io_request *request, ui
 			 bool final)
 {
 	struct report_device *device = device_of(sink, request->dev);
-	char name[DEVICE_NAME_SIZE];
+	char name[DEVICE_NAME_SIZE], time[TIME_TEXT_SIZE];
 
 	if (device && final)
 		profile_stuck(&device->profile, request, age_ns, sink->err);
@@ -83,11 +84,12 @@ static void report_stuck(struct sink *sink, const struct io_request *request, ui
 		return;
 	device->warn_ns = sink->now_ns + NS_PER_S;
 	note("warning: %s: a %s of %s at sector %" PRIu64 " by %s (%" PRIu32
-	     ") has been stuck for %s; %" PRIu64 " in flight",
+	     ") has been stuck for %s; %" PRIu64 " in flight (at %s)",
 	     report_device_name(&sink->info->devices, request->dev, name),
 	     request->type.op == IO_OTHER ? "command" : io_op_name(request->type.op),
 	     size_words((double)request->bytes).text, request->sector, request->owner->comm,
-	     request->owner->pid, duration_words(age_ns).text, device->profile.depth);
+	     request->owner->pid, duration_words(age_ns).text, device->profile.depth,
+	     wall_time_text(time, sink->info, sink->now_ns, "%T", 0));
 }
 
 static void report_finish(struct sink *sink, const struct io_audit *audit)

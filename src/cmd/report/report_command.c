@@ -2,19 +2,24 @@
 #include "cmd/report/report.h"
 
 #include <getopt.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "run/messages.h"
 #include "run/options.h"
 #include "run/run.h"
+
+#define EXIT_FINDING 3
 
 enum {
 	OPT_IOPS = LONG_ONLY,
 	OPT_BANDWIDTH,
 	OPT_VOLUME,
 	OPT_JSON,
-	OPT_HTML
+	OPT_HTML,
+	OPT_FAIL_ON_FINDING,
 };
 
 static const struct option_spec options[] = {
@@ -24,12 +29,16 @@ static const struct option_spec options[] = {
 	{ OPT_VOLUME, "volume", "gp3", "take both limits from a kind of cloud volume" },
 	{ OPT_JSON, "json", NULL, "print JSON instead of text" },
 	{ OPT_HTML, "html", "FILE", "also write a page with charts" },
+	{ OPT_FAIL_ON_FINDING, "fail-on-finding", NULL,
+	  "exit with status 3 if anything was wrong" },
 	{ 0 },
 };
 
 struct job {
 	struct report report;
-	bool json;
+	struct run *run;
+	struct waiter interim; /* for SIGUSR1 */
+	bool json, fail_on_finding;
 	const char *html_path;
 	struct outfile html;
 };
@@ -58,9 +67,51 @@ static bool locale_is_utf8(void)
 	return false;
 }
 
+static bool is_html_to_stdout(const struct job *job)
+{
+	return job->html_path && !strcmp(job->html_path, "-");
+}
+
+static void print_summary(const struct job *job, const struct report_summary *summary)
+{
+	struct outbuf *out = &job->run->out;
+
+	if (job->json)
+		report_write_json(summary, out);
+	else if (!is_html_to_stdout(job))
+		report_write_text(summary, out, locale_is_utf8());
+	outbuf_flush(out);
+}
+
+static void print_interim(struct waiter *waiter)
+{
+	struct job *job = container_of(waiter, struct job, interim);
+	struct io_audit audit = run_take_stock(job->run, &job->report.sink);
+	struct report_summary summary;
+
+	report_take_summary(&job->report, &audit, &summary);
+	message_progress_clear();
+	if (!job->run->err.failed)
+		print_summary(job, &summary);
+	if (!job->run->stdout_is_data)
+		outbuf_puts(&job->run->out, "\n");
+	report_summary_free(&summary);
+}
+
+static bool has_finding(const struct report_summary *summary)
+{
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		enum finding finding = summary->devices[i].finding;
+
+		if (finding != FINDING_HEALTHY && finding != FINDING_TOO_LITTLE)
+			return true;
+	}
+	return summary->diagnosis.count;
+}
+
 static void make_report(struct run *run, struct job *job)
 {
-	bool html_to_stdout = job->html_path && !strcmp(job->html_path, "-");
+	bool html_to_stdout = is_html_to_stdout(job);
 	struct report *report = &job->report;
 
 	run->describes_devices = true;
@@ -73,6 +124,7 @@ static void make_report(struct run *run, struct job *job)
 	/* A bad path must fail now, not after an hour's tracing. */
 	if (run->err.failed ||
 	    (job->html_path && outfile_probe(&job->html, job->html_path, run->input, &run->err)) ||
+	    (!run->input && loop_add(&run->loop, &job->interim, &run->err)) ||
 	    run_open(run, &report->sink, STDOUT_FILENO))
 		return;
 	if (!run->input)
@@ -80,11 +132,9 @@ static void make_report(struct run *run, struct job *job)
 		     run->duration_ns || run->child_argv ? "" : "; Ctrl-C to end");
 	if (run_sink(run, &report->sink, &run->out))
 		return;
-	if (job->json)
-		report_write_json(&report->summary, &run->out);
-	else if (!html_to_stdout)
-		report_write_text(&report->summary, &run->out, locale_is_utf8());
-	outbuf_flush(&run->out);
+	print_summary(job, &report->summary);
+	if (job->fail_on_finding && has_finding(&report->summary))
+		run->exit_status = EXIT_FINDING;
 	if (!job->html_path ||
 	    (!job->html.open && outfile_open(&job->html, job->html_path, run->input, &run->err)))
 		return;
@@ -100,6 +150,8 @@ static void report_main(struct run *run, int argc, char **argv)
 
 	if (!job)
 		return;
+	job->run = run;
+	job->interim = (struct waiter){ .wake = print_interim, .fd = -1, .signal = SIGUSR1 };
 	argc = options_split_command(run, argc, argv);
 	while ((key = options_next(run, argc, argv))) {
 		struct sizing_limits *limits = &job->report.limits;
@@ -123,6 +175,9 @@ static void report_main(struct run *run, int argc, char **argv)
 		case OPT_JSON:
 			job->json = true;
 			break;
+		case OPT_FAIL_ON_FINDING:
+			job->fail_on_finding = true;
+			break;
 		default:
 			options_unhandled(run, key);
 		}
@@ -130,6 +185,7 @@ static void report_main(struct run *run, int argc, char **argv)
 	options_take_duration(run, argc, argv);
 	report_init(&job->report);
 	make_report(run, job);
+	loop_remove(&run->loop, &job->interim);
 	outfile_close(&job->html, err);
 	report_free(&job->report);
 	free(job);
@@ -139,7 +195,8 @@ const struct command command_report = {
 	.name = "report",
 	.summary = "Say whether a disk was slow, when, why and for whom",
 	.usage = "[-d DEVICE]... [--iops N] [--bandwidth MB/S] [--json]\n"
-		 "                       [--html FILE] [duration] [-- COMMAND ...]",
+		 "                       [--html FILE] [--light] [--fail-on-finding]\n"
+		 "                       [duration] [-- COMMAND ...]",
 	.options = options,
 	.examples =
 		"  blksnoop report 30                       all devices, for 30 seconds\n"

@@ -1,0 +1,66 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The diagnosis that opens a report: whom it names, and what it must not say.
+# shellcheck source=tests/lib.sh
+. "$TESTS_DIR/lib.sh"
+need jq
+
+# trace PROGRAM: writes trace.txt. request() takes milliseconds, and calm() makes 100 quick reads.
+trace() {
+	awk 'function event(ms, task, name, rest) {
+		printf "%.6f %s-%d [000] ..... %.6f: %s: %s\n", 10 + ms / 1000, task, length(task), 10 + ms / 1000, name, rest
+	}
+	function request(task, at, queued, served, error,   place) {
+		place = (sector += 64) " + 8"
+		event(at, task, "block_getrq", disk " R " place " [" task "]")
+		event(at + queued + 0.001, task, "block_rq_issue", disk " R 4096 () " place " [" task "]")
+		event(at + queued + served, "<idle>", "block_rq_complete", disk " R () " place " [" (error + 0) "]")
+	}
+	function calm(   i) { for (i = 0; i < 100; i++) request("app", i * 5, 0, 1) }
+	BEGIN { disk = "8,0"; '"$1"' }' | sort -n | cut -d' ' -f2- >trace.txt
+}
+
+faults() {
+	blksnoop report --json --input "$1" 2>err |
+		jq -r '.diagnosis | map("\(.where) \(.device) \(.victim) \(.wait_us / 1000 | round) \(.culprit)") | "[\(join("; "))]"'
+}
+
+screen() { blksnoop report --input "$1" 2>err | tr -s ' \n' ' '; }
+
+# finds NAME PROGRAM FAULTS
+finds() {
+	trace "$2"
+	same "$1" "$(faults trace.txt)" "[$3]"
+}
+
+finds "nothing was slow" 'calm()' ""
+has "healthy says what it did not see" "$(screen trace.txt)" "Not measured in this input: admission, stacks,"
+same "and so does JSON" "$(blksnoop report --json --fail-on-finding --input trace.txt | jq -c '[.not_measured[0], .host.name]')" \
+	'["admission",null]'
+finds "one hiccup is no diagnosis" 'calm(); request("app", 600, 0, 60)' ""
+has "but it is a finding" "$(exits 3 blksnoop report --fail-on-finding --input trace.txt)" "stalled once"
+finds "short waits that last are one" 'calm(); for (i = 0; i < 30; i++) request("app", 600 + i * 50, 0, 40)' \
+	"device 8,0 app 40 null"
+
+finds "the queue before a slow disk is not blamed too" \
+	'calm(); for (i = 0; i < 8; i++) request("app", 600, i * 200, 200)' "device 8,0 app 1600 null"
+finds "the queue before a quick disk is" \
+	'calm(); for (i = 0; i < 200; i++) request("app", 600, i, 1)' "scheduler 8,0 app 200 null"
+has "and the victim is not its own culprit" "$(screen trace.txt)" "behind its own load"
+finds "two faults, the longer wait first" \
+	'calm(); request("app", 600, 0, 300); disk = "8,16"; calm(); request("other", 600, 700, 1)' \
+	"scheduler 8,16 other 701 null; device 8,0 app 300 null"
+same "it opens the screen" "$(blksnoop report --input trace.txt | head -n 1 | cut -c -25)" "other waited up to 701 ms"
+has "and the page" "$(blksnoop report --html - --input trace.txt | grep -m 1 '<p')" "other waited up to 701 ms"
+
+finds "whoever floods a disk is the culprit, though it waits longest" \
+	'calm(); for (i = 0; i < 400; i++) request("hog", 600, 0, i + 1); request("app", 601, 0, 250.5)' \
+	"device 8,0 app 251 hog"
+finds "a disk that froze has no culprit" \
+	'calm(); for (i = 0; i < 400; i++) request("hog", 601, 0, 500 + i / 100); request("app", 600, 0, 510)' \
+	"device 8,0 app 510 null"
+finds "nor has one that is always slow" \
+	'request("app", 0, 0, 300); for (i = 0; i < 100; i++) request("hog", 400 + i * 10, 0, 300); request("app", 900, 0, 310)' \
+	"device 8,0 app 310 null"
+finds "errors" 'calm(); request("app", 600, 0, 2, -5)' "device 8,0 app 2 null"
+has "come first in their sentence" "$(screen trace.txt | cut -c -40)" "8,0 returned 1 error (1 EIO)."
