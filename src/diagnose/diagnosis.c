@@ -150,6 +150,25 @@ static bool has_fault_on(const struct diagnosis *diagnosis, struct io_dev dev, e
 	return false;
 }
 
+/* A limit on writes is felt in fsync, or as dirty memory that will not drain. */
+static bool give_to_cgroup(struct diagnosis *diagnosis, struct io_dev disk, const struct wait *wait)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		struct fault *fault = &diagnosis->faults[i];
+		const char *victim = fault->limit.victim.comm;
+
+		if (fault->where != WHERE_CGROUP || limit_kind_op(fault->limit.kind) != IO_WRITE ||
+		    !(io_dev_equal(fault->first_disk, disk) ||
+		      io_dev_equal(fault->device.dev, disk)) ||
+		    (*victim && strcmp(victim, wait->task.comm) != 0))
+			continue;
+		if (wait_ns(wait) > wait_ns(&fault->wait))
+			fault->wait = *wait;
+		return true;
+	}
+	return false;
+}
+
 static void judge_device(struct judge *judge, const struct device_waits *device)
 {
 	const struct device_summary *disk = find_disk(judge->evidence, device->dev);
@@ -164,6 +183,9 @@ static void judge_device(struct judge *judge, const struct device_waits *device)
 		/* Where writers are paused, it is they who feel the kernel's slow writes. */
 		if (!told[where] || (where <= WHERE_ADMISSION && told[WHERE_DIRTY_PAGES] &&
 				     told[where]->waiter != WAITER_APPLICATION && !is_broken(disk)))
+			continue;
+		if (where > WHERE_CGROUP &&
+		    give_to_cgroup(judge->diagnosis, device->dev, told[where]))
 			continue;
 		fault = add_fault(judge, where, device->dev, told[where]);
 		if (fault)
@@ -226,6 +248,23 @@ static void judge_disk(struct judge *judge, struct device_summary *disk)
 	if (disk->finding == FINDING_HEALTHY &&
 	    has_fault_on(judge->diagnosis, disk->dev, WHERE_ADMISSION))
 		disk->finding = FINDING_SLOW;
+}
+
+/* A cgroup can reach several limits on one device. The one that held it longest is told. */
+static bool is_main_limit(const struct cgroup_limits *limits, const struct cgroup_limit *limit)
+{
+	if (!cgroup_limit_was_reached(limit))
+		return false;
+	for (const struct cgroup_limit *other = limits->limits;
+	     other < limits->limits + limits->count; other++) {
+		if (io_dev_equal(other->dev, limit->dev) &&
+		    limit_kind_op(other->kind) == limit_kind_op(limit->kind) &&
+		    !strcmp(other->path, limit->path) &&
+		    (other->held_ns > limit->held_ns ||
+		     (other->held_ns == limit->held_ns && other < limit)))
+			return false;
+	}
+	return true;
 }
 
 static void judge_limit(struct judge *judge, const struct cgroup_limit *limit)
@@ -326,7 +365,7 @@ void diagnosis_make(const struct evidence *evidence, struct diagnosis *diagnosis
 
 	*diagnosis = (struct diagnosis){ 0 };
 	for (uint32_t i = 0; i < evidence->limits->count; i++) {
-		if (cgroup_limit_was_reached(&evidence->limits->limits[i]))
+		if (is_main_limit(evidence->limits, &evidence->limits->limits[i]))
 			judge_limit(&judge, &evidence->limits->limits[i]);
 	}
 	for (uint32_t i = 0; i < evidence->waits->devices.count; i++)
