@@ -121,6 +121,10 @@ enum io_event_kind {
 	IO_EVENT_REQUEUE,
 	IO_EVENT_MERGE,	      /* this request was absorbed by another */
 	IO_EVENT_FRONT_MERGE, /* these sectors were put in front of a request */
+	IO_EVENT_BIO_QUEUE,
+	IO_EVENT_BACK_MERGE,   /* these sectors were put at the end of a request */
+	IO_EVENT_BIO_REMAP,    /* a bio is on its way here, from a partition or a stacked device */
+	IO_EVENT_BIO_COMPLETE, /* on a disk, most kernels tell only of those that got no request */
 	IO_EVENT_NEW_TASK,
 	IO_EVENT_IOMAP_STEP,   /* a step of direct I/O, which may ask for a mapping */
 	IO_EVENT_IOMAP,	       /* where a range of a file lies on its device, in bytes */
@@ -162,7 +166,7 @@ struct io_event {
 		struct io_task task; /* if io_event_has_task() */
 		struct io_loss loss; /* IO_EVENT_LOST */
 	};
-	int32_t error; /* IO_EVENT_COMPLETE */
+	int32_t error; /* of a completion */
 	enum io_event_kind kind;
 
 	const char *text; /* untrusted; it lasts only as long as the event's batch */
@@ -178,6 +182,10 @@ struct io_event {
 		struct {
 			uint64_t inode, address, offset, length, type;
 		} iomap;
+		struct {
+			uint64_t from_dev; /* see io_dev_from_kernel() */
+			uint64_t from_sector;
+		} remap;
 		struct {
 			uint64_t kind; /* enum limit_kind */
 			uint64_t per_second;

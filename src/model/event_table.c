@@ -66,6 +66,34 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		.flags = EVENT_OF_REQUEST,
 		.fields = { BLOCK_FIELDS },
 	},
+	[IO_EVENT_BIO_QUEUE] = {
+		.system = "block", NAME("block_bio_queue"),
+		.feature = TRACE_BIOS,
+		.flags = EVENT_OF_BIO | EVENT_HAS_TASK,
+		.fields = { BLOCK_FIELDS, COMM_FIELD },
+	},
+	[IO_EVENT_BACK_MERGE] = {
+		.system = "block", NAME("block_bio_backmerge"),
+		.feature = TRACE_BIOS,
+		.flags = EVENT_OF_BIO | EVENT_HAS_TASK,
+		.fields = { BLOCK_FIELDS, COMM_FIELD },
+	},
+	[IO_EVENT_BIO_REMAP] = {
+		.system = "block", NAME("block_bio_remap"),
+		.feature = TRACE_STACKS,
+		.flags = EVENT_OF_BIO | EVENT_HAS_TASK,
+		.fields = {
+			BLOCK_FIELDS,
+			{ .role = VALUE(remap.from_dev), .name = "old_dev" },
+			{ .role = VALUE(remap.from_sector), .name = "old_sector" },
+		},
+	},
+	[IO_EVENT_BIO_COMPLETE] = {
+		.system = "block", NAME("block_bio_complete"),
+		.feature = TRACE_STACKS,
+		.flags = EVENT_OF_BIO | EVENT_HAS_TASK,
+		.fields = { BLOCK_FIELDS, ERROR_FIELD },
+	},
 	[IO_EVENT_NEW_TASK] = {
 		.system = "task", NAME("task_newtask"),
 		.feature = TRACE_CREATIONS,

@@ -67,6 +67,8 @@ enum event_flag {
 	EVENT_OPTIONAL = 1 << 3,
 	/* It speaks of the stream itself, as a loss or a tick does. */
 	EVENT_IS_MARK = 1 << 4,
+	/* A step in the life of a bio. */
+	EVENT_OF_BIO = 1 << 5,
 };
 
 struct event_descriptor {

@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_MODEL_REQUEST_H
 #define BLKSNOOP_MODEL_REQUEST_H
 
-#include "model/event.h"
+#include "model/bio.h"
 
 /* Its tasks are shared. To keep it beyond the call that delivers it, see model/task_table.h. */
 struct io_request {
@@ -22,6 +22,12 @@ struct io_request {
 	int32_t error;
 	bool creation_seen;
 	bool insert_seen;
+
+	/* Known only once it has finished or is stuck, and only if its bios were seen; else 0. */
+	const struct io_bio *bios;	 /* these two last only for the call that delivers it */
+	const struct io_bio *oldest_bio; /* the one that has waited longest */
+	uint64_t before_creation_ns;	 /* from that bio's submission to created_ns */
+	uint64_t admission_ns;		 /* of that time, what the bio spent in no request at all */
 };
 
 /* Which moment, and so which task, a view treats as the start of a request. */
@@ -50,6 +56,24 @@ static inline const struct io_task *io_request_task(const struct io_request *req
 	if (origin == IO_FROM_ISSUE)
 		return request->issuer;
 	return origin == IO_FROM_QUEUE ? request->inserter : request->owner;
+}
+
+/* When its oldest bio was submitted to this device, else when it was created. */
+static inline uint64_t io_request_submitted_ns(const struct io_request *request)
+{
+	return request->created_ns - request->before_creation_ns;
+}
+
+/* The whole wait: for a request, in the scheduler, and in the device. */
+static inline uint64_t io_request_total_ns(const struct io_request *request)
+{
+	return request->before_creation_ns + io_request_latency_ns(request, IO_FROM_CREATION);
+}
+
+/* Who submitted its oldest bio, above any stacked devices; else its owner. */
+static inline const struct io_task *io_request_submitter(const struct io_request *request)
+{
+	return request->oldest_bio ? request->oldest_bio->origin.submitter : request->owner;
 }
 
 /* The bytes that count towards bandwidth: discards and write-zeroes only name a range. */

@@ -17,6 +17,8 @@ enum sink_flag {
 	SINK_IN_FLIGHT = 1 << 1,
 	/* Unfinished requests are searched for those that are stuck. */
 	SINK_STUCK = 1 << 2,
+	/* Of a chosen dm device it gets only its own I/O, not all that is on its disks. */
+	SINK_OWN_IO = 1 << 3,
 };
 
 /* An operation that is left out is skipped. One that fails records that in sink->err. */
@@ -34,6 +36,8 @@ struct sink_ops {
 	void (*withdraw)(struct sink *sink, const struct io_request *request);
 	/* A request finished. */
 	void (*request)(struct sink *sink, const struct io_request *request);
+	/* A bio ended on a stacked device. One that crosses several ends on each, lowest first. */
+	void (*stacked_bio)(struct sink *sink, const struct io_stacked_bio *stacked);
 	/* A completion that ended no request: unmatched, or of zero length with an error. */
 	void (*stray)(struct sink *sink, const struct io_event *event);
 	/* SINK_STUCK: a request is over STUCK_NS old; when first noticed, and "final" at the end.
