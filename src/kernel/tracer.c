@@ -150,13 +150,14 @@ static int enable_events(struct tracer *tracer, const struct tracer_config *conf
 		uint32_t feature = event_table[kind].feature & wants;
 		bool optional = io_event_is(kind, EVENT_OPTIONAL);
 
-		if (!feature)
+		if (!feature || io_event_is(kind, EVENT_OF_PAUSED_THREADS) ||
+		    (config->only_ext4 && io_event_is(kind, EVENT_SPARED_ON_EXT4)))
 			continue;
-		if (event_table[kind].system &&
-		    !enable_event(tracer, config, kind, !optional && (needs & feature), err) &&
-		    !optional)
+		if (!event_table[kind].system ||
+		    enable_event(tracer, config, kind, !optional && (needs & feature), err))
+			tracer->features |= feature;
+		else if (!optional)
 			incomplete |= feature;
-		tracer->features |= feature;
 	}
 	tracer->features &= ~incomplete;
 	return err->failed ? -1 : 0;

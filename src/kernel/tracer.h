@@ -13,6 +13,7 @@ struct tracer_config {
 	struct filter_spec filter;
 	const uint32_t *pids; /* only these processes' requests matter */
 	uint32_t pid_count;
+	bool only_ext4;	    /* no other file system on the traced devices is likely to be synced */
 	uint64_t buffer_kb; /* 0 to suit the machine */
 	/* Where tracefs and sysfs are; NULL for this machine's own. */
 	const char *tracing_path;

@@ -130,6 +130,23 @@ enum io_event_kind {
 	IO_EVENT_IOMAP,	       /* where a range of a file lies on its device, in bytes */
 	IO_EVENT_CGROUP_LIMIT, /* the text is the cgroup, and the task its busiest process */
 
+	IO_EVENT_FSYNC_ENTER,
+	IO_EVENT_FSYNC_EXIT,
+	IO_EVENT_FDATASYNC_ENTER,
+	IO_EVENT_FDATASYNC_EXIT,
+	IO_EVENT_EXT4_SYNC_ENTER,
+	IO_EVENT_EXT4_SYNC_EXIT,
+	IO_EVENT_XFS_SYNC,
+	IO_EVENT_BTRFS_SYNC,
+	IO_EVENT_COMMIT_START,
+	IO_EVENT_COMMIT_END,
+	IO_EVENT_DIRTY_PAUSE, /* the text names the backing device; "dev" is set only for btrfs */
+	IO_EVENT_WRITE_EXIT,
+	IO_EVENT_PWRITE_EXIT,
+	IO_EVENT_WRITEV_EXIT,
+	IO_EVENT_PWRITEV_EXIT,
+	IO_EVENT_PWRITEV2_EXIT,
+
 	IO_EVENT_KINDS,
 };
 
@@ -176,6 +193,10 @@ struct io_event {
 		struct {
 			uint64_t child, clone_flags;
 		} new_task;
+		struct {
+			uint64_t sleep_ms; /* that is about to begin; may be negative */
+			uint64_t held_ms;  /* so far, in this visit to balance_dirty_pages() */
+		} dirty_pause;
 		struct {
 			uint64_t inode, position, flags;
 		} iomap_step;

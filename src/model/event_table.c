@@ -22,6 +22,22 @@
 #define COMM_FIELD { .role = FIELD_COMM, .name = "comm" }
 #define BYTES_FIELD { .role = FIELD_COMMAND_BYTES, .name = "bytes", .optional = true }
 #define ERROR_FIELD { .role = FIELD_ERROR, .name = "error", .other_name = "errors" }
+#define SYNC_SYSCALL(name) { \
+	.system = "syscalls", NAME(name), \
+	.feature = TRACE_SYNCS, \
+	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL | EVENT_SPARED_ON_EXT4, \
+}
+#define FILESYSTEM_SYNC(system_name, event_name, event_feature) { \
+	.system = (system_name), NAME(event_name), \
+	.feature = (event_feature), \
+	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL, \
+	.fields = { { .role = FIELD_DEV, .name = "dev" } }, \
+}
+#define WRITE_EXIT(name) { \
+	.system = "syscalls", NAME(name), \
+	.feature = TRACE_DIRTY_PAUSES, \
+	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL | EVENT_OF_PAUSED_THREADS, \
+}
 
 const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_ISSUE] = {
@@ -143,6 +159,38 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = VALUE(limit.interval_ns) },
 		},
 	},
+
+	[IO_EVENT_FSYNC_ENTER] = SYNC_SYSCALL("sys_enter_fsync"),
+	[IO_EVENT_FSYNC_EXIT] = SYNC_SYSCALL("sys_exit_fsync"),
+	[IO_EVENT_FDATASYNC_ENTER] = SYNC_SYSCALL("sys_enter_fdatasync"),
+	[IO_EVENT_FDATASYNC_EXIT] = SYNC_SYSCALL("sys_exit_fdatasync"),
+	[IO_EVENT_EXT4_SYNC_ENTER] = FILESYSTEM_SYNC("ext4", "ext4_sync_file_enter", TRACE_SYNCS),
+	[IO_EVENT_EXT4_SYNC_EXIT] = FILESYSTEM_SYNC("ext4", "ext4_sync_file_exit", TRACE_SYNCS),
+	[IO_EVENT_XFS_SYNC] = FILESYSTEM_SYNC("xfs", "xfs_file_fsync", TRACE_SYNCS),
+	[IO_EVENT_BTRFS_SYNC] = {
+		.system = "btrfs", NAME("btrfs_sync_file"), .other_name = "btrfs_sync_file_enter",
+		.feature = TRACE_SYNCS,
+		.flags = EVENT_HAS_TASK | EVENT_OPTIONAL,
+	},
+	[IO_EVENT_COMMIT_START] = FILESYSTEM_SYNC("jbd2", "jbd2_start_commit", TRACE_JOURNAL),
+	[IO_EVENT_COMMIT_END] = FILESYSTEM_SYNC("jbd2", "jbd2_end_commit", TRACE_JOURNAL),
+	[IO_EVENT_DIRTY_PAUSE] = {
+		.system = "writeback", NAME("balance_dirty_pages"),
+		.feature = TRACE_DIRTY_PAUSES,
+		.flags = EVENT_HAS_TASK,
+		.filter = "pause > 0",
+		.fields = {
+			{ .role = FIELD_DEV, .optional = true },
+			{ .role = FIELD_TEXT, .name = "bdi" },
+			{ .role = VALUE(dirty_pause.sleep_ms), .name = "pause" },
+			{ .role = VALUE(dirty_pause.held_ms), .name = "paused" },
+		},
+	},
+	[IO_EVENT_WRITE_EXIT] = WRITE_EXIT("sys_exit_write"),
+	[IO_EVENT_PWRITE_EXIT] = WRITE_EXIT("sys_exit_pwrite64"),
+	[IO_EVENT_WRITEV_EXIT] = WRITE_EXIT("sys_exit_writev"),
+	[IO_EVENT_PWRITEV_EXIT] = WRITE_EXIT("sys_exit_pwritev"),
+	[IO_EVENT_PWRITEV2_EXIT] = WRITE_EXIT("sys_exit_pwritev2"),
 
 	[IO_EVENT_LOST] = { NAME("loss"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_CHECKPOINT] = { NAME("checkpoint"), .flags = EVENT_IS_MARK },

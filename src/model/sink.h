@@ -7,6 +7,7 @@
 #define BLKSNOOP_MODEL_SINK_H
 
 #include "model/source.h"
+#include "model/sync.h"
 
 struct sink;
 
@@ -19,6 +20,8 @@ enum sink_flag {
 	SINK_STUCK = 1 << 2,
 	/* Of a chosen dm device it gets only its own I/O, not all that is on its disks. */
 	SINK_OWN_IO = 1 << 3,
+	/* Calls of fsync, and pauses for dirty memory, are followed. */
+	SINK_SYNCS = 1 << 4,
 };
 
 /* An operation that is left out is skipped. One that fails records that in sink->err. */
@@ -44,10 +47,17 @@ struct sink_ops {
 	 */
 	void (*stuck)(struct sink *sink, const struct io_request *request, uint64_t age_ns,
 		      bool final);
+	/* SINK_SYNCS: once for each fsync: when it returns, or is given up, or the trace ends. */
+	void (*sync)(struct sink *sink, const struct io_sync *sync);
+	/* SINK_SYNCS: once before that, if it has been running for LONG_SYNC_NS. */
+	void (*long_sync)(struct sink *sink, const struct io_sync *sync);
+	/* SINK_SYNCS: a writer was paused. This comes up to half a second after the wait's end. */
+	void (*dirty_pause)(struct sink *sink, const struct io_dirty_pause *pause);
 	void (*finish)(struct sink *sink, const struct io_audit *audit);
 };
 
 #define STUCK_NS NS_PER_S
+#define LONG_SYNC_NS NS_PER_S
 #define SINKS_MAX 8
 #define HEARS_ALL UINT32_MAX
 
