@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_DIAGNOSE_WAIT_H
 #define BLKSNOOP_DIAGNOSE_WAIT_H
 
+#include "model/sync.h"
 #include "stats/owners.h"
 #include "stats/spans.h"
 
@@ -51,7 +52,8 @@ struct wait {
 	struct io_task task;
 	struct io_dev via; /* the device that the task used, which may be above the slow one */
 	bool unfinished;
-	enum io_op op; /* WAIT_IO */
+	enum io_op op;		      /* WAIT_IO */
+	uint64_t part_ns[SYNC_PARTS]; /* WAIT_SYNC, where they are known */
 
 	uint64_t there_ns;  /* at the place that is blamed */
 	uint64_t queued_ns; /* of that, in the kernel's queues before a slow disk */

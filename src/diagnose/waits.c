@@ -145,7 +145,7 @@ static COLD void add_long_request(struct waits *waits, struct device_waits *disk
 {
 	uint64_t total_ns = disk_times_queued_ns(times) + times->device_ns;
 	struct span in_disk = { sub_or_zero(request->done_ns, times->device_ns), request->done_ns };
-	const struct io_task *task = request->owner;
+	const struct io_task *task = io_request_submitter(request);
 	struct wait wait = {
 		.span = { sub_or_zero(request->done_ns, total_ns), request->done_ns },
 		.waiter = waiter_kind_of(task->comm, request->type.op == IO_WRITE),
@@ -179,7 +179,9 @@ void waits_add_request(struct waits *waits, struct profile *profile,
 {
 	struct device_waits *disk = waits_device(waits, request->dev);
 	struct disk_times times = {
-		.scheduler_ns = request->issued_ns - request->created_ns,
+		.admission_ns = request->admission_ns,
+		.scheduler_ns =
+			io_request_total_ns(request) - request->admission_ns - request->latency_ns,
 		.device_ns = request->latency_ns,
 	};
 

@@ -49,6 +49,9 @@ void waits_init(struct waits *waits, const struct sink *sink);
 /* The profile must have taken the request, and must outlive the waits. */
 void waits_add_request(struct waits *waits, struct profile *profile,
 		       const struct io_request *request);
+void waits_add_stacked_bio(struct waits *waits, const struct io_stacked_bio *stacked);
+void waits_add_sync(struct waits *waits, const struct io_sync *sync);
+void waits_add_dirty_pause(struct waits *waits, const struct io_dirty_pause *pause);
 void waits_free(struct waits *waits);
 
 /* NULL if nothing has waited on it. */

@@ -83,6 +83,21 @@ static void add_load(struct prose *prose, const struct fault *fault)
 			  name_words(load->top.comm).text);
 }
 
+static void add_sync_part(struct prose *prose, const struct wait *wait)
+{
+	static const char *const names[SYNC_PARTS] = {
+		[SYNC_DATA] = "Its own data",
+		[SYNC_JOURNAL] = "The journal",
+		[SYNC_FLUSH] = "Flushing the disk's cache",
+	};
+
+	for (enum sync_part part = SYNC_DATA; part < SYNC_OTHER; part++) {
+		if (2 * wait->part_ns[part] > wait_ns(wait))
+			prose_add(prose, " %s took %s of that call.", names[part],
+				  duration_words(wait->part_ns[part]).text);
+	}
+}
+
 static bool has_ceiling(const struct fault *fault)
 {
 	return fault->disk && fault->disk->ceilings[0].kind != CEILING_NONE;
@@ -174,6 +189,7 @@ static void add_device(struct prose *prose, const struct report_summary *summary
 		add_load(prose, fault);
 		prose_add(prose, ".");
 	}
+	add_sync_part(prose, wait);
 	if (disk)
 		add_breakage(prose, summary, disk);
 	add_ceiling(prose, fault);
@@ -195,6 +211,7 @@ static void add_queue(struct prose *prose, const struct fault *fault)
 		prose_add(prose, " in the kernel's queue for %s", name);
 	add_load(prose, fault);
 	prose_add(prose, ".");
+	add_sync_part(prose, &fault->wait);
 	if (fault->disk && fault->disk->requests)
 		prose_add(prose, " The disk itself took %s or less for 99%% of requests.",
 			  duration_words(fault->disk->p99_ns).text);
@@ -232,6 +249,7 @@ static void add_stack(struct prose *prose, const struct fault *fault)
 	add_wait(prose, fault);
 	add_share(prose, &fault->wait, fault->wait.there_ns);
 	prose_add(prose, " inside %s.", device_prose(layer).text);
+	add_sync_part(prose, &fault->wait);
 	add_fine(prose, fault);
 	if (!strncmp(layer->name, "dm-", 3))
 		prose_add(prose,
@@ -297,6 +315,7 @@ static void add_filesystem(struct prose *prose, const struct fault *fault)
 		prose_add(prose, ", for many requests to %s, none of them slow.",
 			  fault->device.name);
 	}
+	add_sync_part(prose, wait);
 	add_fine(prose, fault);
 	if (without_io)
 		prose_add(prose, " Look for a frozen file system, a held lock or a lack of CPU: "

@@ -51,6 +51,17 @@ static void add_heat(struct sink *sink, struct report_device *device,
 		      io_request_latency_ns(request, IO_FROM_CREATION), sink->err);
 }
 
+static void add_cgroup_hold(struct report *report, const struct io_bio *bio, uint64_t done_ns)
+{
+	const struct io_bio_origin *origin = &bio->origin;
+
+	if (origin->held_ns && !bio->from_above)
+		cgroup_limits_add_wait(&report->cgroup_limits, bio->dev, bio->type.op,
+				       origin->submitter, origin->held_ns,
+				       origin->held_ns +
+					       sub_or_zero(done_ns, origin->submitted_ns));
+}
+
 static void report_request(struct sink *sink, const struct io_request *request)
 {
 	struct report_device *device = device_of(sink, request->dev);
@@ -60,8 +71,26 @@ static void report_request(struct sink *sink, const struct io_request *request)
 	device->profile.tick_ns = sink->tick_ns;
 	profile_complete(&device->profile, request, sink->start_ns, sink->err);
 	waits_add_request(&report_of(sink)->waits, &device->profile, request);
+	for (const struct io_bio *bio = request->bios; bio; bio = bio->next)
+		add_cgroup_hold(report_of(sink), bio, request->done_ns);
 	if (report_of(sink)->wants_heat)
 		add_heat(sink, device, request);
+}
+
+static void report_stacked_bio(struct sink *sink, const struct io_stacked_bio *stacked)
+{
+	waits_add_stacked_bio(&report_of(sink)->waits, stacked);
+	add_cgroup_hold(report_of(sink), stacked->bio, stacked->done_ns);
+}
+
+static void report_sync(struct sink *sink, const struct io_sync *sync)
+{
+	waits_add_sync(&report_of(sink)->waits, sync);
+}
+
+static void report_dirty_pause(struct sink *sink, const struct io_dirty_pause *pause)
+{
+	waits_add_dirty_pause(&report_of(sink)->waits, pause);
 }
 
 static void report_stray(struct sink *sink, const struct io_event *event)
@@ -102,13 +131,16 @@ static void report_finish(struct sink *sink, const struct io_audit *audit)
 void report_init(struct report *report)
 {
 	static const struct sink_ops ops = {
-		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK,
+		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK | SINK_SYNCS,
 		.event = report_event,
 		.issue = report_issue,
 		.withdraw = report_withdraw,
 		.request = report_request,
+		.stacked_bio = report_stacked_bio,
 		.stray = report_stray,
 		.stuck = report_stuck,
+		.sync = report_sync,
+		.dirty_pause = report_dirty_pause,
 		.finish = report_finish,
 	};
 
