@@ -9,9 +9,9 @@ static const struct {
 	char letter;
 	enum io_event_kind kind;
 } actions[] = {
-	{ 'D', IO_EVENT_ISSUE },  { 'C', IO_EVENT_COMPLETE }, { 'G', IO_EVENT_CREATE },
-	{ 'I', IO_EVENT_INSERT }, { 'R', IO_EVENT_REQUEUE },  { 'F', IO_EVENT_FRONT_MERGE },
-
+	{ 'D', IO_EVENT_ISSUE },     { 'C', IO_EVENT_COMPLETE },   { 'G', IO_EVENT_CREATE },
+	{ 'I', IO_EVENT_INSERT },    { 'R', IO_EVENT_REQUEUE },	   { 'F', IO_EVENT_FRONT_MERGE },
+	{ 'Q', IO_EVENT_BIO_QUEUE }, { 'M', IO_EVENT_BACK_MERGE }, { 'A', IO_EVENT_BIO_REMAP },
 };
 
 bool blk_action_kind(char letter, enum io_event_kind *kind)

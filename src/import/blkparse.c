@@ -61,7 +61,7 @@ static void tell_completions_apart(struct blkparse *parser, char letter, struct 
 	uint32_t known = map_get(&parser->makes_requests, key);
 
 	if (letter == 'C' && !known)
-		event->kind = IO_EVENT_TICK;
+		event->kind = IO_EVENT_BIO_COMPLETE;
 	else if (known == 1 || parser->makes_requests.count >= DEVICES_MAX)
 		return;
 	else if (letter == 'Q' || letter == 'G' || letter == 'I' || letter == 'D')
@@ -102,6 +102,8 @@ static bool read_rest(struct trace_line *line, const struct columns *columns,
 	uint32_t tid = (uint32_t)columns->tid;
 
 	io_task_set(&event->task, tid, tid, "", 0);
+	if (event->kind == IO_EVENT_BIO_REMAP)
+		return remap_source_read(line, p, event);
 	p = skip_text(p, "[");
 	if (!p)
 		return false;

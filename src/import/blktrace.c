@@ -17,6 +17,7 @@
 #include "base/number.h"
 #include "base/stop.h"
 #include "import/blk_actions.h"
+#include "import/seen.h"
 
 #define HELD_MAX (UINT32_C(1) << 19)
 /* A set holds little more than the next record of each file. */
@@ -226,7 +227,7 @@ static bool find_kind(const struct blk_io_trace *header, enum io_event_kind *kin
 	if (action == __BLK_TA_BACKMERGE && of_request)
 		*kind = IO_EVENT_MERGE;
 	else if (action == __BLK_TA_COMPLETE && !of_request)
-		return false;
+		*kind = IO_EVENT_BIO_COMPLETE;
 	else
 		return action < strlen(letters) && blk_action_kind(letters[action], kind);
 	return true;
@@ -240,6 +241,7 @@ static bool make_event(struct blktrace *trace, const struct blktrace_record *rec
 
 	if (!find_kind(header, &kind))
 		return false;
+	learn_features(&trace->source.info, kind);
 	io_event_init(event, kind, header->time);
 	event->dev = io_dev_from_kernel(header->device);
 	event->sector = header->sector;
@@ -249,6 +251,11 @@ static bool make_event(struct blktrace *trace, const struct blktrace_record *rec
 		blk_action_set_command(event, header->bytes);
 	else
 		set_type(header, event);
+	if (kind == IO_EVENT_BIO_REMAP) {
+		event->dev = io_dev_from_kernel(be32toh(record->remap.device_to));
+		event->remap.from_dev = be32toh(record->remap.device_from);
+		event->remap.from_sector = be64toh(record->remap.sector_from);
+	}
 	if (io_event_has_task(kind))
 		set_task(trace, header->pid, event);
 	trace->issues += kind == IO_EVENT_ISSUE && header->bytes;

@@ -54,6 +54,21 @@ bool bracketed_error_read(const char *p, struct io_event *event)
 	return p && *p == ']';
 }
 
+bool remap_source_read(const struct trace_line *line, const char *p, struct io_event *event)
+{
+	struct io_dev from;
+
+	p = skip_text(p, "<-");
+	p = p ? skip_text(skip_blanks(p), "(") : NULL;
+	p = p ? skip_text(io_dev_scan(p, &from), ")") : NULL;
+	p = p ? read_u64(skip_blanks(p), &event->remap.from_sector) : NULL;
+	/* Nothing shows whether the last number of a cut line is whole. */
+	if (!p || (line->cut && !*p))
+		return false;
+	event->remap.from_dev = io_dev_to_kernel(from);
+	return true;
+}
+
 /* DEV TYPE [BYTES] [(COMMAND)] SECTOR. Returns what follows, or NULL. */
 static const char *read_up_to_sector(const struct trace_line *line, struct io_event *event,
 				     const char **type, size_t *type_length)
@@ -102,6 +117,8 @@ bool printed_fields_read(struct trace_line *line, struct io_type_cache *types,
 		event->command_bytes = 0;
 	event->type = *io_type_parse_cached(types, type, type_length, !event->sectors);
 	event->error = 0;
+	if (event->kind == IO_EVENT_BIO_REMAP)
+		return remap_source_read(line, skip_blanks(p), event);
 	/* The priority may come first. */
 	p = p[1] == '[' ? p + 1 : memchr(p, '[', (size_t)(line->end - p));
 	if (!p)
@@ -110,7 +127,7 @@ bool printed_fields_read(struct trace_line *line, struct io_type_cache *types,
 	if (unlikely(line->end - p > 2 * KERNEL_COMM_MAX) &&
 	    strstr(p + KERNEL_COMM_MAX, ": block_"))
 		return false;
-	if (event->kind == IO_EVENT_COMPLETE)
+	if (event->kind == IO_EVENT_COMPLETE || event->kind == IO_EVENT_BIO_COMPLETE)
 		return bracketed_error_read(p + 1, event);
 	return bracketed_comm_read(line, p + 1);
 }
@@ -187,6 +204,8 @@ bool named_fields_read(struct trace_line *line, struct io_event *event)
 	}
 	if (event->sectors)
 		event->command_bytes = 0;
+	if (event->kind == IO_EVENT_BIO_REMAP)
+		event->remap.from_dev = io_dev_to_kernel(dev_from_number(event->remap.from_dev));
 	io_type_parse(&event->type, type, strcspn(type, " \t"), !event->sectors);
 	return !strchr(event->type.text, '?');
 }

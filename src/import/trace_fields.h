@@ -26,5 +26,7 @@ bool named_fields_read(struct trace_line *line, struct io_event *event);
 /* These start after the opening bracket of "[dd]" or "[-5]". */
 bool bracketed_comm_read(struct trace_line *line, const char *p);
 bool bracketed_error_read(const char *p, struct io_event *event);
+/* "<- (8,1) 96" */
+bool remap_source_read(const struct trace_line *line, const char *p, struct io_event *event);
 
 #endif

@@ -16,7 +16,7 @@
 /* Whether its lines have the form that printed_fields_read() takes. */
 static bool is_read_from_text(enum io_event_kind kind)
 {
-	return io_event_is(kind, EVENT_OF_REQUEST);
+	return io_event_is(kind, EVENT_OF_REQUEST | EVENT_OF_BIO);
 }
 
 /* Starts after "block_". Returns what follows the name, or NULL if it is not one of ours. */
