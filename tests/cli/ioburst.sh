@@ -97,3 +97,9 @@ same "units" "$(range -n), $(range -u), $(range -m), $(range -s)" \
 same "-p and -vv" "$(blksnoop ioburst -p '8, 99' -p 5 -vv --input small.txt | grep VERBOSE)" \
 	"VERBOSE: Dev=259,1 Comm=other RWBS=R Size=4096B Latency=20000us NORMAL"
 same "-c" "$(blksnoop ioburst -c 2 --input small.txt | grep -c MaxConcur)" 2
+
+steady 8,0 20 0.25 8 | trace_of >four.txt
+same "half a request in a window is one in two" "$(split four.txt --iops 5 --window 0.1 2>err)" "20 0"
+has "which is said" "$(cat err)" "lengthening it to 200 ms"
+same "and still a limit" "$(split four.txt --iops 3 --window 0.1 2>err)" "10 10"
+same "likewise for bytes" "$(split four.txt --bandwidth 1 --window 0.0001 2>err)" "20 0"

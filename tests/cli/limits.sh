@@ -12,8 +12,6 @@ same "iolatency prints ten idle minutes, but not a day" \
 has "and says so" "$(cat err)" "leaving out 86398 intervals"
 same "ioburst too" "$(blksnoop ioburst --input idle 2>err | grep -c MaxConcur)" 603
 
-refuses "a window too short for --iops" 2 "--iops allows less than one request" \
-	blksnoop ioburst --input idle --iops 5 --window 0.1
 for pattern in '(((a{99}){99}){99}){99}' 'a{99}{99}{99}{99}' '((((((((a+)+)+)+)+)+)+)+)+'; do
 	refuses "-n $pattern" 2 "too many repeats" blksnoop iosnoop --input idle -n "$pattern"
 done

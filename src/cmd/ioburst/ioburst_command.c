@@ -3,11 +3,13 @@
 
 #include <getopt.h>
 
+#include "render/units.h"
 #include "run/options.h"
 #include "run/run.h"
 
 #define DEFAULT_IOPS 3000
 #define DEFAULT_BANDWIDTH (125 * MIB)
+#define SMALL_REQUEST_BYTES (4 * KIB)
 
 enum {
 	OPT_BANDWIDTH = LONG_ONLY,
@@ -57,12 +59,16 @@ static void set_unit(struct ioburst_view *view, enum time_unit unit, struct erro
 }
 
 /* If a window may not hold even one request, the lightest load is all bursts. */
-static void check_limits(const struct burst_limits *limits, struct error *err)
+static uint64_t lengthen_window(uint64_t window_ns, uint64_t iops, uint64_t bandwidth)
 {
-	if (!limits->requests || limits->bytes < SECTOR_BYTES)
-		error_usage(err,
-			    "%s allows less than one request in a window; give a longer --window",
-			    limits->requests ? "--bandwidth" : "--iops");
+	uint64_t least_ns = max_u64((NS_PER_S - 1) / iops + 1,
+				    (SMALL_REQUEST_BYTES * NS_PER_S - 1) / bandwidth + 1);
+
+	if (window_ns >= least_ns)
+		return window_ns;
+	note("the limits allow less than one request in a window; lengthening it to %s",
+	     duration_words(least_ns).text);
+	return least_ns;
 }
 
 static void ioburst_main(struct run *run, int argc, char **argv)
@@ -123,8 +129,9 @@ static void ioburst_main(struct run *run, int argc, char **argv)
 	options_expect_end(run, argc, argv);
 	run->prefers_data_disks = true;
 	run->selection.origin = IO_FROM_CREATION;
+	if (!err->failed)
+		window_ns = lengthen_window(window_ns, iops, bandwidth);
 	view.limits = burst_limits_scaled(iops, bandwidth, window_ns);
-	check_limits(&view.limits, err);
 	ioburst_view_init(&view, &run->out, run->selection.pid_count);
 	run_sink(run, &view.sink, &run->out);
 	ioburst_view_free(&view);
