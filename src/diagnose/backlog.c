@@ -138,6 +138,13 @@ static void start_backlog(struct backlog *backlog, const struct tally *waited)
 	open_interval(backlog);
 }
 
+/* The baseline of a size that never ran alone may include a wait, so its neighbours tell better. */
+static bool shared_a_wait(const struct backlog *backlog, uint64_t done_ns, uint64_t total_ns)
+{
+	return done_ns < backlog->sure_wait_end_ns + total_ns &&
+	       total_ns >= backlog->sure_wait_ns - backlog->sure_wait_ns / 4;
+}
+
 void backlog_add(struct backlog *backlog, uint64_t done_ns, uint64_t total_ns, uint64_t bytes,
 		 uint64_t baseline_ns, bool hindered)
 {
@@ -154,7 +161,10 @@ void backlog_add(struct backlog *backlog, uint64_t done_ns, uint64_t total_ns, u
 	if (unlikely(!backlog->last_wait_ns))
 		backlog->last_wait_ns = done_ns;
 	gap_ns = sub_or_zero(done_ns, backlog->last_wait_ns);
-	if (!hindered || total_ns < WAIT_FACTOR * baseline_ns) {
+	if (hindered && total_ns >= WAIT_FACTOR * baseline_ns) {
+		backlog->sure_wait_ns = total_ns;
+		backlog->sure_wait_end_ns = done_ns;
+	} else if (!hindered || !backlog->active || !shared_a_wait(backlog, done_ns, total_ns)) {
 		tally_add(&backlog->since_wait, &request);
 		backlog->since_wait_ns += gap_ns;
 		return;

@@ -5,7 +5,8 @@
  * A backlog lasts for as long as some request is nearly always waiting. It is cut into intervals
  * that are long enough to have a rate, each from the end of one wait to the end of another.
  *
- * A request "waited" if it was hindered (baseline.h) and took several times its baseline. One that
+ * A request "waited" if it was hindered (baseline.h) and took several times its baseline, or
+ * nearly as long as such a request that ended during its life. One that
  * did not wait, but completed while another did, "bypassed" the backlog. An interval was "held", in
  * requests or in bytes, if less than half of that amount bypassed it.
  */
@@ -41,6 +42,7 @@ struct backlog {
 
 	bool active;
 	uint64_t start_ns, last_wait_ns;
+	uint64_t sure_wait_ns, sure_wait_end_ns; /* the latest that its own baseline showed */
 
 	/* The interval that is being filled, up to the end of the last wait. */
 	struct tally open;

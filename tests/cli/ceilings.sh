@@ -22,3 +22,11 @@ has "and why the kind is open" "$text" "the device went faster at other times"
 blksnoop report --html credits.html --input "$credits" >out
 has "so does the page" "$(cat credits.html)" "a step down from 540 IOPS"
 has "and its chart" "$(cat credits.html)" "against the ceiling of 99.8 IOPS, down from 540 IOPS"
+
+# Sixteen at a time, of three sizes, through 300 IOPS. Only the first request ever runs alone.
+awk 'BEGIN { split("8 128 1024", sizes); for (i = 1; i <= 3000; i++) { seed = (seed * 75 + 74) % 65537
+	printf "%.6f %.6f app 7 R 8,0 %d %d\n", 1 + (i > 16 ? (i - 16) / 300 : 0) + 0.00001, 1 + i / 300, 2048 * i, sizes[i <= 8 ? 1 : 1 + seed % 3] } }' |
+	trace_of >sizes.txt
+blksnoop report --json --input sizes.txt | jq '.devices[0].ceiling' >sizes.json
+same "large requests wait with the small" "$(jq -c '[.kind, (.iops | round)]' sizes.json)" '["iops",300]'
+between "for all ten seconds" "$(jq .held_s sizes.json)" 9 10
