@@ -88,6 +88,7 @@ struct io_audit {
 	uint64_t unmatched; /* completions with no issue */
 	uint64_t in_flight; /* issues with no completion, including the dropped */
 	uint64_t dropped;   /* given up on: after a loss, or when the table was full */
+	uint64_t doubtful;  /* pairings that the events left open */
 	uint64_t requeues;
 	uint64_t errors;
 	bool loss_uncounted; /* lost_events is only a lower bound */

@@ -103,6 +103,7 @@ void json_audit(struct json *json, const struct io_audit *audit)
 	json_u64(json, "requeues", audit->requeues);
 	json_u64(json, "errors", audit->errors);
 	json_u64(json, "dropped", audit->dropped);
+	json_u64(json, "doubtful", audit->doubtful);
 	json_bool(json, "loss_uncounted", audit->loss_uncounted);
 	json_close(json, '}');
 }

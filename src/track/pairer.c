@@ -121,11 +121,26 @@ static void pairer_on_insert(struct pairer *pairer, const struct io_event *event
 COLD static void drop_stale_equal(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, PENDING_ISSUED);
-	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
+	struct pending *entry;
 
+	while ((entry = pending_find(&pairer->table, &key, FIT_LONGER)) && entry->emptied)
+		pairer_drop_request(pairer, entry);
 	if (entry && (pairer->has_unmarked_gaps || entry->suspect) &&
 	    event->time_ns > entry->request.issued_ns + STALE_NS)
 		pairer_drop_request(pairer, entry);
+}
+
+/* Where no creation can be missing, an issue that lacks one means a request that was set aside. */
+static struct pending *recall_request(struct pairer *pairer, const struct pending_key *key,
+				      uint64_t now_ns)
+{
+	struct pending *entry;
+
+	if (!pairer->table.waiting.count || pairer->tasks_filtered || pairer->has_unmarked_gaps)
+		return NULL;
+	entry = rivals_recall(&pairer->table, *key, now_ns);
+	pairer->audit.doubtful += entry != NULL;
+	return entry;
 }
 
 static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
@@ -146,6 +161,8 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 		pending_remove(&pairer->table, entry);
 		return;
 	}
+	if (!entry)
+		entry = recall_request(pairer, &key, event->time_ns);
 	again = entry && entry->issued;
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_ISSUED, key.sector, key.sectors);
@@ -161,7 +178,7 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 			return;
 	}
 	pairer->issues_traced = true;
-	entry->suspect = entry->delivered_early = false;
+	entry->suspect = entry->emptied = entry->delivered_early = false;
 	if (!again)
 		stamp_first_issue(pairer, entry, event);
 	if (!entry->partial)

@@ -53,6 +53,7 @@ struct pairer {
 	struct task_table tasks;
 	struct flushes flushes;
 	bool flushes_complete;	       /* before Linux 3.18 they do not */
+	uint64_t flush_done_ns;	       /* of the latest, on any device */
 	uint64_t gap_until_ns;	       /* requests that start before this are ignored */
 	bool at_gap;		       /* no event has come since the last gap */
 	uint64_t no_partials_until_ns; /* after a gap, a short completion may be another's */

@@ -4,6 +4,14 @@
 #include "track/pairer_internal.h"
 #include "track/stamp.h"
 
+/* Equals that were issued this far apart get very different latencies if they are swapped. */
+#define DOUBT_NS (10 * NS_PER_MS)
+/* A request may be overtaken once it is this old, by an equal that is so many times younger. */
+#define OVERTAKE_NS (100 * NS_PER_MS)
+#define OVERTAKE_FACTOR 100
+/* The empty completions that close a flush sequence follow its flush within this time. */
+#define SEQUENCE_END_NS (100 * NS_PER_MS)
+
 bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry)
 {
 	return entry->key.op != IO_FLUSH || entry->request.type.text[1] == 'F' ||
@@ -83,15 +91,33 @@ COLD void pairer_take_early_completions(struct pairer *pairer, struct pending *e
 	}
 }
 
-COLD static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
+/* An empty flush ends as a write of no length at sector 0, whatever else is in flight there. */
+static bool may_end_empty_flush(const struct pairer *pairer, const struct io_event *event)
+{
+	return !event->sector && event->type.op == IO_WRITE &&
+	       ((pairer->flushes_complete &&
+		 event->time_ns < pairer->flush_done_ns + SEQUENCE_END_NS) ||
+		find_silent_flush(pairer, event->dev, COMPLETABLE));
+}
+
+/* An NVMe path that fails over ends its requests with an empty completion, and says no more. */
+static void mark_emptied(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = { event->dev, event->sector, 1, event->type.op, PENDING_ISSUED };
-	struct pending *entry =
-		event->sector ? pending_find(&pairer->table, &key, FIT_LONGER) : NULL;
+	struct pending *oldest = pending_find(&pairer->table, &key, FIT_LONGER);
+	struct pending *entry = oldest;
 
-	/* An NVMe path that fails over ends its requests like this, and says no more. */
-	if (entry)
-		entry->suspect = pairer->has_suspects = true;
+	if (!oldest)
+		return;
+	while (entry->emptied && entry->next_equal != oldest)
+		entry = entry->next_equal;
+	entry->emptied = entry->suspect = pairer->has_suspects = true;
+}
+
+COLD static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
+{
+	if (!may_end_empty_flush(pairer, event))
+		mark_emptied(pairer, event);
 	if (event->type.op == IO_WRITE) {
 		struct pending *flush = find_silent_flush(pairer, event->dev, PENDING_ISSUED);
 
@@ -136,12 +162,37 @@ static bool completion_is_doubtful(const struct pairer *pairer, const struct pen
 	       (event->time_ns < pairer->no_partials_until_ns || pairer->clock_is_coarse);
 }
 
+/*
+ * Which of several equals in flight a completion ends. That is the oldest, unless it seems to hang:
+ * each later request would then get the start of the one before.
+ */
+COLD static struct pending *choose_among_equals(struct pairer *pairer, struct pending *oldest,
+						uint64_t now_ns)
+{
+	struct pending *next = oldest->next_equal;
+	uint64_t lead_ns = sub_or_zero(next->request.issued_ns, oldest->request.issued_ns);
+	uint64_t next_age_ns = sub_or_zero(now_ns, next->request.issued_ns);
+
+	pairer->audit.doubtful += lead_ns >= DOUBT_NS;
+	oldest->overtaken |= !oldest->in_line && lead_ns >= OVERTAKE_NS &&
+			     next_age_ns < lead_ns / OVERTAKE_FACTOR;
+	if (oldest->overtaken)
+		return next;
+	next->in_line = true;
+	return oldest;
+}
+
 void pairer_on_complete(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending *entry = match_completion(&pairer->table, event);
 
-	if (unlikely(event->type.op == IO_FLUSH))
+	if (unlikely(event->type.op == IO_FLUSH)) {
 		pairer->flushes_complete = true;
+		pairer->flush_done_ns = event->time_ns;
+	}
+	if (entry && unlikely(entry->next_equal != entry) && entry->key.sectors &&
+	    entry->key.state == PENDING_ISSUED)
+		entry = choose_among_equals(pairer, entry, event->time_ns);
 	if (entry && unlikely(entry->key.state == PENDING_REQUEUED) &&
 	    (!entry->issued || pairer->tasks_filtered)) {
 		/* It failed unissued, or was issued again by a task that is filtered out. */

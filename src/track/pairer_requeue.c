@@ -3,6 +3,9 @@
 #include "track/match.h"
 #include "track/pairer_internal.h"
 
+/* A driver that refuses a request is given it again well within this time. */
+#define RETRY_NS NS_PER_S
+
 COLD static void move_to_requeued(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, PENDING_ISSUED);
@@ -56,11 +59,33 @@ COLD void pairer_on_requeue(struct pairer *pairer, const struct io_event *event)
 	last->kind = IO_EVENT_TICK; /* so that no other requeue matches it */
 }
 
+/*
+ * Without creations, what looks like a late reissue may be a new request, after one that hangs,
+ * that failed over, or whose trace was joined to this one. So that one lends it no time.
+ */
+static bool drop_doubtful_original(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_ISSUED);
+	struct pending *oldest = pending_find(&pairer->table, &key, FIT_LONGER);
+	struct pending *original = oldest ? oldest->prev_equal : NULL;
+
+	if (!original ||
+	    (!original->emptied && event->time_ns <= original->request.issued_ns + RETRY_NS))
+		return false;
+	pairer_drop_request(pairer, original);
+	return true;
+}
+
 void pairer_assume_requeue(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, PENDING_INSERTED);
 	struct pending *reinserted = pending_find(&pairer->table, &key, FIT_SHORTER);
 
+	if (!pairer->creations_seen) {
+		pairer->audit.doubtful++;
+		if (drop_doubtful_original(pairer, event))
+			return;
+	}
 	/* Its way back through the queue looked like a new request. */
 	if (reinserted && reinserted->key.sectors == key.sectors)
 		pending_remove(&pairer->table, reinserted->prev_equal);

@@ -160,6 +160,7 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 	entry->partial = false;
 	entry->reported_stuck = false;
 	entry->ambiguous = false;
+	entry->emptied = entry->overtaken = entry->in_line = false;
 	entry->delivered_early = false;
 	add_to_bucket(entry);
 	add_to_age_list(table, entry);

@@ -10,6 +10,10 @@
 #define QUIET_NS (100 * NS_PER_MS)
 /* After so many completions, a sector is simply in constant use. This bounds the work. */
 #define BUSY_COMPLETIONS 64
+/* Where requests are slow, a second completion is awaited for many times as long as the first. */
+#define LEAST_REACH_NS NS_PER_S
+#define MOST_REACH_NS (30 * NS_PER_S)
+#define REACH_FACTOR 20
 
 enum answer {
 	NEW_REQUEST,
@@ -51,12 +55,36 @@ static void start_tally(struct reissue_tally *tally, const struct pending *oldes
 		.scanned = 1,
 		.unfinished = 2,
 		.lacks_creation = oldest->key.sectors && creations_seen,
+		.has_one_equal = oldest->next_equal == oldest,
+		.oldest_issue_ns = oldest->request.issued_ns,
+		.reach_ns = LEAST_REACH_NS,
 		.last_equal_ns = issue->time_ns,
 		.latest_ns = issue->time_ns,
 	};
 	for (const struct pending *at = oldest->next_equal;
 	     at != oldest && tally->unfinished <= BUSY_COMPLETIONS; at = at->next_equal)
 		tally->unfinished++;
+}
+
+static void add_time_since_equal(struct reissue_tally *tally, uint64_t now_ns)
+{
+	uint64_t since_ns = sub_or_zero(now_ns, tally->last_equal_ns);
+
+	if (tally->resting)
+		tally->rest_ns += since_ns;
+	else
+		tally->busy_ns += since_ns;
+	if (!tally->completions)
+		tally->first_busy_ns = tally->busy_ns;
+	tally->last_equal_ns = now_ns;
+}
+
+static void extend_reach(struct reissue_tally *tally, uint64_t done_ns)
+{
+	uint64_t latency_ns =
+		min_u64(sub_or_zero(done_ns, tally->oldest_issue_ns), MOST_REACH_NS / REACH_FACTOR);
+
+	tally->reach_ns = max_u64(LEAST_REACH_NS, REACH_FACTOR * latency_ns);
 }
 
 static void count_if_equal(struct reissue_tally *tally, const struct pending_key *key,
@@ -67,13 +95,26 @@ static void count_if_equal(struct reissue_tally *tally, const struct pending_key
 	if (!io_dev_equal(other.dev, key->dev) || other.op != key->op ||
 	    other.sector != key->sector || other.sectors != key->sectors)
 		return;
-	if (event->kind == IO_EVENT_ISSUE) {
+	add_time_since_equal(tally, event->time_ns);
+	tally->resting = event->kind == IO_EVENT_COMPLETE;
+	if (!tally->resting) {
 		tally->unfinished++;
-	} else {
-		tally->unfinished--;
-		tally->completions++;
+		return;
 	}
-	tally->last_equal_ns = event->time_ns;
+	tally->unfinished--;
+	if (!tally->completions++)
+		extend_reach(tally, event->time_ns);
+}
+
+/*
+ * Whether each issue is promptly followed by a completion and then by a rest. Requests that truly
+ * overlap do the opposite: an issue follows each completion.
+ */
+static bool takes_turns(const struct reissue_tally *tally)
+{
+	return tally->has_one_equal && tally->completions > 1 &&
+	       tally->busy_ns < tally->rest_ns / 2 &&
+	       tally->first_busy_ns < tally->rest_ns / tally->completions / 2;
 }
 
 /* The look-ahead is over, and the issues outnumber the completions. */
@@ -81,7 +122,9 @@ static enum answer answer_from_tally(const struct reissue_tally *tally)
 {
 	bool fell_quiet = tally->latest_ns >= tally->last_equal_ns + QUIET_NS;
 
-	return tally->lacks_creation || (tally->completions && fell_quiet) ? REISSUE : NEW_REQUEST;
+	return tally->lacks_creation || (tally->completions && fell_quiet) || takes_turns(tally) ?
+		       REISSUE :
+		       NEW_REQUEST;
 }
 
 static enum answer count_ahead(struct reissues *reissues, bool input_ended)
@@ -101,14 +144,14 @@ static enum answer count_ahead(struct reissues *reissues, bool input_ended)
 			return tally->lacks_creation || tally->completions == 1 ? REISSUE :
 										  NEW_REQUEST;
 		tally->latest_ns = max_u64(tally->latest_ns, event->time_ns);
-		if (event->time_ns > issue->time_ns + REISSUES_NS)
+		if (event->time_ns > issue->time_ns + tally->reach_ns)
 			return answer_from_tally(tally);
 		if (event->kind == IO_EVENT_ISSUE || event->kind == IO_EVENT_COMPLETE)
 			count_if_equal(tally, &key, event);
 		if (!tally->unfinished)
 			return NEW_REQUEST;
 		if (tally->completions == BUSY_COMPLETIONS)
-			return tally->lacks_creation ? REISSUE : NEW_REQUEST;
+			return answer_from_tally(tally);
 	}
 	return input_ended || reissues->count == REISSUES_EVENTS ? answer_from_tally(tally) :
 								   UNDECIDED;

@@ -13,9 +13,8 @@
 
 #include "track/pairer.h"
 
-/* The look-ahead ends at whichever of these comes first. */
+/* The look-ahead ends after so many events, if its time has not run out. */
 #define REISSUES_EVENTS 16384
-#define REISSUES_NS NS_PER_S
 
 /* What the look-ahead has shown of the requests that equal the first held issue. */
 struct reissue_tally {
@@ -23,7 +22,12 @@ struct reissue_tally {
 	uint32_t unfinished;
 	uint32_t completions;
 	bool lacks_creation; /* in an input that shows creations */
-	uint64_t last_equal_ns, latest_ns;
+	bool has_one_equal;  /* in flight when it was issued */
+	bool resting;	     /* the last equal event was a completion */
+	uint64_t oldest_issue_ns, last_equal_ns, latest_ns;
+	uint64_t reach_ns;	   /* how far to look */
+	uint64_t first_busy_ns;	   /* from the issue to the first completion */
+	uint64_t busy_ns, rest_ns; /* from each issue, and each completion, to the next */
 };
 
 /* A zeroed struct is empty. */

@@ -7,7 +7,8 @@
 static bool is_rival(const struct pending *a, const struct pending *b)
 {
 	return io_dev_equal(a->key.dev, b->key.dev) && a->key.op == b->key.op &&
-	       a->key.sector == b->key.sector && a->key.state != PENDING_ISSUED;
+	       a->key.sector == b->key.sector &&
+	       !(a->key.state & (PENDING_ISSUED | PENDING_SET_ASIDE));
 }
 
 static uint32_t list_rivals(const struct pending *entry, struct pending **rivals)
@@ -30,17 +31,59 @@ static uint32_t list_rivals(const struct pending *entry, struct pending **rivals
 	return count;
 }
 
+bool rivals_all_wait(const struct pending *entry)
+{
+	struct pending *rivals[RIVALS_LIMIT];
+
+	return list_rivals(entry, rivals) >= entry->rivals;
+}
+
 static uint64_t queued_or_created_ns(const struct pending *entry)
 {
 	return entry->request.insert_seen || entry->issued ? entry->request.queued_ns :
 							     entry->request.created_ns;
 }
 
-static void set_rival_times(struct pending *entry, uint64_t created_ns, uint64_t queued_ns)
+static void set_rival_times(struct pending *entry, uint64_t created_ns, uint64_t queued_ns,
+			    uint32_t rivals)
 {
+	entry->rivals = (uint16_t)rivals;
 	entry->request.created_ns = created_ns;
 	entry->request.queued_ns = queued_ns;
 	entry->ambiguous = true;
+}
+
+/* Only the latest leftover of a sector is set aside, so that they cannot pile up. */
+static void clear_leftover(struct pending_table *table, struct pending *entry, uint64_t now_ns)
+{
+	struct pending_key key = entry->key;
+	struct pending *earlier;
+
+	if (key.state != PENDING_INSERTED || !entry->request.creation_seen || entry->suspect ||
+	    (entry->ambiguous && !rivals_all_wait(entry))) {
+		pending_remove(table, entry);
+		return;
+	}
+	key.state = PENDING_SET_ASIDE;
+	key.sectors = UINT32_MAX;
+	earlier = pending_find(table, &key, FIT_SHORTER);
+	if (earlier)
+		pending_remove(table, earlier);
+	pending_rekey(table, entry, PENDING_SET_ASIDE, key.sector, entry->key.sectors);
+	entry->sure_wait_ns = sub_or_zero(now_ns, entry->request.queued_ns);
+}
+
+struct pending *rivals_recall(const struct pending_table *table, struct pending_key issue,
+			      uint64_t now_ns)
+{
+	struct pending *entry;
+
+	issue.state = PENDING_SET_ASIDE;
+	entry = pending_find(table, &issue, FIT_SHORTER);
+	if (entry)
+		entry->request.created_ns = entry->request.queued_ns =
+			sub_or_zero(now_ns, entry->sure_wait_ns);
+	return entry;
 }
 
 void rivals_settle(struct pending_table *table, struct pending *entry, uint64_t now_ns)
@@ -57,7 +100,7 @@ void rivals_settle(struct pending_table *table, struct pending *entry, uint64_t 
 
 		if (!rival->issued &&
 		    (rival->first_seen_ns + LEFTOVER_NS < now_ns || i == RIVALS_LIMIT - 1)) {
-			pending_remove(table, rival);
+			clear_leftover(table, rival, now_ns);
 			continue;
 		}
 		created_ns = max_u64(created_ns, rival->request.created_ns);
@@ -65,9 +108,9 @@ void rivals_settle(struct pending_table *table, struct pending *entry, uint64_t 
 		rivals[kept++] = rival;
 	}
 	if (kept)
-		set_rival_times(entry, created_ns, queued_ns);
+		set_rival_times(entry, created_ns, queued_ns, kept);
 	for (uint32_t i = 0; i < kept; i++)
-		set_rival_times(rivals[i], created_ns, queued_ns);
+		set_rival_times(rivals[i], created_ns, queued_ns, kept);
 }
 
 struct pending *rivals_choose(struct pending *oldest, uint32_t tid)

@@ -3,6 +3,7 @@
 
 #include "base/macros.h"
 #include "model/sink.h"
+#include "track/rivals.h"
 
 struct stuck_search stuck_search_start(const struct pairer *pairer, uint64_t now_ns)
 {
@@ -38,7 +39,8 @@ static bool surely_waits(const struct pairer *pairer, const struct pending *entr
 	/* One that was only created may have been absorbed, unless every merge is traced. */
 	bool was_queued = entry->request.insert_seen || (pairer->features & TRACE_MERGES);
 
-	return was_queued && entry->key.sectors && !entry->ambiguous && !entry->suspect;
+	return was_queued && entry->key.sectors && entry->key.state != PENDING_SET_ASIDE &&
+	       !entry->suspect && (!entry->ambiguous || rivals_all_wait(entry));
 }
 
 static uint64_t seek_waiting(struct stuck_search *search)

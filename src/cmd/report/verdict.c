@@ -389,6 +389,12 @@ static void add_doubts(struct prose *prose, const struct report_summary *summary
 {
 	const struct trace_info *info = &summary->info;
 
+	if (summary->audit.doubtful)
+		prose_add(
+			prose,
+			" %s pairing%s in doubt, among equal requests at one sector; their times and owners may be wrong.",
+			count_words(summary->audit.doubtful).text,
+			summary->audit.doubtful == 1 ? " is" : "s are");
 	if (info->unreadable_lines)
 		prose_add(prose, " %s line%s could not be read.",
 			  count_words(info->unreadable_lines).text, plural(info->unreadable_lines));
