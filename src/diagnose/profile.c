@@ -33,11 +33,10 @@ static bool is_query(enum io_op op, uint64_t sector, uint64_t bytes)
 
 static void count_error(struct profile *profile, int32_t code, bool of_query)
 {
-	if (of_query) {
+	if (of_query)
 		profile->refused_commands++;
-		return;
-	}
-	profile->errors++;
+	else
+		profile->errors++;
 	for (uint32_t i = 0; i < PROFILE_ERRNOS; i++) {
 		if (profile->errnos[i].count && profile->errnos[i].code != code)
 			continue;

@@ -14,7 +14,7 @@ static void errors_json(struct json *json, const struct report_summary *summary,
 			const struct device_summary *device)
 {
 	(void)summary;
-	json_u64(json, "error_count", device->errors);
+	json_u64(json, "error_count", device->errors + device->refused_commands);
 	json_open(json, "errors", '[');
 	for (uint32_t i = 0; i < PROFILE_ERRNOS && device->errnos[i].count; i++) {
 		json_open(json, NULL, '{');

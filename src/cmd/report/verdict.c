@@ -304,9 +304,10 @@ struct prose verdict_prose(const struct report_summary *summary,
 		subject = " It";
 	}
 	if (device->errors) {
+		uint64_t errors = device->errors + device->refused_commands;
+
 		prose_add(&prose, "%s returned %s error%s (%s); check the kernel's log.", subject,
-			  count_words(device->errors).text, plural(device->errors),
-			  errors_prose(device).text);
+			  count_words(errors).text, plural(errors), errors_prose(device).text);
 		subject = " It";
 	}
 	if (device->slow_member.factor > 0) {
