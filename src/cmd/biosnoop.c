@@ -4,6 +4,7 @@
 
 #include "base/digits.h"
 #include "base/escape.h"
+#include "render/json.h"
 #include "render/times.h"
 #include "run/options.h"
 #include "run/run.h"
@@ -11,7 +12,7 @@
 struct biosnoop_view {
 	struct sink sink;
 	struct outbuf *out;
-	bool show_queue, show_pattern, wall_clock;
+	bool show_queue, show_pattern, wall_clock, json;
 	uint64_t min_latency_ns;
 
 	struct device_states disks;
@@ -30,6 +31,14 @@ struct disk {
 	uint64_t next_sector;
 };
 
+/* What both forms of a row say, beyond the request itself. */
+struct row {
+	const char *disk;
+	int64_t time_us; /* from the first row */
+	uint64_t queue_us, latency_us;
+	bool sequential;
+};
+
 static void biosnoop_start(struct sink *sink)
 {
 	const struct biosnoop_view *view = container_of(sink, struct biosnoop_view, sink);
@@ -39,6 +48,8 @@ static void biosnoop_start(struct sink *sink)
 			  sink->info->kind);
 		return;
 	}
+	if (view->json)
+		return;
 	outbuf_printf(view->out, "%s COMM           PID     DISK      T SECTOR     BYTES  %s%s%s\n",
 		      view->wall_clock ? "TIMESTAMP      " : "TIME(s)    ",
 		      view->show_pattern ? "P " : "", view->show_queue ? "QUE(ms) " : "",
@@ -60,61 +71,102 @@ static char *put_ms_column(char *p, uint64_t time_us)
 	return put_separated(p, text, (size_t)(put_ms_right(text, time_us, 7) - text));
 }
 
-static char *put_time(struct biosnoop_view *view, char *p, const struct io_request *request)
+static void write_columns(const struct biosnoop_view *view, const struct io_request *request,
+			  const struct row *row)
 {
-	const struct trace_info *info = view->sink.info;
+	char *p = outbuf_reserve(view->out);
 	char text[TIME_TEXT_SIZE];
 
 	if (view->wall_clock)
-		return put_text(put_text(p, wall_time_text(text, info, request->done_ns, "%T", 6)),
-				" ");
-	if (!view->has_first)
-		view->first_us = stamp_us(info, request->done_ns);
-	view->has_first = true;
-	return end_column(p, put_seconds(p, stamp_us(info, request->done_ns) - view->first_us), 11);
-}
-
-static void biosnoop_request(struct sink *sink, const struct io_request *request)
-{
-	struct biosnoop_view *view = container_of(sink, struct biosnoop_view, sink);
-	struct disk *disk = device_states_get(&view->disks, request->dev, sink->err);
-	uint64_t latency_us = shown_latency_us(sink->info, request, IO_FROM_ISSUE);
-	bool sequential = false;
-	char *p;
-
-	if (!disk)
-		return;
-	if (!disk->name[0])
-		device_table_name(&sink->info->devices, request->dev, disk->name);
-	if (request->type.op != IO_FLUSH && request->type.op != IO_OTHER) {
-		sequential = disk->has_next && disk->next_sector == request->sector;
-		disk->next_sector = request->sector + request->bytes / SECTOR_BYTES;
-		disk->has_next = true;
-	}
-	if (request->latency_ns < view->min_latency_ns)
-		return;
-
-	p = put_time(view, outbuf_reserve(view->out), request);
+		p = put_text(put_text(p, wall_time_text(text, view->sink.info, request->done_ns,
+							"%T", 6)),
+			     " ");
+	else
+		p = end_column(p, put_seconds(p, row->time_us), 11);
 	p += escape_column(p, request->owner->comm, 14);
 	*p++ = ' ';
 	p = put_u64_column(p, request->owner->pid, 7);
-	p = end_column(p, put_text(p, disk->name), 9);
+	p = end_column(p, put_text(p, row->disk), 9);
 	*p++ = op_letters[request->type.op];
 	*p++ = ' ';
 	p = put_u64_column(p, request->sector, 10);
 	p = put_u64_column(p, request->bytes, 7);
 	p--; /* back over the space that ends a column */
 	if (view->show_pattern)
-		p = put_separated(p, sequential ? "S " : "R ", 2);
+		p = put_separated(p, row->sequential ? "S " : "R ", 2);
 	if (view->show_queue) {
-		p = put_ms_column(
-			p, sub_or_zero(shown_latency_us(sink->info, request, IO_FROM_CREATION),
-				       latency_us));
+		p = put_ms_column(p, row->queue_us);
 		*p++ = ' ';
 	}
-	p = put_ms_column(p, latency_us);
+	p = put_ms_column(p, row->latency_us);
 	*p++ = '\n';
 	outbuf_commit(view->out, p);
+}
+
+static void write_object(const struct biosnoop_view *view, const struct io_request *request,
+			 const struct row *row)
+{
+	const struct trace_info *info = view->sink.info;
+	struct json json = { .out = view->out };
+	char time[TIME_TEXT_SIZE];
+
+	json_open(&json, NULL, '{');
+	json_seconds(&json, "time_s", row->time_us);
+	if (info->has_wall_clock)
+		json_string(&json, "time", iso_time_text(time, info, request->done_ns, 6));
+	json_string(&json, "comm", request->owner->comm);
+	json_u64(&json, "pid", request->owner->pid);
+	json_string(&json, "disk", row->disk);
+	json_string(&json, "op", io_op_name(request->type.op));
+	json_u64(&json, "sector", request->sector);
+	json_u64(&json, "bytes", request->bytes);
+	json_bool(&json, "sequential", row->sequential);
+	if (request->creation_seen || request->insert_seen)
+		json_u64(&json, "queue_us", row->queue_us);
+	else
+		json_null(&json, "queue_us");
+	json_u64(&json, "latency_us", row->latency_us);
+	json_i64(&json, "error", request->error);
+	json_close(&json, '}');
+}
+
+/* Returns whether the request starts where the disk's last one ended. */
+static bool follow_position(struct disk *disk, const struct io_request *request)
+{
+	bool sequential = disk->has_next && disk->next_sector == request->sector;
+
+	if (request->type.op == IO_FLUSH || request->type.op == IO_OTHER)
+		return false;
+	disk->next_sector = request->sector + request->bytes / SECTOR_BYTES;
+	disk->has_next = true;
+	return sequential;
+}
+
+static void biosnoop_request(struct sink *sink, const struct io_request *request)
+{
+	struct biosnoop_view *view = container_of(sink, struct biosnoop_view, sink);
+	struct disk *disk = device_states_get(&view->disks, request->dev, sink->err);
+	struct row row;
+
+	if (!disk)
+		return;
+	row.sequential = follow_position(disk, request);
+	if (request->latency_ns < view->min_latency_ns)
+		return;
+	if (!disk->name[0])
+		device_table_name(&sink->info->devices, request->dev, disk->name);
+	if (!view->has_first)
+		view->first_us = stamp_us(sink->info, request->done_ns);
+	view->has_first = true;
+	row.disk = disk->name;
+	row.time_us = stamp_us(sink->info, request->done_ns) - view->first_us;
+	row.latency_us = shown_latency_us(sink->info, request, IO_FROM_ISSUE);
+	row.queue_us = sub_or_zero(shown_latency_us(sink->info, request, IO_FROM_CREATION),
+				   row.latency_us);
+	if (view->json)
+		write_object(view, request, &row);
+	else
+		write_columns(view, request, &row);
 }
 
 static void biosnoop_view_init(struct biosnoop_view *view, struct outbuf *out)
@@ -128,13 +180,20 @@ static void biosnoop_view_init(struct biosnoop_view *view, struct outbuf *out)
 	view->sink.wants = TRACE_CREATIONS;
 }
 
+enum {
+	OPT_JSON = LONG_ONLY
+};
+
 static const struct option_spec options[] = {
 	{ 'd', "disk", "DISK", "only this device: sdb, 8,16, a partition, a mount" },
 	{ 'm', "min", "MS", "hide faster requests" },
+	{ 'p', "pid", "PIDS", "only these processes, with all their threads" },
 	{ 'P', "pattern", NULL, "mark each request sequential (S) or random (R)" },
 	{ 'Q', "queue", NULL, "add the time from creation to issue" },
 	{ 'Q', "queued", NULL, NULL },
 	{ 't', "timestamp", NULL, "print wall-clock time" },
+	{ 'v', "verbose", NULL, NULL }, /* for libbpf's messages, of which we have none */
+	{ OPT_JSON, "json", NULL, "print one JSON object for each request" },
 	{ 0 },
 };
 
@@ -151,6 +210,9 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 		case 'm':
 			view.min_latency_ns = option_milliseconds("-m", optarg, &run->err);
 			break;
+		case 'p':
+			options_take_pids(run, optarg);
+			break;
 		case 'P':
 			view.show_pattern = true;
 			break;
@@ -160,11 +222,17 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 		case 't':
 			view.wall_clock = true;
 			break;
+		case 'v':
+			break;
+		case OPT_JSON:
+			view.json = true;
+			break;
 		default:
 			options_unhandled(run, key);
 		}
 	}
 	options_take_duration(run, argc, argv);
+	run->selection.origin = IO_FROM_CREATION;
 	biosnoop_view_init(&view, &run->out);
 	run_sink(run, &view.sink, &run->out);
 	device_states_free(&view.disks);
@@ -172,9 +240,9 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 
 const struct command command_biosnoop = {
 	.name = "biosnoop",
-	.aliases = (const char *const[]){ "biosnoop", NULL },
+	.aliases = (const char *const[]){ "biosnoop", "biosnoop-bpfcc", NULL },
 	.summary = "Print one row for each request, with the process that asked",
-	.usage = "[-Q] [-P] [-d DISK] [-m MS] [-t] [duration]",
+	.usage = "[-Q] [-P] [-d DISK] [-m MS] [-p PIDS] [-t] [duration]",
 	.options = options,
 	.examples =
 		"  blksnoop biosnoop                        every request, until Ctrl-C\n"

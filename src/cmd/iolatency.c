@@ -141,6 +141,7 @@ enum {
 static const struct option_spec options[] = {
 	{ 'd', "device", "DEVICE", "only this device: 8,16, sdb, a partition, a mount" },
 	{ 'i', "iotype", "GLOB", "only these types, such as '*R*' for reads" },
+	{ 'p', "pid", "PIDS", "only these processes, with all their threads" },
 	{ 'Q', "queue", NULL, "start at the insert, so that queue time counts" },
 	{ 'T', "timestamp", NULL, "print the time above each histogram" },
 	{ OPT_MICROSECONDS, "microseconds", NULL, "count in microseconds, not milliseconds" },
@@ -162,8 +163,11 @@ static void iolatency_main(struct run *run, int argc, char **argv)
 		case 'i':
 			run->selection.type_glob = option_type_glob(optarg, &run->err);
 			break;
+		case 'p':
+			options_take_pids(run, optarg);
+			break;
 		case 'Q':
-			view.origin = run->selection.origin = IO_FROM_QUEUE;
+			view.origin = IO_FROM_QUEUE;
 			break;
 		case 'T':
 			view.show_time = true;
@@ -186,6 +190,9 @@ static void iolatency_main(struct run *run, int argc, char **argv)
 		 view.intervals.limit ? "" : " Ctrl-C to end.");
 	view.banner = banner;
 	iolatency_view_init(&view, &run->out);
+	run->selection.origin = run->selection.pid_count ? IO_FROM_CREATION : view.origin;
+	if (run->selection.pid_count)
+		view.sink.wants |= TRACE_CREATIONS;
 	run_sink(run, &view.sink, &run->out);
 }
 
@@ -193,7 +200,8 @@ const struct command command_iolatency = {
 	.name = "iolatency",
 	.aliases = (const char *const[]){ "iolatency", "iolatency-perf", NULL },
 	.summary = "Print a histogram of latency for each interval",
-	.usage = "[-hQT] [-d device] [-i iotype] [interval [count]]",
+	.usage = "[-hQT] [-d device] [-i iotype] [-p PIDS]\n"
+		 "                          [interval [count]]",
 	.options = options,
 	.examples =
 		"  blksnoop iolatency                       one histogram a second\n"

@@ -114,7 +114,7 @@ static void write_object(struct sink *sink, const struct io_request *request)
 	const struct iosnoop_view *view = container_of(sink, struct iosnoop_view, sink);
 	const struct io_task *task = io_request_task(request, view->origin);
 	struct json json = { .out = view->out };
-	char name[DEVICE_NAME_SIZE];
+	char name[DEVICE_NAME_SIZE], time[TIME_TEXT_SIZE];
 
 	json_open(&json, NULL, '{');
 	if (sink->info->features & TRACE_TIMES) {
@@ -122,6 +122,8 @@ static void write_object(struct sink *sink, const struct io_request *request)
 			     stamp_us(sink->info, io_request_start_ns(request, view->origin)));
 		json_seconds(&json, "end_s", stamp_us(sink->info, request->done_ns));
 	}
+	if (sink->info->has_wall_clock)
+		json_string(&json, "time", iso_time_text(time, sink->info, request->done_ns, 6));
 	json_string(&json, "comm", task->comm);
 	json_u64(&json, "pid", task->tid);
 	json_string(&json, "type", request->type.text);

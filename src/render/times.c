@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "render/times.h"
 
+#include <stdio.h>
 #include <time.h>
 
 #include "base/digits.h"
@@ -31,4 +32,15 @@ const char *wall_time_text(char text[TIME_TEXT_SIZE], const struct trace_info *i
 {
 	return calendar_text(text, (int64_t)((time_ns + info->wall_offset_ns) / NS_PER_US), true,
 			     format, decimals);
+}
+
+const char *iso_time_text(char text[TIME_TEXT_SIZE], const struct trace_info *info,
+			  uint64_t time_ns, uint32_t decimals)
+{
+	size_t length = strlen(wall_time_text(text, info, time_ns, "%FT%T", decimals));
+	char zone[TIME_TEXT_SIZE];
+
+	snprintf(text + length, TIME_TEXT_SIZE - length, "%.7s",
+		 wall_time_text(zone, info, time_ns, "%z", 0));
+	return text;
 }

@@ -219,6 +219,20 @@ int options_split_command(struct run *run, int argc, char **argv)
 	return argc;
 }
 
+void options_take_pids(struct run *run, char *list)
+{
+	static const char separators[] = " \t\r\n,";
+	char *rest, *word = strtok_r(list, separators, &rest);
+
+	/* As from -p "$(pidof name)" when there is none: that must not mean every process. */
+	if (!word)
+		error_usage(&run->err, "-p was given no process ID");
+	for (; word; word = strtok_r(NULL, separators, &rest))
+		selection_add_pid(&run->selection,
+				  (uint32_t)option_integer("-p", word, 1, INT32_MAX, &run->err),
+				  &run->err);
+}
+
 void options_expect_end(struct run *run, int argc, char **argv)
 {
 	if (optind < argc)

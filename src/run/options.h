@@ -23,6 +23,8 @@ _Noreturn void options_exit_after_printing(void);
 int options_split_command(struct run *run, int argc, char **argv);
 /* Takes the optional duration, which must be the last operand. */
 void options_take_duration(struct run *run, int argc, char **argv);
+/* Selects the requests that these processes own. The list is split at commas and white space. */
+void options_take_pids(struct run *run, char *list);
 void options_expect_end(struct run *run, int argc, char **argv);
 
 /* "what" names the option in messages. Each returns 0 after recording an error. */

@@ -36,20 +36,6 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static void add_pids(struct run *run, char *list)
-{
-	static const char separators[] = " \t\r\n,";
-	char *rest, *word = strtok_r(list, separators, &rest);
-
-	/* As from -p "$(pidof name)" when there is none: that must not mean every process. */
-	if (!word)
-		error_usage(&run->err, "-p was given no process ID");
-	for (; word; word = strtok_r(NULL, separators, &rest))
-		selection_add_pid(&run->selection,
-				  (uint32_t)option_integer("-p", word, 1, INT32_MAX, &run->err),
-				  &run->err);
-}
-
 static void set_unit(struct ioburst_view *view, enum time_unit unit, struct error *err)
 {
 	if (view->unit_given && view->unit != unit)
@@ -102,7 +88,7 @@ static void ioburst_main(struct run *run, int argc, char **argv)
 			view.verbosity++;
 			break;
 		case 'p':
-			add_pids(run, optarg);
+			options_take_pids(run, optarg);
 			break;
 		case OPT_JSON:
 			view.format = &ioburst_json;

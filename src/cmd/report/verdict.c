@@ -55,12 +55,11 @@ const char *owner_label(const struct owner_summary *owner)
 
 struct words iso_time_words(const struct report_summary *summary, uint64_t time_ns)
 {
-	char time[TIME_TEXT_SIZE], zone[TIME_TEXT_SIZE];
+	char text[TIME_TEXT_SIZE];
 	struct words words;
 
-	snprintf(words.text, sizeof(words.text), "%.32s%.7s",
-		 wall_time_text(time, &summary->info, time_ns, "%FT%T", 3),
-		 wall_time_text(zone, &summary->info, time_ns, "%z", 0));
+	snprintf(words.text, sizeof(words.text), "%.39s",
+		 iso_time_text(text, &summary->info, time_ns, 3));
 	return words;
 }
 
