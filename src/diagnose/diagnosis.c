@@ -228,23 +228,39 @@ static struct fault *find_fault(const struct diagnosis *diagnosis, enum where wh
 	return NULL;
 }
 
+static void add_stuck(struct judge *judge, const struct device_summary *disk)
+{
+	struct wait wait = stuck_wait(disk, judge->evidence->duration_ns);
+	enum where where = disk->stuck_before ? WHERE_DEVICE : WHERE_SCHEDULER;
+	struct fault *fault;
+
+	for (uint32_t i = 0; i < disk->stuck_listed; i++) {
+		if (disk->stuck[i].issued)
+			where = WHERE_DEVICE;
+	}
+	fault = find_fault(judge->diagnosis, where, disk->dev);
+	if (!fault)
+		add_fault(judge, where, disk->dev, &wait);
+	else if (is_better_victim(&wait, &fault->wait))
+		fault->wait = wait;
+}
+
 /* What a disk's own figures show is told even if no single wait was long. */
 static void judge_disk(struct judge *judge, struct device_summary *disk)
 {
 	const struct device_waits *device = waits_find(judge->evidence->waits, disk->dev);
-	struct fault *fault = find_fault(judge->diagnosis, WHERE_DEVICE, disk->dev);
 	struct wait wait = { .waiter = WAITER_KERNEL, .via = disk->dev, .op = IO_OTHER };
-	bool held = disk->ceilings[0].kind != CEILING_NONE &&
-		    !has_fault_on(judge->diagnosis, disk->dev, WHERE_DIRTY_PAGES);
+	bool is_told;
 
 	if (disk->finding == FINDING_STUCK)
-		wait = stuck_wait(disk, judge->evidence->duration_ns);
-	else if (device)
+		add_stuck(judge, disk);
+	is_told = has_fault_on(judge->diagnosis, disk->dev, WHERE_DIRTY_PAGES);
+	if (device && !is_told)
 		wait = device->longest;
-	if (!fault && (is_broken(disk) || held))
+	if (!find_fault(judge->diagnosis, WHERE_DEVICE, disk->dev) &&
+	    (disk->errors || disk->slow_member.factor > 0 ||
+	     (disk->ceilings[0].kind != CEILING_NONE && !is_told)))
 		add_fault(judge, WHERE_DEVICE, disk->dev, &wait);
-	else if (fault && wait.unfinished && is_better_victim(&wait, &fault->wait))
-		fault->wait = wait;
 	if (disk->finding == FINDING_HEALTHY &&
 	    has_fault_on(judge->diagnosis, disk->dev, WHERE_ADMISSION))
 		disk->finding = FINDING_SLOW;

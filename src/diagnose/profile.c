@@ -117,7 +117,7 @@ void profile_stray(struct profile *profile, const struct io_event *event)
 }
 
 void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
-		   struct error *err)
+		   uint64_t now_ns, struct error *err)
 {
 	if (profile->stuck_count < PROFILE_STUCK) {
 		struct stuck_request *stuck = alloc_grow(
@@ -131,6 +131,7 @@ void profile_stuck(struct profile *profile, const struct io_request *request, ui
 						 .sector = request->sector,
 						 .bytes = request->bytes,
 						 .age_ns = age_ns,
+						 .issued = request->issued_ns < now_ns,
 						 .pid = request->owner->pid };
 		memcpy(stuck->comm, request->owner->comm, sizeof(stuck->comm));
 	}

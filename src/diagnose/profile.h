@@ -27,6 +27,7 @@ struct stuck_request {
 	uint64_t sector, bytes, age_ns;
 	char comm[IO_COMM_SIZE]; /* of its owner */
 	uint32_t pid;
+	bool issued; /* else it is stuck in the scheduler */
 };
 
 struct errno_count {
@@ -77,7 +78,7 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		      struct error *err);
 void profile_stray(struct profile *profile, const struct io_event *event);
 void profile_stuck(struct profile *profile, const struct io_request *request, uint64_t age_ns,
-		   struct error *err);
+		   uint64_t now_ns, struct error *err);
 void profile_free(struct profile *profile);
 
 /* Whether the sectors that were traced are those that the kernel counted for the device. */

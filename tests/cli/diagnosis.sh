@@ -62,5 +62,7 @@ finds "a disk that froze has no culprit" \
 finds "nor has one that is always slow" \
 	'request("app", 0, 0, 300); for (i = 0; i < 100; i++) request("hog", 400 + i * 10, 0, 300); request("app", 900, 0, 310)' \
 	"device 8,0 app 310 null"
+same "a request that is never issued is not the disk's fault" \
+	"$(faults "$TESTS_DIR/data/pairing/stuck-in-scheduler.txt" | cut -c -19)" "[scheduler 8,0 db 1"
 finds "errors" 'calm(); request("app", 600, 0, 2, -5)' "device 8,0 app 2 null"
 has "come first in their sentence" "$(screen trace.txt | cut -c -40)" "8,0 returned 1 error (1 EIO)."

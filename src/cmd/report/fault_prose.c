@@ -141,6 +141,8 @@ static void add_device_advice(struct prose *prose, const struct fault *fault)
 		return;
 	else if (has_ceiling(fault))
 		prose_add(prose, " Ask less of it, or get a volume with a higher limit.");
+	else if (fault->wait.kind == WAIT_IO && fault->wait.op == IO_DISCARD)
+		prose_add(prose, " Many disks discard slowly: trim at a quiet time.");
 	else if (role == LOAD_NO_CAUSE)
 		prose_add(prose, " The load does not explain this: check the disk's SMART data and "
 				 "the kernel's log, or the storage behind it if it is virtual.");
@@ -212,6 +214,12 @@ static void add_queue(struct prose *prose, const struct fault *fault)
 	add_load(prose, fault);
 	prose_add(prose, ".");
 	add_sync_part(prose, &fault->wait);
+	if (fault->wait.unfinished && fault->wait.kind == WAIT_IO) {
+		prose_add(
+			prose,
+			" It was never issued: check its I/O priority (ionice), whether the queue is stopped, and the kernel's log.");
+		return;
+	}
 	if (fault->disk && fault->disk->requests)
 		prose_add(prose, " The disk itself took %s or less for 99%% of requests.",
 			  duration_words(fault->disk->p99_ns).text);

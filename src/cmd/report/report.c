@@ -108,7 +108,7 @@ static void report_stuck(struct sink *sink, const struct io_request *request, ui
 	char name[DEVICE_NAME_SIZE], time[TIME_TEXT_SIZE];
 
 	if (device && final)
-		profile_stuck(&device->profile, request, age_ns, sink->err);
+		profile_stuck(&device->profile, request, age_ns, sink->now_ns, sink->err);
 	if (!device || final || sink->now_ns < device->warn_ns)
 		return;
 	device->warn_ns = sink->now_ns + NS_PER_S;
