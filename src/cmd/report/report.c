@@ -86,6 +86,7 @@ static void report_stacked_bio(struct sink *sink, const struct io_stacked_bio *s
 static void report_sync(struct sink *sink, const struct io_sync *sync)
 {
 	waits_add_sync(&report_of(sink)->waits, sync);
+	syncers_add(&report_of(sink)->syncers, sync, sink->err);
 }
 
 static void report_dirty_pause(struct sink *sink, const struct io_dirty_pause *pause)
@@ -160,6 +161,7 @@ void report_free(struct report *report)
 		profile_free(&device->profile);
 		heat_grid_free(&device->heat);
 	}
+	syncers_free(&report->syncers);
 	waits_free(&report->waits);
 	cgroup_limits_free(&report->cgroup_limits);
 	device_states_free(&report->states);

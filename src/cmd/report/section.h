@@ -36,6 +36,7 @@ struct section {
 	SECTION(sizing, 4) \
 	SECTION(owners, 1) \
 	SECTION(trust, 8) \
+	SECTION(syncs, JSON_LAST) \
 	SECTION(scope, JSON_LAST)
 /* clang-format on */
 
