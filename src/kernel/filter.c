@@ -21,25 +21,41 @@ PRINTF_LIKE(2, 3) static void append(char *text, const char *format, ...)
 	va_end(args);
 }
 
-static void add_devices(char *text, const struct filter_spec *spec)
+/* With very many devices, leaving the choice to user space costs little. */
+static bool empty_if_too_long(char *text)
 {
+	if (strlen(text) > FILTER_SIZE - RESERVED)
+		text[0] = '\0';
+	return !text[0];
+}
+
+static void add_devices(char *text, const struct filter_spec *spec, enum io_event_kind kind)
+{
+	/* The first remap to a partition has the sector within it, and on old kernels its number.
+	 */
+	bool is_remap = kind == IO_EVENT_BIO_REMAP;
+
 	for (uint32_t i = 0; i < spec->extent_count; i++) {
 		const struct io_extent *extent = &spec->extents[i];
 		uint64_t dev = io_dev_to_kernel(extent->disk);
 
 		append(text, i ? " || " : "(");
-		if (extent->end == UINT64_MAX)
+		if (extent->end == UINT64_MAX || is_remap)
 			append(text, "dev == %" PRIu64, dev);
 		else
 			append(text,
 			       "(dev == %" PRIu64 " && (nr_sector == 0 || (sector >= %" PRIu64
 			       " && sector < %" PRIu64 ")))",
 			       dev, extent->first, extent->end);
-		/* With so many devices, leaving the choice to user space costs little. */
-		if (strlen(text) > FILTER_SIZE - RESERVED) {
-			text[0] = '\0';
+		if (empty_if_too_long(text))
 			return;
-		}
+	}
+	for (uint32_t i = 0; io_event_is(kind, EVENT_OF_BIO) && i < spec->stack_count; i++) {
+		append(text, " || dev == %" PRIu64, io_dev_to_kernel(spec->stacks[i]));
+		if (is_remap)
+			append(text, " || old_dev == %" PRIu64, io_dev_to_kernel(spec->stacks[i]));
+		if (empty_if_too_long(text))
+			return;
 	}
 	append(text, spec->extent_count ? ")" : "");
 }
@@ -73,9 +89,11 @@ static bool names_the_task(enum io_event_kind kind, enum io_origin origin)
 void filter_build(char text[FILTER_SIZE], const struct filter_spec *spec, enum io_event_kind kind)
 {
 	snprintf(text, FILTER_SIZE, "%s", event_table[kind].filter ? event_table[kind].filter : "");
+	if (io_event_is(kind, EVENT_OF_BIO))
+		add_devices(text, spec, kind);
 	if (!io_event_is(kind, EVENT_OF_REQUEST))
 		return;
-	add_devices(text, spec);
+	add_devices(text, spec, kind);
 	if (spec->type_glob)
 		add_type(text, spec);
 	/* Completions run in whatever task was interrupted, so only starts are filtered by task. */

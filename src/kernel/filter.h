@@ -16,6 +16,8 @@ struct filter_spec {
 	enum io_origin origin;
 	bool has_tid;
 	uint32_t tid;
+	const struct io_dev *stacks; /* whose bios pass as well */
+	uint32_t stack_count;
 };
 
 /* The filter may pass more than is selected, never less. It is empty if it would pass all. */

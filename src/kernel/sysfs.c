@@ -355,8 +355,8 @@ static struct device *find_by_any_name(const struct machine *machine, struct dev
 	return device;
 }
 
-struct device *sysfs_find(const struct machine *machine, struct device_table *table,
-			  const char *name, struct error *err)
+static struct device *find_resolved(const struct machine *machine, struct device_table *table,
+				    const char *name, struct error *err)
 {
 	struct device *device = find_by_any_name(machine, table, name, err);
 
@@ -364,13 +364,32 @@ struct device *sysfs_find(const struct machine *machine, struct device_table *ta
 		error_set(err, "there is no block device '%s'; 'blksnoop check' lists them", name);
 		return NULL;
 	}
-	if (sysfs_resolve(machine, table, device, err))
-		return NULL;
-	if (device->extent_count)
+	return sysfs_resolve(machine, table, device, err) ? NULL : device;
+}
+
+struct device *sysfs_find(const struct machine *machine, struct device_table *table,
+			  const char *name, struct error *err)
+{
+	struct device *device = find_resolved(machine, table, name, err);
+
+	if (!device || device->extent_count)
 		return device;
 	error_set(err,
 		  "%s makes no block requests and has no disk beneath it, so it cannot be traced; "
 		  "'blksnoop check' lists the devices that can",
 		  device->name);
 	return NULL;
+}
+
+struct device *sysfs_find_for_bios(const struct machine *machine, struct device_table *table,
+				   const char *name, struct error *err)
+{
+	struct device *device = find_resolved(machine, table, name, err);
+
+	if (!device)
+		return NULL;
+	if (!device->extent_count && device->stacked &&
+	    device_add_whole_disk(device, device->dev, err))
+		return NULL;
+	return sysfs_find(machine, table, name, err);
 }

@@ -28,5 +28,8 @@ bool sysfs_is_disk(const struct machine *machine, const struct device *device);
 /* Finds a device by number, name, node, link or mount point, and resolves it. */
 struct device *sysfs_find(const struct machine *machine, struct device_table *table,
 			  const char *name, struct error *err);
+/* The same, but a device such as zram will do too. It becomes its own extent. */
+struct device *sysfs_find_for_bios(const struct machine *machine, struct device_table *table,
+				   const char *name, struct error *err);
 
 #endif

@@ -137,6 +137,35 @@ int device_add_whole_disk(struct device *device, struct io_dev disk, struct erro
 				 err);
 }
 
+bool device_is_volume(const struct device *device)
+{
+	/* The extents of a member of btrfs include those of the other members. */
+	return device->stacked && device->label[0] &&
+	       (device->extent_count == 1 || strcmp(device->fs_type, "btrfs") != 0);
+}
+
+bool device_stores_bios(const struct device *device)
+{
+	/* These two may have been seen before they were given their disks. */
+	if (!device->stacked || device->label[0] || !strncmp(device->name, "md", 2))
+		return false;
+	return !device->extent_count || io_dev_equal(device->extents[0].disk, device->dev);
+}
+
+bool devices_share_a_disk(const struct device *a, const struct device *b)
+{
+	for (uint32_t i = 0; i < a->extent_count; i++) {
+		for (uint32_t j = 0; j < b->extent_count; j++) {
+			const struct io_extent *x = &a->extents[i], *y = &b->extents[j];
+
+			if (io_dev_equal(x->disk, y->disk) && x->first < y->end &&
+			    y->first < x->end)
+				return true;
+		}
+	}
+	return false;
+}
+
 const struct io_extent *chosen_extents_next(struct chosen_extents *walk)
 {
 	while (walk->device_index < walk->table->count) {

@@ -69,6 +69,12 @@ void device_table_free(struct device_table *table);
 int device_add_extent(struct device *device, struct io_extent extent, struct error *err);
 int device_add_whole_disk(struct device *device, struct io_dev disk, struct error *err);
 
+/* Whether it is a dm device, which may share its disks with others. */
+bool device_is_volume(const struct device *device);
+/* Whether it takes bios and has nothing beneath it, as zram. */
+bool device_stores_bios(const struct device *device);
+bool devices_share_a_disk(const struct device *a, const struct device *b);
+
 /* A walk over the extents of all chosen devices. It starts with only "table" set. */
 struct chosen_extents {
 	const struct device_table *table;

@@ -6,11 +6,21 @@
 
 #include "kernel/sysfs.h"
 
-static void note_disks_beneath(const struct device_table *table, const struct device *device)
+static bool lies_on(const struct device *device, struct io_dev disk)
+{
+	for (uint32_t i = 0; device && i < device->extent_count; i++) {
+		if (io_dev_equal(device->extents[i].disk, disk))
+			return true;
+	}
+	return false;
+}
+
+static void note_disks_beneath(const struct device_table *table, const struct device *device,
+			       enum choice choice)
 {
 	char list[512] = "", name[DEVICE_NAME_SIZE];
 
-	if (!device->stacked)
+	if (!device->stacked || choice == CHOOSE_OWN_IO || lies_on(device, device->dev))
 		return;
 	for (uint32_t i = 0; i < device->extent_count; i++) {
 		const struct io_extent *extent = &device->extents[i];
@@ -25,26 +35,20 @@ static void note_disks_beneath(const struct device_table *table, const struct de
 }
 
 int choose_live_devices(struct device_table *table, const char *const *names, uint32_t count,
-			struct error *err)
+			enum choice choice, struct error *err)
 {
 	for (uint32_t i = 0; i < count; i++) {
-		struct device *device = sysfs_find(&this_machine, table, names[i], err);
+		struct device *device =
+			choice == CHOOSE_DISKS ?
+				sysfs_find(&this_machine, table, names[i], err) :
+				sysfs_find_for_bios(&this_machine, table, names[i], err);
 
 		if (!device || sysfs_check_numbers(device, err))
 			return -1;
-		note_disks_beneath(table, device);
+		note_disks_beneath(table, device, choice);
 		device->chosen = true;
 	}
 	return 0;
-}
-
-static bool lies_on(const struct device *device, struct io_dev disk)
-{
-	for (uint32_t i = 0; device && i < device->extent_count; i++) {
-		if (io_dev_equal(device->extents[i].disk, disk))
-			return true;
-	}
-	return false;
 }
 
 static void choose_none_if_numbers_are_hidden(struct device_table *table)
@@ -119,7 +123,7 @@ static bool was_recorded(const struct device_table *table, const struct device *
 }
 
 int choose_saved_devices(struct trace_info *info, const char *const *names, uint32_t count,
-			 struct error *err)
+			 enum choice choice, struct error *err)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		struct device *device = find_saved(info, names[i], err);
@@ -129,7 +133,7 @@ int choose_saved_devices(struct trace_info *info, const char *const *names, uint
 			return -1;
 		if (!was_recorded(&info->devices, device))
 			note("warning: %s was not among the devices that were recorded", names[i]);
-		note_disks_beneath(&info->devices, device);
+		note_disks_beneath(&info->devices, device, choice);
 	}
 	for (uint32_t i = 0; count && i < info->devices.count; i++)
 		info->devices.devices[i]->chosen = false;

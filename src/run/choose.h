@@ -5,12 +5,19 @@
 
 #include "model/source.h"
 
+/* What naming a stacked device selects. */
+enum choice {
+	CHOOSE_DISKS,  /* all requests on the disks beneath it */
+	CHOOSE_BIOS,   /* those, and its bios; so it needs no disk */
+	CHOOSE_OWN_IO, /* of those requests, only the ones that came through it */
+};
+
 int choose_live_devices(struct device_table *table, const char *const *names, uint32_t count,
-			struct error *err);
+			enum choice choice, struct error *err);
 /* NVMe disks other than the boot disk; where there are none, every disk. */
 int choose_data_disks(struct device_table *table, struct error *err);
 /* Names come from the file alone, never from this machine. */
 int choose_saved_devices(struct trace_info *info, const char *const *names, uint32_t count,
-			 struct error *err);
+			 enum choice choice, struct error *err);
 
 #endif

@@ -26,13 +26,11 @@ void run_add_device(struct run *run, const char *name)
 	names[run->device_count++] = name;
 }
 
-static int select_devices(struct run *run, const struct device_table *table)
+static enum choice choice_for(uint32_t features, uint32_t sink_flags)
 {
-	struct selection *selection = &run->selection;
-
-	selection->extents =
-		device_table_chosen_extents(table, &selection->extent_count, &run->err);
-	return selection->extents ? 0 : -1;
+	if (!(features & TRACE_STACKS))
+		return CHOOSE_DISKS;
+	return sink_flags & SINK_OWN_IO ? CHOOSE_OWN_IO : CHOOSE_BIOS;
 }
 
 static int check_tasks(struct run *run)
@@ -59,22 +57,28 @@ static int check_tasks(struct run *run)
 	return 0;
 }
 
-static int find_live_devices(struct run *run, struct device_table *table)
+static int find_live_devices(struct run *run, struct device_table *table, enum choice choice)
 {
 	struct error *err = &run->err;
 
 	if (sysfs_list_devices(&this_machine, table, err) ||
-	    choose_live_devices(table, run->device_names, run->device_count, err) ||
+	    choose_live_devices(table, run->device_names, run->device_count, choice, err) ||
 	    (!run->device_count && run->prefers_data_disks && choose_data_disks(table, err)))
 		return -1;
+	/* Any of them may be a layer above the chosen, or between them and their disks. */
+	for (uint32_t i = 0; choice != CHOOSE_DISKS && i < table->count; i++) {
+		if (sysfs_resolve(&this_machine, table, table->devices[i], err))
+			return -1;
+	}
 	for (uint32_t i = 0; i < table->count; i++) {
 		if (table->devices[i]->chosen)
-			return select_devices(run, table);
+			return selection_set_devices(&run->selection, table, err);
 	}
 	return 0;
 }
 
-static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants)
+static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
+				uint32_t sink_flags)
 {
 	const struct selection *selection = &run->selection;
 	struct device_table table = { 0 };
@@ -84,15 +88,18 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants)
 		.describes_devices = run->describes_devices,
 	};
 
-	if (check_tasks(run) || find_live_devices(run, &table)) {
+	if (run->light)
+		wants &= ~(uint32_t)TRACE_BEYOND_REQUESTS;
+	if (check_tasks(run) || find_live_devices(run, &table, choice_for(wants, sink_flags))) {
 		device_table_free(&table);
 		return NULL;
 	}
 	config.tracer = (struct tracer_config){
 		.needs = needs,
-		.wants = run->light ? wants & ~(uint32_t)TRACE_BEYOND_REQUESTS : wants,
+		.wants = wants,
 		.filter = { selection->extents, selection->extent_count, selection->type_glob,
-			    selection->origin, selection->has_tid, selection->tid },
+			    selection->origin, selection->has_tid, selection->tid,
+			    selection->stacks, selection->stack_count },
 		.pids = selection->pids,
 		.pid_count = selection->pid_count,
 		.buffer_kb = run->buffer_kb,
@@ -120,9 +127,12 @@ static int check_saved(struct run *run, uint32_t needs, uint32_t sink_flags)
 				 run->input, info->kind);
 	if (moments_place(&run->since, &run->until, info, run->input, &run->selection.cut,
 			  &run->err) ||
-	    choose_saved_devices(info, run->device_names, run->device_count, &run->err))
+	    choose_saved_devices(info, run->device_names, run->device_count,
+				 choice_for(info->features, sink_flags), &run->err))
 		return -1;
-	return run->device_count ? select_devices(run, &info->devices) : 0;
+	return run->device_count ?
+		       selection_set_devices(&run->selection, &info->devices, &run->err) :
+		       0;
 }
 
 static void on_reader_left(struct waiter *waiter)
@@ -157,7 +167,8 @@ int run_open(struct run *run, const struct sink *sinks, int output_fd)
 		wants |= sink->wants;
 		sink_flags |= sink->ops->flags;
 	}
-	run->source = run->input ? input_open(run->input, &run->err) : open_live(run, needs, wants);
+	run->source = run->input ? input_open(run->input, &run->err) :
+				   open_live(run, needs, wants, sink_flags);
 	if (!run->source)
 		return -1;
 	return run->input ? check_saved(run, needs, sink_flags) : stop_with_reader(run, output_fd);

@@ -29,16 +29,22 @@ struct dispatch {
 			(dispatch)->quiet_until_ns = 0;                                     \
 	} while (0)
 
-/* Calls it in each sink that has declared all of these flags; 0 is for every sink. */
-#define DISPATCH(dispatch, sink_flags, operation, ...)                                \
-	do {                                                                          \
-		for (uint32_t i_ = 0; i_ < (dispatch)->count; i_++) {                 \
-			struct sink *sink_ = (dispatch)->sinks[i_];                   \
-                                                                                      \
-			if (sink_declares(sink_, sink_flags))                         \
-				DISPATCH_TO(dispatch, sink_, operation, __VA_ARGS__); \
-		}                                                                     \
+/* Calls it in each sink that has declared all of "sink_flags", and none of "except_flags". */
+#define DISPATCH_EXCEPT(dispatch, sink_flags, except_flags, operation, ...)                     \
+	do {                                                                                    \
+		uint32_t except_ = (except_flags);                                              \
+                                                                                                \
+		for (uint32_t i_ = 0; i_ < (dispatch)->count; i_++) {                           \
+			struct sink *sink_ = (dispatch)->sinks[i_];                             \
+                                                                                                \
+			if (sink_declares(sink_, sink_flags) && !(sink_->ops->flags & except_)) \
+				DISPATCH_TO(dispatch, sink_, operation, __VA_ARGS__);           \
+		}                                                                               \
 	} while (0)
+
+/* The flags 0 are for every sink. */
+#define DISPATCH(dispatch, sink_flags, operation, ...) \
+	DISPATCH_EXCEPT(dispatch, sink_flags, 0, operation, __VA_ARGS__)
 
 static inline bool sink_declares(const struct sink *sink, uint32_t flags)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "track/lane.h"
 
+#include "track/bio_scope.h"
 #include "track/stuck.h"
 
 #define STUCK_CHECK_NS (100 * NS_PER_MS)
@@ -23,12 +24,21 @@ static void update_tick(struct lane *lane)
 	dispatch_update(&lane->dispatch);
 }
 
+/* The flags of the sinks that are not to hear of this unfinished request. */
+static uint32_t shunned_by(const struct lane *lane, const struct io_request *request)
+{
+	return unlikely(lane->bios.has_volumes) && bios_is_foreign(&lane->bios, request) ?
+		       SINK_OWN_IO :
+		       0;
+}
+
 static void on_issue(struct pairer *pairer, const struct io_request *request, bool again)
 {
 	struct lane *lane = lane_of(pairer);
 
 	if ((lane->dispatch.flags & SINK_IN_FLIGHT) && is_selected(lane, request))
-		DISPATCH(&lane->dispatch, SINK_IN_FLIGHT, issue, request, again);
+		DISPATCH_EXCEPT(&lane->dispatch, SINK_IN_FLIGHT, shunned_by(lane, request), issue,
+				request, again);
 }
 
 static void on_withdraw(struct pairer *pairer, const struct io_request *request)
@@ -36,29 +46,84 @@ static void on_withdraw(struct pairer *pairer, const struct io_request *request)
 	struct lane *lane = lane_of(pairer);
 
 	if ((lane->dispatch.flags & SINK_IN_FLIGHT) && is_selected(lane, request))
-		DISPATCH(&lane->dispatch, SINK_IN_FLIGHT, withdraw, request);
+		DISPATCH_EXCEPT(&lane->dispatch, SINK_IN_FLIGHT, shunned_by(lane, request),
+				withdraw, request);
+}
+
+/* Every finished request passes here, with its bios if they were seen. */
+static inline void deliver_request(struct lane *lane, const struct io_request *request,
+				   bool foreign)
+{
+	const struct selection *selection = lane->selection;
+	struct io_audit *audit = &lane->pairer.audit;
+
+	if (!is_selected(lane, request))
+		return;
+	audit->errors += request->error != 0;
+	if (io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
+		return;
+	audit->requests++;
+	DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, request, request);
 }
 
 static void on_request(struct pairer *pairer, const struct io_request *request)
 {
 	struct lane *lane = lane_of(pairer);
-	const struct selection *selection = lane->selection;
+	struct io_request with_bios;
+	bool foreign;
 
 	if (unlikely(trace_clock_add_latency(&lane->clock, request->latency_ns)))
 		update_tick(lane);
-	if (!is_selected(lane, request))
+	if (!lane->bios.table.count) {
+		deliver_request(lane, request, false);
 		return;
-	pairer->audit.errors += request->error != 0;
-	if (io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
-		return;
-	pairer->audit.requests++;
-	DISPATCH(&lane->dispatch, 0, request, request);
+	}
+	with_bios = *request;
+	foreign = shunned_by(lane, request);
+	bios_attach(&lane->bios, &with_bios);
+	deliver_request(lane, &with_bios, foreign);
+	bios_detach(&lane->bios, &with_bios);
+}
+
+static const struct io_task *on_new_bio(struct bio_tracker *tracker, const struct io_event *queue,
+					struct io_bio_origin *origin)
+{
+	struct lane *lane = container_of(tracker, struct lane, bios);
+	const struct io_task *submitter = &queue->task;
+	struct hold hold;
+
+	if (unlikely(lane->holds.tables) && holds_take(&lane->holds, queue, &hold)) {
+		origin->held_ns = sub_or_zero(queue->time_ns, hold.since_ns);
+		submitter = &hold.task;
+	}
+	return task_table_get(&lane->pairer.tasks, submitter, lane->err);
+}
+
+static bool has_all_of(const struct lane *lane, struct io_dev dev)
+{
+	const struct device *device;
+
+	if (!lane->selection->extents)
+		return true;
+	device = device_table_find(&lane->info->devices, dev);
+	return device && scope_covers(lane->selection, device);
+}
+
+static void on_stacked_bio(struct bio_tracker *tracker, const struct io_stacked_bio *stacked,
+			   bool foreign)
+{
+	struct lane *lane = container_of(tracker, struct lane, bios);
+
+	if (has_all_of(lane, stacked->bio->dev))
+		DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, stacked_bio,
+				stacked);
 }
 
 static void on_stray(struct pairer *pairer, const struct io_event *event)
 {
 	struct lane *lane = lane_of(pairer);
 
+	bios_stray(&lane->bios, event);
 	if (!selection_has_type(lane->selection, &event->type))
 		return;
 	pairer->audit.errors += event->error != 0;
@@ -80,11 +145,26 @@ void lane_request(struct lane *lane, const struct io_request *request)
 	on_request(&lane->pairer, request);
 }
 
+/* Describes in "request" the next selected bio that is stuck before it became one. */
+static struct open_bio *next_stuck_bio(struct lane *lane, struct open_bio *at,
+				       struct io_request *request)
+{
+	/* After a cut, the events that would free them are withheld. */
+	if (lane->cut.phase == CUT_AFTER)
+		return NULL;
+	do
+		at = bios_next_stuck(&lane->bios, at, lane->dispatch.now_ns, STUCK_WAITING_NS,
+				     request);
+	while (at && (at->foreign || !is_selected(lane, request)));
+	return at;
+}
+
 /* During a live run, sinks hear of each stuck request once. */
 static void announce_stuck(struct lane *lane)
 {
 	struct dispatch *dispatch = &lane->dispatch;
 	struct stuck_search search = stuck_search_start(&lane->pairer, dispatch->now_ns);
+	struct io_request request;
 	struct pending *at;
 	uint64_t age_ns;
 
@@ -94,11 +174,18 @@ static void announce_stuck(struct lane *lane)
 			DISPATCH(dispatch, SINK_STUCK, stuck, &at->request, age_ns, false);
 		at->reported_stuck = true;
 	}
+	for (struct open_bio *bio = NULL; (bio = next_stuck_bio(lane, bio, &request));) {
+		if (!bio->reported_stuck)
+			DISPATCH(dispatch, SINK_STUCK, stuck, &request, request.admission_ns,
+				 false);
+		bio->reported_stuck = true;
+	}
 }
 
 struct io_audit lane_take_stock(struct lane *lane, struct sink *sink)
 {
 	struct stuck_search search = stuck_search_start(&lane->pairer, lane->dispatch.now_ns);
+	struct io_request request;
 	struct pending *at;
 	uint64_t age_ns;
 
@@ -107,6 +194,9 @@ struct io_audit lane_take_stock(struct lane *lane, struct sink *sink)
 		if (is_selected(lane, &at->request))
 			sink->ops->stuck(sink, &at->request, age_ns, true);
 	}
+	for (struct open_bio *bio = NULL;
+	     sink_declares(sink, SINK_STUCK) && (bio = next_stuck_bio(lane, bio, &request));)
+		sink->ops->stuck(sink, &request, request.admission_ns, true);
 	return pairer_audit(&lane->pairer);
 }
 
@@ -236,6 +326,21 @@ static inline void track_event(struct lane *lane, const struct io_event *event, 
 {
 	if (flags & (EVENT_OF_REQUEST | EVENT_IS_MARK))
 		pairer_event(&lane->pairer, event);
+	if ((flags & EVENT_OF_BIO) || (lane->bios.table.count && event->kind == IO_EVENT_CREATE) ||
+	    unlikely(event->kind == IO_EVENT_FRONT_MERGE || event->kind == IO_EVENT_LOST))
+		bios_event(&lane->bios, event);
+	if (unlikely(event_table[event->kind].feature == TRACE_HOLDS ||
+		     event->kind == IO_EVENT_LOST))
+		holds_event(&lane->holds, &lane->info->devices, event, lane->err);
+}
+
+/* A remap may give a sector within a partition, so all of them pass. */
+static bool has_bio(struct lane *lane, const struct io_event *event)
+{
+	return event->kind == IO_EVENT_BIO_REMAP ||
+	       selection_has_stack(lane->selection, event->dev) ||
+	       selection_has_place(lane->selection, event->dev, event->sector, !event->sectors,
+				   event->type.op);
 }
 
 /* The time of a loss is not known, so it wakes no sink. */
@@ -262,9 +367,11 @@ void lane_feed(struct lane *lane, const struct io_event *event, const struct io_
 		if (unlikely(lane->cut.phase != CUT_WITHIN) &&
 		    !cut_admits(&lane->cut, &lane->pairer, &lane->dispatch, event))
 			continue;
-		if (unlikely(!(flags & EVENT_OF_REQUEST))) {
-			if (flags & EVENT_IS_MARK)
+		if (!(flags & EVENT_OF_REQUEST)) {
+			if (unlikely(flags & EVENT_IS_MARK))
 				note_mark(lane, event);
+			else if (picks_devices && (flags & EVENT_OF_BIO) && !has_bio(lane, event))
+				continue;
 		} else if (picks_devices && !lane_has_place(lane, event->dev, event->sector,
 							    !event->sectors, event->type.op)) {
 			continue;
@@ -293,8 +400,10 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	       uint64_t duration_ns, struct error *err)
 {
 	static const struct pairer_ops ops = { on_issue, on_withdraw, on_request, on_stray };
+	static const struct bio_tracker_ops bio_ops = { on_new_bio, on_stacked_bio };
 
 	pairer_init(&lane->pairer, &ops, info, err);
+	bios_init(&lane->bios, &bio_ops, info, err);
 	lane->pairer.needs_no_issues = selection->origin == IO_FROM_QUEUE;
 	lane->selection = selection;
 	lane->info = info;
@@ -333,5 +442,7 @@ void lane_finish(struct lane *lane)
 void lane_free(struct lane *lane)
 {
 	cut_free(&lane->cut);
+	bios_free(&lane->bios);
+	holds_free(&lane->holds);
 	pairer_free(&lane->pairer);
 }

@@ -6,8 +6,10 @@
 #ifndef BLKSNOOP_TRACK_LANE_H
 #define BLKSNOOP_TRACK_LANE_H
 
+#include "track/bios.h"
 #include "track/cut.h"
 #include "track/dispatch.h"
+#include "track/holds.h"
 #include "track/pairer.h"
 #include "track/selection.h"
 #include "track/trace_clock.h"
@@ -15,6 +17,8 @@
 struct lane {
 	/* The trackers. lane.c hooks each in at lane_init(), track_event() and lane_free(). */
 	struct pairer pairer;
+	struct bio_tracker bios;
+	struct holds holds;
 
 	struct dispatch dispatch;
 	struct cut cut;

@@ -7,6 +7,30 @@
 
 #include "base/pattern.h"
 
+int selection_set_devices(struct selection *selection, const struct device_table *table,
+			  struct error *err)
+{
+	struct device chosen = { 0 };
+
+	chosen.extents = device_table_chosen_extents(table, &chosen.extent_count, err);
+	selection->extents = chosen.extents;
+	selection->extent_count = chosen.extent_count;
+	for (uint32_t i = 0; i < table->count && chosen.extents; i++) {
+		const struct device *device = table->devices[i];
+		struct io_dev *stacks;
+
+		if (!device->stacked || !devices_share_a_disk(device, &chosen))
+			continue;
+		stacks =
+			alloc_grow(selection->stacks, selection->stack_count, sizeof(*stacks), err);
+		if (!stacks)
+			return -1;
+		selection->stacks = stacks;
+		stacks[selection->stack_count++] = device->dev;
+	}
+	return selection->extents ? 0 : -1;
+}
+
 int selection_set_name(struct selection *selection, const char *pattern, struct error *err)
 {
 	char reason[128];
@@ -38,6 +62,7 @@ void selection_free(struct selection *selection)
 	if (selection->has_name)
 		regfree(&selection->name);
 	free(selection->extents);
+	free(selection->stacks);
 	free(selection->pids);
 	*selection = (struct selection){ 0 };
 }
@@ -62,6 +87,15 @@ bool selection_has_place(const struct selection *selection, struct io_dev dev, u
 			return true;
 	}
 	return !selection->extents;
+}
+
+bool selection_has_stack(const struct selection *selection, struct io_dev dev)
+{
+	for (uint32_t i = 0; i < selection->stack_count; i++) {
+		if (io_dev_equal(selection->stacks[i], dev))
+			return true;
+	}
+	return false;
 }
 
 /* As the kernel's "~" operator, in which a leading "!" negates. */

@@ -17,6 +17,8 @@ struct cut_bounds {
 struct selection {
 	struct io_extent *extents; /* NULL for all devices */
 	uint32_t extent_count;
+	struct io_dev *stacks; /* the stacked devices whose bios may reach those extents */
+	uint32_t stack_count;
 	struct cut_bounds cut;
 
 	enum io_origin origin; /* whose task and latency the rest is compared with */
@@ -34,6 +36,9 @@ struct selection {
 	char cached_name[IO_COMM_SIZE];
 };
 
+/* Selects the devices that are chosen in the table. */
+int selection_set_devices(struct selection *selection, const struct device_table *table,
+			  struct error *err);
 int selection_set_name(struct selection *selection, const char *pattern, struct error *err);
 int selection_add_pid(struct selection *selection, uint32_t pid, struct error *err);
 void selection_free(struct selection *selection);
@@ -42,6 +47,7 @@ void selection_free(struct selection *selection);
 bool selection_is_narrow(const struct selection *selection);
 bool selection_has_place(const struct selection *selection, struct io_dev dev, uint64_t sector,
 			 bool empty, enum io_op op);
+bool selection_has_stack(const struct selection *selection, struct io_dev dev);
 bool selection_has_pid(const struct selection *selection, uint32_t pid);
 bool selection_has_type(const struct selection *selection, const struct io_type *type);
 /* Compares type and task. "tasks_filtered" is that of struct trace_info. */

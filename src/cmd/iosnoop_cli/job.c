@@ -36,7 +36,8 @@ int table_job_run(struct table_job *job, struct table_sink *table, struct outbuf
 	if (run_open(run, &table->sink, out->fd))
 		return -1;
 	/* The run must not choose the device: times count from the first row of the whole input. */
-	if (job->device && !choose_saved_devices(&run->source->info, &job->device, 1, &run->err))
+	if (job->device &&
+	    !choose_saved_devices(&run->source->info, &job->device, 1, CHOOSE_DISKS, &run->err))
 		selection->extents = device_table_chosen_extents(
 			&run->source->info.devices, &selection->extent_count, &run->err);
 	if (!run_sink(run, &table->sink, out) && job->verbose)

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "track/bio_table.h"
+
+#include <stdlib.h>
+
+#include "base/macros.h"
+#include "model/cause.h"
+
+#define CHUNK_ENTRIES 128
+#define BUCKET_BITS 14
+/* Bounds the work for each event, whatever has piled up at one sector. */
+#define CHAIN_SEARCH 1024
+
+struct bio_chunk {
+	struct bio_chunk *next;
+	struct open_bio entries[CHUNK_ENTRIES];
+};
+
+/* Cells hold 4 KiB in the first class, and sixteen times as much in each next one. */
+static inline uint32_t cell_shift(uint32_t size_class)
+{
+	return 3 + 4 * size_class;
+}
+
+static inline struct open_bio **bucket_of(const struct bio_table *table, struct io_dev dev,
+					  uint32_t size_class, uint64_t cell)
+{
+	uint64_t key = cell + ((uint64_t)size_class << 56) + io_dev_key(dev) * 40503;
+
+	/* Fibonacci hashing. */
+	return &table->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+}
+
+static inline void add_to_bucket(struct bio_table *table, struct open_bio *entry)
+{
+	uint8_t size_class = 0;
+
+	while (entry->bio.sectors > UINT64_C(1) << cell_shift(size_class))
+		size_class++;
+	entry->size_class = size_class;
+	table->class_counts[size_class]++;
+	table->classes |= 1U << size_class;
+	entry->link = bucket_of(table, entry->bio.dev, size_class,
+				entry->bio.sector >> cell_shift(size_class));
+	entry->chain = *entry->link;
+	if (entry->chain)
+		entry->chain->link = &entry->chain;
+	*entry->link = entry;
+}
+
+static inline void remove_from_bucket(struct bio_table *table, const struct open_bio *entry)
+{
+	*entry->link = entry->chain;
+	if (entry->chain)
+		entry->chain->link = entry->link;
+	if (!--table->class_counts[entry->size_class])
+		table->classes &= ~(1U << entry->size_class);
+}
+
+static inline void add_to_list(struct bio_table *table, struct open_bio *entry)
+{
+	struct bio_list *list = entry->watched ? &table->watched : &table->others;
+
+	entry->newer = NULL;
+	entry->older = list->newest;
+	*(list->newest ? &list->newest->newer : &list->oldest) = entry;
+	list->newest = entry;
+}
+
+static inline void remove_from_list(struct bio_table *table, const struct open_bio *entry)
+{
+	struct bio_list *list = entry->watched ? &table->watched : &table->others;
+
+	*(entry->older ? &entry->older->newer : &list->oldest) = entry->newer;
+	*(entry->newer ? &entry->newer->older : &list->newest) = entry->older;
+}
+
+COLD static int add_chunk(struct bio_table *table, struct error *err)
+{
+	struct bio_chunk *chunk;
+
+	if (!table->buckets)
+		table->buckets = alloc_zeroed(1U << BUCKET_BITS, sizeof(struct open_bio *), err);
+	chunk = table->buckets ? alloc_zeroed(1, sizeof(*chunk), err) : NULL;
+	if (!chunk)
+		return -1;
+	chunk->next = table->chunks;
+	table->chunks = chunk;
+	for (uint32_t i = 0; i + 1 < CHUNK_ENTRIES; i++)
+		chunk->entries[i].chain = &chunk->entries[i + 1];
+	table->spare = chunk->entries;
+	return 0;
+}
+
+struct open_bio *bio_table_add(struct bio_table *table, const struct io_bio *bio, struct error *err)
+{
+	struct open_bio *entry;
+
+	if (!table->spare && add_chunk(table, err))
+		return NULL;
+	entry = table->spare;
+	table->spare = entry->chain;
+	entry->bio = *bio;
+	entry->serial = ++table->last_serial;
+	entry->parent.entry = NULL;
+	entry->watched = true;
+	entry->reported_stuck = entry->passed_on = entry->went_beneath = false;
+	entry->awaits_flush = false;
+	entry->children = 0;
+	entry->flush_link = NULL;
+	intern_hold(bio->origin.submitter);
+	io_cause_hold(bio->origin.cause);
+	if (bio->origin.file)
+		intern_hold(bio->origin.file);
+	table->count++;
+	add_to_bucket(table, entry);
+	add_to_list(table, entry);
+	return entry;
+}
+
+void bio_table_remove(struct bio_table *table, struct open_bio *entry)
+{
+	remove_from_bucket(table, entry);
+	remove_from_list(table, entry);
+	intern_release(entry->bio.origin.submitter);
+	io_cause_release(entry->bio.origin.cause);
+	intern_release(entry->bio.origin.file);
+	table->count--;
+	entry->serial = 0;
+	entry->chain = table->spare;
+	table->spare = entry;
+}
+
+void bio_table_move(struct bio_table *table, struct open_bio *entry, struct io_dev dev,
+		    uint64_t sector, uint32_t sectors)
+{
+	remove_from_bucket(table, entry);
+	entry->bio.dev = dev;
+	entry->bio.sector = sector;
+	entry->bio.sectors = sectors;
+	add_to_bucket(table, entry);
+}
+
+void bio_table_unwatch(struct bio_table *table, struct open_bio *entry)
+{
+	if (!entry->watched)
+		return;
+	remove_from_list(table, entry);
+	entry->watched = false;
+	add_to_list(table, entry);
+}
+
+struct open_bio *bio_table_oldest(const struct bio_table *table)
+{
+	struct open_bio *watched = table->watched.oldest, *other = table->others.oldest;
+
+	return !other || (watched && watched->serial < other->serial) ? watched : other;
+}
+
+static inline uint32_t search_cell(const struct bio_table *table, const struct bio_query *query,
+				   uint32_t size_class, uint64_t cell, struct open_bio **matches,
+				   uint32_t count)
+{
+	struct open_bio *at = *bucket_of(table, query->dev, size_class, cell);
+
+	for (uint32_t i = 0; at && i < CHAIN_SEARCH && count < BIO_MATCHES; at = at->chain, i++) {
+		const struct io_bio *bio = &at->bio;
+
+		if (query->sector - bio->sector < max_u64(bio->sectors, 1) &&
+		    (at->state & query->states) && bio->type.op == query->op &&
+		    io_dev_equal(bio->dev, query->dev) && at->size_class == size_class &&
+		    bio->sector >> cell_shift(size_class) == cell)
+			matches[count++] = at;
+	}
+	return count;
+}
+
+uint32_t bio_table_find(const struct bio_table *table, struct bio_query query,
+			struct open_bio *matches[BIO_MATCHES])
+{
+	uint32_t count = 0;
+
+	for (uint32_t classes = table->classes; classes; classes &= classes - 1) {
+		uint32_t size_class = (uint32_t)__builtin_ctz(classes);
+		uint64_t cell = query.sector >> cell_shift(size_class);
+
+		count = search_cell(table, &query, size_class, cell, matches, count);
+		count = search_cell(table, &query, size_class, cell - 1, matches, count);
+	}
+	return count;
+}
+
+void bio_table_free(struct bio_table *table)
+{
+	while (table->count)
+		bio_table_remove(table, bio_table_oldest(table));
+	while (table->chunks) {
+		struct bio_chunk *chunk = table->chunks;
+
+		table->chunks = chunk->next;
+		free(chunk);
+	}
+	free(table->buckets);
+	*table = (struct bio_table){ 0 };
+}
