@@ -9,7 +9,7 @@
 /* Before the latest of these, all time is taken as counted, so the total can only be too small. */
 #define COVER_SPANS 6
 
-struct span {
+struct period {
 	uint64_t start_ns, end_ns;
 };
 
@@ -18,19 +18,19 @@ struct cover {
 	uint64_t floor_ns; /* nothing before this counts */
 	uint64_t total_ns;
 	uint32_t count;
-	struct span spans[COVER_SPANS]; /* apart from each other, and ascending */
+	struct period spans[COVER_SPANS]; /* apart from each other, and ascending */
 };
 
 /* The parts of a span that were not yet covered. */
 struct cover_gains {
 	uint32_t count;
-	struct span spans[COVER_SPANS + 1];
+	struct period spans[COVER_SPANS + 1];
 };
 
 /* "gains" may be NULL. */
-void cover_add(struct cover *cover, struct span span, struct cover_gains *gains);
+void cover_add(struct cover *cover, struct period span, struct cover_gains *gains);
 
-static inline uint64_t span_overlap_ns(struct span a, struct span b)
+static inline uint64_t period_overlap_ns(struct period a, struct period b)
 {
 	return sub_or_zero(min_u64(a.end_ns, b.end_ns), max_u64(a.start_ns, b.start_ns));
 }

@@ -3,6 +3,7 @@
 
 #include "track/bio_scope.h"
 #include "track/stuck.h"
+#include "track/sync_io.h"
 
 #define STUCK_CHECK_NS (100 * NS_PER_MS)
 
@@ -57,6 +58,8 @@ static inline void deliver_request(struct lane *lane, const struct io_request *r
 	const struct selection *selection = lane->selection;
 	struct io_audit *audit = &lane->pairer.audit;
 
+	if (lane->syncs.count)
+		syncs_request_ended(&lane->syncs, request);
 	if (!is_selected(lane, request))
 		return;
 	audit->errors += request->error != 0;
@@ -114,6 +117,8 @@ static void on_stacked_bio(struct bio_tracker *tracker, const struct io_stacked_
 {
 	struct lane *lane = container_of(tracker, struct lane, bios);
 
+	if (lane->syncs.count)
+		syncs_stacked_bio_ended(&lane->syncs, stacked);
 	if (has_all_of(lane, stacked->bio->dev))
 		DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, stacked_bio,
 				stacked);
@@ -204,6 +209,10 @@ static void finish_sink(struct lane *lane, struct sink *sink)
 {
 	struct io_audit audit = lane_take_stock(lane, sink);
 
+	if (sink_declares(sink, SINK_SYNCS)) {
+		syncs_finish(&lane->syncs, sink);
+		pauses_finish(&lane->pauses, sink);
+	}
 	if (sink->ops->finish && !lane->err->failed)
 		sink->ops->finish(sink, &audit);
 }
@@ -321,11 +330,25 @@ static void note_mark(struct lane *lane, const struct io_event *mark)
 		announce_stuck(lane);
 }
 
+static void track_writers(struct lane *lane, const struct io_event *event, uint32_t flags)
+{
+	uint32_t feature = event_table[event->kind].feature;
+
+	if ((flags & EVENT_IS_MARK) || (feature & (TRACE_SYNCS | TRACE_JOURNAL)))
+		syncs_event(&lane->syncs, event);
+	if ((flags & EVENT_IS_MARK) || (feature & TRACE_DIRTY_PAUSES))
+		pauses_event(&lane->pauses, event);
+}
+
 /* Every tracker sees its events here. It passes its results on with DISPATCH(). */
 static inline void track_event(struct lane *lane, const struct io_event *event, uint32_t flags)
 {
 	if (flags & (EVENT_OF_REQUEST | EVENT_IS_MARK))
 		pairer_event(&lane->pairer, event);
+	if (!(flags & (EVENT_OF_REQUEST | EVENT_OF_BIO)))
+		track_writers(lane, event, flags);
+	else if (lane->syncs.count && event->kind == IO_EVENT_BIO_QUEUE)
+		syncs_bio_queued(&lane->syncs, event);
 	if ((flags & EVENT_OF_BIO) || (lane->bios.table.count && event->kind == IO_EVENT_CREATE) ||
 	    unlikely(event->kind == IO_EVENT_FRONT_MERGE || event->kind == IO_EVENT_LOST))
 		bios_event(&lane->bios, event);
@@ -405,6 +428,10 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	pairer_init(&lane->pairer, &ops, info, err);
 	bios_init(&lane->bios, &bio_ops, info, err);
 	lane->pairer.needs_no_issues = selection->origin == IO_FROM_QUEUE;
+	syncs_init(&lane->syncs, &lane->dispatch, selection, info, err);
+	lane->pauses.dispatch = &lane->dispatch;
+	lane->pauses.selection = selection;
+	lane->pauses.info = info;
 	lane->selection = selection;
 	lane->info = info;
 	lane->err = err;
@@ -444,5 +471,6 @@ void lane_free(struct lane *lane)
 	cut_free(&lane->cut);
 	bios_free(&lane->bios);
 	holds_free(&lane->holds);
+	syncs_free(&lane->syncs);
 	pairer_free(&lane->pairer);
 }

@@ -11,12 +11,16 @@
 #include "track/dispatch.h"
 #include "track/holds.h"
 #include "track/pairer.h"
+#include "track/pauses.h"
 #include "track/selection.h"
+#include "track/syncs.h"
 #include "track/trace_clock.h"
 
 struct lane {
 	/* The trackers. lane.c hooks each in at lane_init(), track_event() and lane_free(). */
 	struct pairer pairer;
+	struct syncs syncs;
+	struct pauses pauses;
 	struct bio_tracker bios;
 	struct holds holds;
 
