@@ -18,3 +18,11 @@ const struct io_cause *io_cause_of_kind(enum cause_kind kind)
 
 	return &labels[kind].cause;
 }
+
+const char *cause_kind_name(enum cause_kind kind)
+{
+	static const char *const names[CAUSE_KINDS] = { "unknown", "process",  "writeback",
+							"journal", "metadata", "flush" };
+
+	return names[kind];
+}

@@ -20,13 +20,19 @@ enum cause_kind {
 	CAUSE_KINDS,
 };
 
-#define CAUSE_NAME_SIZE 48
+#define CAUSE_NAME_SIZE 36
 /* A longer path is cut, so it still lies below the same cgroups. */
 #define CGROUP_PATH_SIZE 512
 
+/*
+ * Whoever tells of processes and whoever listens both keep them by their ID modulo this. So the
+ * listener forgets one only when the teller has, which will then tell of it again.
+ */
+#define PROCESS_SLOTS 32768
+
 /* A shared copy. It is valid during the call that delivers it, and for as long as it is held. */
 struct io_cause {
-	uint64_t key;	    /* equal for the same process, name and cgroup, whatever the title */
+	uint64_t key;	    /* 63 bits that stand for its ID, name and cgroup, but not its title */
 	const char *cgroup; /* its path: untrusted, interned, and NULL if it is not known */
 	enum cause_kind kind;
 	uint32_t pid;		     /* 0 unless it is a process */
@@ -37,6 +43,8 @@ struct io_cause {
 
 /* A cause that is no process. It lasts for ever, and may be held like any other. */
 const struct io_cause *io_cause_of_kind(enum cause_kind kind);
+/* As in JSON. */
+const char *cause_kind_name(enum cause_kind kind);
 
 static inline const char *io_cause_name(const struct io_cause *cause)
 {

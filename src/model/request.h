@@ -26,6 +26,7 @@ struct io_request {
 	/* Known only once it has finished or is stuck, and only if its bios were seen; else 0. */
 	const struct io_bio *bios;	 /* these two last only for the call that delivers it */
 	const struct io_bio *oldest_bio; /* the one that has waited longest */
+	const struct io_cause *cause;	 /* that of its first bio, where causes are traced */
 	uint64_t before_creation_ns;	 /* from that bio's submission to created_ns */
 	uint64_t admission_ns;		 /* of that time, what the bio spent in no request at all */
 };
