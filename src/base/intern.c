@@ -59,6 +59,8 @@ static struct intern_header *evict_unheld(struct intern_table *table)
 			link = &(*link)->next_in_bucket;
 		*link = header->next_in_bucket;
 		table->count--;
+		free(header->attachment);
+		header->attachment = NULL;
 		return header;
 	}
 	return NULL;
@@ -83,14 +85,15 @@ static struct intern_header *room_for_value(struct intern_table *table, uint32_t
 const void *intern_get(struct intern_table *table, const void *value, uint32_t length,
 		       struct error *err)
 {
-	uint32_t hash = hash_u64(hash_bytes(length, value, length));
+	uint32_t key_length = table->key_length ? table->key_length : length;
+	uint32_t hash = hash_u64(hash_bytes(length, value, key_length));
 	struct intern_header *header;
 
 	if (table->count >= table->bucket_count && double_buckets(table, err))
 		return NULL;
 	for (header = *bucket_for_hash(table, hash); header; header = header->next_in_bucket) {
 		if (header->hash == hash && header->length == length &&
-		    !memcmp(header + 1, value, length)) {
+		    !memcmp(header + 1, value, key_length)) {
 			header->holders++;
 			return header + 1;
 		}
@@ -108,12 +111,27 @@ const void *intern_get(struct intern_table *table, const void *value, uint32_t l
 	return memcpy(header + 1, value, length);
 }
 
+void *intern_attach(const void *copy, size_t size, struct error *err)
+{
+	struct intern_header *header = intern_header_of(copy);
+
+	free(header->attachment);
+	header->attachment = alloc_zeroed(1, size, err);
+	return header->attachment;
+}
+
+static void free_copy(struct intern_header *header)
+{
+	free(header->attachment);
+	free(header);
+}
+
 void intern_last_holder_left(struct intern_header *header)
 {
 	struct intern_table *table = header->table;
 
 	if (!table) {
-		free(header);
+		free_copy(header);
 		return;
 	}
 	if (header->in_released_queue)
@@ -136,9 +154,11 @@ void intern_table_free(struct intern_table *table)
 			table->buckets[i] = header->next_in_bucket;
 			header->table = NULL;
 			if (!header->holders)
-				free(header);
+				free_copy(header);
 		}
 	}
 	free(table->buckets);
-	*table = (struct intern_table){ .limit = table->limit, .last_serial = table->last_serial };
+	*table = (struct intern_table){ .limit = table->limit,
+					.key_length = table->key_length,
+					.last_serial = table->last_serial };
 }

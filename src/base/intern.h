@@ -16,6 +16,7 @@ struct intern_header {
 	uint64_t serial;
 	struct intern_table *table; /* NULL if it has outlived the table */
 	struct intern_header *next_in_bucket, *next_released;
+	void *attachment;
 	uint32_t holders;
 	uint32_t hash;
 	uint32_t length, capacity;
@@ -25,6 +26,8 @@ struct intern_header {
 /* A zeroed struct with a limit is ready. It must not move once it is in use. */
 struct intern_table {
 	uint32_t limit;
+	/* If not 0, only so many bytes tell values apart. The rest is a payload that may change. */
+	uint32_t key_length;
 	uint32_t count, bucket_count;
 	uint64_t last_serial;
 	struct intern_header **buckets;
@@ -37,6 +40,8 @@ const void *intern_get(struct intern_table *table, const void *value, uint32_t l
 		       struct error *err);
 /* Copies that are still held stay valid, and each is freed by its last intern_release(). */
 void intern_table_free(struct intern_table *table);
+/* Zeroed memory that is freed with the copy, or by the next such call; or NULL, with err set. */
+void *intern_attach(const void *copy, size_t size, struct error *err);
 /* For intern_release() alone. */
 void intern_last_holder_left(struct intern_header *header);
 
@@ -49,6 +54,12 @@ static inline struct intern_header *intern_header_of(const void *copy)
 	} address = { copy };
 
 	return address.end_of_header - 1;
+}
+
+/* The copy itself, for changing what lies beyond its key. */
+static inline void *intern_payload(const void *copy)
+{
+	return intern_header_of(copy) + 1;
 }
 
 static inline void intern_hold(const void *copy)
