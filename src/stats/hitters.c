@@ -36,6 +36,12 @@ static uint64_t median_weight(const struct hitters *hitters)
 	return low;
 }
 
+static void empty_index(struct hitters *hitters)
+{
+	hitters->count = hitters->last = 0;
+	map_clear(&hitters->index);
+}
+
 /*
  * Why the bound holds: take what each entry has above the summary's "missed". Adding raises the sum
  * of those by the weight added, and here it falls by half the capacity times the rise of "missed".
@@ -45,13 +51,16 @@ static int forget_lighter_half(struct hitters *hitters, struct error *err)
 	uint32_t count = hitters->count;
 	uint64_t median = median_weight(hitters);
 
-	hitters_clear(hitters);
+	empty_index(hitters);
 	hitters->missed = median;
 	for (uint32_t i = 0; i < count; i++) {
-		const struct hitter *hitter = hitters_at(hitters, i);
+		struct hitter *hitter = hitters_at(hitters, i);
 
-		if (most_weight(hitter) <= median)
+		if (most_weight(hitter) <= median) {
+			if (hitters->forget)
+				hitters->forget(hitter);
 			continue;
+		}
 		if (map_put(&hitters->index, hitter->key, hitters->count, err))
 			return -1;
 		memmove(hitters_at(hitters, hitters->count++), hitter, hitters->entry_size);
@@ -114,15 +123,18 @@ int hitters_merge(struct hitters *into, const struct hitters *from, hitter_combi
 
 void hitters_clear(struct hitters *hitters)
 {
-	hitters->count = hitters->last = 0;
+	for (uint32_t i = 0; hitters->forget && i < hitters->count; i++)
+		hitters->forget(hitters_at(hitters, i));
+	empty_index(hitters);
 	hitters->missed = 0;
-	map_clear(&hitters->index);
 }
 
 void hitters_free(struct hitters *hitters)
 {
+	hitters_clear(hitters);
 	free(hitters->entries);
 	map_free(&hitters->index);
 	*hitters = (struct hitters){ .entry_size = hitters->entry_size,
-				     .capacity = hitters->capacity };
+				     .capacity = hitters->capacity,
+				     .forget = hitters->forget };
 }

@@ -31,6 +31,7 @@ struct hitters {
 	uint32_t last; /* keys come in runs */
 	uint64_t missed;
 	void *entries;
+	void (*forget)(void *entry); /* optional; for what an entry's payload holds */
 	struct map index;
 };
 
