@@ -7,6 +7,9 @@
 
 #include "base/number.h"
 
+/* A value is the first half of one. */
+#define UUID_BYTES 16
+
 static bool has_usable_size(const struct tep_format_field *found, enum field_role role)
 {
 	int size = found->size;
@@ -15,6 +18,8 @@ static bool has_usable_size(const struct tep_format_field *found, enum field_rol
 		return role == FIELD_TEXT && size == 4 && !(found->flags & TEP_FIELD_IS_RELATIVE);
 	if (role == FIELD_TYPE || role == FIELD_COMM || role == FIELD_TEXT)
 		return size > 0 && size <= 256;
+	if (size == UUID_BYTES)
+		return role >= FIELD_VALUE;
 	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
@@ -27,7 +32,8 @@ static bool locate_field(struct layout *layout, struct field *field, struct tep_
 		return false;
 	*field = (struct field){
 		.offset = (uint16_t)found->offset,
-		.size = (uint16_t)found->size,
+		.size = (uint16_t)(role >= FIELD_VALUE ? min_u64((uint64_t)found->size, 8) :
+							 (uint64_t)found->size),
 		.is_signed = found->flags & TEP_FIELD_IS_SIGNED,
 		.is_dynamic = found->flags & TEP_FIELD_IS_DYNAMIC,
 	};

@@ -19,6 +19,7 @@
 #define FACT_TEXTS_MAX (4 * MIB)
 
 struct facts;
+struct tracer;
 
 /* Every operation is optional. None may block on a disk, since the reader would stop with it. */
 struct fact_finder {
@@ -47,6 +48,9 @@ struct queued_fact {
 struct facts {
 	const struct machine *machine;
 	const struct trace_info *info;
+	struct tracer *tracer;	      /* for switching the events that are EVENT_FOR_FINDER */
+	uint64_t clock_offset_ns;     /* from CLOCK_MONOTONIC to the trace's clock, modulo 2^64 */
+	uint64_t losses, loss_end_ns; /* how often events were lost, and up to when */
 	uint64_t now_ns;
 	uint64_t
 		checkpoints; /* so far; a fact that was told at this count need not be told again */
@@ -79,6 +83,12 @@ bool facts_observe(struct facts *facts, struct io_event *event);
 /* Moves the oldest fact into a batch that has room. */
 void facts_take(struct facts *facts, struct batch *batch);
 void facts_close(struct facts *facts);
+
+static inline void facts_note_loss(struct facts *facts, const struct io_loss *loss)
+{
+	facts->losses++;
+	facts->loss_end_ns = max_u64(facts->loss_end_ns, loss->until_ns);
+}
 
 static inline bool facts_are_queued(const struct facts *facts)
 {

@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "kernel/cgroup_limits.h"
 #include "kernel/diskstats.h"
+#include "kernel/file_finder.h"
 #include "kernel/survey.h"
 
 /* How long an event may take from its timestamp to being readable. */
@@ -18,6 +19,7 @@
 
 static const struct fact_finder *const fact_finders[] = {
 	&cgroup_limit_finder,
+	&file_finder,
 	NULL,
 };
 
@@ -60,6 +62,7 @@ static void calibrate(struct live *live)
 		if (read_ns + NS_PER_US >= before_ns && read_ns <= after_ns + NS_PER_US)
 			return;
 		live->clock_offset_ns += read_ns - after_ns;
+		live->tracer.merge.facts.clock_offset_ns = live->clock_offset_ns;
 	}
 }
 
@@ -187,6 +190,7 @@ static void check_statistics(struct live *live, struct batch *batch, bool draine
 	if (!loss.events)
 		return;
 	loss.until_ns = trace_clock_ns(live);
+	facts_note_loss(&live->tracer.merge.facts, &loss);
 	io_event_lost(&batch->events[batch->event_count++], 0, loss);
 }
 
@@ -265,6 +269,7 @@ static int start(struct live *live, struct error *err)
 	if (tracer_open(&live->tracer, &live->config.tracer, err) || survey_machine(live, err))
 		return -1;
 	info->features = live->tracer.features;
+	live->tracer.merge.facts.tracer = &live->tracer;
 	info->features &=
 		~facts_open(&live->tracer.merge.facts, fact_finders, &this_machine, info, err);
 	if (err->failed)

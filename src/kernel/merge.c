@@ -48,8 +48,10 @@ static bool decode(struct merge *merge, const struct ring *ring, struct batch *b
 	enum decoded decoded = decoder_decode(&merge->decoder, ring->record, ring_record_room(ring),
 					      event, batch_next_text(batch));
 
-	if (unlikely(decoded == DECODED_TOO_SHORT))
+	if (unlikely(decoded == DECODED_TOO_SHORT)) {
 		io_event_lost(event, ring->time_ns, (struct io_loss){ .events = 1 });
+		facts_note_loss(&merge->facts, &event->loss);
+	}
 	if (unlikely(decoded != DECODED_EVENT))
 		return decoded == DECODED_TOO_SHORT;
 	event->time_ns = ring->time_ns;
@@ -80,6 +82,7 @@ int merge_read(struct merge *merge, struct batch *batch, struct error *err)
 		ring = &merge->rings[heap->items[0].id];
 		if (unlikely(ring->lost)) {
 			io_event_lost(&batch->events[batch->event_count++], 0, ring->loss);
+			facts_note_loss(&merge->facts, &ring->loss);
 			ring->lost = false;
 		} else {
 			if (decode(merge, ring, batch))

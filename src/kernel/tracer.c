@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "kernel/tracepoint.h"
 
 /* Half of the usual limit on descriptors. */
 #define MANY_RINGS 512
@@ -150,7 +151,7 @@ static int enable_events(struct tracer *tracer, const struct tracer_config *conf
 		uint32_t feature = event_table[kind].feature & wants;
 		bool optional = io_event_is(kind, EVENT_OPTIONAL);
 
-		if (!feature || io_event_is(kind, EVENT_OF_PAUSED_THREADS) ||
+		if (!feature || io_event_is(kind, EVENT_OF_PAUSED_THREADS | EVENT_FOR_FINDER) ||
 		    (config->only_ext4 && io_event_is(kind, EVENT_SPARED_ON_EXT4)))
 			continue;
 		if (!event_table[kind].system ||
@@ -161,6 +162,46 @@ static int enable_events(struct tracer *tracer, const struct tracer_config *conf
 	}
 	tracer->features &= ~incomplete;
 	return err->failed ? -1 : 0;
+}
+
+static bool describe_event(struct tracer *tracer, enum io_event_kind kind)
+{
+	const char *name;
+	char *format = read_format(&tracer->instances[0], &event_table[kind], &name);
+	struct error ignored = { 0 };
+
+	if (format && !decoder_add_format(&tracer->merge.decoder, format, kind, &ignored))
+		tracer->switched[kind].name = name;
+	free(format);
+	return tracer->switched[kind].name;
+}
+
+bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on,
+			 const char *devices)
+{
+	const struct event_descriptor *event = &event_table[kind];
+	struct instance *instance = &tracer->instances[0];
+	struct switched_event *switched = &tracer->switched[kind];
+	uint64_t digest = hash_bytes(1, devices, strlen(devices));
+	char filter[FILTER_SIZE];
+	struct error ignored = { 0 };
+
+	if (!on && switched->on)
+		switched->on =
+			!tracepoint_switch(instance->handle, event->system, switched->name, false);
+	if (!on || (switched->on && switched->devices_digest == digest))
+		return true;
+	if (!switched->name && !describe_event(tracer, kind))
+		return false;
+	if (event->filter && *devices)
+		snprintf(filter, sizeof(filter), "(%s) && (%s)", event->filter, devices);
+	else
+		snprintf(filter, sizeof(filter), "%s", event->filter ? event->filter : devices);
+	if (!*filter && switched->devices_digest && instance->own_filters)
+		tracepoint_clear_filter(instance->handle, event->system, switched->name);
+	switched->devices_digest = digest;
+	switched->on = !instance_enable(instance, event->system, switched->name, filter, &ignored);
+	return switched->on;
 }
 
 /* Has the kernel keep to these processes, if it can follow their new threads. */

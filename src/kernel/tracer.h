@@ -20,6 +20,13 @@ struct tracer_config {
 	const char *sysfs_path;
 };
 
+/* An event that is EVENT_FOR_FINDER. */
+struct switched_event {
+	const char *name; /* on this kernel; NULL until the decoder knows it */
+	uint64_t devices_digest;
+	bool on;
+};
+
 struct tracer {
 	struct tracing_dir tracing;
 	/* set_event_pid gates every event of an instance, so creations by process need a second. */
@@ -27,6 +34,7 @@ struct tracer {
 	struct page_layout pages[2];
 	uint32_t instance_count;
 	struct merge merge;
+	struct switched_event switched[IO_EVENT_KINDS];
 
 	uint32_t features;
 	bool tasks_filtered;
@@ -38,6 +46,12 @@ struct tracer {
 
 /* Leaves recording off. On failure too, tracer_close() must follow. */
 int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err);
+/*
+ * Turns an event that is EVENT_FOR_FINDER on or off, at any time. "devices" is a filter that joins
+ * the event's own, or empty. Returns false if it cannot be turned on.
+ */
+bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on,
+			 const char *devices);
 int tracer_record(const struct tracer *tracer, bool on, struct error *err);
 /* Starts reading any CPU that has come online. Those that went offline are still drained. */
 int tracer_follow_cpus(struct tracer *tracer, struct error *err);

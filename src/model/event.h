@@ -147,6 +147,30 @@ enum io_event_kind {
 	IO_EVENT_PWRITEV_EXIT,
 	IO_EVENT_PWRITEV2_EXIT,
 
+	/* Facts about files, which kernel/file_finder.h makes of the tracepoints that follow. */
+	IO_EVENT_FILE_PLACE,  /* what these sectors are for; the text says where it is mounted */
+	IO_EVENT_FILE_EXTENT, /* these sectors now belong to this file */
+	IO_EVENT_FILE_TURN,   /* so many sectors that this thread submits next are this file's */
+	IO_EVENT_FILE_NAME,
+	IO_EVENT_EXT4_CACHED_EXTENT,
+	IO_EVENT_EXT4_MAP_EXTENT,
+	IO_EVENT_EXT4_MAP_INDIRECT,
+	IO_EVENT_EXT4_WRITEBACK,
+	IO_EVENT_EXT4_WRITEBACK_END,
+	IO_EVENT_EXT4_FREE_BLOCKS,
+	IO_EVENT_EXT4_FREE_INODE,
+	IO_EVENT_XFS_DIRECT_READ,
+	IO_EVENT_XFS_DIRECT_WRITE,
+	IO_EVENT_XFS_WRITEBACK_FOUND,
+	IO_EVENT_XFS_WRITEBACK_ALLOC,
+	IO_EVENT_XFS_DESTROY_INODE,
+	IO_EVENT_IOMAP_READAHEAD,
+	IO_EVENT_IOMAP_READ_PAGE,
+	IO_EVENT_IOMAP_WRITEBACK,
+	IO_EVENT_BTRFS_ORDERED_EXTENT,
+	IO_EVENT_BTRFS_GET_EXTENT,
+	IO_EVENT_BTRFS_NEW_CHUNK,
+
 	IO_EVENT_KINDS,
 };
 
@@ -213,6 +237,19 @@ struct io_event {
 			uint64_t version;	    /* of cgroups */
 			uint64_t used, interval_ns; /* in the time up to now; may both be 0 */
 		} limit;
+		struct {
+			uint64_t sectors;
+			uint64_t id, inode, subvolume; /* as in struct io_file */
+			uint64_t filesystem;	       /* its device, in the kernel's encoding */
+			uint64_t flags;		       /* enum file_fact_flag */
+		} file;
+		struct {
+			uint64_t inode;
+			uint64_t start, length; /* in the unit of the tracepoint */
+			uint64_t found;		/* in ext4's cache; else the range means nothing */
+			uint64_t subvolume,
+				fsid; /* on btrfs; the UUID's first half, as in memory */
+		} mapping;
 	};
 };
 

@@ -38,6 +38,20 @@
 	.feature = TRACE_DIRTY_PAUSES, \
 	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL | EVENT_OF_PAUSED_THREADS, \
 }
+#define FILE_FIELDS \
+	{ .role = VALUE(file.sectors) }, \
+	{ .role = VALUE(file.id) }, \
+	{ .role = VALUE(file.inode) }, \
+	{ .role = VALUE(file.subvolume) }, \
+	{ .role = VALUE(file.filesystem) }, \
+	{ .role = VALUE(file.flags) }
+#define MAPPING(member, field) { .role = VALUE(mapping.member), .name = (field) }
+#define INODE_FIELDS { .role = FIELD_DEV, .name = "dev" }, MAPPING(inode, "ino")
+#define BTRFS_INODE_FIELDS \
+	MAPPING(fsid, "fsid"), MAPPING(subvolume, "root_objectid"), MAPPING(inode, "ino")
+#define FILE_TRACEPOINT(group, event) \
+	.system = (group), NAME(event), .feature = TRACE_FILES, \
+	.flags = EVENT_FOR_FINDER | EVENT_HAS_TASK
 
 const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_ISSUE] = {
@@ -191,6 +205,107 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_WRITEV_EXIT] = WRITE_EXIT("sys_exit_writev"),
 	[IO_EVENT_PWRITEV_EXIT] = WRITE_EXIT("sys_exit_pwritev"),
 	[IO_EVENT_PWRITEV2_EXIT] = WRITE_EXIT("sys_exit_pwritev2"),
+
+	[IO_EVENT_FILE_PLACE] = {
+		NAME("file_place"),
+		.feature = TRACE_FILES,
+		.fields = { { .role = FIELD_DEV }, { .role = FIELD_SECTOR }, { .role = FIELD_TEXT },
+			    FILE_FIELDS },
+	},
+	[IO_EVENT_FILE_EXTENT] = {
+		NAME("file_extent"),
+		.feature = TRACE_FILES,
+		.fields = { { .role = FIELD_DEV }, { .role = FIELD_SECTOR }, FILE_FIELDS },
+	},
+	[IO_EVENT_FILE_TURN] = {
+		NAME("file_turn"),
+		.feature = TRACE_FILES,
+		.flags = EVENT_HAS_TASK,
+		.fields = { FILE_FIELDS },
+	},
+	[IO_EVENT_FILE_NAME] = {
+		NAME("file_name"),
+		.feature = TRACE_FILES,
+		.fields = { { .role = FIELD_TEXT }, FILE_FIELDS },
+	},
+	[IO_EVENT_EXT4_CACHED_EXTENT] = {
+		FILE_TRACEPOINT("ext4", "ext4_es_lookup_extent_exit"),
+		.filter = "found == 1 && status & 3",
+		.fields = { INODE_FIELDS, MAPPING(start, "pblk"), MAPPING(length, "len"),
+			    MAPPING(found, "found") },
+	},
+	[IO_EVENT_EXT4_MAP_EXTENT] = {
+		FILE_TRACEPOINT("ext4", "ext4_ext_map_blocks_exit"),
+		.filter = "ret > 0",
+		.fields = { INODE_FIELDS, MAPPING(start, "pblk"), MAPPING(length, "ret") },
+	},
+	[IO_EVENT_EXT4_MAP_INDIRECT] = {
+		FILE_TRACEPOINT("ext4", "ext4_ind_map_blocks_exit"),
+		.filter = "ret > 0",
+		.fields = { INODE_FIELDS, MAPPING(start, "pblk"), MAPPING(length, "ret") },
+	},
+	[IO_EVENT_EXT4_WRITEBACK] = {
+		FILE_TRACEPOINT("ext4", "ext4_writepages"),
+		.fields = { INODE_FIELDS },
+	},
+	[IO_EVENT_EXT4_WRITEBACK_END] = {
+		FILE_TRACEPOINT("ext4", "ext4_writepages_result"),
+		.fields = { INODE_FIELDS, MAPPING(length, "pages_written") },
+	},
+	[IO_EVENT_EXT4_FREE_BLOCKS] = {
+		FILE_TRACEPOINT("ext4", "ext4_free_blocks"),
+		.fields = { INODE_FIELDS, MAPPING(start, "block"), MAPPING(length, "count") },
+	},
+	[IO_EVENT_EXT4_FREE_INODE] = {
+		FILE_TRACEPOINT("ext4", "ext4_free_inode"),
+		.fields = { INODE_FIELDS },
+	},
+	[IO_EVENT_XFS_DIRECT_READ] = {
+		FILE_TRACEPOINT("xfs", "xfs_file_direct_read"),
+		.fields = { INODE_FIELDS, MAPPING(length, "count") },
+	},
+	[IO_EVENT_XFS_DIRECT_WRITE] = {
+		FILE_TRACEPOINT("xfs", "xfs_file_direct_write"),
+		.fields = { INODE_FIELDS, MAPPING(length, "count") },
+	},
+	[IO_EVENT_XFS_WRITEBACK_FOUND] = {
+		FILE_TRACEPOINT("xfs", "xfs_map_blocks_found"),
+		.fields = { INODE_FIELDS, MAPPING(length, "blockcount") },
+	},
+	[IO_EVENT_XFS_WRITEBACK_ALLOC] = {
+		FILE_TRACEPOINT("xfs", "xfs_map_blocks_alloc"),
+		.fields = { INODE_FIELDS, MAPPING(length, "blockcount") },
+	},
+	[IO_EVENT_XFS_DESTROY_INODE] = {
+		FILE_TRACEPOINT("xfs", "xfs_destroy_inode"),
+		.fields = { INODE_FIELDS },
+	},
+	[IO_EVENT_IOMAP_READAHEAD] = {
+		FILE_TRACEPOINT("iomap", "iomap_readahead"),
+		.other_name = "iomap_readpages",
+		.fields = { INODE_FIELDS, MAPPING(length, "nr_pages") },
+	},
+	[IO_EVENT_IOMAP_READ_PAGE] = {
+		FILE_TRACEPOINT("iomap", "iomap_readpage"),
+		.fields = { INODE_FIELDS, MAPPING(length, "nr_pages") },
+	},
+	[IO_EVENT_IOMAP_WRITEBACK] = {
+		FILE_TRACEPOINT("iomap", "iomap_writepage_map"),
+		.other_name = "iomap_add_to_ioend",
+		.fields = { INODE_FIELDS, MAPPING(start, "addr"), MAPPING(length, "length") },
+	},
+	[IO_EVENT_BTRFS_ORDERED_EXTENT] = {
+		FILE_TRACEPOINT("btrfs", "btrfs_ordered_extent_add"),
+		.fields = { BTRFS_INODE_FIELDS, MAPPING(start, "start"), MAPPING(length, "disk_len") },
+	},
+	[IO_EVENT_BTRFS_GET_EXTENT] = {
+		FILE_TRACEPOINT("btrfs", "btrfs_get_extent"),
+		.fields = { BTRFS_INODE_FIELDS, MAPPING(length, "len") },
+	},
+	[IO_EVENT_BTRFS_NEW_CHUNK] = {
+		FILE_TRACEPOINT("btrfs", "btrfs_chunk_alloc"),
+		.fields = { MAPPING(fsid, "fsid"), MAPPING(start, "offset") },
+	},
 
 	[IO_EVENT_LOST] = { NAME("loss"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_CHECKPOINT] = { NAME("checkpoint"), .flags = EVENT_IS_MARK },

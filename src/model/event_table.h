@@ -74,6 +74,9 @@ enum event_flag {
 	EVENT_OF_PAUSED_THREADS = 1 << 6,
 	/* It slows every system call a little, so it is left out where ext4's events do its job. */
 	EVENT_SPARED_ON_EXT4 = 1 << 7,
+	/* It stays off until a finder of facts asks for it, and goes no further than that finder.
+	 */
+	EVENT_FOR_FINDER = 1 << 8,
 };
 
 struct event_descriptor {

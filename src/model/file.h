@@ -15,9 +15,17 @@ enum file_kind {
 	FILE_DEVICE = 5, /* no file system is mounted from it */
 };
 
+/* The flags of a fact about files. Captures store these numbers. */
+enum file_fact_flag {
+	FILE_FACT_KIND = 0xff,	    /* the bits that hold an enum file_kind */
+	FILE_FACT_READS = 1 << 8,   /* a turn is for reads, not writes; an extent for reads alone */
+	FILE_FACT_DELETED = 1 << 9, /* of a name */
+};
+
 /*
  * A shared copy (base/intern.h), valid during the call that delivers it unless it is held. Where
- * nothing is known there is no copy, and the pointer is NULL.
+ * nothing is known the pointer is NULL. A file system whose files cannot be traced is FILE_UNKNOWN,
+ * with its type as the path.
  */
 struct io_file {
 	/* FILE_REGULAR: a reused inode number has a new ID. So may a file that was long unused. */
