@@ -95,6 +95,7 @@ static const struct io_task *on_new_bio(struct bio_tracker *tracker, const struc
 	const struct io_task *submitter = &queue->task;
 	struct hold hold;
 
+	origin->file = files_label(&lane->files, queue);
 	if (unlikely(lane->holds.tables) && holds_take(&lane->holds, queue, &hold)) {
 		origin->held_ns = sub_or_zero(queue->time_ns, hold.since_ns);
 		submitter = &hold.task;
@@ -355,6 +356,8 @@ static inline void track_event(struct lane *lane, const struct io_event *event, 
 	if (unlikely(event_table[event->kind].feature == TRACE_HOLDS ||
 		     event->kind == IO_EVENT_LOST))
 		holds_event(&lane->holds, &lane->info->devices, event, lane->err);
+	if (!(flags & (EVENT_OF_REQUEST | EVENT_OF_BIO)))
+		files_event(&lane->files, event);
 }
 
 /* A remap may give a sector within a partition, so all of them pass. */
@@ -426,6 +429,7 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	static const struct bio_tracker_ops bio_ops = { on_new_bio, on_stacked_bio };
 
 	pairer_init(&lane->pairer, &ops, info, err);
+	files_init(&lane->files, err);
 	bios_init(&lane->bios, &bio_ops, info, err);
 	lane->pairer.needs_no_issues = selection->origin == IO_FROM_QUEUE;
 	syncs_init(&lane->syncs, &lane->dispatch, selection, info, err);
@@ -471,6 +475,7 @@ void lane_free(struct lane *lane)
 	cut_free(&lane->cut);
 	bios_free(&lane->bios);
 	holds_free(&lane->holds);
+	files_free(&lane->files);
 	syncs_free(&lane->syncs);
 	pairer_free(&lane->pairer);
 }

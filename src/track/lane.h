@@ -9,6 +9,7 @@
 #include "track/bios.h"
 #include "track/cut.h"
 #include "track/dispatch.h"
+#include "track/files.h"
 #include "track/holds.h"
 #include "track/pairer.h"
 #include "track/pauses.h"
@@ -23,6 +24,7 @@ struct lane {
 	struct pauses pauses;
 	struct bio_tracker bios;
 	struct holds holds;
+	struct files files;
 
 	struct dispatch dispatch;
 	struct cut cut;
