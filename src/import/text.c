@@ -242,7 +242,7 @@ static bool recognise(struct text *text, char *line, size_t length, struct pream
 		log_columns_describe(&text->log.columns, info);
 	} else if (blkparse_recognises(line)) {
 		text->is_blkparse = true;
-		info->kind = "the text of blkparse";
+		info->kind = "blkparse's text";
 		info->features = BLK_FEATURES;
 	} else if (trace_text_recognises(line, length)) {
 		info->kind = "trace text";
