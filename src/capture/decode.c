@@ -117,7 +117,7 @@ static ALWAYS_INLINE bool take_tagged_event(struct capture_state *restrict state
 {
 	static const enum io_event_kind kinds[] = { IO_EVENT_TICK, TAGGED_KINDS };
 
-	take_head(state, in, tag, (tag & TAG_SECTOR) >> TAG_SECTOR_SHIFT, event);
+	take_head(state, in, tag, (uint32_t)(tag & TAG_SECTOR) >> TAG_SECTOR_SHIFT, event);
 	if (unlikely(in->bad || !(tag & TAG_KIND) || !state->pattern))
 		return false;
 	event->kind = kinds[tag & TAG_KIND];
