@@ -52,6 +52,8 @@ struct io_bio_path {
 	uint64_t admission_ns, scheduler_ns, device_ns;
 };
 
+#define BIO_BENEATH_MAX 32
+
 /* A bio that has ended on a stacked device. */
 struct io_stacked_bio {
 	const struct io_bio *bio;
@@ -61,7 +63,7 @@ struct io_stacked_bio {
 	bool inside_known; /* else the kernel did not show what became of it, and inside_ns is 0 */
 	int32_t error;
 	struct io_bio_path path;
-	/* Every device to which this one has been seen to pass bios. */
+	/* The devices to which this one has passed bios so far. The list only grows. */
 	const struct io_dev *beneath;
 	uint32_t beneath_count;
 };

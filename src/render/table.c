@@ -231,9 +231,8 @@ static void write_json_value(const struct table *table, const struct column *col
 	}
 }
 
-void table_write_json_row(const struct table *table, size_t row, struct json *json, const char *key)
+void table_write_json_members(const struct table *table, size_t row, struct json *json)
 {
-	json_open(json, key, '{');
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct column *column = &table->columns[i];
 
@@ -244,6 +243,12 @@ void table_write_json_row(const struct table *table, size_t row, struct json *js
 		else
 			write_json_value(table, column, row_at(table, row), json);
 	}
+}
+
+void table_write_json_row(const struct table *table, size_t row, struct json *json, const char *key)
+{
+	json_open(json, key, '{');
+	table_write_json_members(table, row, json);
 	json_close(json, '}');
 }
 

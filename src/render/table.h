@@ -96,6 +96,8 @@ void table_write_text(const struct table *table, struct outbuf *out, const char 
 void table_write_html(const struct table *table, struct outbuf *out);
 /* An array with an object for each row. */
 void table_write_json(const struct table *table, struct json *json, const char *key);
+/* The members of one row, in an object that is open. */
+void table_write_json_members(const struct table *table, size_t row, struct json *json);
 /* The object of one row. */
 void table_write_json_row(const struct table *table, size_t row, struct json *json,
 			  const char *key);

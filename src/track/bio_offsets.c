@@ -61,7 +61,7 @@ struct open_bio *offsets_find_parent(struct bio_tracker *tracker, struct bio_lay
 
 		if (above->offset.target != layer || !above->open || above->remaps[queue->type.op])
 			continue;
-		parent = stacks_find_parent(tracker, query, queue->task.tid);
+		parent = layers_find_parent(tracker, query, queue->task.tid);
 		if (parent)
 			return parent;
 	}

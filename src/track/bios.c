@@ -43,9 +43,9 @@ void bios_end(struct bio_tracker *tracker, struct open_bio *entry, uint64_t now_
 	struct open_bio *parent = bio_ref_get(entry->parent);
 
 	if (parent && entry->state != BIO_ANNOUNCED)
-		stacks_child_ends(parent, now_ns, path);
+		layers_child_ends(parent, now_ns, path);
 	if (unlikely(entry->flush_link))
-		stacks_forget(entry);
+		layers_forget(entry);
 	entry->layer->open--;
 	entry->layer->open_own -= !entry->foreign;
 	bio_table_remove(&tracker->table, entry);
@@ -114,7 +114,7 @@ void bios_submit(struct bio_tracker *tracker, struct open_bio *entry, const stru
 	entry->bio.type = event->type;
 	entry->layer->takes_bios = true;
 	if (unlikely(event->type.preflush) && !entry->layer->makes_requests)
-		stacks_add_flush(entry);
+		layers_add_flush(entry);
 	if (!parent)
 		return;
 	/* Until now, a partition may have hidden where it goes. */
@@ -122,7 +122,7 @@ void bios_submit(struct bio_tracker *tracker, struct open_bio *entry, const stru
 		entry->foreign = false;
 		entry->layer->open_own++;
 	}
-	stacks_child_begins(tracker, parent, entry);
+	layers_child_begins(tracker, parent, entry);
 }
 
 struct open_bio *bios_cut(struct bio_tracker *tracker, struct open_bio *entry, uint32_t sectors)
@@ -189,7 +189,7 @@ static void on_queue(struct bio_tracker *tracker, const struct io_event *event)
 		entry = bios_find_exact(tracker, bio_query_of(event, BIO_ANNOUNCED),
 					event->sectors);
 		if (!entry && event->type.op == IO_FLUSH)
-			parent = stacks_find_flush_parent(tracker, event);
+			parent = layers_find_flush_parent(tracker, event);
 	}
 	if (!entry && event->sectors &&
 	    (tracker->offset_count || (previous && previous->layer != layer)))
@@ -242,7 +242,7 @@ static void on_admission(struct bio_tracker *tracker, const struct io_event *eve
 		bios_submit(tracker, entry, &remap);
 	}
 	if (unlikely(entry->flush_link))
-		stacks_forget(entry);
+		layers_forget(entry);
 	if (event->sectors && event->sectors < entry->bio.sectors)
 		entry = bios_cut(tracker, entry, event->sectors);
 	if (!entry)
@@ -284,10 +284,10 @@ void bios_event(struct bio_tracker *tracker, const struct io_event *event)
 		on_admission(tracker, event);
 		break;
 	case IO_EVENT_BIO_REMAP:
-		stacks_on_remap(tracker, event);
+		layers_on_remap(tracker, event);
 		break;
 	case IO_EVENT_BIO_COMPLETE:
-		stacks_on_complete(tracker, event);
+		layers_on_complete(tracker, event);
 		break;
 	default:
 		break;

@@ -19,7 +19,6 @@
 #include "model/source.h"
 #include "track/bio_table.h"
 
-#define BIO_BENEATH_MAX 32
 #define BIO_OFFSETS_MAX 64
 #define BIO_THREADS 256
 

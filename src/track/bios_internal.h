@@ -47,24 +47,24 @@ void bios_end(struct bio_tracker *tracker, struct open_bio *entry, uint64_t now_
 struct open_bio *bios_find_exact(const struct bio_tracker *tracker, struct bio_query query,
 				 uint32_t sectors);
 
-/* bio_stacks.c */
+/* bio_layers.c */
 
-void stacks_on_remap(struct bio_tracker *tracker, const struct io_event *event);
-void stacks_on_complete(struct bio_tracker *tracker, const struct io_event *event);
+void layers_on_remap(struct bio_tracker *tracker, const struct io_event *event);
+void layers_on_complete(struct bio_tracker *tracker, const struct io_event *event);
 /* The bio that a child at the query's sector is made from, in this thread; or NULL. */
-struct open_bio *stacks_find_parent(const struct bio_tracker *tracker, struct bio_query query,
+struct open_bio *layers_find_parent(const struct bio_tracker *tracker, struct bio_query query,
 				    uint32_t tid);
 /* The same for an empty flush that no remap has announced. */
-struct open_bio *stacks_find_flush_parent(struct bio_tracker *tracker,
+struct open_bio *layers_find_flush_parent(struct bio_tracker *tracker,
 					  const struct io_event *event);
 /* Call these when a bio with a flush is submitted, and when any bio ends. */
-void stacks_add_flush(struct open_bio *entry);
-void stacks_forget(struct open_bio *entry);
-void stacks_child_begins(struct bio_tracker *tracker, struct open_bio *parent,
+void layers_add_flush(struct open_bio *entry);
+void layers_forget(struct open_bio *entry);
+void layers_child_begins(struct bio_tracker *tracker, struct open_bio *parent,
 			 const struct open_bio *child);
-void stacks_child_ends(struct open_bio *parent, uint64_t now_ns, const struct io_bio_path *path);
+void layers_child_ends(struct open_bio *parent, uint64_t now_ns, const struct io_bio_path *path);
 /* The bio is beneath from now until it ends, or sends its data down. */
-void stacks_await_flush(struct open_bio *entry, uint64_t now_ns);
+void layers_await_flush(struct open_bio *entry, uint64_t now_ns);
 
 /* bio_offsets.c */
 

@@ -37,6 +37,10 @@ struct prose page_no_devices(const struct report_summary *summary)
 {
 	struct prose prose = { "" };
 
+	if (summary->stacks.count) {
+		prose_add(&prose, "None of this I/O was seen to reach a disk.");
+		return prose;
+	}
 	prose_add(&prose,
 		  "There was no block I/O in %s, which is too little to judge. Trace for "
 		  "longer, or while the disk is slow.",

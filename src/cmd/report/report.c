@@ -47,8 +47,9 @@ static void add_heat(struct sink *sink, struct report_device *device,
 			       sink->err);
 	device->has_heat = true;
 	heat_grid_add(&device->heat, 1,
-		      (int64_t)(sub_or_zero(request->created_ns, sink->start_ns) / NS_PER_US),
-		      io_request_latency_ns(request, IO_FROM_CREATION), sink->err);
+		      (int64_t)(sub_or_zero(io_request_submitted_ns(request), sink->start_ns) /
+				NS_PER_US),
+		      io_request_total_ns(request), sink->err);
 }
 
 static void add_cgroup_hold(struct report *report, const struct io_bio *bio, uint64_t done_ns)
@@ -79,6 +80,7 @@ static void report_request(struct sink *sink, const struct io_request *request)
 
 static void report_stacked_bio(struct sink *sink, const struct io_stacked_bio *stacked)
 {
+	stacks_add(&report_of(sink)->stacks, stacked, sink->err);
 	waits_add_stacked_bio(&report_of(sink)->waits, stacked);
 	add_cgroup_hold(report_of(sink), stacked->bio, stacked->done_ns);
 }
@@ -132,7 +134,7 @@ static void report_finish(struct sink *sink, const struct io_audit *audit)
 void report_init(struct report *report)
 {
 	static const struct sink_ops ops = {
-		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK | SINK_SYNCS,
+		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK | SINK_OWN_IO | SINK_SYNCS,
 		.event = report_event,
 		.issue = report_issue,
 		.withdraw = report_withdraw,
@@ -161,6 +163,7 @@ void report_free(struct report *report)
 		profile_free(&device->profile);
 		heat_grid_free(&device->heat);
 	}
+	stacks_free(&report->stacks);
 	syncers_free(&report->syncers);
 	waits_free(&report->waits);
 	cgroup_limits_free(&report->cgroup_limits);

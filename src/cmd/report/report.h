@@ -18,6 +18,7 @@ struct report {
 	struct sizing_limits limits;
 	bool wants_heat;
 	struct device_states states;
+	struct stacks stacks;
 	struct syncers syncers;
 	struct waits waits;
 	struct cgroup_limits cgroup_limits;

@@ -27,6 +27,7 @@ struct section {
 /* clang-format off */
 #define REPORT_SECTIONS(SECTION) \
 	SECTION(diagnosis, JSON_LAST) \
+	SECTION(stacks, JSON_LAST) \
 	SECTION(stuck, 6) \
 	SECTION(errors, 5) \
 	SECTION(slowest, 7) \

@@ -189,6 +189,7 @@ void report_take_summary(struct report *report, const struct io_audit *audit,
 		.limits = report->limits,
 	};
 	summary->info.devices = (struct device_table){ 0 };
+	stacks_summarize(&report->stacks, &sink->info->devices, &summary->stacks, sink->err);
 	syncers_summarize(&report->syncers, &summary->syncers, sink->err);
 	add_hung_disks(report);
 	summary->devices = alloc_zeroed(report->states.count, sizeof(*summary->devices), sink->err);
@@ -224,6 +225,7 @@ void report_summary_free(struct report_summary *summary)
 	}
 	diagnosis_free(&summary->diagnosis);
 	free(summary->devices);
+	free(summary->stacks.list);
 	free(summary->syncers.list);
 	*summary = (struct report_summary){ 0 };
 }

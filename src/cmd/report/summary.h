@@ -12,6 +12,7 @@
 #include "diagnose/diagnosis.h"
 #include "model/source.h"
 #include "stats/heat.h"
+#include "stats/stacks.h"
 #include "stats/syncers.h"
 
 /* What the HTML page draws. Both span the whole run. */
@@ -29,6 +30,7 @@ struct report_summary {
 	struct sizing_limits limits;
 	struct device_summary *devices; /* the most urgent first */
 	uint32_t device_count;
+	struct stacks_summary stacks;
 	struct syncers_summary syncers;
 	struct diagnosis diagnosis;
 	uint32_t measured; /* enum trace_feature: what was traced, or seen in another tool's file */

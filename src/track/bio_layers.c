@@ -20,7 +20,7 @@ static void count_time_beneath(struct open_bio *entry, uint64_t now_ns)
 	entry->beneath_since_ns = max_u64(entry->beneath_since_ns, now_ns);
 }
 
-void stacks_forget(struct open_bio *entry)
+void layers_forget(struct open_bio *entry)
 {
 	entry->awaits_flush = false;
 	if (!entry->flush_link)
@@ -31,14 +31,14 @@ void stacks_forget(struct open_bio *entry)
 	entry->flush_link = NULL;
 }
 
-void stacks_await_flush(struct open_bio *entry, uint64_t now_ns)
+void layers_await_flush(struct open_bio *entry, uint64_t now_ns)
 {
 	count_time_beneath(entry, now_ns);
-	stacks_forget(entry);
+	layers_forget(entry);
 	entry->awaits_flush = true;
 }
 
-void stacks_add_flush(struct open_bio *entry)
+void layers_add_flush(struct open_bio *entry)
 {
 	struct bio_layer *layer = entry->layer;
 
@@ -58,7 +58,7 @@ static bool lies_on(const struct bio_layer *layer, struct io_dev dev)
 	return false;
 }
 
-void stacks_child_begins(struct bio_tracker *tracker, struct open_bio *parent,
+void layers_child_begins(struct bio_tracker *tracker, struct open_bio *parent,
 			 const struct open_bio *child)
 {
 	struct bio_layer *layer = parent->layer;
@@ -67,11 +67,11 @@ void stacks_child_begins(struct bio_tracker *tracker, struct open_bio *parent,
 	if (layer->beneath_count < BIO_BENEATH_MAX && !lies_on(layer, child->bio.dev))
 		layer->beneath[layer->beneath_count++] = child->bio.dev;
 	count_time_beneath(parent, child->bio.submitted_ns);
-	stacks_forget(parent);
+	layers_forget(parent);
 	parent->children++;
 }
 
-void stacks_child_ends(struct open_bio *parent, uint64_t now_ns, const struct io_bio_path *path)
+void layers_child_ends(struct open_bio *parent, uint64_t now_ns, const struct io_bio_path *path)
 {
 	/* When a child that was given up on ended is not known, so the rest counts as beneath. */
 	if (!path)
@@ -103,7 +103,7 @@ static bool is_likelier_parent(const struct bio_tracker *tracker, const struct o
 	return goes_first(tracker, a, b);
 }
 
-struct open_bio *stacks_find_parent(const struct bio_tracker *tracker, struct bio_query query,
+struct open_bio *layers_find_parent(const struct bio_tracker *tracker, struct bio_query query,
 				    uint32_t tid)
 {
 	struct open_bio *matches[BIO_MATCHES], *best = NULL;
@@ -138,7 +138,7 @@ static struct open_bio *take_flush(const struct bio_tracker *tracker, struct bio
 }
 
 /* md flushes its members without a remap, once for all the bios that have waited for their turn. */
-struct open_bio *stacks_find_flush_parent(struct bio_tracker *tracker, const struct io_event *event)
+struct open_bio *layers_find_flush_parent(struct bio_tracker *tracker, const struct io_event *event)
 {
 	for (uint32_t i = 0; i < tracker->layers.count; i++) {
 		struct bio_layer *layer = tracker->layers.blocks[i];
@@ -152,7 +152,7 @@ struct open_bio *stacks_find_flush_parent(struct bio_tracker *tracker, const str
 			struct open_bio *at = layer->unflushed;
 
 			/* If it came during an earlier flush, it has waited for the disks too. */
-			stacks_await_flush(at, at->bio.submitted_ns < layer->flushed_ns ?
+			layers_await_flush(at, at->bio.submitted_ns < layer->flushed_ns ?
 						       at->bio.submitted_ns :
 						       event->time_ns);
 		}
@@ -186,7 +186,7 @@ static bool follow_partition(struct bio_tracker *tracker, struct bio_layer *to,
 	return true;
 }
 
-void stacks_on_remap(struct bio_tracker *tracker, const struct io_event *event)
+void layers_on_remap(struct bio_tracker *tracker, const struct io_event *event)
 {
 	struct bio_query from = bio_query_of(event, BIO_QUEUED);
 	struct bio_layer *above, *layer;
@@ -202,7 +202,7 @@ void stacks_on_remap(struct bio_tracker *tracker, const struct io_event *event)
 		return;
 	above->remaps[event->type.op] = true;
 	parent = event->type.op == IO_FLUSH ? take_flush(tracker, above, event) :
-					      stacks_find_parent(tracker, from, event->task.tid);
+					      layers_find_parent(tracker, from, event->task.tid);
 	/* md says that the parity of RAID 4, 5 and 6 comes from sector 0. */
 	above->writes_parity |= !parent && above->takes_bios && event->type.op == IO_WRITE &&
 				!from.sector && above->open;
@@ -288,7 +288,7 @@ static void deliver(struct bio_tracker *tracker, struct open_bio *entry,
 	bios_end(tracker, entry, event->time_ns, &stacked.path);
 }
 
-void stacks_on_complete(struct bio_tracker *tracker, const struct io_event *event)
+void layers_on_complete(struct bio_tracker *tracker, const struct io_event *event)
 {
 	struct bio_layer *layer = bios_layer(tracker, event->dev);
 	const struct device *device;
