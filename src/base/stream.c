@@ -40,8 +40,25 @@ static bool must_stop(const struct stream *stream)
 	return stop_requested > (stream->regular ? 0 : 1);
 }
 
+static size_t read_memory(struct stream *stream, void *to, size_t size)
+{
+	if (!stream->part_count)
+		return 0;
+	size = (size_t)min_u64(size, stream->parts->iov_len - stream->part_offset);
+	memcpy(to, (const char *)stream->parts->iov_base + stream->part_offset, size);
+	stream->part_offset += size;
+	if (stream->part_offset == stream->parts->iov_len) {
+		stream->parts++;
+		stream->part_count--;
+		stream->part_offset = 0;
+	}
+	return size;
+}
+
 static ssize_t read_file(struct stream *stream, void *to, size_t size, struct error *err)
 {
+	if (stream->parts)
+		return (ssize_t)read_memory(stream, to, size);
 	while (!must_stop(stream)) {
 		ssize_t got = read(stream->fd, to, size);
 
@@ -233,6 +250,20 @@ bool stream_starts_with(const struct stream *stream, const char *bytes)
 	       !memcmp(stream->data + stream->start, bytes, strlen(bytes));
 }
 
+static int begin_reading(struct stream *stream, struct error *err)
+{
+	stream->memory = alloc_zeroed(WINDOW_SIZE + 2 * STREAM_SLACK, 1, err);
+	if (!stream->memory)
+		return -1;
+	stream->data = stream->memory + STREAM_SLACK;
+	if (peek_start(stream, err))
+		return -1;
+	stream->compressed = stream_starts_with(stream, "\x1f\x8b");
+	if (stream->compressed && (stream_begin_inflating(stream, err) || peek_start(stream, err)))
+		return -1;
+	return 0;
+}
+
 int stream_open(struct stream *stream, const char *path, struct error *err)
 {
 	bool is_stdin = !strcmp(path, "-");
@@ -247,16 +278,20 @@ int stream_open(struct stream *stream, const char *path, struct error *err)
 		return error_set(err, "cannot open %s: %s", stream->name, strerror(errno));
 	stream->regular = S_ISREG(st.st_mode) && st.st_size;
 	stream->bytes_total = stream->regular ? (uint64_t)st.st_size : 0;
-	stream->memory = alloc_zeroed(WINDOW_SIZE + 2 * STREAM_SLACK, 1, err);
-	if (!stream->memory)
-		return -1;
-	stream->data = stream->memory + STREAM_SLACK;
-	if (peek_start(stream, err))
-		return -1;
-	stream->compressed = stream_starts_with(stream, "\x1f\x8b");
-	if (stream->compressed && (stream_begin_inflating(stream, err) || peek_start(stream, err)))
-		return -1;
-	return 0;
+	return begin_reading(stream, err);
+}
+
+int stream_open_memory(struct stream *stream, const char *name, const struct iovec *parts,
+		       size_t count, struct error *err)
+{
+	*stream = (struct stream){
+		.name = name,
+		.fd = -1,
+		.regular = true,
+		.parts = parts,
+		.part_count = count,
+	};
+	return begin_reading(stream, err);
 }
 
 void stream_close(struct stream *stream)

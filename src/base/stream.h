@@ -3,6 +3,8 @@
 #ifndef BLKSNOOP_BASE_STREAM_H
 #define BLKSNOOP_BASE_STREAM_H
 
+#include <sys/uio.h>
+
 #include "base/error.h"
 
 #define STREAM_LINE_MAX MIB
@@ -27,12 +29,19 @@ struct stream {
 	char line_end;
 	bool clips_lines; /* a line over the limit loses its middle, and is no error */
 
+	/* What is left of an input that is in memory. */
+	const struct iovec *parts;
+	size_t part_count, part_offset;
+
 	struct gunzip *gunzip;
 	struct utf16 *utf16;
 };
 
 /* "-" is standard input. On failure too, stream_close() must follow. */
 int stream_open(struct stream *stream, const char *path, struct error *err);
+/* The same for parts of memory, which must outlast it. None may be empty. */
+int stream_open_memory(struct stream *stream, const char *name, const struct iovec *parts,
+		       size_t count, struct error *err);
 void stream_close(struct stream *stream);
 
 /* Reads once. The window may move. */

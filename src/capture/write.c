@@ -19,6 +19,14 @@ static struct capture_writer *writer_of(struct sink *sink)
 	return container_of(sink, struct capture_writer, sink);
 }
 
+static void emit(struct capture_writer *writer, const void *bytes, size_t length)
+{
+	if (writer->out)
+		outbuf_write(writer->out, bytes, length);
+	else
+		writer->on_bytes(writer, bytes, length);
+}
+
 static void begin_block(struct capture_writer *writer, uint64_t time_ns)
 {
 	writer->block_time_ns = time_ns;
@@ -41,7 +49,7 @@ static void end_block(struct capture_writer *writer)
 	store_le64(header + BLOCK_TIME_AT, writer->block_time_ns);
 	store_le32(header + BLOCK_PAYLOAD_CRC_AT, crc32_of(payload, length));
 	store_le32(header + BLOCK_HEADER_CRC_AT, crc32_of(header, BLOCK_HEADER_CRC_AT));
-	outbuf_write(writer->out, header, BLOCK_HEADER_SIZE + length);
+	emit(writer, header, BLOCK_HEADER_SIZE + length);
 	begin_block(writer, writer->encoder.state.time_ns);
 }
 
@@ -104,7 +112,9 @@ static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 	uint8_t header[CAPTURE_HEADER_SIZE] = CAPTURE_MAGIC;
 
 	store_le32(header + CAPTURE_MAGIC_SIZE, CAPTURE_VERSION);
-	outbuf_write(writer->out, header, sizeof(header));
+	if (!writer->out)
+		writer->on_segment(writer, start_ns);
+	emit(writer, header, sizeof(header));
 	begin_block(writer, start_ns);
 	PUT_RECORD(writer, RECORD_INFO, texts,
 		   (info->has_start || writer->sink.is_cut ? INFO_HAS_START : 0U) |
@@ -121,12 +131,16 @@ static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 	writer->events_before_segment = writer->events;
 }
 
-static void next_segment(struct capture_writer *writer, uint64_t start_ns)
+void capture_writer_split(struct capture_writer *writer, uint64_t start_ns)
 {
-	if (writer->events == writer->events_before_segment)
-		return;
 	end_block(writer);
 	begin_segment(writer, start_ns);
+}
+
+static void next_segment(struct capture_writer *writer, uint64_t start_ns)
+{
+	if (writer->events != writer->events_before_segment)
+		capture_writer_split(writer, start_ns);
 }
 
 static void capture_start(struct sink *sink)

@@ -10,6 +10,9 @@
 struct capture_writer {
 	struct sink sink;
 	struct outbuf *out;
+	/* A writer with no "out" calls these: the first ahead of each segment's bytes. */
+	void (*on_segment)(struct capture_writer *writer, uint64_t start_ns);
+	void (*on_bytes)(struct capture_writer *writer, const void *bytes, size_t length);
 	struct capture_encoder encoder;
 	uint64_t events;
 	uint64_t devices_revision; /* of the table, as far as it is written */
@@ -23,5 +26,7 @@ struct capture_writer {
 };
 
 void capture_writer_init(struct capture_writer *writer, struct outbuf *out);
+/* Starts a segment where the source has no checkpoint, so that no facts are repeated in it. */
+void capture_writer_split(struct capture_writer *writer, uint64_t start_ns);
 
 #endif

@@ -25,8 +25,7 @@ void profile_withdraw(struct profile *profile)
 	profile->depth = sub_or_zero(profile->depth, 1);
 }
 
-/* Drives are polled and probed with commands, and an error is how they answer no. */
-static bool is_query(enum io_op op, uint64_t sector, uint64_t bytes)
+bool is_drive_query(enum io_op op, uint64_t sector, uint64_t bytes)
 {
 	return op == IO_OTHER && (!sector || sector == SECTOR_UNSET) && bytes < SECTOR_BYTES;
 }
@@ -94,7 +93,7 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 	}
 	if (unlikely(request->error))
 		count_error(profile, request->error,
-			    is_query(request->type.op, request->sector, request->bytes));
+			    is_drive_query(request->type.op, request->sector, request->bytes));
 	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
 		     io_request_data_bytes(request),
 		     io_request_latency_ns(request, IO_FROM_CREATION));
@@ -106,8 +105,8 @@ void profile_stray(struct profile *profile, const struct io_event *event)
 {
 	if (event->error)
 		count_error(profile, event->error,
-			    is_query(event->type.op, event->sector,
-				     (uint64_t)event->sectors * SECTOR_BYTES));
+			    is_drive_query(event->type.op, event->sector,
+					   (uint64_t)event->sectors * SECTOR_BYTES));
 	profile->strays += event->sectors != 0;
 	profile->stray_sectors[event->type.op] += event->sectors;
 	profile->last_done_ns = max_u64(profile->last_done_ns, event->time_ns);
