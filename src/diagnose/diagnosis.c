@@ -106,7 +106,7 @@ static const struct wait *choose_victim(const struct place *place, uint64_t dura
 		if (wait->waiter == WAITER_APPLICATION && wait->load.role == LOAD_OF_OTHER &&
 		    victim->load.role != LOAD_OF_OTHER &&
 		    (lasting || wait_ns(wait) >= NOTABLE_WAIT_NS) &&
-		    !strcmp(wait->load.top.comm, victim->task.comm) &&
+		    !strcmp(wait->load.top.cause.comm, victim->task.comm) &&
 		    is_better_victim(wait, bystander))
 			bystander = wait;
 	}
@@ -228,8 +228,22 @@ static struct fault *find_fault(const struct diagnosis *diagnosis, enum where wh
 	return NULL;
 }
 
-static void add_stuck(struct judge *judge, const struct device_summary *disk)
+static bool is_stuck_beneath(const struct evidence *evidence, const struct device *stack)
 {
+	for (uint32_t i = 0; i < stack->extent_count; i++) {
+		const struct device_summary *disk = find_disk(evidence, stack->extents[i].disk);
+
+		if (disk && disk->finding == FINDING_STUCK && !io_dev_equal(disk->dev, stack->dev))
+			return true;
+	}
+	return false;
+}
+
+/* The lowest place at which something is stuck holds up all that is above it. */
+static void add_stuck(struct judge *judge, const struct device_summary *disk,
+		      const struct device_waits *waits)
+{
+	const struct device *device = device_table_find(judge->evidence->table, disk->dev);
 	struct wait wait = stuck_wait(disk, judge->evidence->duration_ns);
 	enum where where = disk->stuck_before ? WHERE_DEVICE : WHERE_SCHEDULER;
 	struct fault *fault;
@@ -238,6 +252,13 @@ static void add_stuck(struct judge *judge, const struct device_summary *disk)
 		if (disk->stuck[i].issued)
 			where = WHERE_DEVICE;
 	}
+	if (device && device->stacked && !disk->requests && where != WHERE_DEVICE) {
+		if (is_stuck_beneath(judge->evidence, device))
+			return;
+		where = WHERE_STACK;
+	}
+	if (waits && wait_ns(&waits->hung_sync) && is_better_victim(&waits->hung_sync, &wait))
+		wait = waits->hung_sync;
 	fault = find_fault(judge->diagnosis, where, disk->dev);
 	if (!fault)
 		add_fault(judge, where, disk->dev, &wait);
@@ -253,7 +274,7 @@ static void judge_disk(struct judge *judge, struct device_summary *disk)
 	bool is_told;
 
 	if (disk->finding == FINDING_STUCK)
-		add_stuck(judge, disk);
+		add_stuck(judge, disk, device);
 	is_told = has_fault_on(judge->diagnosis, disk->dev, WHERE_DIRTY_PAGES);
 	if (device && !is_told)
 		wait = device->longest;
@@ -264,6 +285,19 @@ static void judge_disk(struct judge *judge, struct device_summary *disk)
 	if (disk->finding == FINDING_HEALTHY &&
 	    has_fault_on(judge->diagnosis, disk->dev, WHERE_ADMISSION))
 		disk->finding = FINDING_SLOW;
+}
+
+/* A call that has not returned has no parts, so only an idle disk shows where it waits. */
+static void judge_hung_sync(struct judge *judge, const struct device_waits *disk)
+{
+	const struct device *via = device_table_find(judge->evidence->table, disk->hung_sync.via);
+	struct wait wait = disk->hung_sync;
+
+	wait.there_ns = sub_or_zero(wait.span.end_ns,
+				    max_u64(wait.span.start_ns, disk->activity.now.time_ns));
+	if (wait.there_ns >= LONG_SYNC_NS && via && !via->stacked &&
+	    !has_fault_on(judge->diagnosis, disk->dev, WHERE_FILESYSTEM))
+		add_fault(judge, WHERE_FILESYSTEM, disk->dev, &wait);
 }
 
 /* A cgroup can reach several limits on one device. The one that held it longest is told. */
@@ -388,6 +422,8 @@ void diagnosis_make(const struct evidence *evidence, struct diagnosis *diagnosis
 		judge_device(&judge, evidence->waits->devices.blocks[i]);
 	for (uint32_t i = 0; i < evidence->disk_count; i++)
 		judge_disk(&judge, &evidence->disks[i]);
+	for (uint32_t i = 0; i < evidence->waits->devices.count; i++)
+		judge_hung_sync(&judge, evidence->waits->devices.blocks[i]);
 	for (uint32_t i = 0; i < diagnosis->count; i++)
 		diagnosis->faults[i].disks_are_fine = are_disks_fine(&judge, &diagnosis->faults[i]);
 	if (diagnosis->count)

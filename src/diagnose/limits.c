@@ -9,6 +9,8 @@
 /* The throttle grants its budget in slices of up to 100 ms, so a rate needs several of them. */
 #define WINDOW_NS (2 * NS_PER_S)
 #define AT_LIMIT_SHARE 0.9
+/* It rounds each wait up to a slice, so a small limit lets through much less than it says. */
+#define HELD_SHARE 0.25
 
 static struct cgroup_limit *append_limit(struct cgroup_limits *limits, uint64_t key,
 					 const struct io_event *fact, struct error *err)
@@ -59,6 +61,15 @@ static void vote_for_victim(struct cgroup_limit *limit, const struct io_task *ta
 		limit->victim_votes--;
 }
 
+static bool window_is_at_limit(const struct cgroup_limit *limit)
+{
+	double share =
+		2 * limit->window_waited_ns >= limit->window_ns ? HELD_SHARE : AT_LIMIT_SHARE;
+
+	return (double)limit->window_used * (double)NS_PER_S >=
+	       share * (double)limit->per_second * (double)limit->window_ns;
+}
+
 void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact, struct error *err)
 {
 	uint64_t interval_ns = min_u64(fact->limit.interval_ns, SCALED_MAX);
@@ -74,7 +85,7 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 	 */
 	since_last_ns = sub_or_zero(fact->time_ns, limit->sampled_ns);
 	if (since_last_ns > interval_ns + WINDOW_NS)
-		limit->window_ns = limit->window_used = 0;
+		limit->window_ns = limit->window_used = limit->window_waited_ns = 0;
 	else if (since_last_ns > interval_ns + interval_ns / 2)
 		interval_ns = since_last_ns;
 	limit->sampled_ns = fact->time_ns;
@@ -84,12 +95,11 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 		vote_for_victim(limit, &fact->task);
 	if (limit->window_ns < WINDOW_NS)
 		return;
-	if ((double)limit->window_used * (double)NS_PER_S >=
-	    AT_LIMIT_SHARE * (double)limit->per_second * (double)limit->window_ns) {
+	if (window_is_at_limit(limit)) {
 		limit->held_ns += limit->window_ns;
 		limit->last_held_ns = fact->time_ns;
 	}
-	limit->window_ns = limit->window_used = 0;
+	limit->window_ns = limit->window_used = limit->window_waited_ns = 0;
 }
 
 static bool applies_to(const struct cgroup_limit *limit, struct io_dev dev, enum io_op op)
@@ -125,6 +135,7 @@ void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enu
 			continue;
 		limit->longest_wait_ns = max_u64(limit->longest_wait_ns, total_ns);
 		limit->waited_ns += held_ns;
+		limit->window_waited_ns += held_ns;
 	}
 }
 

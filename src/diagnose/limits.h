@@ -21,7 +21,7 @@ struct cgroup_limit {
 	uint64_t waited_ns;	  /* the sum of the waits at the throttle that events show */
 
 	/* The samples that do not yet make up a window. */
-	uint64_t window_ns, window_used, sampled_ns;
+	uint64_t window_ns, window_used, window_waited_ns, sampled_ns;
 	uint32_t victim_votes;
 };
 

@@ -4,7 +4,7 @@
 #define BLKSNOOP_DIAGNOSE_WAIT_H
 
 #include "model/sync.h"
-#include "stats/owners.h"
+#include "stats/recent_load.h"
 #include "stats/spans.h"
 
 /* From the bottom up. */
@@ -42,7 +42,7 @@ enum load_role {
 /* What the disk did during a wait. */
 struct wait_load {
 	enum load_role role;
-	struct owner top; /* for LOAD_OWN and LOAD_OF_OTHER */
+	struct load_share top; /* for LOAD_OWN and LOAD_OF_OTHER */
 };
 
 struct wait {
@@ -57,8 +57,11 @@ struct wait {
 
 	uint64_t there_ns;  /* at the place that is blamed */
 	uint64_t queued_ns; /* of that, in the kernel's queues before a slow disk */
+	uint64_t device_ns; /* in the disk itself */
 	struct wait_load load;
 };
+
+enum waiter_kind waiter_kind_of(const char *comm, bool writes);
 
 static inline uint64_t wait_ns(const struct wait *wait)
 {

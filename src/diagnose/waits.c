@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* blksnoop-report(8) states these. */
-#define CULPRIT_LEAST_REQUESTS 4
-#define SLOWED_FACTOR 4
-
 void waits_init(struct waits *waits, const struct sink *sink)
 {
 	*waits = (struct waits){ .devices.size = sizeof(struct device_waits), .sink = sink };
@@ -23,58 +19,6 @@ const struct device_waits *waits_find(const struct waits *waits, struct io_dev d
 	uint32_t index = map_get(&waits->devices.index, io_dev_key(dev));
 
 	return index == MAP_MISSING ? NULL : waits->devices.blocks[index];
-}
-
-enum waiter_kind waiter_kind_of(const char *comm, bool writes)
-{
-	static const char *const kernel_prefixes[] = {
-		"kworker/",	 "jbd2/",	  "xfsaild/",	"btrfs-transacti",
-		"btrfs-cleaner", "dmcrypt_write", "ksoftirqd/", "kswapd",
-		"ext4lazyinit",	 "<idle>",	  "<...>",
-	};
-
-	if (writes && is_writeback_thread(comm))
-		return WAITER_WRITEBACK;
-	for (size_t i = 0; i < ARRAY_SIZE(kernel_prefixes); i++) {
-		if (!strncmp(comm, kernel_prefixes[i], strlen(kernel_prefixes[i])))
-			return WAITER_KERNEL;
-	}
-	if (!strncmp(comm, "md", 2) && (strstr(comm, "_raid") || strstr(comm, "_resync")))
-		return WAITER_KERNEL;
-	return *comm ? WAITER_APPLICATION : WAITER_KERNEL;
-}
-
-/* Whether it did far less, in requests and in bytes, than in its best second. */
-static bool has_slowed(const struct profile *profile, const struct name_tally *done,
-		       uint64_t length_ns)
-{
-	const struct work *best = &profile->backlog.throughput.most[0];
-	double scale = SLOWED_FACTOR * 1e9 / (double)length_ns;
-
-	return (double)done->requests * scale < (double)best->amount[BY_REQUESTS] &&
-	       (double)done->bytes * scale < (double)best->amount[BY_BYTES];
-}
-
-static struct wait_load load_during(struct waits *waits, struct device_waits *disk,
-				    const struct wait *wait)
-{
-	struct wait_load load = { .role = LOAD_NO_CAUSE };
-	const struct name_tally *done = history_since(&disk->profile->stalls.history,
-						      wait->span.start_ns, waits->sink->err);
-
-	if (!done || done->requests < CULPRIT_LEAST_REQUESTS ||
-	    2 * spans_longest_ns(&disk->silent, wait->span) > wait_ns(wait) ||
-	    has_slowed(disk->profile, done, wait_ns(wait)))
-		return load;
-	load.top = name_tally_top(done);
-	if (load_score(load.top.requests, done->requests, load.top.bytes, done->bytes) < 1)
-		load.role = LOAD_UNKNOWN;
-	else if (load.top.is_writeback ? wait->waiter == WAITER_WRITEBACK :
-					 !strcmp(load.top.comm, wait->task.comm))
-		load.role = LOAD_OWN;
-	else
-		load.role = LOAD_OF_OTHER;
-	return load;
 }
 
 /* Where a wait would be kept, or NULL if it is too short for that. */
@@ -113,8 +57,9 @@ void waits_charge(struct waits *waits, struct device_waits *device, enum where w
 	if (!slot)
 		return;
 	*slot = *wait;
-	if (where <= WHERE_ADMISSION && device->profile && wait->load.role == LOAD_UNKNOWN)
-		slot->load = load_during(waits, device, wait);
+	if ((where <= WHERE_ADMISSION || where == WHERE_DIRTY_PAGES) && device->profile &&
+	    wait->load.role == LOAD_UNKNOWN)
+		culprit_find(&device->activity, device->profile, slot, waits->sink->err);
 }
 
 bool waits_charge_disk(struct waits *waits, struct device_waits *disk, struct wait *wait,
@@ -123,6 +68,7 @@ bool waits_charge_disk(struct waits *waits, struct device_waits *disk, struct wa
 	enum where where = WHERE_DEVICE;
 
 	wait->there_ns = disk_times_queued_ns(times) + times->device_ns;
+	wait->device_ns = times->device_ns;
 	if (2 * spans_cover_ns(&disk->slow, wait->span) >= wait->there_ns) {
 		wait->queued_ns = disk_times_queued_ns(times);
 		/* Load is no reason for the wait if the disk is that slow without any. */
@@ -191,9 +137,7 @@ void waits_add_request(struct waits *waits, struct profile *profile,
 	disk->spent_ns[WHERE_ADMISSION] += times.admission_ns;
 	disk->spent_ns[WHERE_SCHEDULER] += times.scheduler_ns;
 	disk->spent_ns[WHERE_DEVICE] += times.device_ns;
-	if (unlikely(request->done_ns >= disk->last_done_ns + SLOW_WAIT_NS))
-		spans_add(&disk->silent, (struct span){ disk->last_done_ns, request->done_ns });
-	disk->last_done_ns = max_u64(disk->last_done_ns, request->done_ns);
+	activity_add(&disk->activity, request);
 	if (unlikely(disk_times_queued_ns(&times) + times.device_ns >=
 		     min_u64(wait_ns(&disk->longest) + 1, SLOW_WAIT_NS)))
 		add_long_request(waits, disk, request, &times);

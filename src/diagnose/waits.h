@@ -8,13 +8,12 @@
 #ifndef BLKSNOOP_DIAGNOSE_WAITS_H
 #define BLKSNOOP_DIAGNOSE_WAITS_H
 
-#include "diagnose/profile.h"
-#include "diagnose/wait.h"
+#include "diagnose/culprit.h"
 #include "model/sink.h"
 
 /* A wait of this length is worth telling even if it happened once. */
 #define NOTABLE_WAIT_NS (100 * NS_PER_MS)
-#define PLACE_VICTIMS 8
+#define PLACE_VICTIMS 6
 
 struct place {
 	uint64_t count;
@@ -31,13 +30,13 @@ struct device_waits {
 	struct place *places[WHERE_COUNT]; /* NULL until a slow wait */
 	uint64_t spent_ns[WHERE_COUNT];	   /* by all waits, slow or not, where they were spent */
 	struct wait longest;		   /* of its requests, slow or not */
+	struct wait hung_sync; /* the longest fsync that has not returned; else of no length */
 
-	uint64_t last_done_ns;
+	struct activity activity;
 	uint64_t last_full_ns; /* when the latest request ended that had waited for admission */
 	uint64_t last_slow_ns; /* how long the latest slow request took */
 	struct spans slow;     /* while a request was in the disk for too long */
 	struct spans stalled;  /* the same, and for far longer than usual */
-	struct spans silent;   /* the long gaps between completions */
 };
 
 struct waits {
@@ -56,6 +55,5 @@ void waits_free(struct waits *waits);
 
 /* NULL if nothing has waited on it. */
 const struct device_waits *waits_find(const struct waits *waits, struct io_dev dev);
-enum waiter_kind waiter_kind_of(const char *comm, bool writes);
 
 #endif

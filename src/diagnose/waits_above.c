@@ -140,12 +140,15 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync)
 	struct device_waits *disk;
 	struct wait wait;
 
-	if (!sync->has_dev || !sync->has_parts || sync->state == SYNC_UNTIMED)
+	if (!sync->has_dev || sync->state == SYNC_UNTIMED)
 		return;
 	disk = waits_device(waits, disk_of(waits, sync->dev));
 	if (!disk)
 		return;
-	disk->spent_ns[WHERE_FILESYSTEM] += without_io_ns;
+	if (disk->hung_sync.task.tid == sync->task.tid)
+		disk->hung_sync.span = (struct span){ 0 };
+	if (sync->has_parts)
+		disk->spent_ns[WHERE_FILESYSTEM] += without_io_ns;
 	if (length_ns < SLOW_DISK_NS)
 		return;
 	wait = (struct wait){
@@ -156,6 +159,10 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync)
 		.via = sync->dev,
 		.unfinished = sync->state == SYNC_RUNNING,
 	};
+	if (wait.unfinished && length_ns >= LONG_SYNC_NS && length_ns > wait_ns(&disk->hung_sync))
+		disk->hung_sync = wait;
+	if (!sync->has_parts)
+		return;
 	memcpy(wait.part_ns, sync->part_ns, sizeof(wait.part_ns));
 	if (2 * without_io_ns < length_ns &&
 	    (charge_sync_io(waits, sync, &wait) || length_ns < SLOW_SYNC_NS))

@@ -59,7 +59,13 @@ finds "whoever floods a disk is the culprit, though it waits longest" \
 finds "a disk that froze has no culprit" \
 	'calm(); for (i = 0; i < 400; i++) request("hog", 601, 0, 500 + i / 100); request("app", 600, 0, 510)' \
 	"device 8,0 app 510 null"
-finds "nor has one that is always slow" \
+finds "nor does a trickle explain a wait" \
+	'calm(); for (i = 0; i < 200; i++) request("light", 600 + i * 5, 0, 0.2); request("app", 601, 900, 1)' \
+	"scheduler 8,0 app 901 null"
+finds "nor a steady load that itself went through quickly" \
+	'calm(); for (i = 0; i < 1000; i++) request("steady", 600 + i, 0, 0.9); request("app", 601, 0, 900)' \
+	"device 8,0 app 900 null"
+finds "nor the load on a disk that is always slow" \
 	'request("app", 0, 0, 300); for (i = 0; i < 100; i++) request("hog", 400 + i * 10, 0, 300); request("app", 900, 0, 310)' \
 	"device 8,0 app 310 null"
 same "a request that is never issued is not the disk's fault" \

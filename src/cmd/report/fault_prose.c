@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/cgroup.h"
+
 const char *fault_victim(const struct fault *fault)
 {
 	const char *comm = fault->wait.task.comm;
@@ -17,18 +19,27 @@ const char *fault_culprit(const struct fault *fault)
 {
 	const struct wait_load *load = &fault->wait.load;
 
-	return load->role == LOAD_OF_OTHER && !load->top.is_writeback ? load->top.comm : NULL;
+	return load->role == LOAD_OF_OTHER && load->top.cause.kind == CAUSE_PROCESS ?
+		       load->top.cause.comm :
+		       NULL;
 }
 
 const char *fault_cgroup(const struct fault *fault)
 {
-	return fault->limit.path;
+	const char *culprits = fault->wait.load.top.cause.cgroup;
+
+	if (fault->where == WHERE_CGROUP)
+		return fault->limit.path;
+	return fault_culprit(fault) && *culprits ? culprits : NULL;
 }
 
 const char *fault_path(const struct fault *fault)
 {
-	(void)fault;
-	return NULL;
+	const struct wait_load *load = &fault->wait.load;
+
+	return (load->role == LOAD_OF_OTHER || load->role == LOAD_OWN) && *load->top.path ?
+		       load->top.path :
+		       NULL;
 }
 
 struct prose device_prose(const struct device *device)
@@ -63,24 +74,59 @@ static void add_wait(struct prose *prose, const struct fault *fault)
 
 static void add_share(struct prose *prose, const struct wait *wait, uint64_t part_ns)
 {
-	if (part_ns >= wait_ns(wait) - wait_ns(wait) / 20)
+	if (wait->unfinished)
+		prose_add(prose, ", held");
+	else if (part_ns >= wait_ns(wait) - wait_ns(wait) / 20)
 		prose_add(prose, ", nearly all of it");
 	else
 		prose_add(prose, ", %s of it", duration_words(part_ns).text);
 }
 
+static const char *culprit_name(const struct cause_name *cause)
+{
+	return *cause->title ? cause->title : cause->comm;
+}
+
+/* "dd (pid 812, backup.service)" */
+static void add_culprit(struct prose *prose, const struct cause_name *cause)
+{
+	char cgroup[CGROUP_NAME_SIZE];
+
+	prose_add(prose, "%s", name_words(culprit_name(cause)).text);
+	if (!cause->pid)
+		return;
+	cgroup_known_name(*cause->cgroup ? cause->cgroup : NULL, cgroup);
+	prose_add(prose, " (pid %" PRIu32 "%s%s)", cause->pid, *cgroup ? ", " : "",
+		  name_words(cgroup).text);
+}
+
 static void add_load(struct prose *prose, const struct fault *fault)
 {
-	const struct wait_load *load = &fault->wait.load;
-	struct words bytes = size_words((double)load->top.bytes);
+	const struct load_share *top = &fault->wait.load.top;
+	const char *path = fault_path(fault);
+	uint64_t bytes = path ? top->file_bytes : top->bytes.part;
+	bool reads = top->op == IO_READ;
 
-	if (load->role == LOAD_OWN)
-		prose_add(prose, ", behind its own load");
-	else if (load->role == LOAD_OF_OTHER && !fault_culprit(fault))
-		prose_add(prose, ", behind %s of kernel writeback", bytes.text);
-	else if (load->role == LOAD_OF_OTHER)
-		prose_add(prose, ", behind %s from %s", bytes.text,
-			  name_words(load->top.comm).text);
+	if (fault->wait.load.role == LOAD_OWN) {
+		prose_add(prose, ", behind its own load%s%s", path ? " on " : "",
+			  name_words(path ? path : "").text);
+		return;
+	}
+	if (fault->wait.load.role != LOAD_OF_OTHER)
+		return;
+	prose_add(prose, ", behind %s ", size_words((double)bytes).text);
+	if (!fault_culprit(fault)) {
+		prose_add(prose, "of kernel writeback");
+	} else if (top->op == IO_OTHER) {
+		prose_add(prose, "in %s requests from ", count_words(top->requests.part).text);
+		add_culprit(prose, &top->cause);
+	} else {
+		prose_add(prose, "that ");
+		add_culprit(prose, &top->cause);
+		prose_add(prose, reads ? " read" : " wrote");
+	}
+	if (path)
+		prose_add(prose, " %s %s", reads ? "from" : "to", name_words(path).text);
 }
 
 static void add_sync_part(struct prose *prose, const struct wait *wait)
@@ -118,7 +164,7 @@ static bool add_neighbour_advice(struct prose *prose, const struct fault *fault)
 {
 	if (fault_culprit(fault))
 		prose_add(prose, " Limit %s with io.max, or move it to another disk or time.",
-			  name_words(fault_culprit(fault)).text);
+			  name_words(culprit_name(&fault->wait.load.top.cause)).text);
 	else if (fault->wait.load.role == LOAD_OF_OTHER)
 		prose_add(prose, " Limit the heavy writer, or lower vm.dirty_background_bytes.");
 	return fault->wait.load.role == LOAD_OF_OTHER;
@@ -146,8 +192,12 @@ static void add_device_advice(struct prose *prose, const struct fault *fault)
 	else if (role == LOAD_NO_CAUSE)
 		prose_add(prose, " The load does not explain this: check the disk's SMART data and "
 				 "the kernel's log, or the storage behind it if it is virtual.");
+	else if (role == LOAD_OWN)
+		prose_add(prose, " Send less at once, or use a faster disk.");
 	else
-		prose_add(prose, " Spread the load out, or use a faster disk.");
+		prose_add(
+			prose,
+			" No one task's load explains this: see the loads below, and check the disk's SMART data.");
 }
 
 static void add_breakage(struct prose *prose, const struct report_summary *summary,
@@ -214,7 +264,7 @@ static void add_queue(struct prose *prose, const struct fault *fault)
 	add_load(prose, fault);
 	prose_add(prose, ".");
 	add_sync_part(prose, &fault->wait);
-	if (fault->wait.unfinished && fault->wait.kind == WAIT_IO) {
+	if (fault->wait.unfinished) {
 		prose_add(
 			prose,
 			" It was never issued: check its I/O priority (ionice), whether the queue is stopped, and the kernel's log.");
@@ -259,7 +309,11 @@ static void add_stack(struct prose *prose, const struct fault *fault)
 	prose_add(prose, " inside %s.", device_prose(layer).text);
 	add_sync_part(prose, &fault->wait);
 	add_fine(prose, fault);
-	if (!strncmp(layer->name, "dm-", 3))
+	if (fault->wait.unfinished)
+		prose_add(
+			prose,
+			" Check whether it is suspended or has lost its paths, and the kernel's log.");
+	else if (!strncmp(layer->name, "dm-", 3))
 		prose_add(prose,
 			  " See what that layer does with \"dmsetup table\"; if it encrypts, "
 			  "look for a lack of CPU.");
@@ -299,20 +353,26 @@ static void add_cgroup(struct prose *prose, const struct fault *fault)
 static void add_dirty_pages(struct prose *prose, const struct fault *fault)
 {
 	add_wait(prose, fault);
-	prose_add(prose, ", paused because too much memory was dirty and %s could not keep up.",
+	prose_add(prose, ", paused because too much memory was dirty and %s could not keep up",
 		  device_prose(&fault->device).text);
+	if (fault_culprit(fault))
+		add_load(prose, fault);
+	prose_add(prose, ".");
 	add_ceiling(prose, fault);
 	if (fault->disk && fault->disk->max_ns >= NOTABLE_WAIT_NS)
 		prose_add(prose, " Requests took up to %s in the disk.",
 			  duration_words(fault->disk->max_ns).text);
-	prose_add(prose, " Write less or use a faster disk; for short bursts, raise vm.dirty_bytes "
-			 "or vm.dirty_ratio.");
+	if (!fault_culprit(fault) || !add_neighbour_advice(prose, fault))
+		prose_add(
+			prose,
+			" Write less or use a faster disk; for short bursts, raise vm.dirty_bytes "
+			"or vm.dirty_ratio.");
 }
 
 static void add_filesystem(struct prose *prose, const struct fault *fault)
 {
 	const struct wait *wait = &fault->wait;
-	bool without_io = 2 * wait->there_ns >= wait_ns(wait);
+	bool without_io = wait->unfinished || 2 * wait->there_ns >= wait_ns(wait);
 
 	add_wait(prose, fault);
 	if (without_io) {
