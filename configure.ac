@@ -16,6 +16,7 @@ AC_PROG_LN_S
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing; install it and run autoreconf again])])
 PKG_PROG_PKG_CONFIG
 AC_SEARCH_LIBS([log], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 AC_ARG_ENABLE([static-binary],
 	[AS_HELP_STRING([--enable-static-binary], [link statically, without the optional libraries])],

@@ -8,6 +8,7 @@
 #include "kernel/cgroup_limits.h"
 #include "kernel/diskstats.h"
 #include "kernel/file_finder.h"
+#include "kernel/processes.h"
 #include "kernel/survey.h"
 
 /* How long an event may take from its timestamp to being readable. */
@@ -18,6 +19,7 @@
 #define PAUSE_NS (10 * NS_PER_MS)
 
 static const struct fact_finder *const fact_finders[] = {
+	&process_finder,
 	&cgroup_limit_finder,
 	&file_finder,
 	NULL,

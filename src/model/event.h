@@ -171,6 +171,14 @@ enum io_event_kind {
 	IO_EVENT_BTRFS_GET_EXTENT,
 	IO_EVENT_BTRFS_NEW_CHUNK,
 
+	IO_EVENT_PROCESS,	/* the task is a process, and the text its cgroup or empty */
+	IO_EVENT_TITLE,		/* the text is a process's title */
+	IO_EVENT_RENAME,	/* the text is a thread's new name */
+	IO_EVENT_CGROUP_MOVE,	/* the text is a thread's new cgroup */
+	IO_EVENT_PAGE_DIRTIED,	/* the text names the file's backing device */
+	IO_EVENT_PAGES_DIRTIED, /* the same, for a file that had no dirty page */
+	IO_EVENT_INODE_DIRTIED, /* it was clean in every way; "dev" is its file system's */
+
 	IO_EVENT_KINDS,
 };
 
@@ -217,6 +225,21 @@ struct io_event {
 		struct {
 			uint64_t child, clone_flags;
 		} new_task;
+		struct {
+			uint64_t is_kernel_thread;
+		} process;
+		struct {
+			uint64_t pid;
+		} title;
+		struct {
+			uint64_t tid; /* 0 on kernels that trace only the task's own */
+		} rename;
+		struct {
+			uint64_t tid, hierarchy;
+		} cgroup_move;
+		struct {
+			uint64_t inode, state, flags;
+		} dirty;
 		struct {
 			uint64_t sleep_ms; /* that is about to begin; may be negative */
 			uint64_t held_ms;  /* so far, in this visit to balance_dirty_pages() */

@@ -307,6 +307,74 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		.fields = { MAPPING(fsid, "fsid"), MAPPING(start, "offset") },
 	},
 
+	[IO_EVENT_PROCESS] = {
+		NAME("process"),
+		.feature = TRACE_CAUSES,
+		.flags = EVENT_HAS_TASK,
+		.fields = { { .role = FIELD_TEXT }, { .role = VALUE(process.is_kernel_thread) } },
+	},
+	[IO_EVENT_TITLE] = {
+		NAME("process_title"),
+		.feature = TRACE_CAUSES,
+		.fields = { { .role = FIELD_TEXT }, { .role = VALUE(title.pid) } },
+	},
+	[IO_EVENT_RENAME] = {
+		.system = "task", NAME("task_rename"),
+		.feature = TRACE_CAUSES,
+		.flags = EVENT_HAS_TASK | EVENT_OPTIONAL,
+		.fields = {
+			{ .role = FIELD_TEXT, .name = "newcomm" },
+			{ .role = VALUE(rename.tid), .name = "pid", .optional = true },
+		},
+	},
+	[IO_EVENT_CGROUP_MOVE] = {
+		.system = "cgroup", NAME("cgroup_attach_task"),
+		.feature = TRACE_CAUSES,
+		.flags = EVENT_OPTIONAL,
+		.fields = {
+			{ .role = FIELD_TEXT, .name = "dst_path" },
+			{ .role = VALUE(cgroup_move.tid), .name = "pid" },
+			{ .role = VALUE(cgroup_move.hierarchy), .name = "dst_root" },
+		},
+	},
+	[IO_EVENT_PAGE_DIRTIED] = {
+		.system = "writeback", NAME("writeback_dirty_folio"),
+		.other_name = "writeback_dirty_page",
+		.feature = TRACE_CAUSES,
+		.flags = EVENT_HAS_TASK | EVENT_OPTIONAL,
+		.filter = "!(index & 63)", /* a sample, to find who writes a file that stays dirty */
+		.fields = {
+			{ .role = FIELD_TEXT, .name = "name" },
+			{ .role = VALUE(dirty.inode), .name = "ino" },
+		},
+	},
+	[IO_EVENT_PAGES_DIRTIED] = {
+		.system = "writeback", NAME("writeback_mark_inode_dirty"),
+		.feature = TRACE_CAUSES,
+		.flags = EVENT_HAS_TASK | EVENT_OPTIONAL,
+		/*
+		 * I_DIRTY_PAGES is 4, 32 or 64, and the format need not say which. It always comes
+		 * alone, which the other flags that have had those values do not.
+		 */
+		.filter = "(flags == 4 && !(state & 4)) || (flags == 32 && !(state & 32)) || "
+			  "(flags == 64 && !(state & 64))",
+		.fields = {
+			{ .role = FIELD_TEXT, .name = "name" },
+			{ .role = VALUE(dirty.inode), .name = "ino" },
+			{ .role = VALUE(dirty.state), .name = "state" },
+			{ .role = VALUE(dirty.flags), .name = "flags" },
+		},
+	},
+	[IO_EVENT_INODE_DIRTIED] = {
+		.system = "writeback", NAME("writeback_dirty_inode_enqueue"),
+		.feature = TRACE_CAUSES,
+		.flags = EVENT_HAS_TASK | EVENT_OPTIONAL,
+		.fields = {
+			{ .role = FIELD_DEV, .name = "dev" },
+			{ .role = VALUE(dirty.inode), .name = "ino" },
+		},
+	},
+
 	[IO_EVENT_LOST] = { NAME("loss"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_CHECKPOINT] = { NAME("checkpoint"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_TICK] = { NAME("tick"), .flags = EVENT_IS_MARK },

@@ -77,15 +77,29 @@ static void on_request(struct pairer *pairer, const struct io_request *request)
 
 	if (unlikely(trace_clock_add_latency(&lane->clock, request->latency_ns)))
 		update_tick(lane);
-	if (!lane->bios.table.count) {
+	if (!lane->bios.table.count && !causes_are_traced(&lane->causes)) {
 		deliver_request(lane, request, false);
 		return;
 	}
 	with_bios = *request;
 	foreign = shunned_by(lane, request);
 	bios_attach(&lane->bios, &with_bios);
+	if (causes_are_traced(&lane->causes))
+		with_bios.cause = causes_of_request(&lane->causes, request, with_bios.bios);
 	deliver_request(lane, &with_bios, foreign);
 	bios_detach(&lane->bios, &with_bios);
+}
+
+static const struct io_cause *cause_of_new_bio(struct lane *lane, const struct io_event *queue,
+					       const struct io_task *submitter,
+					       const struct io_file *file)
+{
+	struct io_bio_origin origin = { .submitter = submitter, .file = file };
+	struct io_place place = { queue->dev, queue->sector, !queue->sectors };
+	bool may_serve_sync = lane->syncs.count && causes_may_serve_sync(queue, &origin);
+
+	return causes_of_bio(&lane->causes, queue, &origin,
+			     may_serve_sync ? syncs_sole_caller(&lane->syncs, place) : NULL);
 }
 
 static const struct io_task *on_new_bio(struct bio_tracker *tracker, const struct io_event *queue,
@@ -100,6 +114,8 @@ static const struct io_task *on_new_bio(struct bio_tracker *tracker, const struc
 		origin->held_ns = sub_or_zero(queue->time_ns, hold.since_ns);
 		submitter = &hold.task;
 	}
+	if (causes_are_traced(&lane->causes))
+		origin->cause = cause_of_new_bio(lane, queue, submitter, origin->file);
 	return task_table_get(&lane->pairer.tasks, submitter, lane->err);
 }
 
@@ -356,6 +372,9 @@ static inline void track_event(struct lane *lane, const struct io_event *event, 
 	if (unlikely(event_table[event->kind].feature == TRACE_HOLDS ||
 		     event->kind == IO_EVENT_LOST))
 		holds_event(&lane->holds, &lane->info->devices, event, lane->err);
+	if (unlikely(event_table[event->kind].feature == TRACE_CAUSES ||
+		     event->kind == IO_EVENT_LOST))
+		causes_event(&lane->causes, event);
 	if (!(flags & (EVENT_OF_REQUEST | EVENT_OF_BIO)))
 		files_event(&lane->files, event);
 }
@@ -433,6 +452,8 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	bios_init(&lane->bios, &bio_ops, info, err);
 	lane->pairer.needs_no_issues = selection->origin == IO_FROM_QUEUE;
 	syncs_init(&lane->syncs, &lane->dispatch, selection, info, err);
+	lane->causes.info = info;
+	lane->causes.err = err;
 	lane->pauses.dispatch = &lane->dispatch;
 	lane->pauses.selection = selection;
 	lane->pauses.info = info;
@@ -475,6 +496,7 @@ void lane_free(struct lane *lane)
 	cut_free(&lane->cut);
 	bios_free(&lane->bios);
 	holds_free(&lane->holds);
+	causes_free(&lane->causes);
 	files_free(&lane->files);
 	syncs_free(&lane->syncs);
 	pairer_free(&lane->pairer);

@@ -7,6 +7,7 @@
 #define BLKSNOOP_TRACK_LANE_H
 
 #include "track/bios.h"
+#include "track/causes.h"
 #include "track/cut.h"
 #include "track/dispatch.h"
 #include "track/files.h"
@@ -24,6 +25,7 @@ struct lane {
 	struct pauses pauses;
 	struct bio_tracker bios;
 	struct holds holds;
+	struct causes causes;
 	struct files files;
 
 	struct dispatch dispatch;

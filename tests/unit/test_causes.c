@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whose work each bio is, what its process and cgroup are called, and the sums by cause. */
+#include "harness.h"
+#include "kernel/titles.h"
+#include "model/cgroup.h"
+#include "model/file.h"
+#include "stats/recent_load.h"
+#include "track/causes.h"
+
+#define DISK ((struct io_dev){ 8, 0 })
+#define PARTITION(n) ((struct io_dev){ 8, n })
+#define CONTAINER "3f2a9c1b7d44e5f60718293a4b5c6d7e8f90a1b2c3d4e5f60718293a4b5c6d7e"
+
+enum {
+	FLUSHER = 5,
+	JBD2,
+	THROTTLE,
+	ANNA = 100,
+	BORIS,
+	CARLA
+};
+
+static struct trace_info info;
+static struct error err;
+static struct causes causes;
+static uint64_t now_ns;
+
+static struct io_event event_by(enum io_event_kind kind, uint32_t pid)
+{
+	const char *comm = pid == FLUSHER  ? "kworker/u4:1" :
+			   pid == JBD2	   ? "jbd2/sda1-8" :
+			   pid == THROTTLE ? "kworker/0:1" :
+					     "app";
+	struct io_event event;
+
+	io_event_init(&event, kind, now_ns += NS_PER_MS);
+	io_task_set(&event.task, pid, pid, comm, IO_COMM_SIZE);
+	return event;
+}
+
+static void introduce(uint32_t pid, const char *cgroup)
+{
+	struct io_event event = event_by(IO_EVENT_PROCESS, pid);
+
+	event.text = cgroup;
+	event.process.is_kernel_thread = pid < ANNA;
+	causes_event(&causes, &event);
+}
+
+static void set_up(void)
+{
+	static const uint32_t pids[] = { FLUSHER, JBD2, THROTTLE, ANNA, BORIS, CARLA };
+
+	info = (struct trace_info){ 0 };
+	causes = (struct causes){ .info = &info, .err = &err };
+	for (uint32_t n = 1; n <= 2; n++)
+		device_add_extent(device_table_add(&info.devices, PARTITION(n), NULL, &err),
+				  (struct io_extent){ DISK, n * MIB, (n + 1) * MIB }, &err);
+	for (size_t i = 0; i < ARRAY_SIZE(pids); i++)
+		introduce(pids[i], "/a.service");
+}
+
+static void tear_down(void)
+{
+	causes_free(&causes);
+	device_table_free(&info.devices);
+	assert_no_error(err);
+}
+
+static void dirty_page(uint32_t pid, uint64_t inode)
+{
+	struct io_event event = event_by(IO_EVENT_PAGE_DIRTIED, pid);
+
+	event.text = "8:0";
+	event.dirty.inode = inode;
+	causes_event(&causes, &event);
+}
+
+static void dirty_inode(uint32_t pid, uint32_t partition, uint64_t inode)
+{
+	struct io_event event = event_by(IO_EVENT_INODE_DIRTIED, pid);
+
+	event.dev = PARTITION(partition);
+	event.dirty.inode = inode;
+	causes_event(&causes, &event);
+}
+
+static const struct io_cause *submit(uint32_t pid, const char *type, struct io_file file,
+				     uint32_t syncer)
+{
+	struct io_event queue = event_by(IO_EVENT_BIO_QUEUE, pid),
+			sync = event_by(IO_EVENT_TICK, syncer);
+	struct io_bio_origin origin = { .submitter = &queue.task, .file = &file };
+
+	io_type_parse(&queue.type, type, strlen(type), false);
+	return causes_of_bio(&causes, &queue, &origin, syncer ? &sync.task : NULL);
+}
+
+static const struct io_cause *write_file(uint32_t pid, uint32_t partition, uint64_t inode)
+{
+	return submit(pid, "W",
+		      (struct io_file){
+			      .kind = FILE_REGULAR, .dev = PARTITION(partition), .inode = inode },
+		      0);
+}
+
+START_TEST(writeback_belongs_to_the_dirtier_even_after_its_id_is_reused)
+{
+	dirty_inode(ANNA, 1, 12);
+	dirty_page(ANNA, 12);
+	introduce(ANNA, "/b.service");
+	now_ns += 35 * NS_PER_S;
+	ck_assert_uint_eq(write_file(FLUSHER, 1, 12)->pid, ANNA);
+	ck_assert_str_eq(write_file(BORIS, 1, 12)->cgroup, "/a.service");
+	ck_assert_int_eq(write_file(FLUSHER, 1, 13)->kind, CAUSE_WRITEBACK);
+	ck_assert_int_eq(write_file(THROTTLE, 1, 13)->kind, CAUSE_UNKNOWN);
+}
+
+START_TEST(equal_inode_numbers_on_two_partitions_give_no_wrong_process)
+{
+	dirty_page(ANNA, 12);
+	dirty_inode(ANNA, 1, 12);
+	dirty_inode(BORIS, 2, 12);
+	dirty_page(BORIS, 12);
+	ck_assert_uint_eq(write_file(FLUSHER, 1, 12)->pid, ANNA);
+	ck_assert_uint_eq(write_file(FLUSHER, 2, 12)->pid, BORIS);
+
+	/* The twin was dirty before the trace. */
+	dirty_inode(BORIS, 2, 13);
+	dirty_page(BORIS, 13);
+	ck_assert_int_eq(write_file(FLUSHER, 1, 13)->kind, CAUSE_WRITEBACK);
+	dirty_page(CARLA, 13);
+	ck_assert_int_eq(write_file(FLUSHER, 1, 13)->kind, CAUSE_UNKNOWN);
+}
+
+START_TEST(a_reused_inode_number_has_no_dirtier)
+{
+	dirty_page(ANNA, 12);
+	dirty_inode(ANNA, 1, 12);
+	dirty_inode(BORIS, 1, 12);
+	ck_assert_uint_eq(write_file(BORIS, 1, 12)->pid, BORIS);
+}
+
+START_TEST(after_a_loss_writeback_is_unknown)
+{
+	struct io_event loss;
+
+	dirty_page(ANNA, 12);
+	ck_assert_uint_eq(write_file(FLUSHER, 1, 12)->pid, ANNA);
+	io_event_lost(&loss, 0, (struct io_loss){ .events = 1, .until_ns = now_ns });
+	causes_event(&causes, &loss);
+	ck_assert_int_eq(write_file(FLUSHER, 1, 12)->kind, CAUSE_UNKNOWN);
+}
+
+START_TEST(a_commit_belongs_to_the_only_task_in_fsync)
+{
+	struct io_file journal = { .kind = FILE_JOURNAL }, metadata = { .kind = FILE_METADATA };
+
+	ck_assert_uint_eq(submit(JBD2, "WSM", journal, ANNA)->pid, ANNA);
+	ck_assert_int_eq(submit(JBD2, "WSM", journal, 0)->kind, CAUSE_JOURNAL);
+	ck_assert_int_eq(submit(FLUSHER, "WM", metadata, ANNA)->kind, CAUSE_METADATA);
+	ck_assert_uint_eq(submit(BORIS, "RM", metadata, ANNA)->pid, BORIS);
+}
+
+START_TEST(the_largest_of_many_processes_is_right_and_the_rows_add_up)
+{
+	struct recent_load recent = { 0 };
+	struct loads loads = { 0 };
+	struct loads_summary summary;
+	struct load_share share;
+	uint64_t requests = 0, bytes = 0;
+
+	for (uint32_t i = 0; i < 100000; i++) {
+		bool is_large = i >= 90000 && i % 2;
+		uint32_t pid = is_large ? 999999 : 1000 + i;
+		struct io_event event = event_by(IO_EVENT_TICK, pid);
+		struct io_request request = { .done_ns = i * NS_PER_MS,
+					      .bytes = is_large ? MIB : 4096,
+					      .type.op = IO_WRITE,
+					      .latency_ns =
+						      i % 100 == 1 ? 50 * NS_PER_MS : NS_PER_MS };
+
+		introduce(pid, "/a.service");
+		request.cause = causes_of_task(&causes, &event.task);
+		loads_add(&loads, &request, 0, &err);
+		recent_load_add(&recent, &request, &err);
+	}
+	loads_summarize(&loads, LOADS_LISTED, 100 * NS_PER_S, &summary, &err);
+	ck_assert_uint_eq(summary.list[0].cause.pid, 999999);
+	ck_assert_uint_eq(summary.list[0].write_bytes, 5000 * MIB);
+	ck_assert_double_eq_tol((double)summary.list[0].p99_ns, 50e6, 1.6e6);
+	ck_assert(summary.list[LOADS_LISTED].is_remainder);
+	for (uint32_t i = 0; i < summary.count; i++) {
+		requests += summary.list[i].requests.part;
+		bytes += summary.list[i].bytes.part;
+	}
+	ck_assert_uint_eq(requests, 100000);
+	ck_assert_uint_eq(bytes, 5000 * MIB + 95000 * UINT64_C(4096));
+	recent_load_since(&recent, &loads, 99900 * NS_PER_MS, &share, &err);
+	ck_assert_uint_eq(share.cause.pid, 999999);
+	ck_assert_uint_eq(share.bytes.part, 50 * MIB);
+	loads_summary_free(&summary);
+	loads_free(&loads);
+	recent_load_free(&recent);
+}
+
+START_TEST(a_title_holds_no_argument)
+{
+	static const char *const cases[][2] = {
+		{ "postgres: checkpointer ", "postgres: checkpointer" },
+		{ "postgres: 15/main: background writer ", "postgres: background writer" },
+		{ "postgres: shop orders 10.0.0.1(5432) UPDATE", "postgres: shop orders" },
+		{ "nginx: master process /usr/sbin/nginx -g secret", "nginx: master process" },
+		{ "sshd: /usr/sbin/sshd -D", "" },
+		{ "tool: -psecret", "" },
+		{ "tool: run key=secret", "tool: run" },
+		{ "mysql -psecret", "" },
+		{ "", "" },
+	};
+	char title[CAUSE_NAME_SIZE];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		title_from_command(title, cases[i][0]);
+		ck_assert_str_eq(title, cases[i][1]);
+	}
+}
+
+START_TEST(cgroups_are_named_as_people_know_them)
+{
+	static const char *const cases[][2] = {
+		{ "/system.slice/backup.service/payload", "backup.service" },
+		{ "/system.slice/docker-" CONTAINER ".scope", "docker 3f2a9c1b7d44" },
+		{ "/kubepods/burstable/pod8e1f02aa-1111/" CONTAINER, "pod 8e1f02aa/3f2a9c1b7d44" },
+		{ "/kubepods.slice/kubepods-pod8e1f02aa_1111.slice", "pod 8e1f02aa" },
+		{ "/batch/jobs", "/batch/jobs" },
+		{ "/", "" },
+	};
+	char name[CGROUP_NAME_SIZE];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		ck_assert_str_eq(cgroup_known_name(cases[i][0], name), cases[i][1]);
+	ck_assert(cgroup_is_within("/batch/jobs", "/batch"));
+	ck_assert(cgroup_is_within("/batch", "/"));
+	ck_assert(!cgroup_is_within("/batches", "/batch"));
+	ck_assert(!cgroup_is_within(NULL, "/"));
+}
+
+TEST_FILE(causes)
+{
+	tcase_add_checked_fixture(tests, set_up, tear_down);
+	tcase_add_test(tests, writeback_belongs_to_the_dirtier_even_after_its_id_is_reused);
+	tcase_add_test(tests, equal_inode_numbers_on_two_partitions_give_no_wrong_process);
+	tcase_add_test(tests, a_reused_inode_number_has_no_dirtier);
+	tcase_add_test(tests, after_a_loss_writeback_is_unknown);
+	tcase_add_test(tests, a_commit_belongs_to_the_only_task_in_fsync);
+	tcase_add_test(tests, the_largest_of_many_processes_is_right_and_the_rows_add_up);
+	tcase_add_test(tests, a_title_holds_no_argument);
+	tcase_add_test(tests, cgroups_are_named_as_people_know_them);
+}
