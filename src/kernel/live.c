@@ -5,11 +5,14 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
+#include "kernel/btrfs_bdi.h"
 #include "kernel/cgroup_limits.h"
 #include "kernel/diskstats.h"
 #include "kernel/file_finder.h"
 #include "kernel/processes.h"
 #include "kernel/survey.h"
+#include "kernel/sync_calls.h"
+#include "kernel/write_watch.h"
 
 /* How long an event may take from its timestamp to being readable. */
 #define HORIZON_LAG_NS (10 * NS_PER_MS)
@@ -19,10 +22,8 @@
 #define PAUSE_NS (10 * NS_PER_MS)
 
 static const struct fact_finder *const fact_finders[] = {
-	&process_finder,
-	&cgroup_limit_finder,
-	&file_finder,
-	NULL,
+	&process_finder,   &cgroup_limit_finder, &file_finder,
+	&btrfs_bdi_finder, &write_watch_finder,	 NULL,
 };
 
 struct live {
@@ -268,7 +269,10 @@ static int start(struct live *live, struct error *err)
 	/* These events are many, and say nothing where there is no limit. */
 	if ((live->config.tracer.wants & TRACE_HOLDS) && !cgroup_limits_exist(&this_machine))
 		live->config.tracer.wants &= ~(uint32_t)TRACE_HOLDS;
-	if (tracer_open(&live->tracer, &live->config.tracer, err) || survey_machine(live, err))
+	if (survey_machine(live, err))
+		return -1;
+	live->config.tracer.only_ext4 = traces_only_ext4(&info->devices);
+	if (tracer_open(&live->tracer, &live->config.tracer, err))
 		return -1;
 	info->features = live->tracer.features;
 	live->tracer.merge.facts.tracer = &live->tracer;
