@@ -128,6 +128,7 @@ void profile_summarize(const struct profile *profile, const struct sizing_limits
 void device_summary_free(struct device_summary *summary)
 {
 	free(summary->setup);
+	files_summary_free(&summary->files);
 	free(summary->stuck);
 	free(summary->stalls.list);
 	free(summary->owners.list);

@@ -4,6 +4,7 @@
 #define BLKSNOOP_DIAGNOSE_DEVICE_SUMMARY_H
 
 #include "diagnose/profile.h"
+#include "stats/file_totals.h"
 
 /* Several turns of the slowest platter. */
 #define SLOW_MEDIAN_NS (50 * NS_PER_MS)
@@ -71,6 +72,7 @@ struct device_summary {
 	char name[DEVICE_NAME_SIZE], number[DEVICE_NAME_SIZE];
 	char *setup; /* its scheduler and the mounts on it, escaped; NULL if none is known */
 	bool named_as_other; /* the name is that of a partition or volume on it */
+	struct files_summary files;
 	enum agreement agreement;
 	struct device_charts *charts; /* NULL unless they were asked for */
 };

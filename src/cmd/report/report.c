@@ -74,6 +74,8 @@ static void report_request(struct sink *sink, const struct io_request *request)
 	waits_add_request(&report_of(sink)->waits, &device->profile, request);
 	for (const struct io_bio *bio = request->bios; bio; bio = bio->next)
 		add_cgroup_hold(report_of(sink), bio, request->done_ns);
+	if (sink->info->features & TRACE_FILES)
+		file_totals_add(&device->files, request, sink->now_ns - sink->start_ns, sink->err);
 	if (report_of(sink)->wants_heat)
 		add_heat(sink, device, request);
 }
@@ -161,6 +163,7 @@ void report_free(struct report *report)
 		struct report_device *device = report->states.blocks[i];
 
 		profile_free(&device->profile);
+		file_totals_free(&device->files);
 		heat_grid_free(&device->heat);
 	}
 	stacks_free(&report->stacks);

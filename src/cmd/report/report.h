@@ -8,6 +8,7 @@
 
 struct report_device {
 	struct profile profile; /* first, since it starts with the device number */
+	struct file_totals files;
 	bool has_heat;
 	struct heat_grid heat;
 	uint64_t warn_ns; /* of stuck requests, not again before this */

@@ -36,6 +36,7 @@ struct section {
 	SECTION(ceiling, 2) \
 	SECTION(sizing, 4) \
 	SECTION(owners, 1) \
+	SECTION(files, JSON_LAST) \
 	SECTION(trust, 8) \
 	SECTION(syncs, JSON_LAST) \
 	SECTION(scope, JSON_LAST)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Where the trace was taken, and what it could not show. */
+#include <stdio.h>
+#include <string.h>
+
 #include "cmd/report/section.h"
 
 static const struct {
@@ -12,10 +15,35 @@ static const struct {
 	{ TRACE_CAUSES, "causes" },	  { TRACE_FILES, "files" },
 };
 
+#define FILESYSTEMS_MAX 8
+#define OMISSION_SIZE 32
+
 struct omissions {
-	const char *names[ARRAY_SIZE(layers)];
+	char names[ARRAY_SIZE(layers) + FILESYSTEMS_MAX][OMISSION_SIZE];
 	uint32_t count;
 };
+
+static void add_omission(struct omissions *omissions, const char *prefix, const char *name)
+{
+	char text[OMISSION_SIZE];
+
+	snprintf(text, sizeof(text), "%s%.20s", prefix, name);
+	for (uint32_t i = 0; i < omissions->count; i++) {
+		if (!strcmp(omissions->names[i], text))
+			return;
+	}
+	if (omissions->count < ARRAY_SIZE(omissions->names))
+		memcpy(omissions->names[omissions->count++], text, sizeof(text));
+}
+
+/* Only file systems that did I/O are worth a mention. */
+static void add_filesystems(struct omissions *omissions, const struct files_summary *files)
+{
+	for (uint32_t i = 0; i < files->listed; i++) {
+		if (files->list[i].kind == FILE_UNKNOWN && files->list[i].path)
+			add_omission(omissions, "files on ", name_words(files->list[i].path).text);
+	}
+}
 
 static struct omissions find_omissions(const struct report_summary *summary)
 {
@@ -23,8 +51,10 @@ static struct omissions find_omissions(const struct report_summary *summary)
 
 	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
 		if (!(summary->measured & layers[i].feature))
-			omissions.names[omissions.count++] = layers[i].name;
+			add_omission(&omissions, "", layers[i].name);
 	}
+	for (uint32_t i = 0; i < summary->device_count; i++)
+		add_filesystems(&omissions, &summary->devices[i].files);
 	return omissions;
 }
 

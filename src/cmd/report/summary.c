@@ -156,6 +156,7 @@ static void add_device(struct report_summary *summary, const struct report_devic
 	snprintf(device->number, DEVICE_NAME_SIZE, "%s", device_table_number(table, dev, text));
 	device->named_as_other = !io_dev_equal(device_table_shown_as(table, dev), dev);
 	device->agreement = counters_agreement(table, &from->profile, &summary->audit);
+	file_totals_summarize(&from->files, summary->duration_ns, &device->files, err);
 	if (!from->has_heat)
 		return;
 	device->charts = copy_charts(from, summary->duration_ns, err);
