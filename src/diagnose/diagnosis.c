@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Shorter waits than NOTABLE_WAIT_NS are told if they last. blksnoop-report(8) states these. */
-#define LASTING_WAITS 10
-#define LASTING_SHARE 4
+#include "diagnose/victims.h"
+
+/* blksnoop-report(8) states this. */
+#define DWARFED_FACTOR 5
 
 struct judge {
 	const struct evidence *evidence;
@@ -75,68 +76,9 @@ static struct fault *add_fault(struct judge *judge, enum where where, struct io_
 	return &faults[diagnosis->count++];
 }
 
-static bool is_better_victim(const struct wait *wait, const struct wait *than)
-{
-	if (!than)
-		return true;
-	return wait->waiter != than->waiter ? wait->waiter < than->waiter :
-					      wait_ns(wait) > wait_ns(than);
-}
-
-/* The wait to tell of, or NULL if those at this place were too short and too few. */
-static const struct wait *choose_victim(const struct place *place, uint64_t duration_ns)
-{
-	const struct wait *victim = NULL, *bystander = NULL;
-	bool lasting;
-
-	if (!place)
-		return NULL;
-	lasting = place->count >= LASTING_WAITS &&
-		  place->waiting.total_ns >= min_u64(NS_PER_S, duration_ns / LASTING_SHARE);
-	for (uint32_t i = 0; i < place->victim_count; i++) {
-		const struct wait *wait = &place->victims[i];
-
-		if ((lasting || wait_ns(wait) >= NOTABLE_WAIT_NS) && is_better_victim(wait, victim))
-			victim = wait;
-	}
-	/* Whoever floods a disk often waits longest, but it is the others who are wronged. */
-	for (uint32_t i = 0; victim && i < place->victim_count; i++) {
-		const struct wait *wait = &place->victims[i];
-
-		if (wait->waiter == WAITER_APPLICATION && wait->load.role == LOAD_OF_OTHER &&
-		    victim->load.role != LOAD_OF_OTHER &&
-		    (lasting || wait_ns(wait) >= NOTABLE_WAIT_NS) &&
-		    !strcmp(wait->load.top.cause.comm, victim->task.comm) &&
-		    is_better_victim(wait, bystander))
-			bystander = wait;
-	}
-	return bystander ? bystander : victim;
-}
-
 static bool is_broken(const struct device_summary *disk)
 {
 	return disk && disk->finding <= FINDING_SLOW_MEMBER;
-}
-
-/* Leaves one of the disk and its two queues, where their waits were at the same time. */
-static void join_queues(const struct device_waits *device, const struct wait *told[WHERE_COUNT])
-{
-	for (enum where upper = WHERE_ADMISSION; upper > WHERE_DEVICE; upper--) {
-		/* The queues are meant to hold writeback. */
-		if (told[upper] && told[upper]->waiter == WAITER_WRITEBACK)
-			told[upper] = NULL;
-	}
-	for (enum where upper = WHERE_ADMISSION; upper > WHERE_DEVICE; upper--) {
-		for (enum where lower = WHERE_DEVICE; told[upper] && lower < upper; lower++) {
-			if (!told[lower] || !span_overlap_ns(device->places[upper]->first_to_last,
-							     device->places[lower]->first_to_last))
-				continue;
-			if (!is_better_victim(told[upper], told[lower]))
-				told[upper] = NULL;
-			else if (lower != WHERE_DEVICE)
-				told[lower] = NULL;
-		}
-	}
 }
 
 static bool has_fault_on(const struct diagnosis *diagnosis, struct io_dev dev, enum where highest)
@@ -174,9 +116,7 @@ static void judge_device(struct judge *judge, const struct device_waits *device)
 	const struct device_summary *disk = find_disk(judge->evidence, device->dev);
 	const struct wait *told[WHERE_COUNT];
 
-	for (enum where where = 0; where < WHERE_COUNT; where++)
-		told[where] = choose_victim(device->places[where], judge->evidence->duration_ns);
-	join_queues(device, told);
+	victims_choose(device, judge->evidence->duration_ns, told);
 	for (enum where where = 0; where < WHERE_COUNT; where++) {
 		struct fault *fault;
 
@@ -338,6 +278,45 @@ static void judge_limit(struct judge *judge, const struct cgroup_limit *limit)
 	}
 }
 
+/* A slow disk leaves smaller waits above it, such as for a lock that is held across its I/O. */
+static bool is_dwarfed(const struct diagnosis *diagnosis, const struct fault *fault)
+{
+	if (fault->where != WHERE_STACK && fault->where != WHERE_FILESYSTEM)
+		return false;
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		const struct fault *other = &diagnosis->faults[i];
+
+		if (other->where < fault->where &&
+		    io_dev_equal(other->first_disk, fault->first_disk) &&
+		    !strcmp(other->wait.task.comm, fault->wait.task.comm) &&
+		    other->wait.there_ns >= DWARFED_FACTOR * fault->wait.there_ns)
+			return true;
+	}
+	return false;
+}
+
+static void drop_dwarfed(struct diagnosis *diagnosis)
+{
+	for (uint32_t i = diagnosis->count; i--;) {
+		if (is_dwarfed(diagnosis, &diagnosis->faults[i]))
+			diagnosis->faults[i] = diagnosis->faults[--diagnosis->count];
+	}
+}
+
+static void find_named_stack(const struct device_table *table, struct diagnosis *diagnosis)
+{
+	const struct device *only = NULL;
+
+	for (uint32_t i = 0; i < table->count; i++) {
+		if (table->devices[i]->chosen && only)
+			return;
+		if (table->devices[i]->chosen)
+			only = table->devices[i];
+	}
+	if (only && only->stacked)
+		diagnosis->named_stack = describe(table, only->dev);
+}
+
 static bool is_fine(const struct judge *judge, const struct device_summary *disk)
 {
 	return disk && disk->requests &&
@@ -424,6 +403,8 @@ void diagnosis_make(const struct evidence *evidence, struct diagnosis *diagnosis
 		judge_disk(&judge, &evidence->disks[i]);
 	for (uint32_t i = 0; i < evidence->waits->devices.count; i++)
 		judge_hung_sync(&judge, evidence->waits->devices.blocks[i]);
+	drop_dwarfed(diagnosis);
+	find_named_stack(evidence->table, diagnosis);
 	for (uint32_t i = 0; i < diagnosis->count; i++)
 		diagnosis->faults[i].disks_are_fine = are_disks_fine(&judge, &diagnosis->faults[i]);
 	if (diagnosis->count)

@@ -31,6 +31,7 @@ struct diagnosis {
 	uint32_t count;
 	struct time_spent *spent; /* the largest first */
 	uint32_t spent_count;
+	struct device named_stack; /* the one device that was chosen, if that is stacked */
 };
 
 struct evidence {

@@ -72,3 +72,34 @@ same "a request that is never issued is not the disk's fault" \
 	"$(faults "$TESTS_DIR/data/pairing/stuck-in-scheduler.txt" | cut -c -19)" "[scheduler 8,0 db 1"
 finds "errors" 'calm(); request("app", 600, 0, 2, -5)' "device 8,0 app 2 null"
 has "come first in their sentence" "$(screen trace.txt | cut -c -40)" "8,0 returned 1 error (1 EIO)."
+
+# Each wait is the longest that the application timed itself, in milliseconds.
+drills=$TESTS_DIR/data/drills
+while read -r drill expected; do
+	same "$drill" "$(faults "$drills/$drill.blk")" "[$expected]"
+done <<'END'
+lower_disk      device nullb0 reader 400 null
+mirror_leg      device nullb1 writer 400 null
+slow_commit     device nullb0 kv 601 null
+btrfs_flood     device vdb kv 2397 dd
+crypt_on_limit  device vdd writer 1397 null
+scheduler       scheduler nullb0 reader 3725 null
+no_tags         admission nullb0 reader 5324 null
+iocost          admission nullb0 reader 1067 null
+lower_layer     stack dm-0 reader 512 null
+two_faults      stack dm-0 reader 1223 null; device nullb1 writer 400 null
+cgroup_iops     cgroup nullb0 reader 900 null
+cgroup_bytes    cgroup nullb0 writer 514 null
+stopped_journal filesystem nullb0 kv 1502 null
+database
+END
+has "a limit is named with its cgroup" "$(screen "$drills/cgroup_iops.blk")" "io.max of cgroup /svc: 2 read IOPS on nullb0"
+has "a slow leg with its peer" "$(screen "$drills/mirror_leg.blk" | cut -c -170)" "nullb1 took 395 times as long as nullb0"
+has "the verdict is of the device that was named" \
+	"$(blksnoop report --json --input "$drills/lower_layer.blk" | jq -r '.devices[0].verdict')" "top (dm-1) was slow"
+has "a sound disk does not hide a finding" \
+	"$(exits 3 blksnoop report --fail-on-finding --input "$drills/cgroup_bytes.blk")" "nullb0 is healthy"
+page=$(TZ=UTC blksnoop report --html - --input "$drills/stopped_journal.blk")
+for part in ", Linux 6.1" "times are in UTC (+0000)" "Scheduler none; /data (ext4 on nullb0)" "file system: 1.5"; do
+	has "the page has: $part" "$page" "$part"
+done

@@ -276,9 +276,12 @@ static void add_caveats(struct prose *prose, const struct report_summary *summar
 static void add_faults_above(struct prose *prose, const struct report_summary *summary,
 			     const struct device_summary *device)
 {
-	for (uint32_t i = 0; device->finding >= FINDING_TOO_LITTLE && i < summary->diagnosis.count;
-	     i++) {
-		const struct fault *fault = &summary->diagnosis.faults[i];
+	const struct diagnosis *diagnosis = &summary->diagnosis;
+
+	if (device->finding != FINDING_HEALTHY && device->finding != FINDING_TOO_LITTLE)
+		return;
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		const struct fault *fault = &diagnosis->faults[i];
 
 		if (fault->where != WHERE_STACK || !fault->via.chosen ||
 		    !io_dev_equal(fault->first_disk, device->dev))
@@ -288,6 +291,15 @@ static void add_faults_above(struct prose *prose, const struct report_summary *s
 			  duration_words(wait_ns(&fault->wait)).text, fault->device.name);
 		return;
 	}
+	if (!diagnosis->named_stack.chosen)
+		return;
+	prose_add(prose, "%s ", device_prose(&diagnosis->named_stack).text);
+	if (!(summary->measured & TRACE_STACKS) || !summary->stacks.count)
+		prose_add(prose, "itself was not measured. Beneath it, ");
+	else
+		prose_add(prose, "%s. Beneath it, ",
+			  diagnosis->count ? "had the waits that the diagnosis gives" :
+					     "had no long wait");
 }
 
 struct prose verdict_prose(const struct report_summary *summary,
