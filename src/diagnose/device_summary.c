@@ -117,8 +117,12 @@ void profile_summarize(const struct profile *profile, const struct sizing_limits
 	summarize_timeline(profile, duration_ns, summary);
 	summarize_stuck(profile, summary, err);
 	sizing_summarize(&profile->sizing, limits, duration_ns, &summary->sizing, err);
+	loads_summarize(&profile->causes, LOADS_LISTED, duration_ns, &summary->causes, err);
 	owners_summarize(&profile->owners, &summary->owners, err);
 	stalls_summarize(&profile->stalls, start_ns, &summary->stalls, err);
+	for (uint32_t i = 0; i < summary->stalls.listed; i++)
+		recent_load_update_names(&profile->recent, &profile->causes,
+					 &summary->stalls.list[i].culprit);
 	ceiling_find(&profile->backlog, summary->ceilings);
 	summary->finding = most_urgent_finding(summary);
 	if (profile->baseline.out_of_memory || profile->backlog.out_of_memory)
@@ -132,4 +136,5 @@ void device_summary_free(struct device_summary *summary)
 	free(summary->stuck);
 	free(summary->stalls.list);
 	free(summary->owners.list);
+	loads_summary_free(&summary->causes);
 }

@@ -61,6 +61,7 @@ struct device_summary {
 	bool baseline_assumed;
 	struct stalls_summary stalls;
 	struct owners_summary owners;
+	struct loads_summary causes;
 	struct sizing_summary sizing;
 	uint64_t slowest_ns[SLOWEST_PARTS]; /* with queue time; 0 where nothing completed */
 	uint64_t requests_by_part[REQUEST_PARTS];

@@ -8,6 +8,7 @@
 #include "diagnose/stalls.h"
 #include "model/devices.h"
 #include "stats/owners.h"
+#include "stats/recent_load.h"
 #include "stats/sizing.h"
 #include "stats/timeline.h"
 
@@ -62,6 +63,8 @@ struct profile {
 	struct stuck_request *stuck; /* the oldest, up to PROFILE_STUCK */
 
 	struct owners owners;
+	struct loads causes; /* these two stay empty unless causes are traced */
+	struct recent_load recent;
 	struct baseline baseline;
 	struct timeline timeline;
 	struct stall_finder stalls;

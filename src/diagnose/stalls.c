@@ -106,6 +106,7 @@ void stalls_summarize(const struct stall_finder *finder, uint64_t start_ns,
 			.worst_ns = stall->worst_ns,
 			.worst_queue_ns = stall->worst_queue_ns,
 			.slow_requests = stall->slow_requests,
+			.culprit = stall->culprit,
 			.top = owner_summarize(&stall->top, stall->requests, stall->bytes),
 		};
 		summary->total_ns += summary->list[i].length_ns;

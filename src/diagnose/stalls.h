@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_DIAGNOSE_STALLS_H
 #define BLKSNOOP_DIAGNOSE_STALLS_H
 
-#include "stats/history.h"
+#include "stats/recent_load.h"
 
 #define STALLS_KEPT 128
 
@@ -12,8 +12,9 @@ struct stall {
 	uint64_t worst_ns;
 	uint64_t worst_queue_ns; /* the part of that spent before issue */
 	uint64_t slow_requests;
-	uint64_t requests, bytes; /* all that completed meanwhile, within the bound of history.h */
-	struct owner top;	  /* the task name with the largest part of that */
+	uint64_t requests, bytes;  /* all that completed meanwhile, within the bound of history.h */
+	struct owner top;	   /* the task name with the largest part of that */
+	struct load_share culprit; /* set by the caller, where causes are traced */
 };
 
 /* A zeroed struct is ready. */
@@ -30,6 +31,7 @@ struct stall_summary {
 	uint64_t length_ns;
 	uint64_t worst_ns, worst_queue_ns, slow_requests;
 	struct owner_summary top;
+	struct load_share culprit;
 };
 
 struct stalls_summary {

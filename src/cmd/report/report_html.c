@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "cmd/report/causes_chart.h"
 #include "cmd/report/section.h"
 #include "cmd/report/spent_chart.h"
 #include "render/figure.h"
@@ -68,6 +69,13 @@ static void html_time_spent(struct page *page, const struct report_summary *summ
 {
 	spent_chart_write(&summary->diagnosis, page->out, CHART_WIDTH,
 			  container_of(page, struct html, page)->err);
+}
+
+static void html_load_by_cause(struct page *page, const struct report_summary *summary,
+			       const struct device_summary *device)
+{
+	causes_chart_write(summary, &device->causes, page->out, CHART_WIDTH,
+			   container_of(page, struct html, page)->err);
 }
 
 /* A page is passed around, so it says where it is from. */
@@ -246,6 +254,7 @@ int report_write_html(const struct report_summary *summary, struct outbuf *out, 
 		.timeline = html_timeline,
 		.lead = html_lead,
 		.time_spent = html_time_spent,
+		.load_by_cause = html_load_by_cause,
 	};
 	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, err };
 

@@ -35,6 +35,7 @@ struct section {
 	SECTION(stalls, 3) \
 	SECTION(ceiling, 2) \
 	SECTION(sizing, 4) \
+	SECTION(causes, JSON_LAST) \
 	SECTION(owners, 1) \
 	SECTION(files, JSON_LAST) \
 	SECTION(trust, 8) \

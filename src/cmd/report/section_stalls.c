@@ -33,6 +33,36 @@ static const char *top_owner_text(const void *row, const void *context, char buf
 	return owner_label(&((const struct stall_summary *)row)->top);
 }
 
+static const struct load_share *culprit_of(const void *row)
+{
+	return &((const struct stall_summary *)row)->culprit;
+}
+
+static const char *culprit_text(const void *row, const void *context, char buffer[CELL_SIZE])
+{
+	(void)context;
+	(void)buffer;
+	return cause_name_text(&culprit_of(row)->cause);
+}
+
+static bool has_no_culprit(const void *row, const void *context)
+{
+	(void)context;
+	return !culprit_of(row)->cause.pid;
+}
+
+static bool has_no_cgroup(const void *row, const void *context)
+{
+	(void)context;
+	return !culprit_of(row)->cause.cgroup[0];
+}
+
+static bool has_no_path(const void *row, const void *context)
+{
+	(void)context;
+	return !culprit_of(row)->path[0];
+}
+
 #define FIELD(member, kind) COLUMN_FIELD(struct stall_summary, member, kind)
 
 static const struct column columns[] = {
@@ -47,6 +77,21 @@ static const struct column columns[] = {
 	{ NULL, "top_comm", FIELD(top.comm, TEXT) },
 	{ "requests", "top_request_share", FIELD(top.requests, SHARE) },
 	{ "bytes", "top_byte_share", FIELD(top.bytes, SHARE) },
+	{ NULL, "culprit", FIELD(culprit.cause.comm, TEXT), .is_absent = has_no_culprit },
+	{ NULL, "culprit_pid", FIELD(culprit.cause.pid, ID), .is_absent = has_no_culprit },
+	{ NULL, "cgroup", FIELD(culprit.cause.cgroup, TEXT), .is_absent = has_no_cgroup },
+	{ NULL, "path", FIELD(culprit.path, TEXT), .is_absent = has_no_path },
+};
+
+/* For people, where causes are traced. */
+static const struct column columns_with_causes[] = {
+	{ "start", NULL, .text = start_text, .align_right = true },
+	{ "length", NULL, FIELD(length_ns, SECONDS) },
+	{ "worst", NULL, FIELD(worst_ns, LATENCY) },
+	{ "top cause", NULL, .text = culprit_text },
+	{ "requests", NULL, FIELD(culprit.requests, SHARE) },
+	{ "bytes", NULL, FIELD(culprit.bytes, SHARE) },
+	{ "file", NULL, FIELD(culprit.path, TEXT), .is_absent = has_no_path },
 };
 
 /* Of two that are equally bad, the earlier counts as worse. */
@@ -66,7 +111,8 @@ static void stalls_page(struct page *page, const struct report_summary *summary,
 {
 	const struct stalls_summary *stalls = &device->stalls;
 	struct stall_summary worst[STALLS_KEPT];
-	struct table table = TABLE_OF(columns, worst, 0);
+	struct table table = device->causes.count ? TABLE_OF(columns_with_causes, worst, 0) :
+						    TABLE_OF(columns, worst, 0);
 
 	if (!stalls->count) {
 		page->ops->paragraph(page, "Stalls", "None.");
