@@ -82,8 +82,6 @@ static void share_by_owner(const struct name_tally *done, struct load_share *top
 		.op = IO_OTHER,
 	};
 	memcpy(top->cause.comm, owner.comm, sizeof(top->cause.comm));
-	if (!owner.is_writeback && waiter_kind_of(owner.comm, false) != WAITER_APPLICATION)
-		top->cause.kind = CAUSE_UNKNOWN;
 }
 
 static enum load_role role_of(const struct load_share *top, const struct wait *wait)
@@ -94,7 +92,8 @@ static enum load_role role_of(const struct load_share *top, const struct wait *w
 		return LOAD_UNKNOWN;
 	if (cause->kind == CAUSE_WRITEBACK)
 		return wait->waiter == WAITER_WRITEBACK ? LOAD_OWN : LOAD_OF_OTHER;
-	if (cause->kind != CAUSE_PROCESS)
+	if (cause->kind != CAUSE_PROCESS ||
+	    waiter_kind_of(cause->comm, false) != WAITER_APPLICATION)
 		return LOAD_UNKNOWN;
 	if (cause->pid && cause->pid == wait->task.pid)
 		return LOAD_OWN;
@@ -126,6 +125,14 @@ void culprit_find(const struct activity *activity, struct profile *profile, stru
 	    sub_or_zero(busy.device_ns, in_disk_ns) / busy.requests <
 		    in_disk_ns / SINGLED_OUT_FACTOR)
 		return;
+	if (profile->causes.requests) {
+		recent_load_since(&profile->recent, &profile->causes, wait->span.start_ns,
+				  &load->top, err);
+		load->role = role_of(&load->top, wait);
+	}
+	if (load->role != LOAD_UNKNOWN)
+		return;
+	/* No one process stands out, but many of one name may. */
 	share_by_owner(done, &load->top);
 	load->role = role_of(&load->top, wait);
 }

@@ -128,8 +128,9 @@ static void judge_device(struct judge *judge, const struct device_waits *device)
 		    give_to_cgroup(judge->diagnosis, device->dev, told[where]))
 			continue;
 		fault = add_fault(judge, where, device->dev, told[where]);
-		if (fault)
-			fault->slow_waits = device->places[where]->count;
+		if (fault && fault->wait.load.top.cause.key)
+			recent_load_update_names(&device->profile->recent, &device->profile->causes,
+						 &fault->wait.load.top);
 	}
 }
 

@@ -12,7 +12,6 @@ struct fault {
 	struct device device; /* a copy, without extents */
 	struct device via;    /* the same for that of the wait */
 	struct wait wait;     /* of no length if no event shows it, as at some cgroups' limits */
-	uint64_t slow_waits;
 	struct cgroup_limit limit;	   /* WHERE_CGROUP; it owns its path */
 	const struct device_summary *disk; /* NULL for a stacked device */
 	struct io_dev first_disk;	   /* beneath the device, or that itself */
