@@ -4,7 +4,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(LIBRARY_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(STATIC_CFLAGS)
 AM_LDFLAGS = $(STATIC_LDFLAGS)
 ARFLAGS = cr
-LDADD = libblksnoop.a $(TRACECMD_LIBS) $(TRACE_LIBS) $(CAIRO_LIBS) $(ZLIB_LIBS)
+LDADD = libblksnoop.a $(TRACECMD_LIBS) $(TRACE_LIBS) $(CAIRO_LIBS) $(NCURSES_LIBS) $(ZLIB_LIBS)
 
 noinst_LIBRARIES = libblksnoop.a
 bin_PROGRAMS = blksnoop
@@ -81,7 +81,8 @@ dist_man_MANS = \
 	man/blksnoop.5 man/blksnoop.8 man/blksnoop-biosnoop.8 man/blksnoop-check.8 \
 	man/blksnoop-compare.8 \
 	man/blksnoop-ioburst.8 man/blksnoop-iolatency.8 man/blksnoop-iosnoop.8 \
-	man/blksnoop-iosnoop-cli.8 man/blksnoop-record.8 man/blksnoop-report.8
+	man/blksnoop-iosnoop-cli.8 man/blksnoop-record.8 man/blksnoop-report.8 \
+	man/blksnoop-top.8
 
 completiondir = $(datadir)/bash-completion/completions
 if COMPAT_LINKS

@@ -59,6 +59,7 @@ AC_DEFUN([OPTIONAL_LIBRARY], [
 	])
 ])
 OPTIONAL_LIBRARY([cairo], [CAIRO], [cairo cairo-pdf cairo-png], [PNG and PDF plots])
+OPTIONAL_LIBRARY([ncurses], [NCURSES], [ncursesw], [the full screen of top])
 OPTIONAL_LIBRARY([tracecmd], [TRACECMD], [libtracecmd >= 1.3], [reading trace.dat])
 OPTIONAL_LIBRARY([zlib], [ZLIB], [zlib], [reading gzipped input])
 : "${built_with:= no optional libraries}"
@@ -77,7 +78,7 @@ AS_IF([test "$cross_compiling" = no && test "$enable_static_binary" = no],
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 # The libraries' headers are not held to our warnings.
-LIBRARY_CFLAGS=`echo " $TRACE_CFLAGS $CAIRO_CFLAGS $TRACECMD_CFLAGS $ZLIB_CFLAGS" | sed 's/ -I/ -isystem /g'`
+LIBRARY_CFLAGS=`echo " $TRACE_CFLAGS $CAIRO_CFLAGS $NCURSES_CFLAGS $TRACECMD_CFLAGS $ZLIB_CFLAGS" | sed 's/ -I/ -isystem /g'`
 AC_SUBST([LIBRARY_CFLAGS])
 
 WARNING_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wcast-qual"

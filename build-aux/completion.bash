@@ -17,9 +17,11 @@ _blksnoop() {
 	case $previous in
 	-d | --device | --disk) choices=$(command ls /sys/class/block 2>/dev/null) ;;
 	--backend) choices="Agg TkAgg terminal" ;;
+	--by) choices="process cgroup file device" ;;
 	--colormap) choices="Reds Blues Greens Greys viridis magma inferno plasma" ;;
 	--dialect) choices="excel excel-tab unix" ;;
 	--separator) choices="comma tab" ;;
+	--sort) choices="load iops read write p99" ;;
 	--volume) choices=gp3 ;;
 	-o | --since | --until | --input | --data | --output | --fig-output | --html) return ;;
 	*)

@@ -15,8 +15,8 @@
 /* In the order of the help. */
 static const struct command *const commands[] = {
 	&command_iosnoop,     &command_iolatency, &command_biosnoop, &command_ioburst,
-	&command_iosnoop_cli, &command_record,	  &command_report,   &command_watch,
-	&command_compare,     &command_check,
+	&command_iosnoop_cli, &command_record,	  &command_report,   &command_top,
+	&command_watch,	      &command_compare,	  &command_check,
 };
 
 static const struct command *command_by_alias(const char *name)

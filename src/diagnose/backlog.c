@@ -2,6 +2,7 @@
 #include "diagnose/backlog.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* blksnoop-report(8) states and explains all of these. */
 #define WAIT_FACTOR 3
@@ -60,6 +61,17 @@ static void keep_open_interval(struct backlog *backlog)
 void backlog_break(struct backlog *backlog)
 {
 	backlog->active = false;
+}
+
+void backlog_keep_latest(struct backlog *backlog, uint32_t count)
+{
+	if (backlog->count <= count)
+		return;
+	/* The one after the last may already have its "before". */
+	memmove(backlog->kept, backlog->kept + (backlog->count - count),
+		(count + 1) * sizeof(*backlog->kept));
+	backlog->count = count;
+	backlog->thinning = 0;
 }
 
 void backlog_free(struct backlog *backlog)

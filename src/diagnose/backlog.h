@@ -67,6 +67,8 @@ void backlog_add(struct backlog *backlog, uint64_t done_ns, uint64_t total_ns, u
 		 uint64_t baseline_ns, bool hindered);
 /* Completions were missed, so the rate across this moment is not known. */
 void backlog_break(struct backlog *backlog);
+/* Forgets all but that many intervals, for a view of the present. */
+void backlog_keep_latest(struct backlog *backlog, uint32_t count);
 void backlog_free(struct backlog *backlog);
 
 static inline void interval_add(struct interval *sum, const struct interval *interval)

@@ -283,9 +283,9 @@ int run_sink(struct run *run, struct sink *sinks, struct outbuf *out)
 		progress_begin(&progress, run, pipeline);
 		run->pipeline = pipeline;
 		feed(run, pipeline, batch, out, &progress);
-		run->pipeline = NULL;
 		child_finish(&run->child);
 		audit = pipeline_finish(pipeline);
+		run->pipeline = NULL;
 		outbuf_finish(out, &run->err);
 		progress_end(&progress, &audit);
 		pipeline_free(pipeline);
