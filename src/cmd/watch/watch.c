@@ -1,26 +1,378 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cmd/watch/watch.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
+
+#include "cmd/watch/teller.h"
+#include "diagnose/profile.h"
+#include "kernel/sysfs.h"
+#include "render/units.h"
+#include "run/helper.h"
+
+/* How often it is woken while there is an incident or an unfinished wait, and otherwise. */
+#define ALERT_STEP_NS (100 * NS_PER_MS)
+#define CALM_STEP_NS NS_PER_S
+/* A wait may be this old when it is first noticed. */
+#define NOTICE_LAG_NS (2 * STUCK_NS)
+#define UNFINISHED_MAX 256
+
+/* A stuck request or a long fsync. It keeps its incident open until it ends. */
+struct unfinished {
+	struct symptom symptom;
+	bool in_incident;
+};
 
 struct watch {
 	struct sink sink;
+	struct run *run;
 	struct watch_options options;
-	uint64_t incident_count;
+	struct waiter request; /* for SIGUSR1 */
+	struct teller *teller;
+	struct incidents incidents;
+	uint32_t unfinished_count;
+	struct unfinished unfinished[UNFINISHED_MAX];
+	struct recorder recorder;
 };
+
+static struct watch *watch_of(struct sink *sink)
+{
+	return container_of(sink, struct watch, sink);
+}
+
+static void wake_soon(struct watch *watch)
+{
+	watch->sink.wake_ns = min_u64(watch->sink.wake_ns, watch->sink.now_ns + ALERT_STEP_NS);
+}
+
+/* Returns whether it is part of an incident. */
+static bool notice(struct watch *watch, const struct symptom *symptom)
+{
+	if (!strcmp(symptom->task.comm, HELPER_COMM) ||
+	    teller_may_have_caused(watch->teller, symptom))
+		return false;
+	wake_soon(watch);
+	return incidents_add(&watch->incidents, symptom, watch->sink.now_ns);
+}
+
+static bool is_slow(const struct watch *watch, const struct symptom *symptom)
+{
+	return span_length_ns(symptom->span) >= watch->options.slow_ns;
+}
+
+static void drop_unfinished(struct watch *watch, uint32_t index)
+{
+	watch->unfinished[index] = watch->unfinished[--watch->unfinished_count];
+}
+
+/* A request may have been noticed by any of its bios, or by its creation: so within "start". */
+static void forget_unfinished(struct watch *watch, enum symptom_kind kind, struct io_dev dev,
+			      struct span start)
+{
+	for (uint32_t i = watch->unfinished_count; i--;) {
+		const struct symptom *symptom = &watch->unfinished[i].symptom;
+
+		if (symptom->kind == kind && io_dev_equal(symptom->dev, dev) &&
+		    symptom->span.start_ns >= start.start_ns &&
+		    symptom->span.start_ns <= start.end_ns)
+			drop_unfinished(watch, i);
+	}
+}
+
+static void follow_unfinished(struct watch *watch, const struct symptom *symptom)
+{
+	bool in_incident = is_slow(watch, symptom) && notice(watch, symptom);
+
+	if (watch->unfinished_count == UNFINISHED_MAX || (is_slow(watch, symptom) && !in_incident))
+		return;
+	watch->unfinished[watch->unfinished_count++] = (struct unfinished){ *symptom, in_incident };
+	wake_soon(watch);
+}
+
+static void age_unfinished(struct watch *watch)
+{
+	for (uint32_t i = 0; i < watch->unfinished_count;) {
+		struct unfinished *each = &watch->unfinished[i];
+
+		each->symptom.span.end_ns = watch->sink.now_ns;
+		each->in_incident = is_slow(watch, &each->symptom) && notice(watch, &each->symptom);
+		if (is_slow(watch, &each->symptom) && !each->in_incident)
+			drop_unfinished(watch, i);
+		else
+			i++;
+	}
+}
+
+static void tell(struct watch *watch)
+{
+	struct incident incident = incidents_close(&watch->incidents, watch->sink.now_ns);
+
+	for (uint32_t i = watch->unfinished_count; i--;) {
+		if (watch->unfinished[i].in_incident)
+			drop_unfinished(watch, i);
+	}
+	/* A device may have come since the last checkpoint. */
+	if (watch->sink.info->live) {
+		sysfs_list_devices(&this_machine, &watch->run->source->info.devices,
+				   watch->sink.err);
+		recorder_add(&watch->recorder, &(struct io_event){ .kind = IO_EVENT_TICK,
+								   .time_ns = watch->sink.now_ns });
+	}
+	teller_tell(watch->teller, &incident);
+}
+
+static uint64_t earliest_concern_ns(const struct watch *watch)
+{
+	uint64_t time_ns = sub_or_zero(watch->sink.now_ns, NOTICE_LAG_NS);
+
+	if (watch->incidents.is_open)
+		time_ns = min_u64(time_ns, watch->incidents.open.span.start_ns);
+	for (uint32_t i = 0; i < watch->unfinished_count; i++)
+		time_ns = min_u64(time_ns, watch->unfinished[i].symptom.span.start_ns);
+	return time_ns;
+}
+
+static void watch_advance(struct sink *sink, uint64_t now_ns)
+{
+	struct watch *watch = watch_of(sink);
+	const struct incidents *incidents = &watch->incidents;
+	bool is_alert;
+
+	age_unfinished(watch);
+	if (incidents->is_open && !teller_is_busy(watch->teller) &&
+	    (incidents_is_due(incidents, now_ns) ||
+	     recorder_will_lose(&watch->recorder, incidents->open.span.start_ns)))
+		tell(watch);
+	recorder_forget(&watch->recorder,
+			sub_or_zero(earliest_concern_ns(watch), watch->options.keep_ns));
+	is_alert = incidents->is_open || watch->unfinished_count;
+	sink->wake_ns = now_ns + (is_alert ? ALERT_STEP_NS : CALM_STEP_NS);
+}
+
+static void watch_start(struct sink *sink)
+{
+	struct watch *watch = watch_of(sink);
+	const struct watch_options *options = &watch->options;
+
+	if (sink->info->rows && options->dir)
+		error_set(sink->err, "%s is %s, which lacks the events that --dir would save",
+			  watch->run->input, sink->info->kind);
+	/* The folder must have room for more than one. */
+	recorder_start(&watch->recorder, sink, options->dir ? options->max_bytes / 2 : UINT64_MAX);
+	if (sink->info->live)
+		note("tracing block I/O, for waits of %s or more%s%s",
+		     duration_words(options->slow_ns).text,
+		     options->dir ? "; incidents are saved in " : "",
+		     options->dir ? options->dir : "");
+}
+
+static void watch_event(struct sink *sink, const struct io_event *event)
+{
+	struct watch *watch = watch_of(sink);
+
+	/* Their ends may be among what was lost. */
+	if (unlikely(event->kind == IO_EVENT_LOST))
+		watch->unfinished_count = 0;
+	recorder_add(&watch->recorder, event);
+}
+
+static struct symptom request_symptom(const struct io_request *request, uint64_t end_ns)
+{
+	return (struct symptom){
+		.kind = SYMPTOM_IO,
+		.span = { io_request_submitted_ns(request), end_ns },
+		.dev = request->dev,
+		.task = *io_request_submitter(request),
+		.op = request->type.op,
+	};
+}
+
+static void notice_error(struct watch *watch, struct symptom symptom, int32_t error)
+{
+	symptom.kind = SYMPTOM_ERROR;
+	symptom.error = error;
+	notice(watch, &symptom);
+}
+
+/* A cgroup's limit holds a bio before it is submitted. */
+static void check_hold(struct watch *watch, const struct io_bio *bio, uint64_t done_ns)
+{
+	const struct io_bio_origin *origin = &bio->origin;
+	uint64_t after_ns = sub_or_zero(done_ns, origin->submitted_ns);
+
+	if (bio->from_above || origin->held_ns + after_ns < watch->options.slow_ns)
+		return;
+	notice(watch, &(struct symptom){
+			      .kind = origin->held_ns > after_ns ? SYMPTOM_HELD : SYMPTOM_IO,
+			      .span = { origin->submitted_ns - origin->held_ns, done_ns },
+			      .dev = bio->dev,
+			      .task = *origin->submitter,
+			      .op = bio->type.op,
+		      });
+}
+
+static void watch_request(struct sink *sink, const struct io_request *request)
+{
+	struct watch *watch = watch_of(sink);
+	struct symptom symptom;
+
+	for (const struct io_bio *bio = request->bios; bio; bio = bio->next) {
+		if (unlikely(bio->origin.held_ns))
+			check_hold(watch, bio, request->done_ns);
+	}
+	if (io_request_total_ns(request) < min_u64(watch->options.slow_ns, STUCK_NS) &&
+	    !request->error)
+		return;
+	symptom = request_symptom(request, request->done_ns);
+	forget_unfinished(watch, SYMPTOM_IO, request->dev,
+			  (struct span){ symptom.span.start_ns, request->issued_ns });
+	if (is_slow(watch, &symptom))
+		notice(watch, &symptom);
+	if (request->error && !is_drive_query(request->type.op, request->sector, request->bytes))
+		notice_error(watch, symptom, request->error);
+}
+
+static void watch_stacked_bio(struct sink *sink, const struct io_stacked_bio *stacked)
+{
+	struct watch *watch = watch_of(sink);
+	const struct io_bio *bio = stacked->bio;
+
+	forget_unfinished(watch, SYMPTOM_IO, bio->dev,
+			  (struct span){ bio->submitted_ns, bio->submitted_ns });
+	if (bio->from_above)
+		return;
+	check_hold(watch, bio, stacked->done_ns);
+	/* The kernel turns read-ahead away whenever it is short of something. */
+	if (stacked->error && !strchr(bio->type.text, 'A') && stacked->error != -EAGAIN)
+		notice_error(watch,
+			     (struct symptom){ .span = { bio->submitted_ns, stacked->done_ns },
+					       .dev = bio->dev,
+					       .task = *bio->origin.submitter,
+					       .op = bio->type.op },
+			     stacked->error);
+}
+
+static void watch_stray(struct sink *sink, const struct io_event *event)
+{
+	if (event->error &&
+	    !is_drive_query(event->type.op, event->sector, (uint64_t)event->sectors * SECTOR_BYTES))
+		notice_error(watch_of(sink),
+			     (struct symptom){ .span = { event->time_ns, event->time_ns },
+					       .dev = event->dev,
+					       .op = event->type.op },
+			     event->error);
+}
+
+static void watch_stuck(struct sink *sink, const struct io_request *request, uint64_t age_ns,
+			bool final)
+{
+	struct watch *watch = watch_of(sink);
+	struct symptom symptom = request_symptom(request, sink->now_ns);
+
+	(void)age_ns;
+	symptom.unfinished = true;
+	/* A live run has heard of it before. */
+	if (!final || !sink->info->live)
+		follow_unfinished(watch, &symptom);
+}
+
+static struct symptom sync_symptom(const struct io_sync *sync)
+{
+	return (struct symptom){
+		.kind = SYMPTOM_SYNC,
+		.span = { sync->start_ns, sync->end_ns },
+		.unfinished = sync->state == SYNC_RUNNING,
+		.dev = sync->has_dev ? sync->dev : (struct io_dev){ 0 },
+		.task = sync->task,
+	};
+}
+
+static void watch_sync(struct sink *sink, const struct io_sync *sync)
+{
+	struct watch *watch = watch_of(sink);
+	struct symptom symptom = sync_symptom(sync);
+
+	forget_unfinished(watch, SYMPTOM_SYNC, symptom.dev,
+			  (struct span){ sync->start_ns, sync->start_ns });
+	if (sync->state != SYNC_UNTIMED && is_slow(watch, &symptom))
+		notice(watch, &symptom);
+}
+
+static void watch_long_sync(struct sink *sink, const struct io_sync *sync)
+{
+	struct symptom symptom = sync_symptom(sync);
+
+	follow_unfinished(watch_of(sink), &symptom);
+}
+
+static void watch_dirty_pause(struct sink *sink, const struct io_dirty_pause *pause)
+{
+	struct watch *watch = watch_of(sink);
+	struct symptom symptom = {
+		.kind = SYMPTOM_DIRTY_PAUSE,
+		.span = { pause->start_ns, pause->end_ns },
+		.unfinished = pause->running,
+		.dev = pause->dev,
+		.task = pause->task,
+	};
+
+	if (is_slow(watch, &symptom))
+		notice(watch, &symptom);
+}
+
+static void watch_finish(struct sink *sink, const struct io_audit *audit)
+{
+	struct watch *watch = watch_of(sink);
+
+	(void)audit;
+	age_unfinished(watch);
+	teller_wait(watch->teller);
+	if (watch->incidents.is_open)
+		tell(watch);
+}
+
+static void on_request_signal(struct waiter *waiter)
+{
+	struct watch *watch = container_of(waiter, struct watch, request);
+
+	incidents_request(&watch->incidents, watch->sink.now_ns);
+	wake_soon(watch);
+}
 
 struct watch *watch_new(struct run *run, const struct watch_options *options)
 {
-	static const struct sink_ops ops = { .flags = SINK_STUCK };
+	static const struct sink_ops ops = {
+		.flags = SINK_STEADY_TIME | SINK_STUCK | SINK_OWN_IO | SINK_SYNCS,
+		.start = watch_start,
+		.advance = watch_advance,
+		.event = watch_event,
+		.request = watch_request,
+		.stacked_bio = watch_stacked_bio,
+		.stray = watch_stray,
+		.stuck = watch_stuck,
+		.sync = watch_sync,
+		.long_sync = watch_long_sync,
+		.dirty_pause = watch_dirty_pause,
+		.finish = watch_finish,
+	};
 	struct watch *watch = alloc_zeroed(1, sizeof(*watch), &run->err);
 
 	if (!watch)
 		return NULL;
+	watch->run = run;
 	watch->options = *options;
 	watch->sink.ops = &ops;
 	watch->sink.needs = TRACE_TIMES;
-	watch->sink.wants = TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
-	return watch;
+	watch->sink.wants = TRACE_INSERTS | TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
+	watch->sink.hears = HEARS_ALL;
+	watch->request = (struct waiter){ .wake = on_request_signal, .fd = -1, .signal = SIGUSR1 };
+	if (!loop_add(&run->loop, &watch->request, &run->err))
+		watch->teller = teller_new(run, options, &watch->sink, &watch->recorder);
+	if (!run->err.failed)
+		return watch;
+	watch_end(watch);
+	return NULL;
 }
 
 struct sink *watch_sinks(struct watch *watch)
@@ -30,10 +382,15 @@ struct sink *watch_sinks(struct watch *watch)
 
 const uint64_t *watch_incident_count(const struct watch *watch)
 {
-	return &watch->incident_count;
+	return &watch->incidents.count;
 }
 
 void watch_end(struct watch *watch)
 {
+	if (!watch)
+		return;
+	teller_end(watch->teller);
+	loop_remove(&watch->run->loop, &watch->request);
+	recorder_free(&watch->recorder);
 	free(watch);
 }

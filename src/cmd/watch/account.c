@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cmd/watch/account.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "capture/read.h"
+#include "cmd/report/fault_prose.h"
+#include "cmd/report/report.h"
+#include "render/json.h"
+#include "render/times.h"
+#include "run/run.h"
+
+#define SET_TEXT(to, text) set_text(to, sizeof(to), text)
+
+static void set_text(char *to, size_t size, const char *text)
+{
+	snprintf(to, size, "%s", text ? text : "");
+}
+
+static const char *op_noun(enum io_op op)
+{
+	return op == IO_OTHER ? "command" : io_op_name(op);
+}
+
+static void name_device(const struct device_table *devices, struct io_dev dev,
+			char name[DEVICE_NAME_SIZE])
+{
+	name[0] = '\0';
+	if (dev.major)
+		report_device_name(devices, dev, name);
+}
+
+static void add_wait(struct prose *prose, const struct symptom *wait, const char *device)
+{
+	prose_add(prose, "%s %s %s ",
+		  *wait->task.comm ? name_words(wait->task.comm).text : "A task",
+		  wait->unfinished ? "has waited" : "waited",
+		  duration_words(span_length_ns(wait->span)).text);
+	if (wait->kind == SYMPTOM_SYNC)
+		prose_add(prose, "in fsync");
+	else if (wait->kind == SYMPTOM_DIRTY_PAUSE)
+		prose_add(prose, "in write, paused for dirty memory");
+	else
+		prose_add(prose, "for a %s", op_noun(wait->op));
+	prose_add(prose, "%s%s%s.", *device ? " on " : "", device,
+		  wait->kind == SYMPTOM_HELD ? ", mostly at its cgroup's limit" : "");
+}
+
+void account_from_symptoms(struct account *account, const struct incident *incident,
+			   const struct device_table *devices)
+{
+	const struct symptom *error = &incident->first_error, *wait = &incident->longest_wait;
+
+	memset(account, 0, sizeof(*account));
+	if (incident->waits) {
+		name_device(devices, wait->dev, account->device);
+		account->wait_ns = span_length_ns(wait->span);
+		SET_TEXT(account->victim, wait->task.comm);
+		add_wait(&account->text, wait, account->device);
+	}
+	if (incident->errors)
+		name_device(devices, error->dev, account->device);
+	if (incident->errors && !incident->waits)
+		SET_TEXT(account->victim, error->task.comm);
+}
+
+/* "since_ns" counts from the start of the recording. */
+static int replay(const struct recording *recording, uint64_t since_ns,
+		  struct report_summary *summary, struct error *err)
+{
+	struct run *run = alloc_zeroed(1, sizeof(*run), err);
+	struct report report = { 0 };
+	struct stream stream;
+
+	if (!run)
+		return -1;
+	run->input = "the recording";
+	run->selection.cut.since_ns = since_ns;
+	outbuf_init(&run->out, -1, "");
+	report_init(&report);
+	if (stream_open_memory(&stream, run->input, recording->parts, recording->count, &run->err))
+		stream_close(&stream);
+	else
+		run->source = capture_open(&stream, &run->err);
+	if (run_sink(run, &report.sink, &run->out))
+		error_set(err, "%s", run->err.text);
+	*summary = report.summary;
+	report.summary = (struct report_summary){ 0 };
+	report_free(&report);
+	run_free(run);
+	free(run);
+	return err->failed ? -1 : 0;
+}
+
+/* The fault that explains the longest wait: one of that time, and of about that length. */
+static const struct fault *find_fault(const struct diagnosis *diagnosis, const struct symptom *wait)
+{
+	const struct fault *elsewhere = NULL;
+
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		const struct fault *fault = &diagnosis->faults[i];
+
+		if (wait->kind == SYMPTOM_HELD && fault->where == WHERE_CGROUP &&
+		    !strcmp(fault->wait.task.comm, wait->task.comm))
+			return fault;
+		if (2 * span_overlap_ns(fault->wait.span, wait->span) < span_length_ns(wait->span))
+			continue;
+		if (io_dev_equal(fault->device.dev, wait->dev) ||
+		    io_dev_equal(fault->wait.via, wait->dev) ||
+		    !strcmp(fault->wait.task.comm, wait->task.comm))
+			return fault;
+		elsewhere = elsewhere || wait->kind == SYMPTOM_IO ? elsewhere : fault;
+	}
+	return elsewhere;
+}
+
+static bool take_fault(struct account *account, const struct incident *incident,
+		       const struct report_summary *summary)
+{
+	const struct fault *fault = summary->diagnosis.count ? summary->diagnosis.faults : NULL;
+
+	if (incident->waits)
+		fault = find_fault(&summary->diagnosis, &incident->longest_wait);
+	if (!fault)
+		return false;
+	if (!incident->errors && fault->device.name[0])
+		SET_TEXT(account->device, fault->device.name);
+	SET_TEXT(account->where, where_name(fault->where));
+	SET_TEXT(account->victim, fault_victim(fault));
+	SET_TEXT(account->culprit, fault_culprit(fault));
+	SET_TEXT(account->cgroup, fault_cgroup(fault));
+	SET_TEXT(account->path, fault_path(fault));
+	account->wait_ns = max_u64(account->wait_ns, wait_ns(&fault->wait));
+	account->text = fault_prose(summary, fault);
+	return true;
+}
+
+int account_diagnose(struct account *account, const struct incident *incident,
+		     const struct recording *recording, struct report_summary *summary,
+		     struct error *err)
+{
+	uint64_t since_ns = min_u64(incident->earlier_end_ns + 1, incident->span.start_ns);
+	struct report_summary later = { 0 };
+
+	if (replay(recording, 0, summary, err))
+		return -1;
+	if (incident->errors && !incident->waits)
+		return 0;
+	/* A report tells only the longest wait at each place, which may be an earlier incident's.
+	 */
+	if (incident->waits && since_ns > summary->start_ns + 1) {
+		if (!replay(recording, since_ns - summary->start_ns, &later, &(struct error){ 0 }))
+			take_fault(account, incident, &later);
+		report_summary_free(&later);
+	} else {
+		take_fault(account, incident, summary);
+	}
+	return 0;
+}
+
+static struct prose whole_text(const struct telling *telling)
+{
+	const struct incident *incident = telling->incident;
+	const struct account *account = telling->account;
+	const struct symptom *error = &incident->first_error;
+	struct prose prose = { "" };
+
+	if (incident->requested)
+		prose_add(&prose, "Asked for with SIGUSR1. ");
+	if (incident->errors)
+		prose_add(&prose, "A %s on %s failed with %s. ", op_noun(error->op),
+			  account->device, errno_words(error->error).text);
+	if (incident->errors > 1)
+		prose_add(&prose, "There were %s errors. ", count_words(incident->errors).text);
+	if (*account->text.text)
+		prose_add(&prose, "%s ", account->text.text);
+	if (incident->ongoing)
+		prose_add(&prose, "It may not be over. ");
+	if (incident->untold)
+		prose_add(&prose, "Since the last incident, %s more like it went untold. ",
+			  count_words(incident->untold).text);
+	prose.text[sub_or_zero(strlen(prose.text), 1)] = '\0';
+	return prose;
+}
+
+void account_write_line(const struct telling *telling, struct outbuf *out)
+{
+	uint64_t time_ns = telling->incident->span.start_ns;
+	char time[TIME_TEXT_SIZE];
+
+	if (telling->info->has_wall_clock)
+		outbuf_puts(out, wall_time_text(time, telling->info, time_ns, "%F %T", 0));
+	else
+		outbuf_printf(out, "+%.3fs", (double)sub_or_zero(time_ns, telling->start_ns) / 1e9);
+	outbuf_printf(out, " %s", whole_text(telling).text);
+	if (telling->file) {
+		outbuf_puts(out, " Saved as ");
+		escape_write(out, telling->file, ESCAPE_TEXT);
+	}
+	outbuf_puts(out, "\n");
+}
+
+static const char *reason_name(const struct incident *incident)
+{
+	if (incident->errors)
+		return "error";
+	if (incident->waits)
+		return incident->longest_wait.unfinished ? "stuck" : "slow";
+	return "signal";
+}
+
+void account_write_json(const struct telling *telling, struct outbuf *out)
+{
+	const struct incident *incident = telling->incident;
+	const struct account *account = telling->account;
+	struct json json = { .out = out };
+	char time[TIME_TEXT_SIZE] = "";
+
+	if (telling->info->has_wall_clock)
+		iso_time_text(time, telling->info, incident->span.start_ns, 3);
+	json_open(&json, NULL, '{');
+	json_string_or_null(&json, "time", time);
+	json_ns_as_seconds(&json, "time_s",
+			   sub_or_zero(incident->span.start_ns, telling->start_ns));
+	json_ns_as_seconds(&json, "duration_s", span_length_ns(incident->span));
+	json_string(&json, "reason", reason_name(incident));
+	json_string_or_null(&json, "where", account->where);
+	json_string_or_null(&json, "device", account->device);
+	if (account->wait_ns)
+		json_ns_as_us(&json, "wait_us", account->wait_ns);
+	else
+		json_null(&json, "wait_us");
+	json_string_or_null(&json, "victim", account->victim);
+	json_string_or_null(&json, "culprit", account->culprit);
+	json_string_or_null(&json, "cgroup", account->cgroup);
+	json_string_or_null(&json, "path", account->path);
+	json_u64(&json, "errors", incident->errors);
+	json_bool(&json, "ongoing", incident->ongoing);
+	json_u64(&json, "untold", incident->untold);
+	json_string(&json, "text", whole_text(telling).text);
+	json_string_or_null(&json, "capture", telling->file);
+	json_close(&json, '}');
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is said of an incident: its diagnosis, from a replay of the recording, and its line. */
+#ifndef BLKSNOOP_CMD_WATCH_ACCOUNT_H
+#define BLKSNOOP_CMD_WATCH_ACCOUNT_H
+
+#include "cmd/report/verdict.h"
+#include "cmd/watch/incidents.h"
+#include "cmd/watch/recorder.h"
+
+/* It holds no pointers, so a helper can hand it over. A text that is not known is empty. */
+struct account {
+	char device[DEVICE_NAME_SIZE];
+	char where[16];
+	uint64_t wait_ns; /* 0 if there was none */
+	char victim[64], culprit[64], cgroup[512], path[1024];
+	struct prose text;
+};
+
+/* All that the symptoms say by themselves. */
+void account_from_symptoms(struct account *account, const struct incident *incident,
+			   const struct device_table *devices);
+/* Improves on that where it can. "summary" gets the report of the whole recording. */
+int account_diagnose(struct account *account, const struct incident *incident,
+		     const struct recording *recording, struct report_summary *summary,
+		     struct error *err);
+
+struct telling {
+	const struct incident *incident;
+	const struct account *account;
+	const struct trace_info *info;
+	uint64_t start_ns; /* of the trace */
+	const char *file;  /* NULL if it has not been saved */
+};
+
+void account_write_line(const struct telling *telling, struct outbuf *out);
+void account_write_json(const struct telling *telling, struct outbuf *out);
+
+#endif

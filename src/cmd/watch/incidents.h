@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Gathers symptoms into incidents, and keeps a fault that lasts or recurs from making too many.
+ * blksnoop-watch(8) has the rules.
+ */
+#ifndef BLKSNOOP_CMD_WATCH_INCIDENTS_H
+#define BLKSNOOP_CMD_WATCH_INCIDENTS_H
+
+#include "model/event.h"
+#include "stats/spans.h"
+
+#define QUIET_NS (3 * NS_PER_S)
+#define TROUBLED_DEVICES_MAX 256
+
+enum symptom_kind {
+	SYMPTOM_IO, /* a slow request or bio */
+	SYMPTOM_HELD,
+	SYMPTOM_SYNC,
+	SYMPTOM_DIRTY_PAUSE,
+	SYMPTOM_ERROR,
+};
+
+struct symptom {
+	enum symptom_kind kind;
+	struct span span; /* up to now, if it is unfinished */
+	bool unfinished;
+	struct io_dev dev; /* 0,0 if it is not known */
+	struct io_task task;
+	enum io_op op;
+	int32_t error;
+};
+
+struct incident {
+	struct span span;
+	uint64_t waits, errors;
+	struct symptom longest_wait, first_error; /* where those counts are not 0 */
+	bool requested;				  /* by SIGUSR1 */
+	bool ongoing;
+	uint64_t untold;	 /* symptoms that made no incident, since the one before */
+	uint64_t earlier_end_ns; /* of the last symptom that is not of this incident */
+};
+
+struct troubled_device {
+	struct io_dev dev;
+	bool in_incident; /* that is open */
+	bool had_errors;
+	uint64_t longest_ns;
+	uint64_t last_ns;  /* when its latest symptom was seen */
+	uint64_t told_ns;  /* when its latest incident was closed */
+	uint64_t spent_ns; /* its allowance of incidents is whole again by then */
+};
+
+/* A zeroed struct has seen nothing. */
+struct incidents {
+	uint64_t count; /* that have begun */
+	bool is_open;
+	struct incident open;
+	uint64_t opened_ns, quiet_ns; /* it is over at the latter, unless more comes */
+	uint64_t untold, last_end_ns;
+	uint32_t device_count;
+	struct troubled_device devices[TROUBLED_DEVICES_MAX];
+};
+
+/* Returns false if it is only more of what has been told. */
+bool incidents_add(struct incidents *incidents, const struct symptom *symptom, uint64_t now_ns);
+void incidents_request(struct incidents *incidents, uint64_t now_ns);
+/* Whether the open one is over, or has lasted too long to wait for that. */
+bool incidents_is_due(const struct incidents *incidents, uint64_t now_ns);
+struct incident incidents_close(struct incidents *incidents, uint64_t now_ns);
+
+#endif
