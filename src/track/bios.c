@@ -171,7 +171,7 @@ static bool is_rest_of(const struct open_bio *previous, const struct io_event *e
 
 	return previous->state == BIO_QUEUED && event->sector >= bio->sector &&
 	       event->sector + event->sectors == bio->sector + bio->sectors && event->sectors &&
-	       event->sectors < bio->sectors && previous->layer->makes_requests &&
+	       event->sectors < bio->sectors && !previous->layer->completes &&
 	       io_dev_equal(bio->dev, event->dev) && bio->type.op == event->type.op;
 }
 
