@@ -35,6 +35,11 @@ static struct op_summary summarize_op(const struct op_profile *op, enum io_op ki
 		.queue_count = op->queue.count,
 		.queue_p50_ns = histogram_permille(&op->queue, 500),
 		.queue_p99_ns = histogram_permille(&op->queue, 990),
+		.total_count = op->total.count,
+		.total_p50_ns = histogram_permille(&op->total, 500),
+		.total_p99_ns = histogram_permille(&op->total, 990),
+		.total_max_ns = op->total.max,
+		.admission_ns = op->admission_ns,
 	};
 }
 
@@ -46,7 +51,8 @@ static void summarize_ops(const struct profile *profile, uint64_t duration_ns,
 	for (enum io_op op = IO_READ; op < IO_OP_COUNT; op++) {
 		summary->ops[op] = summarize_op(&profile->ops[op], op, duration_ns);
 		histogram_merge(&all, &profile->ops[op].device);
-		if (all.out_of_memory || profile->ops[op].queue.out_of_memory)
+		if (all.out_of_memory || profile->ops[op].queue.out_of_memory ||
+		    profile->ops[op].total.out_of_memory)
 			error_no_memory(err);
 	}
 	summary->p50_ns = histogram_permille(&all, 500);

@@ -22,6 +22,9 @@ struct op_summary {
 	struct ratio mean_bytes, sequential;
 	uint64_t device_ns, queue_ns; /* sums */
 	uint64_t queue_count, queue_p50_ns, queue_p99_ns;
+	/* From submission to completion, of the requests whose bios were seen. */
+	uint64_t total_count, total_p50_ns, total_p99_ns, total_max_ns;
+	uint64_t admission_ns; /* a sum */
 };
 
 /* A disk took "factor" times as long as "peer", in the same stack, for the same work. */

@@ -55,14 +55,14 @@ static void find_culprit_of_stall(struct profile *profile, struct error *err)
 				  &last->culprit, err);
 }
 
-/* What the application felt is the time from creation, so stalls and ceilings go by that. */
+/* What the application felt is the time from submission, so stalls and ceilings go by that. */
 static void track_stalls_and_backlog(struct profile *profile, const struct io_request *request,
 				     const struct owner *owner, struct error *err)
 {
-	uint64_t queue_ns = request->issued_ns - request->created_ns;
+	uint64_t queue_ns = request->issued_ns - io_request_submitted_ns(request);
 	uint64_t total_ns = min_u64(queue_ns + request->latency_ns, request->done_ns);
 	uint64_t bytes = io_request_data_bytes(request);
-	bool hindered = request->created_ns < profile->last_done_ns;
+	bool hindered = io_request_submitted_ns(request) < profile->last_done_ns;
 	/* A coarse clock cannot show that anything is quicker than its tick. */
 	uint64_t usual_ns =
 		max_u64(profile->tick_ns, baseline_for(&profile->baseline, request->type.op, bytes,
@@ -104,12 +104,15 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		op->queue_ns += request->issued_ns - request->created_ns;
 		histogram_add(&op->queue, request->issued_ns - request->created_ns, 1);
 	}
+	if (request->bios) {
+		op->admission_ns += request->admission_ns;
+		histogram_add(&op->total, io_request_total_ns(request), 1);
+	}
 	if (unlikely(request->error))
 		count_error(profile, request->error,
 			    is_drive_query(request->type.op, request->sector, request->bytes));
 	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
-		     io_request_data_bytes(request),
-		     io_request_latency_ns(request, IO_FROM_CREATION));
+		     io_request_data_bytes(request), io_request_total_ns(request));
 	if (request->cause) {
 		loads_add(&profile->causes, request, start_ns, err);
 		recent_load_add(&profile->recent, request, err);
@@ -159,6 +162,7 @@ void profile_free(struct profile *profile)
 	for (uint32_t op = 0; op < IO_OP_COUNT; op++) {
 		histogram_free(&profile->ops[op].device);
 		histogram_free(&profile->ops[op].queue);
+		histogram_free(&profile->ops[op].total);
 	}
 	sizing_free(&profile->sizing);
 	baseline_free(&profile->baseline);

@@ -17,10 +17,11 @@
 
 struct op_profile {
 	uint64_t bytes;
-	uint64_t device_ns; /* the sum of all latencies */
-	uint64_t queue_ns;  /* the sum over those that are in "queue" */
+	uint64_t device_ns;    /* the sum of all latencies */
+	uint64_t queue_ns;     /* the sum over those that are in "queue" */
+	uint64_t admission_ns; /* the sum over those that are in "total": whose bios were seen */
 	uint64_t issues, sequential, next_sector;
-	struct histogram device, queue;
+	struct histogram device, queue, total;
 };
 
 struct stuck_request {

@@ -4,7 +4,8 @@
 
 enum {
 	LOAD = 1,
-	LATENCY
+	LATENCY,
+	WHOLE_WAIT
 };
 
 static const char *op_text(const void *row, const void *context, char buffer[CELL_SIZE])
@@ -34,6 +35,12 @@ static bool has_no_queue_times(const void *row, const void *context)
 	return !((const struct op_summary *)row)->queue_count;
 }
 
+static bool has_no_bios(const void *row, const void *context)
+{
+	(void)context;
+	return !((const struct op_summary *)row)->total_count;
+}
+
 #define FIELD(member, kind) COLUMN_FIELD(struct op_summary, member, kind)
 
 static const struct column columns[] = {
@@ -59,21 +66,34 @@ static const struct column columns[] = {
 	  .is_absent = has_no_queue_times, .never_null = true },
 	{ "queue p99", "queue_p99_us", FIELD(queue_p99_ns, LATENCY), .part = LATENCY,
 	  .is_absent = has_no_queue_times, .never_null = true },
+	{ "p50", "total_p50_us", FIELD(total_p50_ns, LATENCY), .part = WHOLE_WAIT,
+	  .is_absent = has_no_bios },
+	{ "p99", "total_p99_us", FIELD(total_p99_ns, LATENCY), .part = WHOLE_WAIT,
+	  .is_absent = has_no_bios },
+	{ "max", "total_max_us", FIELD(total_max_ns, LATENCY), .part = WHOLE_WAIT,
+	  .is_absent = has_no_bios },
+	{ NULL, "admission_s", FIELD(admission_ns, SECONDS), .is_absent = has_no_bios },
 };
 
 static void write_time_spent(struct page *page, const struct device_summary *device)
 {
-	uint64_t queue_ns = 0, device_ns = 0;
+	uint64_t admission_ns = 0, queue_ns = 0, device_ns = 0, all_ns;
 	struct prose prose = { "" };
 
 	for (uint32_t i = 0; i < IO_OP_COUNT; i++) {
+		admission_ns += device->ops[i].admission_ns;
 		queue_ns += device->ops[i].queue_ns;
 		device_ns += device->ops[i].device_ns;
 	}
-	if (device->creations_seen)
-		prose_add(&prose, "%s in the device, %s in the kernel's queue; ",
-			  share_words(device_ns, device_ns + queue_ns).text,
-			  share_words(queue_ns, device_ns + queue_ns).text);
+	all_ns = admission_ns + queue_ns + device_ns;
+	if (device->creations_seen) {
+		prose_add(&prose, "%s in the device, %s in the kernel's queue",
+			  share_words(device_ns, all_ns).text, share_words(queue_ns, all_ns).text);
+		if (admission_ns)
+			prose_add(&prose, ", %s waiting to become a request",
+				  share_words(admission_ns, all_ns).text);
+		prose_add(&prose, "; ");
+	}
 	prose_add(&prose, "%s depth %s", device->creations_seen ? "peak" : "Peak",
 		  count_words(device->max_depth).text);
 	page->ops->paragraph(page, device->creations_seen ? "Time" : "Depth", prose.text);
@@ -84,9 +104,11 @@ static void ops_page(struct page *page, const struct report_summary *summary,
 {
 	struct op_summary used[IO_OP_COUNT];
 	struct table table = TABLE_OF(columns, used, 0);
+	bool saw_bios = false;
 
 	(void)summary;
 	for (uint32_t i = 0; i < IO_OP_COUNT; i++) {
+		saw_bios |= device->ops[i].total_count != 0;
 		if (device->ops[i].count)
 			used[table.row_count++] = device->ops[i];
 	}
@@ -94,6 +116,9 @@ static void ops_page(struct page *page, const struct report_summary *summary,
 	page->ops->table(page, "Load", &table);
 	table.part = LATENCY;
 	page->ops->table(page, "Latency", &table);
+	table.part = WHOLE_WAIT;
+	if (saw_bios)
+		page->ops->table(page, "In all", &table);
 	write_time_spent(page, device);
 }
 
