@@ -185,6 +185,7 @@ enum {
 };
 
 static const struct option_spec options[] = {
+	{ 'c', "cgroup", "PATH", "only I/O caused by this cgroup and those below it" },
 	{ 'd', "disk", "DISK", "only this device: sdb, 8,16, a partition, a mount" },
 	{ 'm', "min", "MS", "hide faster requests" },
 	{ 'p', "pid", "PIDS", "only these processes, with all their threads" },
@@ -204,6 +205,9 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 
 	while ((key = options_next(run, argc, argv))) {
 		switch (key) {
+		case 'c':
+			selection_set_cgroup(&run->selection, optarg, &run->err);
+			break;
 		case 'd':
 			run_add_device(run, optarg);
 			break;
@@ -248,6 +252,6 @@ const struct command command_biosnoop = {
 		"  blksnoop biosnoop                        every request, until Ctrl-C\n"
 		"  blksnoop biosnoop -Q -d sdb 10           sdb for ten seconds, with queue time\n"
 		"  blksnoop biosnoop -t -m 20               20 ms or slower, by the wall clock\n",
-	.shared_options = SHARED_TRACING,
+	.shared_options = SHARED_TRACING & ~SHARED_CGROUP, /* it has its own, with a letter */
 	.main = biosnoop_main,
 };

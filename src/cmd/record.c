@@ -150,6 +150,7 @@ const struct command command_record = {
 	.examples = "  blksnoop record -o run.blk 60            one minute of all devices\n"
 		    "  blksnoop record -o sync.blk -d / -- sync\n"
 		    "  ssh board blksnoop record -o - 60 > run.blk\n",
-	.shared_options = SHARED_TRACING | SHARED_LIGHT,
+	/* A capture holds every cgroup's events; one is chosen when it is read. */
+	.shared_options = (SHARED_TRACING & ~SHARED_CGROUP) | SHARED_LIGHT,
 	.main = record_main,
 };

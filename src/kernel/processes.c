@@ -3,6 +3,8 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <mntent.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +12,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "kernel/mounts.h"
 #include "kernel/tasks.h"
 #include "kernel/titles.h"
 #include "kernel/tracer.h"
@@ -322,3 +325,20 @@ const struct fact_finder process_finder = {
 	.collect = processes_collect,
 	.close = processes_close,
 };
+
+bool cgroup_exists(const struct machine *machine, const char *path)
+{
+	FILE *mounts = mounts_open(machine);
+	const struct mntent *entry;
+	bool exists = false;
+
+	while (mounts && !exists && (entry = getmntent(mounts))) {
+		char folder[PATH_MAX + CGROUP_PATH_SIZE];
+
+		snprintf(folder, sizeof(folder), "%s%s", entry->mnt_dir, path);
+		exists = !strncmp(entry->mnt_type, "cgroup", strlen("cgroup")) &&
+			 file_exists(AT_FDCWD, folder);
+	}
+	mounts_close(mounts);
+	return exists;
+}

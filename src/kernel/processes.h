@@ -13,4 +13,7 @@
 
 extern const struct fact_finder process_finder;
 
+/* In any hierarchy that is mounted. */
+bool cgroup_exists(const struct machine *machine, const char *path);
+
 #endif

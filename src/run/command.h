@@ -23,11 +23,13 @@ enum shared_option {
 	SHARED_BUFFER_SIZE = 1 << 1,
 	SHARED_STATS = 1 << 2,
 	SHARED_LIGHT = 1 << 3,
+	SHARED_CGROUP = 1 << 7,
 	SHARED_CUT = 1 << 4, /* --since and --until */
 };
 
 /* Those of every command that either traces or reads a file. */
-#define SHARED_TRACING (SHARED_INPUT | SHARED_CUT | SHARED_BUFFER_SIZE | SHARED_STATS)
+#define SHARED_TRACING \
+	(SHARED_INPUT | SHARED_CUT | SHARED_BUFFER_SIZE | SHARED_CGROUP | SHARED_STATS)
 
 struct run;
 

@@ -23,6 +23,7 @@ enum {
 	OPT_SINCE,
 	OPT_UNTIL,
 	OPT_LIGHT,
+	OPT_CGROUP,
 	OPT_VERSION
 };
 
@@ -37,6 +38,8 @@ static const struct {
 	{ SHARED_CUT, { OPT_UNTIL, "until", "TIME", "end there" } },
 	{ SHARED_BUFFER_SIZE,
 	  { OPT_BUFFER_SIZE, "buffer-size", "KB", "size of each CPU's kernel buffer" } },
+	{ SHARED_CGROUP,
+	  { OPT_CGROUP, "cgroup", "PATH", "only I/O caused by this cgroup and those below it" } },
 	{ SHARED_LIGHT,
 	  { OPT_LIGHT, "light", NULL, "trace only the disks' requests, for the least cost" } },
 	{ SHARED_STATS,
@@ -186,6 +189,9 @@ int options_next(struct run *run, int argc, char **argv)
 		case OPT_BUFFER_SIZE:
 			run->buffer_kb =
 				option_integer("--buffer-size", optarg, 1, UINT32_MAX, &run->err);
+			break;
+		case OPT_CGROUP:
+			selection_set_cgroup(&run->selection, optarg, &run->err);
 			break;
 		case OPT_LIGHT:
 			run->light = true;

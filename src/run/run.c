@@ -6,6 +6,7 @@
 
 #include "base/stop.h"
 #include "kernel/live.h"
+#include "kernel/processes.h"
 #include "kernel/sysfs.h"
 #include "run/child.h"
 #include "run/choose.h"
@@ -43,6 +44,9 @@ static int check_tasks(struct run *run)
 				 "carry the host's IDs; run this on the host");
 	if (selection->has_tid && selection->tid && !task_read_pid(selection->tid))
 		note("there is no thread %" PRIu32 " at present", selection->tid);
+	if (selection->cgroup[0] && !cgroup_exists(&this_machine, selection->cgroup))
+		note("there is no cgroup %s at present; /proc/PID/cgroup has the path of a process's",
+		     selection->cgroup);
 	for (uint32_t i = 0; i < selection->pid_count; i++) {
 		uint32_t pid = task_read_pid(selection->pids[i]);
 
@@ -85,9 +89,12 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 	struct live_config config = {
 		.duration_ns = run->duration_ns,
 		.light = run->light,
-		.describes_devices = run->describes_devices,
+		.describes_devices = run->describes_devices || selection->cgroup[0],
 	};
 
+	if (selection->cgroup[0])
+		wants |= TRACE_CREATIONS | TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL |
+			 TRACE_HOLDS | TRACE_CAUSES | TRACE_FILES;
 	if (run->light)
 		wants &= ~(uint32_t)TRACE_BEYOND_REQUESTS;
 	if (check_tasks(run) || find_live_devices(run, &table, choice_for(wants, sink_flags))) {
@@ -122,6 +129,11 @@ static int check_saved(struct run *run, uint32_t needs, uint32_t sink_flags)
 				 "%s is %s without sectors and sizes, which this needs; "
 				 "iosnoop, iolatency and iosnoop-cli can show its latencies",
 				 run->input, info->kind);
+	if (run->selection.cgroup[0] && !(info->features & TRACE_CAUSES))
+		return error_set(
+			&run->err,
+			"%s is %s without cgroups, which --cgroup needs; make a capture with blksnoop record, without --light",
+			run->input, info->kind);
 	if (missing)
 		return error_set(&run->err, "%s is %s without queue times; leave -Q out",
 				 run->input, info->kind);
@@ -156,6 +168,9 @@ int run_open(struct run *run, const struct sink *sinks, int output_fd)
 		error_usage(&run->err, "--since and --until cut saved data, so they need --input");
 	if (run->input && run->light)
 		error_usage(&run->err, "--light says what to trace, and cannot go with --input");
+	if (run->light && run->selection.cgroup[0])
+		error_usage(&run->err,
+			    "--cgroup needs the causes that --light leaves out; drop one of them");
 	if (run->input && run->child_argv)
 		error_usage(&run->err, "--input cannot go with a command to run");
 	if (run->err.failed)

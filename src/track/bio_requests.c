@@ -168,6 +168,15 @@ void bios_detach(struct bio_tracker *tracker, const struct io_request *request)
 	}
 }
 
+const struct io_bio *bios_first(const struct bio_tracker *tracker, const struct io_request *request)
+{
+	struct open_bio *parts[BIO_MATCHES];
+
+	return request->bytes && find_parts(tracker, request, request->sector, parts) ?
+		       &parts[0]->bio :
+		       NULL;
+}
+
 bool bios_is_foreign(const struct bio_tracker *tracker, const struct io_request *request)
 {
 	struct open_bio *parts[BIO_MATCHES];

@@ -100,6 +100,9 @@ void bios_free(struct bio_tracker *tracker);
 
 /* Lists a finished request's bios in it. */
 void bios_attach(struct bio_tracker *tracker, struct io_request *request);
+/* The first bio of an unfinished request, or NULL. */
+const struct io_bio *bios_first(const struct bio_tracker *tracker,
+				const struct io_request *request);
 /* Ends those bios, once the request has been delivered. */
 void bios_detach(struct bio_tracker *tracker, const struct io_request *request);
 /* Whether a request, before its bios are attached, starts with a foreign bio. */

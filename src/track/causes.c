@@ -119,7 +119,7 @@ static const struct io_cause *or_kind(const struct io_cause *cause, enum cause_k
 	return cause ? cause : io_cause_of_kind(kind);
 }
 
-const struct io_cause *causes_of_task(struct causes *causes, const struct io_task *task)
+const struct io_cause *causes_of_task(const struct causes *causes, const struct io_task *task)
 {
 	return or_kind(acting_process(causes, task), CAUSE_UNKNOWN);
 }
@@ -295,7 +295,8 @@ const struct io_cause *causes_of_bio(struct causes *causes, const struct io_even
 	return cause;
 }
 
-const struct io_cause *causes_of_request(struct causes *causes, const struct io_request *request,
+const struct io_cause *causes_of_request(const struct causes *causes,
+					 const struct io_request *request,
 					 const struct io_bio *first)
 {
 	uint32_t tid = request->owner->tid;

@@ -35,7 +35,7 @@ void causes_free(struct causes *causes);
 /* These results are never NULL. Hold one to keep it past the next event. */
 
 /* The process of this task; unknown if that is a worker of the kernel's. */
-const struct io_cause *causes_of_task(struct causes *causes, const struct io_task *task);
+const struct io_cause *causes_of_task(const struct causes *causes, const struct io_task *task);
 /*
  * The bio's submitter and file must be set. "syncer" is the only task in fsync on its file system,
  * or NULL; it matters only if causes_may_serve_sync().
@@ -45,7 +45,8 @@ const struct io_cause *causes_of_bio(struct causes *causes, const struct io_even
 				     const struct io_task *syncer);
 bool causes_may_serve_sync(const struct io_event *queue, const struct io_bio_origin *origin);
 /* "first" is the request's first bio, or NULL if none is known. */
-const struct io_cause *causes_of_request(struct causes *causes, const struct io_request *request,
+const struct io_cause *causes_of_request(const struct causes *causes,
+					 const struct io_request *request,
 					 const struct io_bio *first);
 
 static inline bool causes_are_traced(const struct causes *causes)

@@ -12,11 +12,26 @@ static struct lane *lane_of(struct pairer *pairer)
 	return container_of(pairer, struct lane, pairer);
 }
 
+/* A request is given its cause only when it has finished. */
+static bool is_of_cgroup(const struct lane *lane, const struct io_request *request)
+{
+	const struct io_cause *cause = request->cause;
+
+	if (!lane->selection->cgroup[0])
+		return true;
+	if (!cause)
+		cause = causes_of_request(&lane->causes, request,
+					  request->bios ? request->bios :
+							  bios_first(&lane->bios, request));
+	return selection_has_cause(lane->selection, cause);
+}
+
 static bool is_selected(const struct lane *lane, const struct io_request *request)
 {
 	return cut_has_request(&lane->cut, request) &&
 	       (!lane->narrow ||
-		selection_has_request(lane->selection, request, lane->pairer.tasks_filtered));
+		(selection_has_request(lane->selection, request, lane->pairer.tasks_filtered) &&
+		 is_of_cgroup(lane, request)));
 }
 
 static void update_tick(struct lane *lane)
@@ -136,7 +151,8 @@ static void on_stacked_bio(struct bio_tracker *tracker, const struct io_stacked_
 
 	if (lane->syncs.count)
 		syncs_stacked_bio_ended(&lane->syncs, stacked);
-	if (has_all_of(lane, stacked->bio->dev))
+	if (has_all_of(lane, stacked->bio->dev) &&
+	    selection_has_cause(lane->selection, stacked->bio->origin.cause))
 		DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, stacked_bio,
 				stacked);
 }
@@ -146,7 +162,8 @@ static void on_stray(struct pairer *pairer, const struct io_event *event)
 	struct lane *lane = lane_of(pairer);
 
 	bios_stray(&lane->bios, event);
-	if (!selection_has_type(lane->selection, &event->type))
+	if (!selection_has_type(lane->selection, &event->type) ||
+	    !selection_has_cause(lane->selection, NULL))
 		return;
 	pairer->audit.errors += event->error != 0;
 	DISPATCH(&lane->dispatch, 0, stray, event);
@@ -457,6 +474,7 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	lane->pauses.dispatch = &lane->dispatch;
 	lane->pauses.selection = selection;
 	lane->pauses.info = info;
+	lane->syncs.causes = lane->pauses.causes = &lane->causes;
 	lane->selection = selection;
 	lane->info = info;
 	lane->err = err;
@@ -481,6 +499,9 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 
 void lane_finish(struct lane *lane)
 {
+	/* The kernel's counters are those of every cgroup. */
+	for (uint32_t i = 0; lane->selection->cgroup[0] && i < lane->info->devices.count; i++)
+		lane->info->devices.devices[i]->counted = false;
 	if (!cut_finish(&lane->cut, lane->err) && lane->cut.phase == CUT_BEFORE)
 		enter_cut(lane);
 	if (lane->cut.phase == CUT_AFTER)

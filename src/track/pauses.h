@@ -10,6 +10,7 @@
 #define BLKSNOOP_TRACK_PAUSES_H
 
 #include "model/sync.h"
+#include "track/causes.h"
 #include "track/dispatch.h"
 #include "track/selection.h"
 
@@ -26,6 +27,7 @@ struct paused_thread {
 struct pauses {
 	struct dispatch *dispatch;
 	const struct selection *selection;
+	const struct causes *causes;
 	const struct trace_info *info;
 	uint32_t count;
 	struct paused_thread threads[PAUSED_THREADS_MAX];

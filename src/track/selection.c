@@ -2,10 +2,12 @@
 #include "track/selection.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/pattern.h"
+#include "model/cgroup.h"
 
 int selection_set_devices(struct selection *selection, const struct device_table *table,
 			  struct error *err)
@@ -46,6 +48,34 @@ int selection_set_name(struct selection *selection, const char *pattern, struct 
 			   pattern, reason);
 }
 
+int selection_set_cgroup(struct selection *selection, const char *path, struct error *err)
+{
+	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup/systemd",
+					      "/sys/fs/cgroup/blkio", "/sys/fs/cgroup" };
+	size_t length;
+
+	if (!*path || strlen(path) + 2 > sizeof(selection->cgroup))
+		return error_usage(
+			err,
+			"--cgroup takes a path of up to %zu bytes, such as /system.slice/cron.service",
+			sizeof(selection->cgroup) - 2);
+	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
+		if (cgroup_is_within(path, mounts[i]))
+			path += strlen(mounts[i]);
+	}
+	path += strspn(path, "/");
+	for (length = strlen(path); length && path[length - 1] == '/';)
+		length--;
+	snprintf(selection->cgroup, sizeof(selection->cgroup), "/%.*s", (int)length, path);
+	return 0;
+}
+
+bool selection_has_cause(const struct selection *selection, const struct io_cause *cause)
+{
+	return !selection->cgroup[0] ||
+	       (cause && cgroup_is_within(cause->cgroup, selection->cgroup));
+}
+
 int selection_add_pid(struct selection *selection, uint32_t pid, struct error *err)
 {
 	uint32_t *pids = alloc_grow(selection->pids, selection->pid_count, sizeof(pid), err);
@@ -70,7 +100,7 @@ void selection_free(struct selection *selection)
 bool selection_is_narrow(const struct selection *selection)
 {
 	return selection->type_glob || selection->has_tid || selection->pid_count ||
-	       selection->has_name;
+	       selection->has_name || selection->cgroup[0];
 }
 
 bool selection_has_place(const struct selection *selection, struct io_dev dev, uint64_t sector,

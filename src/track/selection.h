@@ -5,6 +5,7 @@
 
 #include <regex.h>
 
+#include "model/cause.h"
 #include "model/devices.h"
 #include "model/request.h"
 
@@ -27,6 +28,7 @@ struct selection {
 	uint32_t tid;
 	uint32_t *pids;
 	uint32_t pid_count;
+	char cgroup[CGROUP_PATH_SIZE]; /* of the cause, or above it; empty for any */
 	bool has_name;
 	regex_t name;
 	uint64_t min_latency_ns;
@@ -40,6 +42,8 @@ struct selection {
 int selection_set_devices(struct selection *selection, const struct device_table *table,
 			  struct error *err);
 int selection_set_name(struct selection *selection, const char *pattern, struct error *err);
+/* Takes its path from the root of the hierarchy, or its folder under /sys/fs/cgroup. */
+int selection_set_cgroup(struct selection *selection, const char *path, struct error *err);
 int selection_add_pid(struct selection *selection, uint32_t pid, struct error *err);
 void selection_free(struct selection *selection);
 
@@ -49,6 +53,8 @@ bool selection_has_place(const struct selection *selection, struct io_dev dev, u
 			 bool empty, enum io_op op);
 bool selection_has_stack(const struct selection *selection, struct io_dev dev);
 bool selection_has_pid(const struct selection *selection, uint32_t pid);
+/* Accepts NULL, which is in no cgroup. */
+bool selection_has_cause(const struct selection *selection, const struct io_cause *cause);
 bool selection_has_type(const struct selection *selection, const struct io_type *type);
 /* Compares type and task. "tasks_filtered" is that of struct trace_info. */
 bool selection_has_request(struct selection *selection, const struct io_request *request,

@@ -66,7 +66,8 @@ static bool is_selected(const struct syncs *syncs, const struct open_call *call)
 {
 	const struct device_table *devices = &syncs->info->devices;
 
-	if (!selection_has_pid(syncs->selection, call->task.pid))
+	if (!selection_has_pid(syncs->selection, call->task.pid) ||
+	    !selection_has_cause(syncs->selection, causes_of_task(syncs->causes, &call->task)))
 		return false;
 	if (!call->fs)
 		return call->on_btrfs && !syncs->selection->extents;

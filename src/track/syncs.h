@@ -10,6 +10,7 @@
 #ifndef BLKSNOOP_TRACK_SYNCS_H
 #define BLKSNOOP_TRACK_SYNCS_H
 
+#include "track/causes.h"
 #include "track/dispatch.h"
 #include "track/filesystems.h"
 #include "track/sync_call.h"
@@ -30,6 +31,7 @@ struct open_call;
 struct syncs {
 	struct dispatch *dispatch;
 	struct selection *selection;
+	const struct causes *causes;
 	const struct trace_info *info;
 	struct filesystems filesystems;
 
