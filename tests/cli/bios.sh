@@ -60,3 +60,7 @@ same "a mirror is not judged by one leg" "$(query '(.stacks | length), .devices[
 report_on 6.1-zram.blk -d zram0
 same "zram spends all its time inside" "$(query '.stacks[] | .name, .count, .inside_share == 1')" "zram0 40 true"
 matches_application 6.1-zram '.stacks[0].max_us'
+
+report_on 6.1-tags.blk
+same "eight readers share two tags" "$(query '.devices[0].ops.read | .count, .max_us < 100000')" "64 true"
+matches_application 6.1-tags '.devices[0].ops.read.total_max_us'
