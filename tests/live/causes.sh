@@ -7,7 +7,7 @@
 need mkfs.ext4 bash
 make_loop ram/disk 64M
 mkdir ram/on
-mkfs.ext4 -q -E lazy_itable_init=0 "$node" >/dev/null 2>&1 || fault "mkfs.ext4 failed"
+mkfs.ext4 -q -b 4096 -E lazy_itable_init=0 "$node" >/dev/null 2>&1 || fault "mkfs.ext4 failed"
 mount "$node" ram/on || fault "ext4 cannot be mounted"
 
 cat >load <<'END'

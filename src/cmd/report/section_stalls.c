@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* When a device stalled, and under whose load. */
 #include <stdio.h>
+#include <string.h>
 
 #include "cmd/report/section.h"
 
@@ -43,6 +44,16 @@ static const char *culprit_text(const void *row, const void *context, char buffe
 	(void)context;
 	(void)buffer;
 	return cause_name_text(&culprit_of(row)->cause);
+}
+
+/* A whole path would not fit. */
+static const char *file_name_text(const void *row, const void *context, char buffer[CELL_SIZE])
+{
+	const char *slash = strrchr(culprit_of(row)->path, '/');
+
+	(void)context;
+	(void)buffer;
+	return slash ? slash + 1 : culprit_of(row)->path;
 }
 
 static bool has_no_culprit(const void *row, const void *context)
@@ -91,7 +102,7 @@ static const struct column columns_with_causes[] = {
 	{ "top cause", NULL, .text = culprit_text },
 	{ "requests", NULL, FIELD(culprit.requests, SHARE) },
 	{ "bytes", NULL, FIELD(culprit.bytes, SHARE) },
-	{ "file", NULL, FIELD(culprit.path, TEXT), .is_absent = has_no_path },
+	{ "file", NULL, .text = file_name_text, .is_absent = has_no_path },
 };
 
 /* Of two that are equally bad, the earlier counts as worse. */

@@ -174,14 +174,40 @@ void prose_add_slow_member(struct prose *prose, const struct device_summary *dev
 		  io_op_name(slow->op));
 }
 
+static void add_load_source(struct prose *prose, struct ratio requests, struct ratio bytes,
+			    const char *name)
+{
+	bool most = 2 * requests.part > requests.whole || 2 * bytes.part > bytes.whole;
+
+	prose_add(prose, ", and %s of the load came from %s", most ? "most" : "the largest part",
+		  name_words(name).text);
+}
+
+static void add_stall_load(struct prose *prose, const struct device_summary *device,
+			   const struct stall_summary *stall)
+{
+	const struct load_share *culprit = &stall->culprit;
+	const struct owner_summary *top = &stall->top;
+
+	if (top->requests.whole == 1) {
+		prose_add(prose, ", with no other load on it");
+	} else if (culprit->cause.kind != CAUSE_UNKNOWN) {
+		add_load_source(prose, culprit->requests, culprit->bytes,
+				cause_name_text(&culprit->cause));
+		if (*culprit->path)
+			prose_add(prose, ", %s %s", culprit->op == IO_READ ? "reading" : "writing",
+				  name_words(culprit->path).text);
+	} else if (device->creations_seen || strncmp(top->comm, "kworker", 7) != 0) {
+		add_load_source(prose, top->requests, top->bytes, owner_label(top));
+	}
+	prose_add(prose, ".");
+}
+
 static void add_stalls(struct prose *prose, const struct report_summary *summary,
 		       const struct device_summary *device)
 {
 	const struct stall_summary *worst = &device->stalls.list[device->stalls.worst];
-	const struct owner_summary *top = &worst->top;
 	uint64_t count = device->stalls.count;
-	bool most = 2 * top->requests.part > top->requests.whole ||
-		    2 * top->bytes.part > top->bytes.whole;
 
 	if (count == 1)
 		prose_add(prose, " stalled once, for %s from %s. The slowest",
@@ -197,13 +223,7 @@ static void add_stalls(struct prose *prose, const struct report_summary *summary
 	else if (device->creations_seen)
 		prose_add(prose, ", %s of it in the kernel's queue",
 			  share_words(worst->worst_queue_ns, worst->worst_ns).text);
-	if (top->requests.whole == 1)
-		prose_add(prose, ", with no other load on it.");
-	else if (device->creations_seen || strncmp(top->comm, "kworker", 7) != 0)
-		prose_add(prose, ", and %s of the load came from %s.",
-			  most ? "most" : "the largest part", name_words(owner_label(top)).text);
-	else
-		prose_add(prose, ".");
+	add_stall_load(prose, device, worst);
 }
 
 static void add_quiet_finding(struct prose *prose, const struct report_summary *summary,
