@@ -62,6 +62,9 @@ static void take_device(const struct capture_block *block, struct cursor *in,
 	/* By now the user may have chosen others. */
 	if (!block->running)
 		device->chosen = flags & DEVICE_CHOSEN;
+	/* Its extents follow, and may have changed. */
+	else if (!device->chosen)
+		device->extent_count = 0;
 }
 
 static void take_extent(struct cursor *in, const struct device_table *table, struct error *err)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "harness.h"
-#include "kernel/sysfs.h"
+#include "kernel/survey.h"
 #include "tree.h"
 
 static void add(const char *folder, const char *number, const char *file, const char *text)
@@ -122,8 +122,41 @@ START_TEST(never_selects_device_zero)
 }
 END_TEST
 
+START_TEST(survey_sees_a_name_change_hands)
+{
+	struct trace_info info = { .light = true };
+	struct survey survey = { 0 };
+	char sys[4096];
+	const struct device *device;
+	struct error err = { 0 };
+	struct machine machine;
+
+	build_machine();
+	tree_write(tree_path("sys/devices/dm-0/dm/name"), "snapshot\n");
+	snprintf(sys, sizeof(sys), "%s", tree_path("sys"));
+	machine = (struct machine){ sys, sys, sys };
+	sysfs_list_devices(&machine, &info.devices, &err);
+	survey_update(&survey, &machine, &info, &err);
+	device = device_table_find_name(&info.devices, "dm-0");
+	ck_assert_uint_eq(device->extent_count, 2);
+
+	tree_remove(tree_path("sys/devices/dm-0/slaves/md0"));
+	tree_write(tree_path("sys/devices/dm-0/slaves/sdb"), "");
+	tree_write(tree_path("sys/devices/dm-0/dm/name"), "scratch\n");
+	tree_write(tree_path("sys/kernel/uevent_seqnum"), "7\n");
+	survey_update(&survey, &machine, &info, &err);
+	assert_no_error(err);
+	ck_assert_str_eq(device->label, "scratch");
+	ck_assert_uint_eq(device->extent_count, 1);
+	ck_assert(io_dev_equal(device->extents[0].disk, (struct io_dev){ 8, 16 }));
+	survey_close(&survey);
+	device_table_free(&info.devices);
+}
+END_TEST
+
 TEST_FILE(sysfs)
 {
+	tcase_add_test(tests, survey_sees_a_name_change_hands);
 	tcase_add_test(tests, never_selects_device_zero);
 	tcase_add_loop_test(tests, resolves, 0, ARRAY_SIZE(answers));
 }
