@@ -32,6 +32,7 @@ static void on_segment(struct capture_writer *writer, uint64_t start_ns)
 		drop_oldest(recorder);
 	recorder->segments[recorder->count++] = (struct segment){ .start_ns = start_ns };
 	recorder->split_ns = start_ns + SEGMENT_MOST_NS;
+	recorder->wall_offset_ns = writer->sink.info->wall_offset_ns;
 }
 
 static bool grow(struct segment *segment, size_t least)
@@ -122,6 +123,11 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ns, struct recordin
 {
 	struct sink *own = &recorder->writer.sink;
 
+	/* Only the start of a segment can tell of a step in the wall clock. */
+	if (own->info->wall_offset_ns != recorder->wall_offset_ns)
+		capture_writer_split(&recorder->writer, end_ns);
+	/* With this go any new devices. */
+	own->ops->event(own, &(struct io_event){ .kind = IO_EVENT_TICK, .time_ns = end_ns });
 	own->now_ns = end_ns;
 	own->ops->finish(own, NULL);
 	recording->count = recorder->count;

@@ -21,7 +21,8 @@ struct recorder {
 	struct capture_writer writer;
 	uint64_t most_bytes;
 	uint64_t bytes;
-	uint64_t split_ns; /* the latest segment ends by then, checkpoint or not */
+	uint64_t split_ns;	 /* the latest segment ends by then, checkpoint or not */
+	uint64_t wall_offset_ns; /* that it states */
 	uint32_t count;
 	struct segment segments[RECORDER_SEGMENTS_MAX]; /* the oldest first */
 };

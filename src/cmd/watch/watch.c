@@ -113,12 +113,9 @@ static void tell(struct watch *watch)
 			drop_unfinished(watch, i);
 	}
 	/* A device may have come since the last checkpoint. */
-	if (watch->sink.info->live) {
+	if (watch->sink.info->live)
 		sysfs_list_devices(&this_machine, &watch->run->source->info.devices,
 				   watch->sink.err);
-		recorder_add(&watch->recorder, &(struct io_event){ .kind = IO_EVENT_TICK,
-								   .time_ns = watch->sink.now_ns });
-	}
 	teller_tell(watch->teller, &incident);
 }
 
