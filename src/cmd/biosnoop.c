@@ -1,23 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* biosnoop: one row for each request, with its owner, in bcc's columns. */
 #include <getopt.h>
+#include <stdlib.h>
 
 #include "base/digits.h"
 #include "base/escape.h"
+#include "model/file.h"
+#include "model/share.h"
+#include "model/task_table.h"
 #include "render/json.h"
 #include "render/times.h"
 #include "run/options.h"
 #include "run/run.h"
 
+/* A file's name is looked up after its first I/O, so with --files rows wait a little for it. */
+#define NAME_WAIT_NS (500 * NS_PER_MS)
+#define WAITING_ROWS_MAX 8192
+#define CAUSE_COLUMNS 22
+
+/* What both forms of a row say, beyond the request itself. */
+struct row {
+	const char *disk;
+	int64_t time_us; /* from the first row */
+	uint64_t queue_us, latency_us;
+	bool sequential;
+	const struct io_cause *cause; /* with --files: those of its first bio */
+	const struct io_file *file;
+};
+
+struct waiting_row {
+	struct io_request request;
+	struct row row;
+};
+
 struct biosnoop_view {
 	struct sink sink;
 	struct outbuf *out;
-	bool show_queue, show_pattern, wall_clock, json;
+	bool show_queue, show_pattern, wall_clock, json, show_files;
 	uint64_t min_latency_ns;
 
 	struct device_states disks;
 	bool has_first;
 	int64_t first_us;
+	struct waiting_row *waiting; /* a ring */
+	uint32_t first_waiting, waiting_count;
 };
 
 static const char op_letters[] = {
@@ -31,14 +57,6 @@ struct disk {
 	uint64_t next_sector;
 };
 
-/* What both forms of a row say, beyond the request itself. */
-struct row {
-	const char *disk;
-	int64_t time_us; /* from the first row */
-	uint64_t queue_us, latency_us;
-	bool sequential;
-};
-
 static void biosnoop_start(struct sink *sink)
 {
 	const struct biosnoop_view *view = container_of(sink, struct biosnoop_view, sink);
@@ -48,12 +66,19 @@ static void biosnoop_start(struct sink *sink)
 			  sink->info->kind);
 		return;
 	}
+	if (view->show_files && !sink->info->live && !(sink->info->features & TRACE_CAUSES)) {
+		error_set(sink->err,
+			  "--files needs causes and files, which %s lacks; make a capture "
+			  "with blksnoop record, without --light",
+			  sink->info->kind);
+		return;
+	}
 	if (view->json)
 		return;
 	outbuf_printf(view->out, "%s COMM           PID     DISK      T SECTOR     BYTES  %s%s%s\n",
 		      view->wall_clock ? "TIMESTAMP      " : "TIME(s)    ",
 		      view->show_pattern ? "P " : "", view->show_queue ? "QUE(ms) " : "",
-		      "LAT(ms)");
+		      view->show_files ? "LAT(ms) CAUSE                  FILE" : "LAT(ms)");
 }
 
 /* bcc puts no space after BYTES, so a value that fills its column needs one added. */
@@ -99,8 +124,30 @@ static void write_columns(const struct biosnoop_view *view, const struct io_requ
 		*p++ = ' ';
 	}
 	p = put_ms_column(p, row->latency_us);
+	if (view->show_files) {
+		char title[FILE_TITLE_SIZE];
+
+		*p++ = ' ';
+		p += escape_column(p, io_cause_name(row->cause), CAUSE_COLUMNS);
+		*p++ = ' ';
+		outbuf_commit(view->out, p);
+		escape_write(view->out, request->bytes ? io_file_title(row->file, title) : "-",
+			     ESCAPE_TEXT);
+		p = outbuf_reserve(view->out);
+	}
 	*p++ = '\n';
 	outbuf_commit(view->out, p);
+}
+
+static void write_cause_and_file(struct json *json, const struct row *row)
+{
+	enum file_kind kind = io_file_kind(row->file);
+
+	json_string(json, "cause", io_cause_name(row->cause));
+	json_u64(json, "cause_pid", row->cause->pid);
+	json_string_or_null(json, "cgroup", row->cause->cgroup);
+	json_string(json, "file_kind", file_kind_name(kind));
+	json_string_or_null(json, "path", kind == FILE_UNKNOWN ? NULL : row->file->path);
 }
 
 static void write_object(const struct biosnoop_view *view, const struct io_request *request,
@@ -127,7 +174,76 @@ static void write_object(const struct biosnoop_view *view, const struct io_reque
 		json_null(&json, "queue_us");
 	json_u64(&json, "latency_us", row->latency_us);
 	json_i64(&json, "error", request->error);
+	if (view->show_files)
+		write_cause_and_file(&json, row);
 	json_close(&json, '}');
+}
+
+static void write_row(const struct biosnoop_view *view, const struct io_request *request,
+		      const struct row *row)
+{
+	if (view->json)
+		write_object(view, request, row);
+	else
+		write_columns(view, request, row);
+}
+
+static void drop_oldest_row(struct biosnoop_view *view)
+{
+	const struct waiting_row *oldest = &view->waiting[view->first_waiting];
+
+	io_request_release_tasks(&oldest->request);
+	io_cause_release(oldest->row.cause);
+	intern_release(oldest->row.file);
+	view->first_waiting = (view->first_waiting + 1) % WAITING_ROWS_MAX;
+	view->waiting_count--;
+}
+
+static bool lacks_name(const struct io_file *file)
+{
+	return io_file_kind(file) == FILE_REGULAR && !file->path && !file->deleted;
+}
+
+/* Writes the waiting rows in order, up to one whose name may still come. */
+static void write_ready_rows(struct sink *sink, uint64_t now_ns)
+{
+	struct biosnoop_view *view = container_of(sink, struct biosnoop_view, sink);
+
+	sink->wake_ns = UINT64_MAX;
+	for (; view->waiting_count; drop_oldest_row(view)) {
+		const struct waiting_row *oldest = &view->waiting[view->first_waiting];
+		uint64_t due_ns = oldest->request.done_ns + NAME_WAIT_NS;
+
+		if (lacks_name(oldest->row.file) && now_ns < due_ns &&
+		    view->waiting_count < WAITING_ROWS_MAX) {
+			sink->wake_ns = due_ns;
+			return;
+		}
+		write_row(view, &oldest->request, &oldest->row);
+	}
+}
+
+static void add_waiting_row(struct biosnoop_view *view, const struct io_request *request,
+			    struct row row)
+{
+	struct io_share share = { 0 };
+
+	io_share_next(&share, request);
+	row.cause = share.cause;
+	row.file = share.file;
+	io_request_hold_tasks(request);
+	io_cause_hold(row.cause);
+	if (row.file)
+		intern_hold(row.file);
+	view->waiting[(view->first_waiting + view->waiting_count++) % WAITING_ROWS_MAX] =
+		(struct waiting_row){ *request, row };
+	write_ready_rows(&view->sink, request->done_ns);
+}
+
+static void biosnoop_finish(struct sink *sink, const struct io_audit *audit)
+{
+	(void)audit;
+	write_ready_rows(sink, UINT64_MAX);
 }
 
 /* Returns whether the request starts where the disk's last one ended. */
@@ -146,7 +262,7 @@ static void biosnoop_request(struct sink *sink, const struct io_request *request
 {
 	struct biosnoop_view *view = container_of(sink, struct biosnoop_view, sink);
 	struct disk *disk = device_states_get(&view->disks, request->dev, sink->err);
-	struct row row;
+	struct row row = { 0 };
 
 	if (!disk)
 		return;
@@ -163,25 +279,31 @@ static void biosnoop_request(struct sink *sink, const struct io_request *request
 	row.latency_us = shown_latency_us(sink->info, request, IO_FROM_ISSUE);
 	row.queue_us = sub_or_zero(shown_latency_us(sink->info, request, IO_FROM_CREATION),
 				   row.latency_us);
-	if (view->json)
-		write_object(view, request, &row);
+	if (view->show_files)
+		add_waiting_row(view, request, row);
 	else
-		write_columns(view, request, &row);
+		write_row(view, request, &row);
 }
 
 static void biosnoop_view_init(struct biosnoop_view *view, struct outbuf *out)
 {
-	static const struct sink_ops ops = { .start = biosnoop_start, .request = biosnoop_request };
+	static const struct sink_ops ops = {
+		.start = biosnoop_start,
+		.advance = write_ready_rows,
+		.request = biosnoop_request,
+		.finish = biosnoop_finish,
+	};
 
 	view->out = out;
 	view->disks.size = sizeof(struct disk);
 	view->sink.ops = &ops;
 	view->sink.needs = TRACE_TIMES | (view->show_queue ? TRACE_CREATIONS : 0U);
-	view->sink.wants = TRACE_CREATIONS;
+	view->sink.wants = TRACE_CREATIONS | (view->show_files ? TRACE_CAUSES : 0U);
 }
 
 enum {
-	OPT_JSON = LONG_ONLY
+	OPT_FILES = LONG_ONLY,
+	OPT_JSON
 };
 
 static const struct option_spec options[] = {
@@ -194,6 +316,7 @@ static const struct option_spec options[] = {
 	{ 'Q', "queued", NULL, NULL },
 	{ 't', "timestamp", NULL, "print wall-clock time" },
 	{ 'v', "verbose", NULL, NULL }, /* for libbpf's messages, of which we have none */
+	{ OPT_FILES, "files", NULL, "add the process whose work it is, and the file" },
 	{ OPT_JSON, "json", NULL, "print one JSON object for each request" },
 	{ 0 },
 };
@@ -228,6 +351,9 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 			break;
 		case 'v':
 			break;
+		case OPT_FILES:
+			view.show_files = true;
+			break;
 		case OPT_JSON:
 			view.json = true;
 			break;
@@ -238,7 +364,13 @@ static void biosnoop_main(struct run *run, int argc, char **argv)
 	options_take_duration(run, argc, argv);
 	run->selection.origin = IO_FROM_CREATION;
 	biosnoop_view_init(&view, &run->out);
+	run->describes_devices = view.show_files;
+	if (view.show_files)
+		view.waiting = alloc_zeroed(WAITING_ROWS_MAX, sizeof(*view.waiting), &run->err);
 	run_sink(run, &view.sink, &run->out);
+	while (view.waiting_count)
+		drop_oldest_row(&view);
+	free(view.waiting);
 	device_states_free(&view.disks);
 }
 
@@ -251,6 +383,7 @@ const struct command command_biosnoop = {
 	.examples =
 		"  blksnoop biosnoop                        every request, until Ctrl-C\n"
 		"  blksnoop biosnoop -Q -d sdb 10           sdb for ten seconds, with queue time\n"
+		"  blksnoop biosnoop --files                who wrote which file\n"
 		"  blksnoop biosnoop -t -m 20               20 ms or slower, by the wall clock\n",
 	.shared_options = SHARED_TRACING & ~SHARED_CGROUP, /* it has its own, with a letter */
 	.main = biosnoop_main,

@@ -92,7 +92,8 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 		.describes_devices = run->describes_devices || selection->cgroup[0],
 	};
 
-	if (selection->cgroup[0])
+	/* Finding a cause takes all of these. */
+	if (selection->cgroup[0] || (wants & TRACE_CAUSES))
 		wants |= TRACE_CREATIONS | TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL |
 			 TRACE_HOLDS | TRACE_CAUSES | TRACE_FILES;
 	if (run->light)

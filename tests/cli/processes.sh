@@ -36,3 +36,15 @@ for command in iosnoop biosnoop; do
 	has "$command gives the time of day" "$(blksnoop "$command" --json --input "$capture" | jq -rs '.[0].time')" "T$first+0000"
 	has "$command gives its zone" "$(TZ=XYZ-5:30 blksnoop "$command" --json --input "$capture" | jq -rs '.[0].time')" "+0530"
 done
+
+# causes.sh says what this load was.
+capture=$TESTS_DIR/data/causes/three-file-systems.blk
+same "--files gives buffered writes to the process that made them" \
+	"$(blksnoop biosnoop --files -d vda --input "$capture" | awk '$NF == "/m1/copy" { sum[$(NF - 1)] += $(NF - 3) }
+		END { for (cause in sum) print cause, sum[cause] / 1048576 }')" "cat 7"
+same "--files in JSON" "$(blksnoop biosnoop --files --json --input "$capture" |
+	jq -sc 'map(select(.path == "/m2/big")) | [(map([.cause, .cgroup, .file_kind]) | unique[]), (map(.bytes) | add / 1048576)]')" \
+	'[["dd","/backup.service","file"],11]'
+same "--files keeps every row, in order" "$(blksnoop biosnoop --files --input "$capture" | cut -c1-50)" \
+	"$(blksnoop biosnoop --input "$capture" | cut -c1-50)"
+refuses "--files on an input without them" 1 "without --light" blksnoop biosnoop --files --input t.txt
