@@ -101,15 +101,16 @@ burst_credits_load() { flood /dev/vdc -q 100 -m 6000; }
 slow_commit_fault() { disk nullb0 200 64 && file_system; }
 slow_commit_load() { commits -n 15; }
 
-# The writes of dd go out in the background, so it never waits. They fill the disk's queue.
+# dd has gone before its pages are written, so however slow the CPU, they come as one flood.
 neighbour_fault() {
 	schedule vdd none && mount -t ext4 /dev/vdd /data && commits -n 1 && : >/out/neighbour.waits
-	sysctl -qw vm.dirty_background_bytes=$MiB vm.dirty_bytes=$((200 * MiB))
+	sysctl -qw vm.dirty_background_bytes=$((100 * MiB)) vm.dirty_bytes=$((200 * MiB))
 }
 neighbour_load() {
-	within /svc commits -n 1000 -r 20 -m 5000 &
+	within /backup /bin/dd if=/dev/zero of=/data/dump bs=$MiB count=24 2>/dev/null
+	within /svc commits -n 1000 -r 20 -m 6000 &
 	sleep 2
-	within /backup /bin/dd if=/dev/zero of=/data/dump bs=$MiB count=16 2>/dev/null
+	sysctl -qw vm.dirty_writeback_centisecs=499 # any change wakes the flusher
 	wait $!
 }
 

@@ -197,7 +197,7 @@ static void add_device_advice(struct prose *prose, const struct fault *fault)
 	else
 		prose_add(
 			prose,
-			" No one task's load explains this: see the loads below, and check the disk's SMART data.");
+			" No culprit stands out: see who used the disk; if the load was light, check its SMART data.");
 }
 
 static void add_breakage(struct prose *prose, const struct report_summary *summary,
