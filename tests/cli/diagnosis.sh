@@ -81,6 +81,7 @@ done <<'END'
 lower_disk      device nullb0 reader 400 null
 mirror_leg      device nullb1 writer 400 null
 slow_commit     device nullb0 kv 601 null
+neighbour       device vdd kv 3758 dd
 btrfs_flood     device vdb kv 2397 dd
 crypt_on_limit  device vdd writer 1397 null
 scheduler       scheduler nullb0 reader 3725 null
@@ -93,6 +94,8 @@ cgroup_bytes    cgroup nullb0 writer 514 null
 stopped_journal filesystem nullb0 kv 1502 null
 database
 END
+same "a culprit has its cgroup and its file" \
+	"$(blksnoop report --json --input "$drills/neighbour.blk" | jq -r '.diagnosis[0] | .cgroup, .path' | xargs)" "/backup /data/dump"
 has "a limit is named with its cgroup" "$(screen "$drills/cgroup_iops.blk")" "io.max of cgroup /svc: 2 read IOPS on nullb0"
 has "a slow leg with its peer" "$(screen "$drills/mirror_leg.blk" | cut -c -170)" "nullb1 took 395 times as long as nullb0"
 has "the verdict is of the device that was named" \
