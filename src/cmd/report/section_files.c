@@ -8,10 +8,12 @@
 #include "render/times.h"
 #include "render/units.h"
 
-/* Of a long path, the end says most. */
-#define TITLE_BYTES 42
-#define TOUCH_TITLE_BYTES 32
+/* What a line of the screen leaves for a file's title and a process's name together. */
+#define FILE_ROW_ROOM 49
+#define TOUCH_ROW_ROOM 43
+#define TITLE_LEAST 20
 
+/* Of a long path, the end says most. */
 static const char *end_of_title(const char *title, size_t most, char buffer[CELL_SIZE])
 {
 	size_t length = strlen(title);
@@ -83,9 +85,12 @@ static const struct column touch_columns[] = {
 	{ "", NULL, .text = touch_file },
 };
 
-static size_t title_room(const struct page *page, size_t on_screen)
+static size_t title_room(const struct page *page, size_t row_room, uint64_t name_length)
 {
-	return page->ops->time_spent ? CELL_SIZE - 1 : on_screen;
+	bool is_html = page->ops->time_spent;
+
+	return is_html ? CELL_SIZE - 1 :
+			 (size_t)max_u64(sub_or_zero(row_room, name_length), TITLE_LEAST);
 }
 
 static void write_files(struct page *page, const struct files_summary *files)
@@ -93,8 +98,12 @@ static void write_files(struct page *page, const struct files_summary *files)
 	struct file_summary rows[FILES_LISTED + 1] = { 0 };
 	uint32_t count = (uint32_t)min_u64(files->listed, page->list_rows);
 	struct table table = TABLE_OF(file_columns, rows, count);
-	size_t room = title_room(page, TITLE_BYTES);
+	uint64_t longest = strlen("mostly by");
+	size_t room;
 
+	for (uint32_t i = 0; i < count; i++)
+		longest = max_u64(longest, strlen(files->list[i].comm));
+	room = title_room(page, FILE_ROW_ROOM, longest);
 	memcpy(rows, files->list, count * sizeof(*rows));
 	for (uint32_t i = count; i < files->listed; i++) {
 		rows[count].is_rest = true;
@@ -112,9 +121,13 @@ static void write_touches(struct page *page, const struct report_summary *summar
 	uint32_t count = (uint32_t)min_u64(files->touches_listed, 3 * (uint64_t)page->list_rows);
 	struct table table =
 		TABLE_OF(touch_columns, files->touches + files->touches_listed - count, count);
-	struct touch_context context = { summary, title_room(page, TOUCH_TITLE_BYTES) };
+	struct touch_context context = { .summary = summary };
+	uint64_t longest = 0;
 	struct prose prose = { "" };
 
+	for (uint32_t i = files->touches_listed - count; i < files->touches_listed; i++)
+		longest = max_u64(longest, strlen(files->touches[i].name));
+	context.title_bytes = title_room(page, TOUCH_ROW_ROOM, longest);
 	table.context = &context;
 	page->ops->table(page, "Touched", &table);
 	if (files->touch_count == count)
