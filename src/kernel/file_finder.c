@@ -11,8 +11,9 @@
 #include "kernel/file_finder_internal.h"
 
 #define SCAN_NS NS_PER_S
-/* How long the reader waits for the helper: for one answer, and at the start and the end. */
+/* How long the reader waits for the helper: for a name, a chunk, and at the start and the end. */
 #define ANSWER_WAIT_NS (20 * NS_PER_MS)
+#define CHUNK_WAIT_NS (100 * NS_PER_MS)
 #define LONG_WAIT_NS (250 * NS_PER_MS)
 /* It spends a twentieth of its time on that at most, and a tenth of a second at once. */
 #define WAIT_SHARE 20
@@ -93,7 +94,7 @@ bool file_finder_ask(struct file_finder *finder, struct facts *facts, const stru
 	if (is_behind || finder->waited_until_ns >
 				 asked_ns + WAIT_CREDIT_NS * (question.topic == FS_CHUNK ? 2 : 1))
 		return true;
-	take_answers(finder, facts, ANSWER_WAIT_NS);
+	take_answers(finder, facts, question.topic == FS_CHUNK ? CHUNK_WAIT_NS : ANSWER_WAIT_NS);
 	finder->waited_until_ns = max_u64(finder->waited_until_ns, asked_ns) +
 				  (clock_ns(CLOCK_MONOTONIC) - asked_ns) * WAIT_SHARE;
 	return true;
