@@ -44,6 +44,10 @@ DRILL_KERNEL = 6.1
 check-drills: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
 	$(test_environment) $(srcdir)/tests/guest/drills drills $(DRILL_KERNEL) $(DRILLS)
 
+check-files: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
+	$(test_environment) TIMEOUT=300 DISKS='ext4 xfs btrfs parted' \
+		$(srcdir)/tests/guest/shell $(DRILL_KERNEL) $(srcdir)/tests/guest/files.sh jq mkfs.ext4
+
 EXTRA_PROGRAMS = tests/bench/stopwatch tests/bench/merge
 tests_bench_stopwatch_LDADD =
 tests_bench_merge_SOURCES = tests/bench/merge.c tests/unit/fake_kernel.c tests/unit/tree.c
@@ -64,7 +68,7 @@ scripts = \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/run tests/bench/soak tests/fuzz/run \
 	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
-	tests/guest/shell tests/guest/drills tests/guest/faults.sh
+	tests/guest/shell tests/guest/drills tests/guest/faults.sh tests/guest/files.sh
 
 lint: config.h
 	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] src/cmd/*/*.[ch] tests/*/*.[ch]
@@ -73,7 +77,7 @@ lint: config.h
 	ls $(srcdir)/src/*/*.c $(srcdir)/src/cmd/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
 		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
 
-.PHONY: check-stubs check-guests check-drills bench soak objects lint
+.PHONY: check-stubs check-guests check-drills check-files bench soak objects lint
 
 # Installation
 
