@@ -68,6 +68,9 @@ awk 'BEGIN { for (i = 0; i < 400; i++) for (late = 0; late <= 12; late += 12)
 	trace_of >held.txt
 same "a ceiling comes and goes" "$(top_of held.txt '[.[3, 7, 11, 12, 15].devices[0].ceiling_iops]')" "[null,300,300,null,null]"
 
+same "a long queue that moves is not stuck" \
+	"$(top_of "$TESTS_DIR/data/ceilings/bandwidth-limit-mixed-sizes.blk" 'map(.devices[] | select(.stuck > 0).state) | unique - ["ceiling"]')" '["stall"]'
+
 sed '300i CPU:0 [LOST 50 EVENTS]' two.txt >lost.txt
 same "an interval with a loss has no rates" "$(top_of lost.txt 'map([.complete, .devices[0].iops != null])')" \
 	"[[true,true],[false,false],[true,true]]"

@@ -58,6 +58,7 @@ struct top_line {
 	struct ceiling ceiling;
 	uint64_t errors;
 	uint64_t stuck, stuck_ns; /* how many at the interval's end, and the age of the oldest */
+	bool stuck_before_start;  /* so that the age is only a lower bound */
 
 	/* The p99 of each interval, or the age of a stuck request; 0 if idle. The latest is last.
 	 */

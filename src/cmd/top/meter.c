@@ -81,9 +81,23 @@ static struct ceiling present_ceiling(struct meter *meter, const struct top_fram
 	return found[0];
 }
 
+/* Some of them may have been traced too, so they are not added to the others. */
+static void include_hung_before(const struct meter *meter, const struct top_frame *frame,
+				struct top_line *line)
+{
+	if (line->depth < (double)meter->hung_before)
+		line->depth = (double)meter->hung_before;
+	if (!meter->hung_before || frame->elapsed_ns < STUCK_NS)
+		return;
+	line->stuck = max_u64(line->stuck, meter->hung_before);
+	line->stuck_ns = frame->elapsed_ns;
+	line->stuck_before_start = true;
+}
+
 static enum top_state state_of(const struct top_line *line)
 {
-	if (line->stuck)
+	/* Where requests of much the same age are completing, the queue is only long. */
+	if (line->stuck && (line->stuck_ns > 2 * line->max_ns || !line->stall_ns))
 		return TOP_STUCK;
 	if (line->errors)
 		return TOP_ERRORS;
@@ -109,6 +123,7 @@ static void begin_interval(struct meter *meter)
 	histogram_free(&meter->latencies);
 	meter->load = (struct top_load){ 0 };
 	meter->slowest_ns = meter->in_flight_ns = meter->stuck = meter->stuck_ns = 0;
+	meter->hung_before = 0;
 	meter->errors_before = meter->profile.errors;
 }
 
@@ -131,6 +146,7 @@ bool meter_read(struct meter *meter, const struct top_frame *frame, struct top_l
 		.stuck_ns = meter->stuck_ns,
 	};
 	line->load.p99_ns = histogram_permille(&meter->latencies, 990);
+	include_hung_before(meter, frame, line);
 	line->state = state_of(line);
 	top_load_finish(&line->load, frame->length_ns);
 	extend_history(meter, frame, line);

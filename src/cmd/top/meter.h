@@ -19,6 +19,7 @@ struct meter {
 	uint64_t in_flight_ns;	  /* the depth, integrated over time... */
 	uint64_t depth_until_ns;  /* ...up to here */
 	uint64_t stuck, stuck_ns; /* as in struct top_line */
+	uint64_t hung_before;	  /* in flight since before the trace; the caller sets it */
 
 	uint64_t errors_before;
 	uint64_t backlog_seen,

@@ -258,6 +258,8 @@ struct screen *screen_open(struct run *run, const struct top_view *view)
 	screen->painter = (struct waiter){ .wake = paint, .fd = -1 };
 	outbuf_init(&screen->text, -1, "the screen");
 	loop_add(&run->loop, &screen->painter, &run->err);
+	if (!run->input || !view->info->streaming)
+		terminal_suspend_from_loop(&run->err);
 	notes.printer = note_set_handler(keep_note);
 	draw(screen);
 	return screen;
@@ -274,7 +276,10 @@ void screen_show(struct screen *screen, struct top_frame *frame)
 	screen->frame = *frame;
 	*frame = shown;
 	screen->has_frame = true;
-	screen->painter.due_ns = 1;
+	if (screen->run->input)
+		draw(screen);
+	else
+		screen->painter.due_ns = 1;
 }
 
 void screen_close(struct screen *screen)

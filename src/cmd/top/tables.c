@@ -18,8 +18,6 @@
 #define SPARKLINE_LEVELS 8
 /* The part of the table of devices that only the screen has. */
 #define WITH_SPARKLINE 1
-#define NAME_WIDTH 23
-#define CGROUP_LEAST_WIDTH 110
 
 struct context {
 	const struct top_view *view;
@@ -106,7 +104,8 @@ static const char *state_text(const void *row, const void *context, char buffer[
 			 line->errors == 1 ? "" : "s");
 		break;
 	case TOP_STUCK:
-		snprintf(buffer, CELL_SIZE, "stuck %s", duration_words(line->stuck_ns).text);
+		snprintf(buffer, CELL_SIZE, "stuck %s%s", line->stuck_before_start ? ">" : "",
+			 duration_words(line->stuck_ns).text);
 		break;
 	}
 	return buffer;
@@ -148,6 +147,7 @@ static const struct column device_columns[] = {
 	{ NULL, "errors", LINE(errors, COUNT) },
 	{ NULL, "stuck", LINE(stuck, COUNT) },
 	{ NULL, "stuck_us", LINE(stuck_ns, LATENCY), .is_absent = has_none_stuck },
+	{ NULL, "stuck_before_start", LINE(stuck_before_start, FLAG) },
 };
 
 static bool has_no_pid(const void *row, const void *context)
@@ -191,6 +191,11 @@ static const struct column row_columns[] = {
 /* What the rows' figures need, from "share" on, and the same for the PID. */
 #define ROW_FIGURES_WIDTH 48
 #define PID_WIDTH 9
+/* The least that the first column takes, where there is room. */
+#define NAME_WIDTH 23
+#define PATH_WIDTH 52
+/* A narrower screen does not show each process's cgroup. */
+#define CGROUP_LEAST_WIDTH 110
 
 void tables_write_title(const struct top_view *view, struct outbuf *out)
 {
@@ -229,18 +234,21 @@ void tables_write_devices(const struct top_view *view, uint32_t most, struct out
 	table_write_text(&table, out, "", 0, SIZE_MAX / 2);
 }
 
-/* Paths differ at their ends, so it is the start that goes. */
-static void shorten_path(char *path, size_t width)
+/* Paths differ at their ends, so it is the start that goes. Words before it stay, if they can. */
+static void shorten_path(char *name, size_t width)
 {
 	char escaped[ESCAPE_GROWTH * CGROUP_PATH_SIZE];
-	size_t length = escape_into(escaped, sizeof(escaped), path, ESCAPE_TEXT);
-	const char *tail = escaped + sub_or_zero(length, CELL_SIZE - sizeof("..."));
+	size_t length = escape_into(escaped, sizeof(escaped), name, ESCAPE_TEXT);
+	size_t words = strcspn(name, "/."),
+	       kept = words < width / 2 && words < NAME_WIDTH ? words : 0;
+	const char *tail = escaped + sub_or_zero(length, CELL_SIZE - kept - sizeof("..."));
 
 	if (tail == escaped && text_columns(tail) <= width)
 		return;
-	while (*tail && ((*tail & 0xc0) == 0x80 || text_columns(tail) + strlen("...") > width))
+	while (*tail &&
+	       ((*tail & 0xc0) == 0x80 || kept + strlen("...") + text_columns(tail) > width))
 		tail++;
-	stpcpy(stpcpy(path, "..."), tail);
+	stpcpy(stpcpy(name + kept, "..."), tail);
 }
 
 void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf *out,
@@ -248,6 +256,7 @@ void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf
 {
 	struct top_rows rows = frame_pick_rows(view->frame, view->grouping, view->order, most, err);
 	bool by_process = view->grouping == TOP_BY_PROCESS;
+	bool has_paths = view->grouping == TOP_BY_FILE || view->grouping == TOP_BY_CGROUP;
 	bool has_cgroups = by_process && (view->info->features & TRACE_CAUSES) &&
 			   view->width >= CGROUP_LEAST_WIDTH;
 	struct column columns[ARRAY_SIZE(row_columns)];
@@ -257,7 +266,8 @@ void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf
 	char heading[CELL_SIZE];
 
 	memcpy(columns, row_columns, sizeof(columns));
-	snprintf(heading, sizeof(heading), "%-*s", (int)min_u64(room, NAME_WIDTH),
+	snprintf(heading, sizeof(heading), "%-*s",
+		 (int)min_u64(room, has_paths ? PATH_WIDTH : NAME_WIDTH),
 		 top_grouping_names[view->grouping]);
 	columns[0].heading = heading;
 	columns[1].heading = by_process ? "    PID" : NULL;
@@ -265,7 +275,7 @@ void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf
 	for (uint32_t i = 0; i < rows.count; i++) {
 		if (has_cgroups)
 			shorten_path(rows.list[i].cgroup, room - NAME_WIDTH - 2);
-		if (rows.list[i].name[0] == '/' || rows.list[i].name[0] == '.')
+		if (has_paths)
 			shorten_path(rows.list[i].name, (size_t)max_u64(room, 8));
 	}
 	table.context = &(struct context){ .view = view };

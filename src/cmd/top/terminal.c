@@ -138,16 +138,13 @@ static void set_up_screen(void)
 	init_pair(LINE_ALARM, COLOR_RED, -1);
 }
 
-/* These replace the handlers that ncurses has installed. */
 static void add_waiters(struct error *err)
 {
 	terminal.keys = (struct waiter){ .wake = read_keys, .fd = terminal_fd(), .events = POLLIN };
 	terminal.resizing = (struct waiter){ .wake = redraw_all, .fd = -1, .signal = SIGWINCH };
-	terminal.suspension = (struct waiter){ .wake = suspend, .fd = -1, .signal = SIGTSTP };
 	terminal.resumption = (struct waiter){ .wake = resume, .fd = -1, .signal = SIGCONT };
 	loop_add(terminal.loop, &terminal.keys, err);
 	loop_add(terminal.loop, &terminal.resizing, err);
-	loop_add(terminal.loop, &terminal.suspension, err);
 	loop_add(terminal.loop, &terminal.resumption, err);
 }
 
@@ -171,13 +168,20 @@ bool terminal_open(struct loop *loop, void (*on_key)(void *context, int key), vo
 			delscreen(terminal.screen);
 		}
 		fclose(terminal.keyboard);
-		note("TERM names no known terminal with a full screen, so these are plain tables");
+		note("TERM allows no full screen, so these are plain tables");
 		return false;
 	}
 	guard_against_crashes();
 	set_up_screen();
 	add_waiters(err);
 	return true;
+}
+
+/* The handler of ncurses would take the terminal back even from a job that is being killed. */
+void terminal_suspend_from_loop(struct error *err)
+{
+	terminal.suspension = (struct waiter){ .wake = suspend, .fd = -1, .signal = SIGTSTP };
+	loop_add(terminal.loop, &terminal.suspension, err);
 }
 
 void terminal_close(void)

@@ -28,6 +28,8 @@ struct terminal_size {
  * loop. */
 bool terminal_open(struct loop *loop, void (*on_key)(void *context, int key), void *context,
 		   struct error *err);
+/* Only where the loop is always soon run; else ncurses handles Ctrl-Z inside the signal. */
+void terminal_suspend_from_loop(struct error *err);
 void terminal_close(void);
 
 bool terminal_is_utf8(void);

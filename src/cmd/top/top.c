@@ -28,6 +28,8 @@ static void top_start(struct sink *sink)
 		if (meter)
 			meter->is_chosen = true;
 	}
+	if (sink->info->live)
+		hung_disks_find(&top_of(sink)->hung, walk.table, &top_of(sink)->run->selection);
 }
 
 static void top_event(struct sink *sink, const struct io_event *event)
@@ -122,6 +124,17 @@ static int by_number(const void *first, const void *second)
 	return (a->minor > b->minor) - (a->minor < b->minor);
 }
 
+static void note_hung_disks(struct top *top)
+{
+	hung_disks_review(&top->hung);
+	for (uint32_t i = 0; i < top->hung.count; i++) {
+		struct meter *meter = meter_of(&top->sink, top->hung.rows[i].dev);
+
+		if (meter)
+			meter->hung_before = top->hung.rows[i].in_flight;
+	}
+}
+
 static void read_meters(struct top *top, struct top_frame *frame)
 {
 	const struct device_table *devices = &top->sink.info->devices;
@@ -153,6 +166,7 @@ static void show_frame(struct top *top, uint64_t end_ns)
 		.is_complete = !top->has_gap,
 	};
 
+	note_hung_disks(top);
 	read_meters(top, &frame);
 	frame_take_devices(&frame, err);
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++) {
@@ -231,6 +245,7 @@ void top_free(struct top *top)
 	for (uint32_t i = 0; i < top->meters.count; i++)
 		meter_free(top->meters.blocks[i]);
 	device_states_free(&top->meters);
+	diskstats_free(&top->hung);
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++)
 		loads_free(&top->loads[by]);
 }

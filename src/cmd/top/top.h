@@ -4,6 +4,7 @@
 #define BLKSNOOP_CMD_TOP_TOP_H
 
 #include "cmd/top/frame.h"
+#include "cmd/top/hung.h"
 #include "run/run.h"
 #include "stats/intervals.h"
 
@@ -19,6 +20,7 @@ struct top {
 
 	struct device_states meters;
 	struct loads loads[TOP_BY_DEVICE];
+	struct diskstats hung;
 	uint64_t frame_start_ns, frame_end_ns;
 	bool has_gap;
 	uint64_t gap_until_ns; /* of the latest loss */
