@@ -64,7 +64,7 @@ objects: $(libblksnoop_a_OBJECTS) $(blksnoop_OBJECTS)
 
 scripts = \
 	.ci/run build-aux/completion.bash build-aux/quickstart build-aux/build-static \
-	build-aux/fetch-package \
+	build-aux/demonstrate build-aux/fetch-package \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tmux.sh tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/run tests/bench/soak tests/fuzz/run \
 	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
