@@ -8,20 +8,6 @@
 #define SLOW_SYNC_NS (500 * NS_PER_MS)
 #define MAJOR_SHARE 4
 
-/* The disk of a partition or a volume. One that spans several disks stands for itself. */
-static struct io_dev disk_of(const struct waits *waits, struct io_dev dev)
-{
-	const struct device *device = device_table_find(&waits->sink->info->devices, dev);
-
-	if (!device || !device->extent_count)
-		return dev;
-	for (uint32_t i = 1; i < device->extent_count; i++) {
-		if (!io_dev_equal(device->extents[i].disk, device->extents[0].disk))
-			return dev;
-	}
-	return device->extents[0].disk;
-}
-
 /*
  * The slow disk that made a layer above it wait, or NULL. A layer does so when the disk's queue is
  * full, or for a request of its own, and then for no longer than that request takes.
@@ -119,8 +105,9 @@ static struct disk_times sync_disk_times(const struct io_sync *sync, struct io_d
 static bool charge_sync_io(struct waits *waits, const struct io_sync *sync, struct wait *wait)
 {
 	bool own_io = sync->io_count && sync->io[0].ns >= sync->beside_writes_ns;
-	struct device_waits *device =
-		waits_device(waits, own_io ? sync->io[0].dev : disk_of(waits, sync->dev));
+	struct device_waits *device = waits_device(
+		waits, own_io ? sync->io[0].dev :
+				device_table_disk_of(&waits->sink->info->devices, sync->dev));
 	struct disk_times times;
 
 	if (!device)
@@ -142,7 +129,7 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync)
 
 	if (!sync->has_dev || sync->state == SYNC_UNTIMED)
 		return;
-	disk = waits_device(waits, disk_of(waits, sync->dev));
+	disk = waits_device(waits, device_table_disk_of(&waits->sink->info->devices, sync->dev));
 	if (!disk)
 		return;
 	if (disk->hung_sync.task.tid == sync->task.tid)
@@ -173,7 +160,8 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync)
 
 void waits_add_dirty_pause(struct waits *waits, const struct io_dirty_pause *pause)
 {
-	struct device_waits *disk = waits_device(waits, disk_of(waits, pause->dev));
+	struct device_waits *disk =
+		waits_device(waits, device_table_disk_of(&waits->sink->info->devices, pause->dev));
 	struct wait wait = {
 		.span = { pause->start_ns, pause->end_ns },
 		.kind = WAIT_DIRTY_PAUSE,

@@ -195,6 +195,19 @@ struct io_extent *device_table_chosen_extents(const struct device_table *table, 
 	return extents;
 }
 
+struct io_dev device_table_disk_of(const struct device_table *table, struct io_dev dev)
+{
+	const struct device *device = device_table_find(table, dev);
+
+	if (!device || !device->extent_count)
+		return dev;
+	for (uint32_t i = 1; i < device->extent_count; i++) {
+		if (!io_dev_equal(device->extents[i].disk, device->extents[0].disk))
+			return dev;
+	}
+	return device->extents[0].disk;
+}
+
 struct io_dev device_table_shown_as(const struct device_table *table, struct io_dev disk)
 {
 	struct chosen_extents walk = { .table = table };

@@ -89,6 +89,8 @@ const struct io_extent *chosen_extents_next(struct chosen_extents *walk);
 struct io_extent *device_table_chosen_extents(const struct device_table *table, uint32_t *count,
 					      struct error *err);
 
+/* The disk of a partition or a volume. One that spans several disks stands for itself. */
+struct io_dev device_table_disk_of(const struct device_table *table, struct io_dev dev);
 /* The partition of "disk" if that is all that was chosen on it, else "disk" itself. */
 struct io_dev device_table_shown_as(const struct device_table *table, struct io_dev disk);
 

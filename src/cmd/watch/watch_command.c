@@ -4,8 +4,12 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cmd/watch/metrics.h"
 #include "cmd/watch/watch.h"
 #include "run/options.h"
+
+#define DEFAULT_INTERVAL_NS (10 * NS_PER_S)
+#define LEAST_INTERVAL_NS (100 * NS_PER_MS)
 
 enum {
 	OPT_DIR = LONG_ONLY,
@@ -13,6 +17,9 @@ enum {
 	OPT_KEEP,
 	OPT_MAX_SIZE,
 	OPT_JSON,
+	OPT_PROMETHEUS,
+	OPT_IOPS,
+	OPT_BANDWIDTH,
 };
 
 static const struct option_spec options[] = {
@@ -22,11 +29,16 @@ static const struct option_spec options[] = {
 	{ OPT_KEEP, "keep", "TIME", "save this much from before an incident (60s)" },
 	{ OPT_MAX_SIZE, "max-size", "MB", "remove the oldest incidents beyond this (256)" },
 	{ OPT_JSON, "json", NULL, "print a JSON object for each incident" },
+	{ OPT_PROMETHEUS, "prometheus", "FILE", "keep metrics here, for node_exporter" },
+	{ 'i', "interval", "INTERVAL", "replace that file this often (10s)" },
+	{ OPT_IOPS, "iops", "N", "count the requests beyond this rate as bursts" },
+	{ OPT_BANDWIDTH, "bandwidth", "MB/S", "the same, in MiB a second" },
 	{ 0 },
 };
 
 struct job {
 	struct watch_options options;
+	struct metrics_options metrics;
 };
 
 static void take_option(struct run *run, struct job *job, int key)
@@ -55,6 +67,18 @@ static void take_option(struct run *run, struct job *job, int key)
 	case OPT_JSON:
 		job->options.json = true;
 		break;
+	case OPT_PROMETHEUS:
+		job->metrics.path = optarg;
+		break;
+	case 'i':
+		job->metrics.interval_ns = option_seconds("-i", optarg, LEAST_INTERVAL_NS, err);
+		break;
+	case OPT_IOPS:
+		job->metrics.iops = option_integer("--iops", optarg, 1, UINT32_MAX, err);
+		break;
+	case OPT_BANDWIDTH:
+		job->metrics.bytes_per_s = option_mebibytes("--bandwidth", optarg, err);
+		break;
 	default:
 		options_unhandled(run, key);
 	}
@@ -63,19 +87,34 @@ static void take_option(struct run *run, struct job *job, int key)
 /* The end of a pipeline ends the run only if the lines are all that it yields. */
 static int output_to_stop_with(const struct job *job)
 {
-	return job->options.dir || isatty(STDOUT_FILENO) ? -1 : STDOUT_FILENO;
+	return job->options.dir || job->metrics.path || isatty(STDOUT_FILENO) ? -1 : STDOUT_FILENO;
 }
 
 static void run_watch(struct run *run, struct job *job)
 {
 	struct watch *watch = watch_new(run, &job->options);
 	struct sink *sinks = watch ? watch_sinks(watch) : NULL;
+	struct metrics *metrics = NULL;
 
+	if (watch && job->metrics.path)
+		metrics = metrics_new(run, &job->metrics, watch_incident_count(watch));
+	if (metrics)
+		sink_append(sinks, metrics_sink(metrics));
 	run->describes_devices = true;
 	run->stdout_is_data = job->options.json;
 	if (sinks && !run_open(run, sinks, output_to_stop_with(job)))
 		run_sink(run, sinks, &run->out);
+	metrics_end(metrics);
 	watch_end(watch);
+}
+
+static void check_metrics_options(struct metrics_options *metrics, struct error *err)
+{
+	if (!metrics->path && (metrics->interval_ns || metrics->iops || metrics->bytes_per_s))
+		error_usage(err,
+			    "-i, --iops and --bandwidth are for metrics; add --prometheus FILE");
+	if (!metrics->interval_ns)
+		metrics->interval_ns = DEFAULT_INTERVAL_NS;
 }
 
 static void watch_main(struct run *run, int argc, char **argv)
@@ -91,6 +130,7 @@ static void watch_main(struct run *run, int argc, char **argv)
 	while ((key = options_next(run, argc, argv)))
 		take_option(run, &job, key);
 	options_take_duration(run, argc, argv);
+	check_metrics_options(&job.metrics, &run->err);
 	if (!run->err.failed)
 		run_watch(run, &job);
 }
@@ -99,11 +139,13 @@ const struct command command_watch = {
 	.name = "watch",
 	.summary = "Keep running, and save the evidence whenever a disk is slow",
 	.usage = "[-d DEVICE]... [--dir DIR] [--slow TIME] [--keep TIME]\n"
-		 "                      [--max-size MB] [--json] [duration]",
+		 "                      [--max-size MB] [--json] [--prometheus FILE [-i INTERVAL]\n"
+		 "                      [--iops N] [--bandwidth MB/S]] [duration]",
 	.options = options,
 	.examples =
 		"  blksnoop watch --dir /var/log/blksnoop   catch the stall that comes at night\n"
-		"  blksnoop watch -d /data --slow 100ms     only print a line for each\n",
+		"  blksnoop watch -d /data --slow 100ms     only print a line for each\n"
+		"  blksnoop watch --prometheus /var/lib/prometheus/node-exporter/blksnoop.prom\n",
 	.shared_options = SHARED_TRACING | SHARED_LIGHT,
 	.main = watch_main,
 };
