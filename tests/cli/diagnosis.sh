@@ -44,6 +44,7 @@ finds "short waits that last are one" 'calm(); for (i = 0; i < 30; i++) request(
 
 finds "the queue before a slow disk is not blamed too" \
 	'calm(); for (i = 0; i < 8; i++) request("app", 600, i * 200, 200)' "device 8,0 app 1600 null"
+has "and the verdict agrees" "$(screen trace.txt)" "88% of it queued for the slow device"
 finds "the queue before a quick disk is" \
 	'calm(); for (i = 0; i < 200; i++) request("app", 600, i, 1)' "scheduler 8,0 app 200 null"
 has "and the victim is not its own culprit" "$(screen trace.txt)" "behind its own load"

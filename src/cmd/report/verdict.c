@@ -203,6 +203,24 @@ static void add_stall_load(struct prose *prose, const struct device_summary *dev
 	prose_add(prose, ".");
 }
 
+/* Where the time before issue went, in words that fit the diagnosis of the same disk. */
+static const char *queue_words(const struct diagnosis *diagnosis,
+			       const struct device_summary *device)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		const struct fault *fault = &diagnosis->faults[i];
+
+		if (fault->disk != device)
+			continue;
+		if (fault->where == WHERE_ADMISSION)
+			return "waiting for admission or in the kernel's queue";
+		if (fault->where == WHERE_DEVICE &&
+		    2 * fault->wait.there_ns >= device->stalls.list[device->stalls.worst].worst_ns)
+			return "queued for the slow device";
+	}
+	return "in the kernel's queue";
+}
+
 static void add_stalls(struct prose *prose, const struct report_summary *summary,
 		       const struct device_summary *device)
 {
@@ -221,8 +239,9 @@ static void add_stalls(struct prose *prose, const struct report_summary *summary
 	if (device->creations_seen && worst->worst_queue_ns < worst->worst_ns / 20)
 		prose_add(prose, ", nearly all in the device");
 	else if (device->creations_seen)
-		prose_add(prose, ", %s of it in the kernel's queue",
-			  share_words(worst->worst_queue_ns, worst->worst_ns).text);
+		prose_add(prose, ", %s of it %s",
+			  share_words(worst->worst_queue_ns, worst->worst_ns).text,
+			  queue_words(&summary->diagnosis, device));
 	add_stall_load(prose, device, worst);
 }
 
