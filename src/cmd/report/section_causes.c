@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whose work a device's requests were. */
+#include <string.h>
+
 #include "cmd/report/section.h"
 #include "model/cgroup.h"
+
+#define PAGE_ROWS_MAX 21
 
 static const struct cause_name *cause_of(const void *row)
 {
@@ -80,15 +84,32 @@ static const struct column columns[] = {
 	{ "cgroup", "cgroup_name", .text = cgroup_text, .is_absent = has_no_cgroup_name },
 };
 
+/* Many small causes can outweigh any large one, so their sum is shown. */
+static struct load_summary sum_of_rest(const struct loads_summary *causes, uint32_t first)
+{
+	struct load_summary rest = { .cause.comm = "(others)", .is_remainder = true };
+
+	for (uint32_t i = first; i < causes->count; i++) {
+		rest.requests.part += causes->list[i].requests.part;
+		rest.bytes.part += causes->list[i].bytes.part;
+	}
+	return rest;
+}
+
 static void causes_page(struct page *page, const struct report_summary *summary,
 			const struct device_summary *device)
 {
 	const struct loads_summary *causes = &device->causes;
+	uint32_t count =
+		(uint32_t)min_u64(causes->count, min_u64(page->list_rows + 1, PAGE_ROWS_MAX));
+	struct load_summary rows[PAGE_ROWS_MAX];
 
 	if (!causes->count)
 		return;
-	page_write_list(page, "Causes", TABLE_OF(columns, causes->list, causes->count),
-			causes->count, "smaller");
+	memcpy(rows, causes->list, count * sizeof(*rows));
+	if (count < causes->count)
+		rows[count - 1] = sum_of_rest(causes, count - 1);
+	page->ops->table(page, "Causes", &TABLE_OF(columns, rows, count));
 	if (page->ops->load_by_cause)
 		page->ops->load_by_cause(page, summary, device);
 }
