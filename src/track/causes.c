@@ -258,7 +258,8 @@ static bool is_journal(const struct io_bio_origin *origin)
 
 bool causes_may_serve_sync(const struct io_event *queue, const struct io_bio_origin *origin)
 {
-	return queue->type.op != IO_READ && (queue->type.preflush || is_journal(origin));
+	return queue->type.op != IO_READ && (queue->type.preflush || is_journal(origin) ||
+					     io_file_kind(origin->file) == FILE_METADATA);
 }
 
 static const struct io_cause *find_cause(struct causes *causes, const struct io_event *queue,
@@ -277,6 +278,9 @@ static const struct io_cause *find_cause(struct causes *causes, const struct io_
 		return or_kind(syncing, CAUSE_JOURNAL);
 	if (queue->type.op == IO_WRITE && (kind == FILE_REGULAR || kind == FILE_DEVICE))
 		return cause_of_data_write(causes, queue, origin, submitter);
+	/* Whoever finds the journal full, for example, writes out everybody's. */
+	if (queue->type.op == IO_WRITE && kind == FILE_METADATA && submitter != syncing)
+		return io_cause_of_kind(CAUSE_METADATA);
 	return or_kind(submitter, kind == FILE_METADATA ? CAUSE_METADATA : CAUSE_UNKNOWN);
 }
 

@@ -159,6 +159,8 @@ START_TEST(a_commit_belongs_to_the_only_task_in_fsync)
 	ck_assert_uint_eq(submit(JBD2, "WSM", journal, ANNA)->pid, ANNA);
 	ck_assert_int_eq(submit(JBD2, "WSM", journal, 0)->kind, CAUSE_JOURNAL);
 	ck_assert_int_eq(submit(FLUSHER, "WM", metadata, ANNA)->kind, CAUSE_METADATA);
+	ck_assert_int_eq(submit(BORIS, "WM", metadata, 0)->kind, CAUSE_METADATA);
+	ck_assert_uint_eq(submit(ANNA, "WM", metadata, ANNA)->pid, ANNA);
 	ck_assert_uint_eq(submit(BORIS, "RM", metadata, ANNA)->pid, BORIS);
 }
 
