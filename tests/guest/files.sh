@@ -78,7 +78,7 @@ overlay() {
 swapping() {
 	mkswap "$2" >load && swapon "$2"
 	start report --json -d "$3"
-	sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec dd if=/dev/zero of=/ram/fill bs=1M count=20' 2>load
+	sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec dd if=/dev/urandom of=/ram/fill bs=1M count=20' 2>load
 	stop INT
 	rm /ram/fill && swapoff "$2"
 	between "$1" "$(jq '[.devices[].files[] | select(.kind == "swap").write_bytes] | add / 1048576 | floor' out)" 2 40
