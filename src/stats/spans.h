@@ -3,13 +3,9 @@
 #ifndef BLKSNOOP_STATS_SPANS_H
 #define BLKSNOOP_STATS_SPANS_H
 
-#include "base/macros.h"
+#include "base/span.h"
 
 #define SPANS_KEPT 32
-
-struct span {
-	uint64_t start_ns, end_ns;
-};
 
 /* A zeroed struct is empty. */
 struct spans {
@@ -23,21 +19,5 @@ void spans_add(struct spans *spans, struct span span);
 /* How much of "within" they cover, and the most that any one of them does. */
 uint64_t spans_cover_ns(const struct spans *spans, struct span within);
 uint64_t spans_longest_ns(const struct spans *spans, struct span within);
-
-static inline uint64_t span_length_ns(struct span span)
-{
-	return sub_or_zero(span.end_ns, span.start_ns);
-}
-
-static inline uint64_t span_overlap_ns(struct span a, struct span b)
-{
-	return sub_or_zero(min_u64(a.end_ns, b.end_ns), max_u64(a.start_ns, b.start_ns));
-}
-
-/* The shortest span that has both in it. */
-static inline struct span span_join(struct span a, struct span b)
-{
-	return (struct span){ min_u64(a.start_ns, b.start_ns), max_u64(a.end_ns, b.end_ns) };
-}
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void gain(struct cover *cover, struct period span, struct cover_gains *gains)
+static void gain(struct cover *cover, struct span span, struct cover_gains *gains)
 {
 	if (span.start_ns >= span.end_ns)
 		return;
@@ -12,19 +12,19 @@ static void gain(struct cover *cover, struct period span, struct cover_gains *ga
 		gains->spans[gains->count++] = span;
 }
 
-void cover_add(struct cover *cover, struct period span, struct cover_gains *gains)
+void cover_add(struct cover *cover, struct span span, struct cover_gains *gains)
 {
-	struct period left = { max_u64(span.start_ns, cover->floor_ns), span.end_ns };
-	struct period joined = left;
+	struct span left = { max_u64(span.start_ns, cover->floor_ns), span.end_ns };
+	struct span joined = left;
 
 	if (gains)
 		gains->count = 0;
 	if (left.start_ns >= left.end_ns)
 		return;
 	while (cover->count && cover->spans[cover->count - 1].end_ns >= left.start_ns) {
-		struct period last = cover->spans[--cover->count];
+		struct span last = cover->spans[--cover->count];
 
-		gain(cover, (struct period){ last.end_ns, left.end_ns }, gains);
+		gain(cover, (struct span){ last.end_ns, left.end_ns }, gains);
 		left.end_ns = min_u64(left.end_ns, last.start_ns);
 		joined.start_ns = min_u64(joined.start_ns, last.start_ns);
 		joined.end_ns = max_u64(joined.end_ns, last.end_ns);

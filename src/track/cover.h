@@ -1,38 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How much time a set of spans covers, where they may overlap, and come in the order of their ends.
- */
+/* How much time some spans cover. They may overlap, and come in the order of their ends. */
 #ifndef BLKSNOOP_TRACK_COVER_H
 #define BLKSNOOP_TRACK_COVER_H
 
-#include "base/macros.h"
+#include "base/span.h"
 
 /* Before the latest of these, all time is taken as counted, so the total can only be too small. */
 #define COVER_SPANS 6
-
-struct period {
-	uint64_t start_ns, end_ns;
-};
 
 /* Start with a zeroed struct, and set floor_ns. */
 struct cover {
 	uint64_t floor_ns; /* nothing before this counts */
 	uint64_t total_ns;
 	uint32_t count;
-	struct period spans[COVER_SPANS]; /* apart from each other, and ascending */
+	struct span spans[COVER_SPANS]; /* apart from each other, and ascending */
 };
 
 /* The parts of a span that were not yet covered. */
 struct cover_gains {
 	uint32_t count;
-	struct period spans[COVER_SPANS + 1];
+	struct span spans[COVER_SPANS + 1];
 };
 
 /* "gains" may be NULL. */
-void cover_add(struct cover *cover, struct period span, struct cover_gains *gains);
-
-static inline uint64_t period_overlap_ns(struct period a, struct period b)
-{
-	return sub_or_zero(min_u64(a.end_ns, b.end_ns), max_u64(a.start_ns, b.start_ns));
-}
+void cover_add(struct cover *cover, struct span span, struct cover_gains *gains);
 
 #endif

@@ -32,16 +32,16 @@ static void add_time(struct sync_io_time *times, uint32_t *count, struct sync_io
 
 static void account_add(struct io_account *account, const struct staged_io *io)
 {
-	struct period stage = { .end_ns = io->span.start_ns };
+	struct span stage = { .end_ns = io->span.start_ns };
 	struct cover_gains gains;
 
 	cover_add(&account->cover, io->span, &gains);
 	for (uint32_t i = 0; i < io->stage_count; i++) {
 		struct sync_io_time time = { io->stages[i].layer, io->stages[i].dev, 0 };
 
-		stage = (struct period){ stage.end_ns, io->stages[i].end_ns };
+		stage = (struct span){ stage.end_ns, io->stages[i].end_ns };
 		for (uint32_t g = 0; g < gains.count; g++)
-			time.ns += period_overlap_ns(stage, gains.spans[g]);
+			time.ns += span_overlap_ns(stage, gains.spans[g]);
 		if (time.ns)
 			add_time(account->times, &account->count, time);
 	}
@@ -77,7 +77,7 @@ void sync_call_add_io(struct sync_call *call, enum sync_part part, const struct 
 		cover_add(&call->journal_or_flush, io->span, NULL);
 }
 
-void sync_call_add_commit(struct sync_call *call, struct period commit)
+void sync_call_add_commit(struct sync_call *call, struct span commit)
 {
 	cover_add(&call->journal_or_flush, commit, NULL);
 }

@@ -18,7 +18,7 @@
 
 /* A piece of block I/O from its submission to its end. Each stage starts where the last ended. */
 struct staged_io {
-	struct period span;
+	struct span span;
 	uint32_t stage_count;
 	struct {
 		enum sync_layer layer;
@@ -46,7 +46,7 @@ void staged_io_extend(struct staged_io *io, enum sync_layer layer, struct io_dev
 
 void sync_call_start(struct sync_call *call, uint64_t time_ns);
 void sync_call_add_io(struct sync_call *call, enum sync_part part, const struct staged_io *io);
-void sync_call_add_commit(struct sync_call *call, struct period commit);
+void sync_call_add_commit(struct sync_call *call, struct span commit);
 /* Fills in the parts of a result whose times are set. "writing_ns" is how long any write ran. */
 void sync_call_split(const struct sync_call *call, uint64_t writing_ns, struct io_sync *result);
 

@@ -4,7 +4,7 @@
 static void end_on_disk(struct syncs *syncs, const struct io_request *request, struct ended_io io,
 			uint64_t submitted_ns, uint64_t admitted_ns)
 {
-	io.times.span = (struct period){ submitted_ns, submitted_ns };
+	io.times.span = (struct span){ submitted_ns, submitted_ns };
 	staged_io_extend(&io.times, SYNC_IN_ADMISSION, request->dev, admitted_ns);
 	staged_io_extend(&io.times, SYNC_IN_SCHEDULER, request->dev, request->issued_ns);
 	staged_io_extend(&io.times, SYNC_IN_DEVICE, request->dev, request->done_ns);

@@ -186,7 +186,7 @@ static bool waits_for_others(const struct open_call *call, const struct filesyst
 static void on_commit(struct syncs *syncs, const struct io_event *event)
 {
 	struct filesystem *fs = filesystems_get(&syncs->filesystems, event->dev);
-	struct period commit = { fs ? fs->commit_ns : 0, event->time_ns };
+	struct span commit = { fs ? fs->commit_ns : 0, event->time_ns };
 
 	if (!fs)
 		return;
