@@ -174,6 +174,9 @@ static enum source_status capture_read(struct source *source, struct batch *batc
 	}
 	if (capture_block_read(&capture->block, &source->info, batch, err))
 		return SOURCE_FAILED;
+	/* One that was made from a file was described before that had been read. */
+	for (uint32_t i = 0; !source->info.replays_live && i < batch->event_count; i++)
+		trace_info_learn(&source->info, batch->events[i].kind);
 	return capture_block_is_used_up(&capture->block) && !capture->stream.regular ?
 		       SOURCE_WILL_WAIT :
 		       SOURCE_MORE;

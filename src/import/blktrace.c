@@ -17,7 +17,6 @@
 #include "base/number.h"
 #include "base/stop.h"
 #include "import/blk_actions.h"
-#include "import/seen.h"
 
 #define HELD_MAX (UINT32_C(1) << 19)
 /* A set holds little more than the next record of each file. */
@@ -241,7 +240,7 @@ static bool make_event(struct blktrace *trace, const struct blktrace_record *rec
 
 	if (!find_kind(header, &kind))
 		return false;
-	learn_features(&trace->source.info, kind);
+	trace_info_learn(&trace->source.info, kind);
 	io_event_init(event, kind, header->time);
 	event->dev = io_dev_from_kernel(header->device);
 	event->sector = header->sector;

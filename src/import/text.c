@@ -8,7 +8,6 @@
 #include "import/blk_actions.h"
 #include "import/blkparse.h"
 #include "import/foreign.h"
-#include "import/seen.h"
 #include "import/systrace.h"
 #include "import/tool_log.h"
 #include "import/trace_text.h"
@@ -119,7 +118,7 @@ static enum line_result read_line(struct text *text, const char *line, size_t le
 		return result;
 	if (event->kind == IO_EVENT_LOST)
 		return LINE_IGNORED;
-	learn_features(&text->source.info, event->kind);
+	trace_info_learn(&text->source.info, event->kind);
 	if (unlikely(text->trace.saw_header || text->blkparse.saw_summary ||
 		     text->after_unreadable))
 		insert_gap(text, batch);

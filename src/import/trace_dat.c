@@ -20,7 +20,6 @@
 #include "base/outbuf.h"
 #include "base/stop.h"
 #include "import/overlap.h"
-#include "import/seen.h"
 #include "kernel/decoder.h"
 
 /* The library exports these without declaring them. */
@@ -248,7 +247,7 @@ static enum source_status dat_read(struct source *source, struct batch *batch, s
 	const struct outcome *outcome = dat->outcome;
 
 	while (batch->event_count < BATCH_SIZE && receive_event(dat->pipe, batch))
-		learn_features(&source->info, batch->events[batch->event_count++].kind);
+		trace_info_learn(&source->info, batch->events[batch->event_count++].kind);
 	if (stop_requested)
 		return SOURCE_END;
 	if (batch->event_count)

@@ -46,6 +46,17 @@ struct trace_info {
 	uint64_t bytes_read, bytes_total;
 };
 
+/* Another tool's file does not say what was traced, so that is learnt from its events. */
+static inline void trace_info_learn(struct trace_info *info, enum io_event_kind kind)
+{
+	/* Merges, remaps and the starts of calls alone give no time. */
+	if (kind == IO_EVENT_BIO_QUEUE || kind == IO_EVENT_BIO_COMPLETE ||
+	    kind == IO_EVENT_FSYNC_EXIT || kind == IO_EVENT_FDATASYNC_EXIT ||
+	    kind == IO_EVENT_EXT4_SYNC_EXIT || kind == IO_EVENT_COMMIT_END ||
+	    kind == IO_EVENT_DIRTY_PAUSE)
+		info->features |= event_table[kind].feature;
+}
+
 /* While there are events, a checkpoint comes after about this many, or this long. */
 #define CHECKPOINT_EVENTS 262144
 #define CHECKPOINT_NS (5 * NS_PER_S)
