@@ -60,6 +60,35 @@ static void add_devices(char *text, const struct filter_spec *spec, enum io_even
 	append(text, spec->extent_count ? ")" : "");
 }
 
+bool device_may_be_traced(const struct device_table *table, const struct device *device)
+{
+	struct chosen_extents walk = { .table = table };
+	const struct io_extent *chosen = chosen_extents_next(&walk);
+
+	if (!chosen || !device->extent_count)
+		return true;
+	for (; chosen; chosen = chosen_extents_next(&walk)) {
+		for (uint32_t i = 0; i < device->extent_count; i++) {
+			if (io_dev_equal(device->extents[i].disk, chosen->disk))
+				return true;
+		}
+	}
+	return device->chosen;
+}
+
+/* It names those that are left out, so that whatever is mounted later passes. */
+static void add_filesystems(char *text, const struct device_table *table)
+{
+	for (uint32_t i = 0; i < table->count; i++) {
+		const struct device *device = table->devices[i];
+
+		if (device->fs_type[0] && !device_may_be_traced(table, device) &&
+		    strlen(text) < FILTER_SIZE - RESERVED)
+			append(text, "%sdev != %" PRIu64, *text ? " && " : "",
+			       io_dev_to_kernel(device->dev));
+	}
+}
+
 static void add_type(char *text, const struct filter_spec *spec)
 {
 	const char *glob = spec->type_glob;
@@ -91,6 +120,8 @@ void filter_build(char text[FILTER_SIZE], const struct filter_spec *spec, enum i
 	snprintf(text, FILTER_SIZE, "%s", event_table[kind].filter ? event_table[kind].filter : "");
 	if (io_event_is(kind, EVENT_OF_BIO))
 		add_devices(text, spec, kind);
+	if (io_event_is(kind, EVENT_OF_FILESYSTEM) && spec->devices)
+		add_filesystems(text, spec->devices);
 	if (!io_event_is(kind, EVENT_OF_REQUEST))
 		return;
 	add_devices(text, spec, kind);

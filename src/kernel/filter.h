@@ -18,7 +18,11 @@ struct filter_spec {
 	uint32_t tid;
 	const struct io_dev *stacks; /* whose bios pass as well */
 	uint32_t stack_count;
+	const struct device_table *devices; /* with their mounts; may be NULL */
 };
+
+/* False only for a device that is known to lie on none of the chosen disks. */
+bool device_may_be_traced(const struct device_table *table, const struct device *device);
 
 /* The filter may pass more than is selected, never less. It is empty if it would pass all. */
 void filter_build(char text[FILTER_SIZE], const struct filter_spec *spec, enum io_event_kind kind);

@@ -22,8 +22,8 @@
 #define PAUSE_NS (10 * NS_PER_MS)
 
 static const struct fact_finder *const fact_finders[] = {
-	&process_finder,   &cgroup_limit_finder, &file_finder,
-	&btrfs_bdi_finder, &write_watch_finder,	 NULL,
+	&process_finder,     &cgroup_limit_finder, &file_finder, &btrfs_bdi_finder,
+	&write_watch_finder, &sync_calls_finder,   NULL,
 };
 
 struct live {
@@ -272,6 +272,7 @@ static int start(struct live *live, struct error *err)
 	if (survey_machine(live, err))
 		return -1;
 	live->config.tracer.only_ext4 = traces_only_ext4(&info->devices);
+	live->config.tracer.filter.devices = &info->devices;
 	if (tracer_open(&live->tracer, &live->config.tracer, err))
 		return -1;
 	info->features = live->tracer.features;

@@ -151,7 +151,7 @@ static int enable_events(struct tracer *tracer, const struct tracer_config *conf
 		uint32_t feature = event_table[kind].feature & wants;
 		bool optional = io_event_is(kind, EVENT_OPTIONAL);
 
-		if (!feature || io_event_is(kind, EVENT_OF_PAUSED_THREADS | EVENT_FOR_FINDER) ||
+		if (!feature || io_event_is(kind, EVENT_FOR_FINDER) ||
 		    (config->only_ext4 && io_event_is(kind, EVENT_SPARED_ON_EXT4)))
 			continue;
 		if (!event_table[kind].system ||

@@ -47,8 +47,8 @@ struct tracer {
 /* Leaves recording off. On failure too, tracer_close() must follow. */
 int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err);
 /*
- * Turns an event that is EVENT_FOR_FINDER on or off, at any time. "devices" is a filter that joins
- * the event's own, or empty. Returns false if it cannot be turned on.
+ * Turns an event that tracer_open() left out on or off, at any time. "devices" is a filter that
+ * joins the event's own, or empty. Returns false if it cannot be turned on.
  */
 bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on,
 			 const char *devices);

@@ -241,8 +241,9 @@ struct io_event {
 			uint64_t inode, state, flags;
 		} dirty;
 		struct {
-			uint64_t sleep_ms; /* that is about to begin; may be negative */
-			uint64_t held_ms;  /* so far, in this visit to balance_dirty_pages() */
+			uint64_t sleep_ms;   /* that is about to begin; may be negative */
+			uint64_t held_ms;    /* so far, in this visit to balance_dirty_pages() */
+			uint64_t same_write; /* as its last sleep, if kernel/write_watch.h knows */
 		} dirty_pause;
 		struct {
 			uint64_t inode, position, flags;

@@ -30,13 +30,13 @@
 #define FILESYSTEM_SYNC(system_name, event_name, event_feature) { \
 	.system = (system_name), NAME(event_name), \
 	.feature = (event_feature), \
-	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL, \
+	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL | EVENT_OF_FILESYSTEM, \
 	.fields = { { .role = FIELD_DEV, .name = "dev" } }, \
 }
 #define WRITE_EXIT(name) { \
 	.system = "syscalls", NAME(name), \
 	.feature = TRACE_DIRTY_PAUSES, \
-	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL | EVENT_OF_PAUSED_THREADS, \
+	.flags = EVENT_HAS_TASK | EVENT_FOR_FINDER, \
 }
 #define FILE_FIELDS \
 	{ .role = VALUE(file.sectors) }, \
@@ -198,6 +198,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = FIELD_TEXT, .name = "bdi" },
 			{ .role = VALUE(dirty_pause.sleep_ms), .name = "pause" },
 			{ .role = VALUE(dirty_pause.held_ms), .name = "paused" },
+			{ .role = VALUE(dirty_pause.same_write), .optional = true },
 		},
 	},
 	[IO_EVENT_WRITE_EXIT] = WRITE_EXIT("sys_exit_write"),

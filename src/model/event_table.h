@@ -69,9 +69,8 @@ enum event_flag {
 	EVENT_IS_MARK = 1 << 4,
 	/* A step in the life of a bio. */
 	EVENT_OF_BIO = 1 << 5,
-	/* It is enabled only for threads that were paused for dirty memory (kernel/write_watch.h).
-	 */
-	EVENT_OF_PAUSED_THREADS = 1 << 6,
+	/* Its device is that of a file system, and it says nothing of any other. */
+	EVENT_OF_FILESYSTEM = 1 << 6,
 	/* It slows every system call a little, so it is left out where ext4's events do its job. */
 	EVENT_SPARED_ON_EXT4 = 1 << 7,
 	/* It stays off until a finder of facts asks for it, and goes no further than that finder.

@@ -10,20 +10,21 @@
 /* Longer than the kernel ever sleeps at once. */
 #define SLEEP_MS_MAX 10000
 
-static void end_wait(struct pauses *pauses, struct paused_thread *thread, uint64_t by_ns)
+/* A signal, or a change of the limits, may cut a sleep short. */
+static struct io_dirty_pause wait_until(const struct paused_thread *thread, uint64_t now_ns)
 {
-	if (!thread->is_waiting)
-		return;
-	thread->is_waiting = false;
-	/* A signal, or a change of the limits, may cut a sleep short. */
-	thread->wait.end_ns = max_u64(min_u64(thread->wait.end_ns, by_ns), thread->wait.start_ns);
-	DISPATCH(pauses->dispatch, SINK_SYNCS, dirty_pause, &thread->wait);
+	struct io_dirty_pause wait = thread->wait;
+
+	wait.end_ns = max_u64(min_u64(wait.end_ns, now_ns), wait.start_ns);
+	return wait;
 }
 
-static void forget_thread(struct pauses *pauses, uint32_t index)
+static void end_wait(struct pauses *pauses, struct paused_thread *thread)
 {
-	end_wait(pauses, &pauses->threads[index], pauses->dispatch->now_ns);
-	pauses->threads[index] = pauses->threads[--pauses->count];
+	struct io_dirty_pause wait = wait_until(thread, pauses->dispatch->now_ns);
+
+	DISPATCH(pauses->dispatch, SINK_SYNCS, dirty_pause, &wait);
+	*thread = pauses->threads[--pauses->count];
 }
 
 static struct paused_thread *find_thread(struct pauses *pauses, uint32_t tid)
@@ -42,14 +43,14 @@ static bool find_disk(const struct io_event *event, struct io_dev *dev)
 	return dev->major || (io_dev_scan(event->text, dev) && dev->major);
 }
 
-static bool continues_wait(const struct paused_thread *thread, uint64_t now_ns, uint64_t held_ns)
+static bool continues_wait(const struct paused_thread *thread, const struct io_event *event,
+			   uint64_t held_ns)
 {
-	if (!thread->is_waiting)
-		return false;
 	/* The kernel counts in jiffies, so a new visit may claim one, and an old one lack one. */
-	if (held_ns > sub_or_zero(now_ns, thread->sleep_ns) / 2)
+	if (held_ns > sub_or_zero(event->time_ns, thread->sleep_ns) / 2)
 		return true;
-	return thread->shows_writes && sub_or_zero(now_ns, thread->wait.end_ns) < COPYING_NS;
+	return event->dirty_pause.same_write &&
+	       sub_or_zero(event->time_ns, thread->wait.end_ns) < COPYING_NS;
 }
 
 static void on_sleep(struct pauses *pauses, const struct io_event *event)
@@ -65,47 +66,27 @@ static void on_sleep(struct pauses *pauses, const struct io_event *event)
 	    !selection_has_cause(pauses->selection, causes_of_task(pauses->causes, &event->task)) ||
 	    !selection_meets_device(pauses->selection, &pauses->info->devices, dev))
 		return;
-	if (!thread) {
-		if (pauses->count == PAUSED_THREADS_MAX)
-			forget_thread(pauses, 0);
+	if (!thread || !continues_wait(thread, event, held_ns) ||
+	    !io_dev_equal(dev, thread->wait.dev)) {
+		if (thread || pauses->count == PAUSED_THREADS_MAX)
+			end_wait(pauses, thread ? thread : &pauses->threads[0]);
 		thread = &pauses->threads[pauses->count++];
-		*thread = (struct paused_thread){ 0 };
-	}
-	if (!continues_wait(thread, now_ns, held_ns) || !io_dev_equal(dev, thread->wait.dev)) {
-		end_wait(pauses, thread, now_ns);
 		thread->wait = (struct io_dirty_pause){ .task = event->task,
 							.dev = dev,
 							.start_ns = now_ns - held_ns };
 	}
-	thread->is_waiting = true;
 	thread->sleep_ns = now_ns;
 	thread->wait.end_ns = now_ns + event->dirty_pause.sleep_ms * NS_PER_MS;
 }
 
-static void on_write_exit(struct pauses *pauses, const struct io_event *event)
-{
-	struct paused_thread *thread = find_thread(pauses, event->task.tid);
-
-	if (!thread)
-		return;
-	end_wait(pauses, thread, event->time_ns);
-	thread->shows_writes = true;
-}
-
 void pauses_event(struct pauses *pauses, const struct io_event *event)
 {
-	if (event->kind == IO_EVENT_DIRTY_PAUSE) {
+	if (event->kind == IO_EVENT_DIRTY_PAUSE)
 		on_sleep(pauses, event);
-		return;
-	}
-	if (!io_event_is(event->kind, EVENT_IS_MARK)) {
-		on_write_exit(pauses, event);
-		return;
-	}
-	for (uint32_t i = pauses->count; i--;) {
+	for (uint32_t i = pauses->count; io_event_is(event->kind, EVENT_IS_MARK) && i--;) {
 		if (event->kind == IO_EVENT_LOST ||
 		    pauses->dispatch->now_ns > pauses->threads[i].wait.end_ns + WOKEN_NS)
-			forget_thread(pauses, i);
+			end_wait(pauses, &pauses->threads[i]);
 	}
 }
 
@@ -114,11 +95,9 @@ void pauses_finish(const struct pauses *pauses, struct sink *sink)
 	uint64_t now_ns = pauses->dispatch->now_ns;
 
 	for (uint32_t i = 0; sink->ops->dirty_pause && i < pauses->count; i++) {
-		struct io_dirty_pause wait = pauses->threads[i].wait;
+		struct io_dirty_pause wait = wait_until(&pauses->threads[i], now_ns);
 
-		wait.running = wait.end_ns > now_ns;
-		wait.end_ns = max_u64(min_u64(wait.end_ns, now_ns), wait.start_ns);
-		if (pauses->threads[i].is_waiting)
-			sink->ops->dirty_pause(sink, &wait);
+		wait.running = pauses->threads[i].wait.end_ns > now_ns;
+		sink->ops->dirty_pause(sink, &wait);
 	}
 }

@@ -4,7 +4,8 @@
  *
  * The kernel announces each sleep, of 200 ms at most, before it starts, and says how long the task
  * has already been held in that visit to balance_dirty_pages(). A visit is one wait. A large
- * write() makes several visits; those are joined where the trace shows when each write() returns.
+ * write() makes several visits; those are joined where a live trace says that they are of one
+ * write.
  */
 #ifndef BLKSNOOP_TRACK_PAUSES_H
 #define BLKSNOOP_TRACK_PAUSES_H
@@ -20,8 +21,6 @@
 struct paused_thread {
 	struct io_dirty_pause wait; /* it ends when the latest sleep is due to */
 	uint64_t sleep_ns;	    /* when that began */
-	bool is_waiting;	    /* else it is kept for what is known of its writes */
-	bool shows_writes;
 };
 
 struct pauses {
