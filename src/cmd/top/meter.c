@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-/* blksnoop-top(8) states these. The intervals are those of a backlog: a quarter second or more. */
-#define CEILING_INTERVALS 20
-#define CEILING_LEAST_NS (2 * NS_PER_S)
-#define BACKLOG_ENDED_NS (3 * NS_PER_S)
-
 /* Call it before the depth changes. */
 static void integrate_depth(struct meter *meter, uint64_t now_ns)
 {
@@ -58,27 +53,6 @@ static uint64_t present_stall_ns(const struct meter *meter, const struct top_fra
 	if (!last || last->end_ns < frame->end_ns - frame->length_ns)
 		return 0;
 	return min_u64(last->worst_ns, meter->slowest_ns);
-}
-
-/* The report's rule, applied to the last few seconds of a backlog that still lasts. */
-static struct ceiling present_ceiling(struct meter *meter, const struct top_frame *frame)
-{
-	struct backlog *backlog = &meter->profile.backlog;
-	uint64_t lately_ns = frame->end_ns - min_u64(frame->length_ns, BACKLOG_ENDED_NS);
-	struct ceiling found[2];
-	bool has_ended;
-
-	if (backlog->seen != meter->backlog_seen)
-		meter->backlog_grew_ns = backlog->last_wait_ns;
-	meter->backlog_seen = backlog->seen;
-	has_ended = meter->backlog_grew_ns + BACKLOG_ENDED_NS < frame->end_ns;
-	if (!frame->is_complete)
-		backlog_break(backlog);
-	backlog_keep_latest(backlog, has_ended || !frame->is_complete ? 0 : CEILING_INTERVALS);
-	ceiling_find(backlog, found);
-	if (backlog->last_wait_ns < lately_ns || found[0].held_ns < CEILING_LEAST_NS)
-		return (struct ceiling){ .kind = CEILING_NONE };
-	return found[0];
 }
 
 /* Some of them may have been traced too, so they are not added to the others. */
@@ -140,7 +114,9 @@ bool meter_read(struct meter *meter, const struct top_frame *frame, struct top_l
 		.max_ns = meter->latencies.max,
 		.depth = (double)meter->in_flight_ns / (double)max_u64(frame->length_ns, 1),
 		.stall_ns = present_stall_ns(meter, frame),
-		.ceiling = present_ceiling(meter, frame),
+		.ceiling = present_ceiling_find(&meter->present, &meter->profile.backlog,
+						frame->end_ns, frame->end_ns - frame->length_ns,
+						frame->is_complete),
 		.errors = profile->errors - meter->errors_before,
 		.stuck = meter->stuck,
 		.stuck_ns = meter->stuck_ns,

@@ -4,6 +4,7 @@
 #define BLKSNOOP_CMD_TOP_METER_H
 
 #include "cmd/top/frame.h"
+#include "diagnose/present.h"
 #include "diagnose/profile.h"
 #include "model/sink.h"
 
@@ -22,8 +23,7 @@ struct meter {
 	uint64_t hung_before;	  /* in flight since before the trace; the caller sets it */
 
 	uint64_t errors_before;
-	uint64_t backlog_seen,
-		backlog_grew_ns; /* its count of intervals, and when that last grew */
+	struct present_ceiling present;
 	uint32_t frames_to_show; /* should it stay idle */
 	uint64_t history_ns[TOP_HISTORY];
 };

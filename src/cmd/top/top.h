@@ -4,7 +4,7 @@
 #define BLKSNOOP_CMD_TOP_TOP_H
 
 #include "cmd/top/frame.h"
-#include "cmd/top/hung.h"
+#include "run/hung.h"
 #include "run/run.h"
 #include "stats/intervals.h"
 

@@ -119,9 +119,8 @@ static void write_durations(struct page *page, const struct device_counters *dev
 
 static void write_waits(struct page *page, const struct device_counters *device)
 {
-	/* What makes a zero on a disk a measurement. */
+	/* What makes a zero on a disk a measurement. Other tools' files do not say what was on. */
 	static const uint32_t features[WHERE_COUNT] = {
-		[WHERE_DEVICE] = TRACE_TIMES,
 		[WHERE_SCHEDULER] = TRACE_INSERTS | TRACE_CREATIONS,
 		[WHERE_ADMISSION] = TRACE_BIOS,
 		[WHERE_CGROUP] = TRACE_LIMITS,
@@ -131,8 +130,10 @@ static void write_waits(struct page *page, const struct device_counters *device)
 
 	for (enum where where = 0; where < WHERE_COUNT; where++) {
 		struct labels labels = { .device = device->name, .where = where_name(where) };
+		bool is_measured = where == WHERE_DEVICE || (page->sink->info->replays_live &&
+							     is_traced(page, features[where]));
 
-		if (device->wait_ns[where] || (device->is_disk && is_traced(page, features[where])))
+		if (device->wait_ns[where] || (device->is_disk && is_measured))
 			put_time(page, "", labels, device->wait_ns[where]);
 	}
 }

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "cmd/watch/exposition.h"
 #include "run/helper.h"
+#include "run/hung.h"
 
 #define LAST_WRITE_NS (2 * NS_PER_S)
 /* A write that has taken this long is worth a warning. */
@@ -23,6 +24,7 @@ struct metrics {
 	struct burst_limits burst_limits;
 	const uint64_t *incidents;
 	struct counters counters;
+	struct diskstats hung;
 	bool has_begun, is_finished;
 
 	struct helper writer;
@@ -109,6 +111,30 @@ static void add_chosen_disks(struct sink *sink)
 	}
 }
 
+static void metrics_start(struct sink *sink)
+{
+	struct metrics *metrics = metrics_of(sink);
+
+	if (sink->info->live)
+		hung_disks_find(&metrics->hung, &sink->info->devices, &metrics->run->selection);
+}
+
+/* Some of their requests may have been traced too, so the two counts are not added. */
+static void include_hung_disks(struct metrics *metrics)
+{
+	struct sink *sink = &metrics->sink;
+
+	if (sink->now_ns < sink->start_ns + STUCK_NS)
+		return;
+	hung_disks_review(&metrics->hung);
+	for (uint32_t i = 0; i < metrics->hung.count; i++) {
+		struct device_counters *device = device_of(sink, metrics->hung.rows[i].dev);
+
+		if (device)
+			device->stuck = max_u64(device->stuck, metrics->hung.rows[i].in_flight);
+	}
+}
+
 static void metrics_advance(struct sink *sink, uint64_t now_ns)
 {
 	struct metrics *metrics = metrics_of(sink);
@@ -119,6 +145,7 @@ static void metrics_advance(struct sink *sink, uint64_t now_ns)
 	if (sink->info->live && metrics->has_begun)
 		run_take_stock(metrics->run, sink);
 	metrics->has_begun = true;
+	include_hung_disks(metrics);
 	counters_settle(counters);
 	if (sink->info->live)
 		start_write(metrics);
@@ -242,6 +269,7 @@ static void metrics_dirty_pause(struct sink *sink, const struct io_dirty_pause *
 static void metrics_finish(struct sink *sink, const struct io_audit *audit)
 {
 	(void)audit;
+	include_hung_disks(metrics_of(sink));
 	counters_settle(&metrics_of(sink)->counters);
 	metrics_of(sink)->is_finished = true;
 }
@@ -268,6 +296,7 @@ struct metrics *metrics_new(struct run *run, const struct metrics_options *optio
 {
 	static const struct sink_ops ops = {
 		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK | SINK_OWN_IO | SINK_SYNCS,
+		.start = metrics_start,
 		.advance = metrics_advance,
 		.event = metrics_event,
 		.issue = metrics_issue,
@@ -330,6 +359,7 @@ void metrics_end(struct metrics *metrics)
 	if (metrics->is_finished && !metrics->run->err.failed)
 		write_last(metrics);
 	helper_free(&metrics->writer);
+	diskstats_free(&metrics->hung);
 	counters_free(&metrics->counters);
 	free(metrics);
 }

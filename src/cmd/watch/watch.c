@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cmd/watch/watch.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -240,8 +239,7 @@ static void watch_stacked_bio(struct sink *sink, const struct io_stacked_bio *st
 	if (bio->from_above)
 		return;
 	check_hold(watch, bio, stacked->done_ns);
-	/* The kernel turns read-ahead away whenever it is short of something. */
-	if (stacked->error && !strchr(bio->type.text, 'A') && stacked->error != -EAGAIN)
+	if (io_stacked_bio_failed(stacked))
 		notice_error(watch,
 			     (struct symptom){ .span = { bio->submitted_ns, stacked->done_ns },
 					       .dev = bio->dev,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/top/hung.h"
+#include "run/hung.h"
 
 static bool takes_requests(const struct device *device)
 {

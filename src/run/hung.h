@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Disks that have hung since before a live run. No event tells of them, but their counters do. */
-#ifndef BLKSNOOP_CMD_TOP_HUNG_H
-#define BLKSNOOP_CMD_TOP_HUNG_H
+#ifndef BLKSNOOP_RUN_HUNG_H
+#define BLKSNOOP_RUN_HUNG_H
 
 #include "kernel/diskstats.h"
 #include "track/selection.h"
