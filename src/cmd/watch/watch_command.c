@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cmd/watch/follower.h"
 #include "cmd/watch/metrics.h"
 #include "cmd/watch/watch.h"
 #include "run/options.h"
@@ -131,8 +132,13 @@ static void watch_main(struct run *run, int argc, char **argv)
 		take_option(run, &job, key);
 	options_take_duration(run, argc, argv);
 	check_metrics_options(&job.metrics, &run->err);
-	if (!run->err.failed)
+	for (bool again = !run->err.failed; again;) {
+		struct follower follower;
+
+		follower_begin(&follower, run);
 		run_watch(run, &job);
+		again = follower_end(&follower);
+	}
 }
 
 const struct command command_watch = {
