@@ -48,6 +48,9 @@ check-files: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
 	$(test_environment) TIMEOUT=300 DISKS='ext4 xfs btrfs parted' \
 		$(srcdir)/tests/guest/shell $(DRILL_KERNEL) $(srcdir)/tests/guest/files.sh jq mkfs.ext4
 
+check-fleet: blksnoop$(EXEEXT)
+	@$(test_environment) $(abs_srcdir)/tests/fleet/run
+
 EXTRA_PROGRAMS = tests/bench/stopwatch tests/bench/merge
 tests_bench_stopwatch_LDADD =
 tests_bench_merge_SOURCES = tests/bench/merge.c tests/unit/fake_kernel.c tests/unit/tree.c
@@ -66,7 +69,7 @@ scripts = \
 	.ci/run build-aux/completion.bash build-aux/quickstart build-aux/build-static \
 	build-aux/demonstrate build-aux/fetch-package \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tmux.sh tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
-	tests/bench/run tests/bench/soak tests/fuzz/run \
+	tests/bench/run tests/bench/soak tests/fleet/run tests/fuzz/run tests/metrics.sh \
 	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
 	tests/guest/shell tests/guest/drills tests/guest/faults.sh tests/guest/files.sh
 
@@ -77,7 +80,7 @@ lint: config.h
 	ls $(srcdir)/src/*/*.c $(srcdir)/src/cmd/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
 		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
 
-.PHONY: check-stubs check-guests check-drills check-files bench soak objects lint
+.PHONY: check-stubs check-fleet check-guests check-drills check-files bench soak objects lint
 
 # Installation
 
@@ -86,7 +89,10 @@ dist_man_MANS = \
 	man/blksnoop-compare.8 \
 	man/blksnoop-ioburst.8 man/blksnoop-iolatency.8 man/blksnoop-iosnoop.8 \
 	man/blksnoop-iosnoop-cli.8 man/blksnoop-record.8 man/blksnoop-report.8 \
-	man/blksnoop-top.8
+	man/blksnoop-top.8 man/blksnoop-watch.8
+
+dist_pkgdata_DATA = build-aux/alerts.yml
+unitdir = $(prefix)/lib/systemd/system
 
 completiondir = $(datadir)/bash-completion/completions
 if COMPAT_LINKS
@@ -103,6 +109,10 @@ install-exec-hook:
 		link blksnoop$(EXEEXT) '$(DESTDIR)$(bindir)'/$$name || exit; done
 
 install-data-hook:
+	$(MKDIR_P) '$(DESTDIR)$(unitdir)'
+	sed 's|[@]bindir@|$(bindir)|' $(srcdir)/build-aux/blksnoop-watch.service.in \
+		>'$(DESTDIR)$(unitdir)/blksnoop-watch.service'
+	chmod 644 '$(DESTDIR)$(unitdir)/blksnoop-watch.service'
 	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
 	$(INSTALL_DATA) $(srcdir)/build-aux/completion.bash '$(DESTDIR)$(completiondir)/blksnoop'
 	$(link_function); for name in $(compat_names); do \
@@ -110,13 +120,14 @@ install-data-hook:
 		link blksnoop-$$name.8 '$(DESTDIR)$(mandir)'/man8/$$name.8 || exit; done
 
 uninstall-hook:
-	rm -f '$(DESTDIR)$(completiondir)/blksnoop'
+	rm -f '$(DESTDIR)$(completiondir)/blksnoop' '$(DESTDIR)$(unitdir)/blksnoop-watch.service'
 	for name in $(compat_names); do \
 		for file in '$(DESTDIR)$(bindir)'/$$name '$(DESTDIR)$(completiondir)'/$$name \
 			'$(DESTDIR)$(mandir)'/man8/$$name.8; do \
 			case `readlink "$$file"` in blksnoop*) rm -f "$$file" ;; esac; done; done
 
 EXTRA_DIST = build-aux/debian .clang-format .clang-tidy src/README tests/data tests/bench/README \
+	build-aux/blksnoop-watch.service.in tests/fleet/alert_cases.yml \
 	tests/fuzz/fuzz_condition.c tests/fuzz/fuzz_input.c $(scripts)
 CLEANFILES = $(EXTRA_PROGRAMS)
 

@@ -3,6 +3,8 @@
 # watch saves a stall, and outlives a folder that is full or frozen, and a reader that stalls.
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
+# shellcheck source=tests/metrics.sh
+. "$TESTS_DIR/metrics.sh"
 need mkfs.ext4 fsfreeze
 
 outer=$disk
@@ -31,7 +33,7 @@ stall() {
 	wait $!
 }
 
-start watch --json -d "$disk" --dir saved
+start watch --json -d "$disk" --dir saved --prometheus m.prom
 kill -HUP "$tracer"
 before=$(counters "$disk")
 ioload -n 2000 -r 5000 read "$node" >load
@@ -42,6 +44,8 @@ await has_lines 1
 stop TERM
 same "a stall is one incident, and SIGHUP no end" \
 	"$(jq -r '.reason, .where, .device, .victim, .wait_us > 1.5e6, .ongoing' out | xargs)" "slow device $disk victim true false"
+same "the metrics count it, and all that the kernel did" \
+	"$(metric incidents_total), $(metric_counters "$disk")" "1, $(counted "$disk" "$before")"
 capture=$(jq -r .capture out)
 between "at the time of day" "$(($(date +%s) - $(date -d "$(jq -r .time out)" +%s)))" 4 120
 same "named by time and device" "$capture" "saved/$(date -d "$(jq -r .time out)" +%Y%m%dT%H%M%S)-$disk.blk"
