@@ -55,7 +55,8 @@ static bool is_whole_disk(const struct device *device)
 static bool lies_as(const struct device *a, const struct device *b)
 {
 	return a->extent_count == b->extent_count &&
-	       !memcmp(a->extents, b->extents, a->extent_count * sizeof(*a->extents));
+	       (!a->extent_count ||
+		!memcmp(a->extents, b->extents, a->extent_count * sizeof(*a->extents)));
 }
 
 /*
@@ -70,7 +71,8 @@ static bool review_device(const struct machine *machine, struct device_table *ta
 	memcpy(now.name, device->name, sizeof(now.name));
 	sysfs_resolve(machine, table, &now, err);
 	sysfs_describe(machine, &now);
-	if (!now.extent_count || (lies_as(&now, device) && !strcmp(now.label, device->label))) {
+	if ((!now.extent_count && !*now.label) ||
+	    (lies_as(&now, device) && !strcmp(now.label, device->label))) {
 		free(now.extents);
 		return false;
 	}

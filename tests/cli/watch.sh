@@ -42,6 +42,10 @@ between "which starts --keep before" "$(awk '/ R / { print $1; exit }' rows)" 71
 between "and ends shortly after" "$(awk '/ R / { last = $1 } END { print last }' rows)" 105 107
 same "with nothing lost or cut short" "$(wc -l <err) $(audit lost_events)" "1 0"
 
+blksnoop watch --input load.txt --dir longer >out
+has "a report that holds an earlier, worse stall opens with its own" "$(head -n 1 longer/000130s-8_0.txt)" \
+	"w4 waited up to 700 ms"
+
 blksnoop watch --input load.txt --dir saved --slow 1s >out
 has "no file is overwritten" "$(cat out)" "saved/000100s_2-8_0.blk"
 

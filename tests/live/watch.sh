@@ -104,6 +104,21 @@ sleep 0.5
 stop TERM
 same "a save sets off no incident" "$(wc -l <out)" 1
 
+ln -s "$node" link
+start watch --json -d "$PWD/link"
+sleep 1
+rm link
+echo change >"/sys/block/$disk/uevent"
+await grep -q 'waiting for a device' err
+make_loop ram/other 16M
+ln -s "$node" link
+has_restarted() { [ "$(grep -c 'tracing block' err)" -eq 2 ]; }
+await has_restarted
+ioload -n 100 read "$node" >load
+ask 1
+stop TERM
+same "a device that returns under another number is followed" "$(jq -r .device out)" "$disk"
+
 mkfifo pipe
 exec 3<>pipe
 dd if=/dev/zero of=pipe bs=4k oflag=nonblock 2>load

@@ -117,15 +117,28 @@ static const struct fault *find_fault(const struct diagnosis *diagnosis, const s
 	return elsewhere;
 }
 
-static bool take_fault(struct account *account, const struct incident *incident,
+/* For an incident that was only asked for. */
+static void take_verdict(struct account *account, const struct report_summary *summary)
+{
+	if (!summary->device_count) {
+		prose_add(&account->text, "There was no I/O.");
+		return;
+	}
+	SET_TEXT(account->device, summary->devices[0].name);
+	account->text = verdict_prose(summary, &summary->devices[0]);
+}
+
+static void take_fault(struct account *account, const struct incident *incident,
 		       const struct report_summary *summary)
 {
 	const struct fault *fault = summary->diagnosis.count ? summary->diagnosis.faults : NULL;
 
 	if (incident->waits)
 		fault = find_fault(&summary->diagnosis, &incident->longest_wait);
+	else if (!fault)
+		take_verdict(account, summary);
 	if (!fault)
-		return false;
+		return;
 	if (!incident->errors && fault->device.name[0])
 		SET_TEXT(account->device, fault->device.name);
 	SET_TEXT(account->where, where_name(fault->where));
@@ -135,7 +148,6 @@ static bool take_fault(struct account *account, const struct incident *incident,
 	SET_TEXT(account->path, fault_path(fault));
 	account->wait_ns = max_u64(account->wait_ns, wait_ns(&fault->wait));
 	account->text = fault_prose(summary, fault);
-	return true;
 }
 
 int account_diagnose(struct account *account, const struct incident *incident,
@@ -161,10 +173,8 @@ int account_diagnose(struct account *account, const struct incident *incident,
 	return 0;
 }
 
-static struct prose whole_text(const struct telling *telling)
+static struct prose whole_text(const struct account *account, const struct incident *incident)
 {
-	const struct incident *incident = telling->incident;
-	const struct account *account = telling->account;
 	const struct symptom *error = &incident->first_error;
 	struct prose prose = { "" };
 
@@ -186,6 +196,19 @@ static struct prose whole_text(const struct telling *telling)
 	return prose;
 }
 
+struct prose account_preface(const struct account *account, const struct incident *incident,
+			     const struct report_summary *summary)
+{
+	const struct diagnosis *diagnosis = &summary->diagnosis;
+	bool opens_with_it =
+		diagnosis->count &&
+		!strcmp(fault_prose(summary, diagnosis->faults).text, account->text.text);
+
+	if (!incident->errors && (!incident->waits || opens_with_it))
+		return (struct prose){ "" };
+	return whole_text(account, incident);
+}
+
 void account_write_line(const struct telling *telling, struct outbuf *out)
 {
 	uint64_t time_ns = telling->incident->span.start_ns;
@@ -195,7 +218,7 @@ void account_write_line(const struct telling *telling, struct outbuf *out)
 		outbuf_puts(out, wall_time_text(time, telling->info, time_ns, "%F %T", 0));
 	else
 		outbuf_printf(out, "+%.3fs", (double)sub_or_zero(time_ns, telling->start_ns) / 1e9);
-	outbuf_printf(out, " %s", whole_text(telling).text);
+	outbuf_printf(out, " %s", whole_text(telling->account, telling->incident).text);
 	if (telling->file) {
 		outbuf_puts(out, " Saved as ");
 		escape_write(out, telling->file, ESCAPE_TEXT);
@@ -240,7 +263,7 @@ void account_write_json(const struct telling *telling, struct outbuf *out)
 	json_u64(&json, "errors", incident->errors);
 	json_bool(&json, "ongoing", incident->ongoing);
 	json_u64(&json, "untold", incident->untold);
-	json_string(&json, "text", whole_text(telling).text);
+	json_string(&json, "text", whole_text(telling->account, telling->incident).text);
 	json_string_or_null(&json, "capture", telling->file);
 	json_close(&json, '}');
 }

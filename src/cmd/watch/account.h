@@ -24,6 +24,10 @@ int account_diagnose(struct account *account, const struct incident *incident,
 		     const struct recording *recording, struct report_summary *summary,
 		     struct error *err);
 
+/* What to say ahead of that report, if it would open with something else, or else nothing. */
+struct prose account_preface(const struct account *account, const struct incident *incident,
+			     const struct report_summary *summary);
+
 struct telling {
 	const struct incident *incident;
 	const struct account *account;

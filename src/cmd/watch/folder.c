@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "render/paragraph.h"
 
 /*
  * Lists the files that watch wrote, oldest first, as lines of "SIZE MTIME NAME". No other file is
@@ -180,6 +181,10 @@ static int write_incident(struct folder *folder)
 	for (uint32_t i = 0; i < recording->count; i++)
 		outbuf_write(&capture->out, recording->parts[i].iov_base,
 			     recording->parts[i].iov_len);
+	if (*folder->saving->preface) {
+		paragraph_write(&report->out, "", 0, folder->saving->preface);
+		outbuf_puts(&report->out, "\nThe whole capture:\n\n");
+	}
 	report_write_text(folder->saving->summary, &report->out, false);
 	return finish_draft(folder, capture) || finish_draft(folder, report) ? -1 : 0;
 }

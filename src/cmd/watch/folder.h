@@ -12,6 +12,7 @@ struct saving {
 	const char *dir;
 	uint64_t max_bytes;
 	const char *time, *device; /* for the files' names */
+	const char *preface;	   /* of the report; may be empty */
 	const struct recording *recording;
 	const struct report_summary *summary;
 };

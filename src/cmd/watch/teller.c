@@ -99,6 +99,8 @@ static void save(const struct errand *errand, const struct recording *recording,
 	const struct trace_info *info = teller->sink->info;
 	const char *device = errand->findings->account.device;
 	uint64_t time_ns = errand->incident.span.start_ns;
+	struct prose preface =
+		account_preface(&errand->findings->account, &errand->incident, summary);
 	char time[TIME_TEXT_SIZE];
 
 	if (info->has_wall_clock)
@@ -109,7 +111,7 @@ static void save(const struct errand *errand, const struct recording *recording,
 	if (info->live)
 		find_folder_disks(teller->options.dir, errand->findings);
 	folder_save(&(struct saving){ teller->options.dir, teller->options.max_bytes, time,
-				      *device ? device : "all", recording, summary },
+				      *device ? device : "all", preface.text, recording, summary },
 		    errand->findings->name, err);
 }
 

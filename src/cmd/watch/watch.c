@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "cmd/watch/teller.h"
 #include "diagnose/profile.h"
 #include "kernel/sysfs.h"
@@ -16,6 +17,8 @@
 /* A wait may be this old when it is first noticed. */
 #define NOTICE_LAG_NS (2 * STUCK_NS)
 #define UNFINISHED_MAX 256
+/* Less may be only the time between reading two clocks. */
+#define CLOCK_STEP_LEAST_NS (100 * NS_PER_MS)
 
 /* A stuck request or a long fsync. It keeps its incident open until it ends. */
 struct unfinished {
@@ -29,6 +32,7 @@ struct watch {
 	struct watch_options options;
 	struct waiter request; /* for SIGUSR1 */
 	struct teller *teller;
+	uint64_t wall_lead_ns; /* over CLOCK_MONOTONIC, when the trace was last given it */
 	struct incidents incidents;
 	uint32_t unfinished_count;
 	struct unfinished unfinished[UNFINISHED_MAX];
@@ -129,12 +133,30 @@ static uint64_t earliest_concern_ns(const struct watch *watch)
 	return time_ns;
 }
 
+static uint64_t wall_lead_ns(void)
+{
+	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+}
+
+/* It steps when it is set, and after a suspension. The arithmetic is modulo 2^64. */
+static void follow_wall_clock(struct watch *watch)
+{
+	uint64_t step_ns = wall_lead_ns() - watch->wall_lead_ns;
+
+	if (min_u64(step_ns, -step_ns) < CLOCK_STEP_LEAST_NS)
+		return;
+	watch->wall_lead_ns += step_ns;
+	watch->run->source->info.wall_offset_ns += step_ns;
+}
+
 static void watch_advance(struct sink *sink, uint64_t now_ns)
 {
 	struct watch *watch = watch_of(sink);
 	const struct incidents *incidents = &watch->incidents;
 	bool is_alert;
 
+	if (sink->info->live)
+		follow_wall_clock(watch);
 	age_unfinished(watch);
 	if (incidents->is_open && !teller_is_busy(watch->teller) &&
 	    (incidents_is_due(incidents, now_ns) ||
@@ -154,6 +176,7 @@ static void watch_start(struct sink *sink)
 	if (sink->info->rows && options->dir)
 		error_set(sink->err, "%s is %s, which lacks the events that --dir would save",
 			  watch->run->input, sink->info->kind);
+	watch->wall_lead_ns = wall_lead_ns();
 	/* The folder must have room for more than one. */
 	recorder_start(&watch->recorder, sink, options->dir ? options->max_bytes / 2 : UINT64_MAX);
 	if (sink->info->live)
