@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Joins what a lane's trackers deliver, and hands the part that is selected to its sinks. */
+#include "track/bio_scope.h"
+#include "track/lane_internal.h"
+#include "track/sync_io.h"
+
+static struct lane *lane_of(struct pairer *pairer)
+{
+	return container_of(pairer, struct lane, pairer);
+}
+
+/* A request is given its cause only when it has finished. */
+bool lane_selects_cgroup(const struct lane *lane, const struct io_request *request)
+{
+	const struct io_cause *cause = request->cause;
+
+	if (!cause)
+		cause = causes_of_request(&lane->causes, request,
+					  request->bios ? request->bios :
+							  bios_first(&lane->bios, request));
+	return selection_has_cause(lane->selection, cause);
+}
+
+/* The flags of the sinks that are not to hear of this unfinished request. */
+static uint32_t shunned_by(const struct lane *lane, const struct io_request *request)
+{
+	return unlikely(lane->bios.has_volumes) && bios_is_foreign(&lane->bios, request) ?
+		       SINK_OWN_IO :
+		       0;
+}
+
+static void on_issue(struct pairer *pairer, const struct io_request *request, bool again)
+{
+	struct lane *lane = lane_of(pairer);
+
+	if ((lane->dispatch.flags & SINK_IN_FLIGHT) && lane_selects(lane, request))
+		DISPATCH_EXCEPT(&lane->dispatch, SINK_IN_FLIGHT, shunned_by(lane, request), issue,
+				request, again);
+}
+
+static void on_withdraw(struct pairer *pairer, const struct io_request *request)
+{
+	struct lane *lane = lane_of(pairer);
+
+	if ((lane->dispatch.flags & SINK_IN_FLIGHT) && lane_selects(lane, request))
+		DISPATCH_EXCEPT(&lane->dispatch, SINK_IN_FLIGHT, shunned_by(lane, request),
+				withdraw, request);
+}
+
+/* Every finished request passes here, with its bios if they were seen. */
+static inline void deliver_request(struct lane *lane, const struct io_request *request,
+				   bool foreign)
+{
+	const struct selection *selection = lane->selection;
+	struct io_audit *audit = &lane->pairer.audit;
+
+	if (lane->syncs.count)
+		syncs_request_ended(&lane->syncs, request);
+	if (!lane_selects(lane, request))
+		return;
+	audit->errors += request->error != 0;
+	if (io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
+		return;
+	audit->requests++;
+	DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, request, request);
+}
+
+static void on_request(struct pairer *pairer, const struct io_request *request)
+{
+	struct lane *lane = lane_of(pairer);
+	struct io_request with_bios;
+	bool foreign;
+
+	if (unlikely(trace_clock_add_latency(&lane->clock, request->latency_ns)))
+		lane_update_tick(lane);
+	if (!lane->bios.table.count && !causes_are_traced(&lane->causes)) {
+		deliver_request(lane, request, false);
+		return;
+	}
+	with_bios = *request;
+	foreign = shunned_by(lane, request);
+	bios_attach(&lane->bios, &with_bios);
+	if (causes_are_traced(&lane->causes))
+		with_bios.cause = causes_of_request(&lane->causes, request, with_bios.bios);
+	deliver_request(lane, &with_bios, foreign);
+	bios_detach(&lane->bios, &with_bios);
+}
+
+static const struct io_cause *cause_of_new_bio(struct lane *lane, const struct io_event *queue,
+					       const struct io_task *submitter,
+					       const struct io_file *file)
+{
+	struct io_bio_origin origin = { .submitter = submitter, .file = file };
+	struct io_place place = { queue->dev, queue->sector, !queue->sectors };
+	bool may_serve_sync = lane->syncs.count && causes_may_serve_sync(queue, &origin);
+
+	return causes_of_bio(&lane->causes, queue, &origin,
+			     may_serve_sync ? syncs_sole_caller(&lane->syncs, place) : NULL);
+}
+
+static const struct io_task *on_new_bio(struct bio_tracker *tracker, const struct io_event *queue,
+					struct io_bio_origin *origin)
+{
+	struct lane *lane = container_of(tracker, struct lane, bios);
+	const struct io_task *submitter = &queue->task;
+	struct hold hold;
+
+	origin->file = files_label(&lane->files, queue);
+	if (unlikely(lane->holds.tables) && holds_take(&lane->holds, queue, &hold)) {
+		origin->held_ns = sub_or_zero(queue->time_ns, hold.since_ns);
+		submitter = &hold.task;
+	}
+	if (causes_are_traced(&lane->causes))
+		origin->cause = cause_of_new_bio(lane, queue, submitter, origin->file);
+	return task_table_get(&lane->pairer.tasks, submitter, lane->err);
+}
+
+static bool has_all_of(const struct lane *lane, struct io_dev dev)
+{
+	const struct device *device;
+
+	if (!lane->selection->extents)
+		return true;
+	device = device_table_find(&lane->info->devices, dev);
+	return device && scope_covers(lane->selection, device);
+}
+
+static void on_stacked_bio(struct bio_tracker *tracker, const struct io_stacked_bio *stacked,
+			   bool foreign)
+{
+	struct lane *lane = container_of(tracker, struct lane, bios);
+
+	if (lane->syncs.count)
+		syncs_stacked_bio_ended(&lane->syncs, stacked);
+	if (has_all_of(lane, stacked->bio->dev) &&
+	    selection_has_cause(lane->selection, stacked->bio->origin.cause))
+		DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, stacked_bio,
+				stacked);
+}
+
+static void on_stray(struct pairer *pairer, const struct io_event *event)
+{
+	struct lane *lane = lane_of(pairer);
+
+	bios_stray(&lane->bios, event);
+	if (!selection_has_type(lane->selection, &event->type) ||
+	    !selection_has_cause(lane->selection, NULL))
+		return;
+	pairer->audit.errors += event->error != 0;
+	DISPATCH(&lane->dispatch, 0, stray, event);
+}
+
+void lane_issue(struct lane *lane, const struct io_request *request)
+{
+	on_issue(&lane->pairer, request, false);
+}
+
+void lane_reissue(struct lane *lane, const struct io_request *request)
+{
+	on_issue(&lane->pairer, request, true);
+}
+
+void lane_request(struct lane *lane, const struct io_request *request)
+{
+	if (request->done_ns < lane->cut.since_ns)
+		return;
+	/* The sinks had not started when it was issued. */
+	if (request->issued_ns < lane->cut.since_ns)
+		lane_reissue(lane, request);
+	on_request(&lane->pairer, request);
+}
+
+const struct pairer_ops lane_pairer_ops = { on_issue, on_withdraw, on_request, on_stray };
+const struct bio_tracker_ops lane_bio_ops = { on_new_bio, on_stacked_bio };

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tells a lane's sinks of the requests and bios that have been unfinished for too long. */
+#include "track/lane_internal.h"
+#include "track/stuck.h"
+
+#define STUCK_CHECK_NS (100 * NS_PER_MS)
+
+/* Describes in "request" the next selected bio that is stuck before it became one. */
+static struct open_bio *next_stuck_bio(struct lane *lane, struct open_bio *at,
+				       struct io_request *request)
+{
+	/* After a cut, the events that would free them are withheld. */
+	if (lane->cut.phase == CUT_AFTER)
+		return NULL;
+	do
+		at = bios_next_stuck(&lane->bios, at, lane->dispatch.now_ns, STUCK_WAITING_NS,
+				     request);
+	while (at && (at->foreign || !lane_selects(lane, request)));
+	return at;
+}
+
+void lane_announce_stuck(struct lane *lane)
+{
+	struct dispatch *dispatch = &lane->dispatch;
+	struct stuck_search search = stuck_search_start(&lane->pairer, dispatch->now_ns);
+	struct io_request request;
+	struct pending *at;
+	uint64_t age_ns;
+
+	lane->stuck_check_ns = dispatch->now_ns + STUCK_CHECK_NS;
+	while ((at = stuck_search_next(&search, &age_ns))) {
+		if (!at->reported_stuck && lane_selects(lane, &at->request))
+			DISPATCH(dispatch, SINK_STUCK, stuck, &at->request, age_ns, false);
+		at->reported_stuck = true;
+	}
+	for (struct open_bio *bio = NULL; (bio = next_stuck_bio(lane, bio, &request));) {
+		if (!bio->reported_stuck)
+			DISPATCH(dispatch, SINK_STUCK, stuck, &request, request.admission_ns,
+				 false);
+		bio->reported_stuck = true;
+	}
+}
+
+struct io_audit lane_take_stock(struct lane *lane, struct sink *sink)
+{
+	struct stuck_search search = stuck_search_start(&lane->pairer, lane->dispatch.now_ns);
+	struct io_request request;
+	struct pending *at;
+	uint64_t age_ns;
+
+	dispatch_update(&lane->dispatch);
+	while (sink_declares(sink, SINK_STUCK) && (at = stuck_search_next(&search, &age_ns))) {
+		if (lane_selects(lane, &at->request))
+			sink->ops->stuck(sink, &at->request, age_ns, true);
+	}
+	for (struct open_bio *bio = NULL;
+	     sink_declares(sink, SINK_STUCK) && (bio = next_stuck_bio(lane, bio, &request));)
+		sink->ops->stuck(sink, &request, request.admission_ns, true);
+	return pairer_audit(&lane->pairer);
+}
