@@ -6,8 +6,6 @@
 /* blksnoop-report(8) states these. */
 #define LASTING_WAITS 10
 #define LASTING_SHARE 4
-/* The file system is blamed for whatever is left over, a short wait for a CPU too. */
-#define NOTABLE_FILESYSTEM_NS (250 * NS_PER_MS)
 
 bool is_better_victim(const struct wait *wait, const struct wait *than)
 {
@@ -17,18 +15,16 @@ bool is_better_victim(const struct wait *wait, const struct wait *than)
 					      wait_ns(wait) > wait_ns(than);
 }
 
-static bool is_lasting(const struct place *place, enum where where, uint64_t duration_ns)
+static bool is_lasting(const struct place *place, uint64_t duration_ns)
 {
 	return place->count >= LASTING_WAITS &&
 	       (place->waiting.total_ns >= duration_ns / LASTING_SHARE ||
-		(place->waiting.total_ns >= NS_PER_S && where != WHERE_FILESYSTEM));
+		place->waiting.total_ns >= NS_PER_S);
 }
 
 static bool is_notable(const struct wait *wait, enum where where)
 {
-	if (where == WHERE_FILESYSTEM)
-		return wait_ns(wait) >= NOTABLE_FILESYSTEM_NS;
-	return wait->there_ns >= NOTABLE_WAIT_NS;
+	return where == WHERE_FILESYSTEM || wait->there_ns >= NOTABLE_WAIT_NS;
 }
 
 static bool is_culprit_of(const struct wait *suspect, const struct wait *wait)
@@ -44,7 +40,7 @@ static const struct wait *choose_victim(const struct place *place, enum where wh
 					uint64_t duration_ns)
 {
 	const struct wait *longest = NULL, *bystander = NULL;
-	bool lasting = is_lasting(place, where, duration_ns);
+	bool lasting = is_lasting(place, duration_ns);
 
 	for (uint32_t i = 0; i < place->victim_count; i++) {
 		const struct wait *wait = &place->victims[i];

@@ -154,6 +154,9 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync)
 	if (2 * without_io_ns < length_ns &&
 	    (charge_sync_io(waits, sync, &wait) || length_ns < SLOW_SYNC_NS))
 		return;
+	/* Time with no I/O may be a wait for a CPU, by the caller or by the journal's thread. */
+	if (2 * without_io_ns >= length_ns && without_io_ns < SLOW_SYNC_NS)
+		return;
 	wait.there_ns = without_io_ns;
 	waits_charge(waits, disk, WHERE_FILESYSTEM, &wait);
 }

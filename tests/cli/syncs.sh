@@ -22,3 +22,11 @@ same "-d leaves out the calls on other disks" \
 has "the text has the parts" "$(blksnoop report --input "$three")" "own data  journal"
 blksnoop report --html page.html --input "$three" >/dev/null 2>&1
 has "so has the page" "$(cat page.html)" "own data"
+
+text=$TESTS_DIR/data/bios/admission.txt
+blksnoop record --input "$text" -o converted.blk 2>err
+for input in "$text" converted.blk; do
+	same "${input##*/}: what it shows counts as measured, and no more" \
+		"$(blksnoop report --json --input "$input" | jq -c '.not_measured | [any(. == "admission"), any(. == "fsync")]')" \
+		'[false,true]'
+done

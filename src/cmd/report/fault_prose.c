@@ -377,7 +377,8 @@ static void add_filesystem(struct prose *prose, const struct fault *fault)
 	add_wait(prose, fault);
 	if (without_io) {
 		add_share(prose, wait, wait->there_ns);
-		prose_add(prose, " in the file system, with no I/O to %s under way.",
+		prose_add(prose,
+			  " in the file system or waiting for a CPU, with no I/O to %s under way.",
 			  fault->device.name);
 	} else {
 		prose_add(prose, ", for many requests to %s, none of them slow.",
