@@ -175,6 +175,10 @@ dirty_pages_fault() {
 }
 dirty_pages_load() { app writer -b -n 1200 -e $((128 * MiB)) write /data/scattered; }
 
+# Each write() is paused many times.
+dirty_writes_fault() { dirty_pages_fault; }
+dirty_writes_load() { app writer -b -n 16 -s $((2 * MiB)) -e $((128 * MiB)) write /data/scattered; }
+
 # The journal's thread cannot run for a while, and the disk is idle meanwhile.
 stopped_journal_fault() {
 	disk nullb0 1 64 && file_system
