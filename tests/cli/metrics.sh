@@ -61,6 +61,7 @@ same "and only until it ends" "$(metric 'stuck_requests{device="8,0"}')" 0
 { sed '2s/\[0\]$/[-5]/' edge.txt && echo "CPU:1 [LOST 77 EVENTS]"; } >failed.txt
 measure failed.txt
 same "errors and lost events" "$(metrics 'errors_total{device="8,0"}' lost_events_total)" "1 77"
+same "after which no ceiling is ruled out" "$(gauges)" "absent absent"
 
 measure "$data/causes/three-file-systems.blk"
 same "buffered writes belong to the cgroup that made them" \

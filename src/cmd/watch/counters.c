@@ -153,7 +153,7 @@ static void settle_device(const struct counters *counters, struct device_counter
 	uint64_t stalls = profile->stalls.count + profile->stalls.left_out;
 	struct ceiling ceiling =
 		present_ceiling_find(&device->present, &profile->backlog, counters->sink->now_ns, 0,
-				     counters->lost_events == counters->settled_lost_events);
+				     counters->is_complete);
 	bool either = ceiling.kind == CEILING_EITHER;
 
 	device->ceiling_iops = either || ceiling.kind == CEILING_IOPS ? ceiling.iops : 0;
@@ -169,6 +169,7 @@ static void settle_device(const struct counters *counters, struct device_counter
 
 void counters_settle(struct counters *counters)
 {
+	counters->is_complete = counters->lost_events == counters->settled_lost_events;
 	collect_limits(counters);
 	review_devices(counters);
 	for (uint32_t i = 0; i < counters->device_count; i++)

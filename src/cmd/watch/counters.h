@@ -58,6 +58,7 @@ struct counters {
 	struct durations syncs;
 	uint64_t lost_events;
 	uint64_t settled_lost_events;
+	bool is_complete; /* the last interval lost none */
 };
 
 void durations_add(struct durations *durations, uint64_t duration_ns);

@@ -196,13 +196,13 @@ static void write_stuck(struct page *page, const struct device_counters *device)
 
 static void write_ceiling_iops(struct page *page, const struct device_counters *device)
 {
-	if (is_judged(device))
+	if (is_judged(device) && page->from->counters->is_complete)
 		put_device_count(page, device, (uint64_t)(device->ceiling_iops + 0.5));
 }
 
 static void write_ceiling_bytes(struct page *page, const struct device_counters *device)
 {
-	if (is_judged(device))
+	if (is_judged(device) && page->from->counters->is_complete)
 		put_device_count(page, device, (uint64_t)(device->ceiling_bytes_per_s + 0.5));
 }
 
