@@ -323,6 +323,9 @@ void run_close_source(struct run *run)
 	free(run->selection.extents);
 	run->selection.extents = NULL;
 	run->selection.extent_count = 0;
+	free(run->selection.stacks);
+	run->selection.stacks = NULL;
+	run->selection.stack_count = 0;
 }
 
 void run_free(struct run *run)
