@@ -7,7 +7,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 /* The kernel installs no header for XFS. These are the layouts that its ioctls have always had. */
 struct xfs_geometry {
@@ -46,13 +48,18 @@ struct xfs_stat_request {
 	(BTRFS_BLOCK_GROUP_RAID0 | BTRFS_BLOCK_GROUP_RAID10 | BTRFS_BLOCK_GROUP_RAID5 | \
 	 BTRFS_BLOCK_GROUP_RAID6)
 
+int fs_ioctl(int fd, uint32_t request, void *argument)
+{
+	return (int)syscall(SYS_ioctl, fd, request, argument);
+}
+
 void xfs_find_log(int fd, uint64_t *first, uint64_t *sectors)
 {
 	struct xfs_geometry geometry = { 0 };
 	uint32_t group_bits, block_sectors;
 	uint64_t group;
 
-	if (ioctl(fd, XFS_GET_GEOMETRY, &geometry) || !geometry.log_start)
+	if (fs_ioctl(fd, XFS_GET_GEOMETRY, &geometry) || !geometry.log_start)
 		return;
 	/* A block's number has that of its allocation group in the upper bits. */
 	group_bits = log2_floor(geometry.group_blocks - 1) + 1;
@@ -68,7 +75,7 @@ bool xfs_find_generation(int fd, uint64_t inode, uint32_t *generation)
 	struct xfs_inode_stat stat = { 0 };
 	struct xfs_stat_request request = { .inode = &inode, .count = 1, .buffer = &stat };
 
-	if (ioctl(fd, XFS_STAT_INODE, &request))
+	if (fs_ioctl(fd, XFS_STAT_INODE, &request))
 		return false;
 	*generation = stat.generation;
 	return true;
@@ -88,7 +95,7 @@ static const char *search_last(int fd, struct btrfs_ioctl_search_args *search,
 		const char *at = search->buf;
 
 		key->nr_items = UINT32_MAX;
-		if (ioctl(fd, BTRFS_IOC_TREE_SEARCH, search))
+		if (fs_ioctl(fd, BTRFS_IOC_TREE_SEARCH, search))
 			return NULL;
 		if (!key->nr_items)
 			break;
@@ -121,7 +128,7 @@ bool btrfs_find_fsid(int fd, uint8_t fsid[FSID_SIZE])
 {
 	struct btrfs_ioctl_fs_info_args info = { 0 };
 
-	if (ioctl(fd, BTRFS_IOC_FS_INFO, &info))
+	if (fs_ioctl(fd, BTRFS_IOC_FS_INFO, &info))
 		return false;
 	memcpy(fsid, info.fsid, FSID_SIZE);
 	return true;
@@ -132,7 +139,7 @@ static struct io_dev find_member(int fd, uint64_t number)
 	struct btrfs_ioctl_dev_info_args info = { .devid = number };
 	struct stat st;
 
-	if (ioctl(fd, BTRFS_IOC_DEV_INFO, &info) || stat((const char *)info.path, &st))
+	if (fs_ioctl(fd, BTRFS_IOC_DEV_INFO, &info) || stat((const char *)info.path, &st))
 		return (struct io_dev){ 0 };
 	return (struct io_dev){ major(st.st_rdev), minor(st.st_rdev) };
 }

@@ -5,6 +5,9 @@
 
 #include "kernel/fs_query.h"
 
+/* ioctl(), whose request has another type in each C library. */
+int fs_ioctl(int fd, uint32_t request, void *argument);
+
 /* Leaves both alone if the log is on another device. */
 void xfs_find_log(int fd, uint64_t *first, uint64_t *sectors);
 bool xfs_find_generation(int fd, uint64_t inode, uint32_t *generation);

@@ -189,7 +189,7 @@ static void map_swap_file(struct fs_answer *answer, fs_reply *reply)
 
 	list.map = (struct fiemap){ .fm_length = FIEMAP_MAX_OFFSET,
 				    .fm_extent_count = SWAP_EXTENTS_MAX };
-	mapped = fd >= 0 && !fstat(fd, &st) && !ioctl(fd, FS_IOC_FIEMAP, &list.map);
+	mapped = fd >= 0 && !fstat(fd, &st) && !fs_ioctl(fd, FS_IOC_FIEMAP, &list.map);
 	if (mapped && !major(st.st_dev))
 		mapped = btrfs_find_fsid(fd, answer->question.state.fsid);
 	close_fd(&fd);

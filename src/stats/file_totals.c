@@ -234,7 +234,7 @@ static void summarize_files(const struct file_totals *totals, struct files_summa
 	uint32_t count = totals->files.count;
 	struct file_total *all = alloc_zeroed(count, sizeof(*all), err);
 
-	summary->list = alloc_zeroed(min_u64(count, FILES_LISTED) + 1, sizeof(rest), err);
+	summary->list = alloc_zeroed((size_t)min_u64(count, FILES_LISTED) + 1, sizeof(rest), err);
 	if (all && summary->list) {
 		count = combine_equals(memcpy(all, totals->files.entries, count * sizeof(*all)),
 				       count);
@@ -256,7 +256,7 @@ static void summarize_touches(const struct file_totals *totals, struct files_sum
 	uint64_t count = min_u64(totals->touch_count, TOUCHES_KEPT);
 	char title[FILE_TITLE_SIZE];
 
-	summary->touches = alloc_zeroed(count, sizeof(*summary->touches), err);
+	summary->touches = alloc_zeroed((size_t)count, sizeof(*summary->touches), err);
 	summary->touch_count = totals->touch_count;
 	for (uint64_t i = totals->touch_count - count; summary->touches && i < totals->touch_count;
 	     i++) {
