@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -269,6 +270,8 @@ static void save(struct folder *folder, char name[INCIDENT_NAME_SIZE])
 	if (write_incident(folder))
 		return;
 	read_ledger(folder);
+	/* What is left is brief, and the run's death must not part a capture from its report. */
+	prctl(PR_SET_PDEATHSIG, 0);
 	if (enter_incident(folder, pair) || write_ledger(folder, remove_oldest(folder)) ||
 	    publish_draft(folder, &folder->drafts[DRAFT_CAPTURE], pair[DRAFT_CAPTURE].name) ||
 	    publish_draft(folder, &folder->drafts[DRAFT_REPORT], pair[DRAFT_REPORT].name))
