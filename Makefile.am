@@ -51,8 +51,9 @@ check-files: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
 check-fleet: blksnoop$(EXEEXT)
 	@$(test_environment) $(abs_srcdir)/tests/fleet/run
 
-EXTRA_PROGRAMS = tests/bench/stopwatch tests/bench/merge
+EXTRA_PROGRAMS = tests/bench/stopwatch tests/bench/merge tests/bench/crowd
 tests_bench_stopwatch_LDADD =
+tests_bench_crowd_LDADD =
 tests_bench_merge_SOURCES = tests/bench/merge.c tests/unit/fake_kernel.c tests/unit/tree.c
 tests_bench_merge_LDFLAGS = $(fake_kernel_wraps)
 
@@ -69,7 +70,7 @@ scripts = \
 	.ci/run build-aux/completion.bash build-aux/quickstart build-aux/build-static \
 	build-aux/demonstrate build-aux/fetch-package \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tmux.sh tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
-	tests/bench/run tests/bench/soak tests/fleet/run tests/fuzz/run tests/metrics.sh \
+	tests/bench/live.sh tests/bench/run tests/bench/soak tests/fleet/run tests/fuzz/run tests/metrics.sh \
 	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
 	tests/guest/shell tests/guest/drills tests/guest/faults.sh tests/guest/files.sh
 
@@ -127,6 +128,7 @@ uninstall-hook:
 			case `readlink "$$file"` in blksnoop*) rm -f "$$file" ;; esac; done; done
 
 EXTRA_DIST = build-aux/debian .clang-format .clang-tidy src/README tests/data tests/bench/README \
+	tests/bench/shares.awk \
 	build-aux/blksnoop-watch.service.in tests/fleet/alert_cases.yml \
 	tests/fuzz/fuzz_condition.c tests/fuzz/fuzz_input.c $(scripts)
 CLEANFILES = $(EXTRA_PROGRAMS)
