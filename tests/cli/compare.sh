@@ -61,6 +61,14 @@ for input in timed.log plain.log bcc.log -; do
 done
 lacks "no times, no rates" "$(blksnoop compare a.blk plain.log)" "per s"
 
+causes=$TESTS_DIR/data/causes/three-file-systems.blk
+blksnoop record -o early.blk --input "$causes" --until 2.5
+has "a cause that came, though a worker wrote for it" "$(said -d vda early.blk "$causes")" "Came cat (7% of requests, 22% of bytes)"
+has "files that came" "$(said -d vda early.blk "$causes")" ") /m1/big (35% of bytes), /m1/copy (22% of bytes)"
+lacks "but not one that stayed" "$(said -d vda early.blk "$causes")" /m1/old
+has "and went" "$(said -d vda "$causes" early.blk)" "Went cat (7% of requests"
+lacks "none, in equal runs" "$(said "$causes" "$causes")" "Came"
+
 refuses "one input" 2 "name two inputs" blksnoop compare a.txt
 refuses "standard input twice" 2 "only one of the inputs" blksnoop compare - -
 refuses "a missing input" 1 "nothing.blk" blksnoop compare a.txt nothing.blk

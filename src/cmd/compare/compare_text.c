@@ -5,11 +5,10 @@
 
 #include "base/escape.h"
 #include "cmd/compare/comparison.h"
+#include "cmd/compare/turnover.h"
 #include "render/paragraph.h"
 
 #define LABEL_COLUMNS 9
-/* A task with less of the load than this is not said to have come or gone. */
-#define NOTABLE_SHARE 0.05
 
 static const char *const change_words[] = {
 	[CHANGE_SAME] = "same",
@@ -129,34 +128,23 @@ static void write_both(struct outbuf *out, const char *label,
 	}
 }
 
-static bool has_task(const struct owners_summary *owners, const struct owner_summary *task)
+static void write_only_in(struct outbuf *out, const char *label,
+			  const struct comparison *comparison, const struct device_summary *these,
+			  const struct device_summary *others)
 {
-	for (uint32_t i = 0; i < owners->listed; i++) {
-		if (!strcmp(owner_label(&owners->list[i]), owner_label(task)))
-			return true;
-	}
-	return false;
-}
+	uint32_t in_both = comparison->before.report.summary.measured &
+			   comparison->after.report.summary.measured;
+	struct prose load = { "" }, files = { "" };
 
-static void write_tasks_only_in(struct outbuf *out, const char *label,
-				const struct owners_summary *these,
-				const struct owners_summary *others)
-{
-	char name[IO_COMM_SIZE * ESCAPE_GROWTH];
-	struct prose prose = { "" };
-
-	for (uint32_t i = 0; i < these->listed; i++) {
-		const struct owner_summary *task = &these->list[i];
-
-		if (has_task(others, task) || (ratio_value(task->requests) < NOTABLE_SHARE &&
-					       ratio_value(task->bytes) < NOTABLE_SHARE))
-			continue;
-		escape_into(name, sizeof(name), owner_label(task), ESCAPE_TEXT);
-		prose_add(&prose, "%s%s (%s of requests, %s of bytes)", *prose.text ? ", " : "",
-			  name, share_words(task->requests.part, task->requests.whole).text,
-			  share_words(task->bytes.part, task->bytes.whole).text);
-	}
-	paragraph_write(out, label, LABEL_COLUMNS, prose.text);
+	if (in_both & TRACE_CAUSES)
+		load = causes_only_in(these, others);
+	/* Without creations, a task's requests may go by another's name. */
+	else if (!these->creations_seen == !others->creations_seen)
+		load = tasks_only_in(these, others);
+	if (in_both & TRACE_FILES)
+		files = files_only_in(these, others);
+	paragraph_write(out, label, LABEL_COLUMNS, load.text);
+	paragraph_write(out, *load.text ? "" : label, LABEL_COLUMNS, files.text);
 }
 
 static void write_device(struct outbuf *out, const struct comparison *comparison,
@@ -183,12 +171,8 @@ static void write_device(struct outbuf *out, const struct comparison *comparison
 		write_both(out, "Stalls", device, stalls_prose);
 		write_both(out, "Ceiling", device, ceilings_prose);
 	}
-	/* A task that was at work in one run may go by another's name in a run without creations.
-	 */
-	if (!before->creations_seen == !after->creations_seen) {
-		write_tasks_only_in(out, "Came", &after->owners, &before->owners);
-		write_tasks_only_in(out, "Went", &before->owners, &after->owners);
-	}
+	write_only_in(out, "Came", comparison, after, before);
+	write_only_in(out, "Went", comparison, before, after);
 }
 
 static void write_input(struct outbuf *out, const char *label, const struct side *side)
