@@ -274,6 +274,10 @@ static const struct io_cause *find_cause(struct causes *causes, const struct io_
 		return submitter ?
 			       submitter :
 			       or_kind(syncing, is_journal(origin) ? CAUSE_JOURNAL : CAUSE_FLUSH);
+	if (queue->type.op == IO_WRITE &&
+	    (kind == FILE_REGULAR || kind == FILE_JOURNAL || kind == FILE_METADATA))
+		dirtiers_filesystem_written(&causes->dirtiers, dirty_file_of(causes, origin->file),
+					    queue->time_ns, causes->err);
 	if (queue->type.op == IO_WRITE && is_journal(origin))
 		return or_kind(syncing, CAUSE_JOURNAL);
 	if (queue->type.op == IO_WRITE && (kind == FILE_REGULAR || kind == FILE_DEVICE))

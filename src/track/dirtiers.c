@@ -9,6 +9,8 @@
 #define SET_SIZE 8
 /* Neighbouring inodes get neighbouring sets, so that a few files touch few pages of the table. */
 #define NEIGHBOURS 16
+/* No file has this number. Its entries stand for the file systems that are being written to. */
+#define ANY_INODE 0
 
 struct dirtier {
 	struct dirty_file file;	      /* with a bdi of 0 if the entry is free */
@@ -133,6 +135,31 @@ static struct dirtier *find_placed_by(const struct dirtiers *dirtiers, struct di
 	return found;
 }
 
+void dirtiers_filesystem_written(struct dirtiers *dirtiers, struct dirty_file file, uint64_t now_ns,
+				 struct error *err)
+{
+	struct inode_entries found;
+
+	if (file.bdi == BDI_OF_BTRFS || !has_table(dirtiers, err))
+		return;
+	file.inode = ANY_INODE;
+	found = find_entries(dirtiers, file, now_ns);
+	if (found.placed)
+		found.placed->used_s = seconds(now_ns);
+	else
+		add_entry(dirtiers, found.set, file, now_ns);
+}
+
+static bool may_have_unseen_twin(const struct dirtiers *dirtiers, struct dirty_file file,
+				 uint64_t now_ns)
+{
+	/* A device's own inode has a number that is no other's. */
+	if (file.inode == file.place)
+		return false;
+	file.inode = ANY_INODE;
+	return find_entries(dirtiers, file, now_ns).has_twin;
+}
+
 void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,
 			   const struct io_cause *cause, uint64_t now_ns, struct error *err)
 {
@@ -164,6 +191,7 @@ void dirtiers_inode_dirtied(struct dirtiers *dirtiers, struct dirty_file file, u
 
 	if (!has_table(dirtiers, err))
 		return;
+	dirtiers_filesystem_written(dirtiers, file, now_ns, err);
 	found = find_entries(dirtiers, file, now_ns);
 	loose = found.loose;
 	if (file.bdi == BDI_OF_BTRFS) {
@@ -214,7 +242,8 @@ const struct io_cause *dirtiers_cause_of_write(struct dirtiers *dirtiers, struct
 		placed->used_s = seconds(now_ns);
 	if (submitter && placed && placed->cause && placed->pid == submitter->pid)
 		return submitter;
-	if (loose && !found.has_twin && !loose->is_contested)
+	if (loose && !found.has_twin && !loose->is_contested &&
+	    !may_have_unseen_twin(dirtiers, file, now_ns))
 		return dirtier_or_submitter(loose, submitter);
 	if (placed && placed->cause)
 		return dirtier_or_submitter(placed, submitter);

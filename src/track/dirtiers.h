@@ -9,6 +9,9 @@
  *     placed   of one file system, for the process that ended the inode's being clean
  *     loose    of the whole bdi, for any other; it counts only while there is no sign of a twin
  *
+ * A twin that was dirty before the trace gives no sign, so one is assumed wherever another file
+ * system of the bdi is being written to.
+ *
  * On btrfs not even that tells the subvolume, so its entries are all loose.
  */
 #ifndef BLKSNOOP_TRACK_DIRTIERS_H
@@ -40,6 +43,9 @@ void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,
 /* The inode was clean until now, so whoever dirtied it before has no pages left in it. */
 void dirtiers_inode_dirtied(struct dirtiers *dirtiers, struct dirty_file file, uint32_t pid,
 			    uint64_t now_ns, struct error *err);
+/* Call it for every write to the file's file system, whatever its inode. */
+void dirtiers_filesystem_written(struct dirtiers *dirtiers, struct dirty_file file, uint64_t now_ns,
+				 struct error *err);
 /*
  * The cause of a write to the file. "submitter" is the process that submits it, or NULL for the
  * kernel's threads. It is what is returned if nobody was seen to dirty the file.

@@ -133,6 +133,23 @@ START_TEST(equal_inode_numbers_on_two_partitions_give_no_wrong_process)
 	ck_assert_int_eq(write_file(FLUSHER, 1, 13)->kind, CAUSE_UNKNOWN);
 }
 
+/* Both inodes were dirty before the trace, so no event says which of them a page is of. */
+START_TEST(a_dirtier_is_not_guessed_while_two_partitions_are_written)
+{
+	struct io_file journal = { .kind = FILE_JOURNAL, .dev = PARTITION(2) };
+
+	dirty_page(ANNA, 12);
+	ck_assert_uint_eq(write_file(FLUSHER, 1, 12)->pid, ANNA);
+	submit(JBD2, "WSM", journal, 0);
+	dirty_page(CARLA, 13);
+	ck_assert_int_eq(write_file(FLUSHER, 1, 13)->kind, CAUSE_UNKNOWN);
+	ck_assert_uint_eq(write_file(CARLA, 1, 13)->pid, CARLA);
+
+	now_ns += CLEAN_AFTER_S * NS_PER_S;
+	dirty_page(CARLA, 13);
+	ck_assert_uint_eq(write_file(FLUSHER, 1, 13)->pid, CARLA);
+}
+
 START_TEST(a_reused_inode_number_has_no_dirtier)
 {
 	dirty_page(ANNA, 12);
@@ -252,6 +269,7 @@ TEST_FILE(causes)
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, writeback_belongs_to_the_dirtier_even_after_its_id_is_reused);
 	tcase_add_test(tests, equal_inode_numbers_on_two_partitions_give_no_wrong_process);
+	tcase_add_test(tests, a_dirtier_is_not_guessed_while_two_partitions_are_written);
 	tcase_add_test(tests, a_reused_inode_number_has_no_dirtier);
 	tcase_add_test(tests, after_a_loss_writeback_is_unknown);
 	tcase_add_test(tests, a_commit_belongs_to_the_only_task_in_fsync);
