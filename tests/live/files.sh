@@ -131,6 +131,14 @@ for type in ext4 xfs btrfs; do
 				while read -r file; do echo "$file $(on_disk "$file")"; done)"
 	fi
 
+	put early dirty_before 1024
+	start report --json -d "$node"
+	sync -f mnt
+	sleep 0.1
+	stop INT
+	same "$type: pages that were dirty before are the kernel's" "$(listed out)" \
+		"dirty_before 0 1024 kernel writeback"
+
 	# Each file takes the inode and the blocks that the one before has just given up.
 	start report --json -d "$node"
 	for kib in 64 128 192 256 320 384; do
