@@ -6,6 +6,8 @@
 #include "model/cgroup.h"
 
 #define PAGE_ROWS_MAX 21
+/* The part of the table that has the column of cgroups. */
+#define WITH_CGROUPS 1
 
 static const struct cause_name *cause_of(const void *row)
 {
@@ -81,7 +83,8 @@ static const struct column columns[] = {
 	{ NULL, "read_bytes", FIELD(read_bytes, BYTES) },
 	{ NULL, "write_bytes", FIELD(write_bytes, BYTES) },
 	{ "p99", "p99_us", FIELD(p99_ns, LATENCY), .is_absent = has_no_p99 },
-	{ "cgroup", "cgroup_name", .text = cgroup_text, .is_absent = has_no_cgroup_name },
+	{ "cgroup", "cgroup_name", .text = cgroup_text, .is_absent = has_no_cgroup_name,
+	  .part = WITH_CGROUPS },
 };
 
 /* Many small causes can outweigh any large one, so their sum is shown. */
@@ -103,13 +106,18 @@ static void causes_page(struct page *page, const struct report_summary *summary,
 	uint32_t count =
 		(uint32_t)min_u64(causes->count, min_u64(page->list_rows + 1, PAGE_ROWS_MAX));
 	struct load_summary rows[PAGE_ROWS_MAX];
+	struct table table = TABLE_OF(columns, rows, count);
 
 	if (!causes->count)
 		return;
 	memcpy(rows, causes->list, count * sizeof(*rows));
 	if (count < causes->count)
 		rows[count - 1] = sum_of_rest(causes, count - 1);
-	page->ops->table(page, "Causes", &TABLE_OF(columns, rows, count));
+	for (uint32_t i = 0; i < count; i++) {
+		if (!has_no_cgroup_name(&rows[i], NULL))
+			table.part = WITH_CGROUPS;
+	}
+	page->ops->table(page, "Causes", &table);
 	if (page->ops->load_by_cause)
 		page->ops->load_by_cause(page, summary, device);
 }

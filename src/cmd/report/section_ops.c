@@ -99,16 +99,29 @@ static void write_time_spent(struct page *page, const struct device_summary *dev
 	page->ops->paragraph(page, device->creations_seen ? "Time" : "Depth", prose.text);
 }
 
+static bool is_notably_longer(uint64_t total_ns, uint64_t device_ns)
+{
+	return total_ns >= device_ns + max_u64(device_ns / 4, NS_PER_MS);
+}
+
+/* Whether the whole wait says something that the time in the device does not. */
+static bool waited_outside(const struct op_summary *op)
+{
+	return op->total_count && (is_notably_longer(op->total_p50_ns, op->p50_ns) ||
+				   is_notably_longer(op->total_p99_ns, op->p99_ns) ||
+				   is_notably_longer(op->total_max_ns, op->max_ns));
+}
+
 static void ops_page(struct page *page, const struct report_summary *summary,
 		     const struct device_summary *device)
 {
 	struct op_summary used[IO_OP_COUNT];
 	struct table table = TABLE_OF(columns, used, 0);
-	bool saw_bios = false;
+	bool shows_whole_wait = false;
 
 	(void)summary;
 	for (uint32_t i = 0; i < IO_OP_COUNT; i++) {
-		saw_bios |= device->ops[i].total_count != 0;
+		shows_whole_wait |= waited_outside(&device->ops[i]);
 		if (device->ops[i].count)
 			used[table.row_count++] = device->ops[i];
 	}
@@ -117,7 +130,7 @@ static void ops_page(struct page *page, const struct report_summary *summary,
 	table.part = LATENCY;
 	page->ops->table(page, "Latency", &table);
 	table.part = WHOLE_WAIT;
-	if (saw_bios)
+	if (shows_whole_wait)
 		page->ops->table(page, "In all", &table);
 	write_time_spent(page, device);
 }
