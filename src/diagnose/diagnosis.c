@@ -186,12 +186,14 @@ static void add_stuck(struct judge *judge, const struct device_summary *disk,
 {
 	const struct device *device = device_table_find(judge->evidence->table, disk->dev);
 	struct wait wait = stuck_wait(disk, judge->evidence->duration_ns);
-	enum where where = disk->stuck_before ? WHERE_DEVICE : WHERE_SCHEDULER;
+	enum where where = disk->stuck_before ? WHERE_DEVICE : WHERE_ADMISSION;
 	struct fault *fault;
 
 	for (uint32_t i = 0; i < disk->stuck_listed; i++) {
 		if (disk->stuck[i].issued)
 			where = WHERE_DEVICE;
+		else if (disk->stuck[i].admitted && where == WHERE_ADMISSION)
+			where = WHERE_SCHEDULER;
 	}
 	if (device && device->stacked && !disk->requests && where != WHERE_DEVICE) {
 		if (is_stuck_beneath(judge->evidence, device))
