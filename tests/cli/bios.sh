@@ -26,6 +26,8 @@ same "a wait for a request is a stall" "$(query '.devices[0].finding')" stalls
 same "  which the disk had no part in" "$(query '.devices[0].ops.write | .max_us, .total_max_us, .admission_s')" "295 2000300 2.000236"
 has "  and is on the screen" "$(blksnoop report --input "$bios/admission.txt")" "In all"
 
+lacks "but not where it adds nothing" "$(head -n 13 "$bios/admission.txt" | blksnoop report --input -)" "In all"
+
 grep -v block_bio_queue "$bios/admission.txt" >requests.txt
 blksnoop report --json --input requests.txt >report.json
 same "without bios the whole wait is not known" "$(query '.devices[0].ops.write | .count, .total_max_us, .admission_s')" "60 null null"
@@ -59,6 +61,9 @@ same "a mirror is not judged by one leg" "$(query '(.stacks | length), .devices[
 
 report_on 6.1-zram.blk -d zram0
 same "zram spends all its time inside" "$(query '.stacks[] | .name, .count, .inside_share == 1')" "zram0 40 true"
+has "  and has a verdict of its own" "$(blksnoop report -d zram0 --input "$bios/6.1-zram.blk" | head -n 1)" \
+	"zram0 is healthy: no long wait or error. Of its 40 bios,"
+has "  in JSON too" "$(query '.stacks[0].verdict')" "zram0 is healthy"
 matches_application 6.1-zram '.stacks[0].max_us'
 
 report_on 6.1-tags.blk

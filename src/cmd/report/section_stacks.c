@@ -5,6 +5,10 @@
 
 #include "cmd/report/section.h"
 
+/* As for a disk; blksnoop-report(8) states these. */
+#define ENOUGH_BIOS 30
+#define SLOW_BIO_NS (50 * NS_PER_MS)
+
 static const char *title_text(const void *row, const void *context, char buffer[CELL_SIZE])
 {
 	const struct stack_summary *stack = row;
@@ -60,10 +64,55 @@ static const struct column columns[] = {
 	{ "on", NULL, .text = beneath_text },
 };
 
+static bool is_at_fault(const struct diagnosis *diagnosis, const struct stack_summary *stack)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		if (!strcmp(diagnosis->faults[i].device.name, stack->name) ||
+		    !strcmp(diagnosis->faults[i].via.name, stack->name))
+			return true;
+	}
+	return false;
+}
+
+/* Empty where the diagnosis or the verdict of a disk beneath speaks for it. */
+static struct prose stack_verdict(const struct report_summary *summary,
+				  const struct stack_summary *stack)
+{
+	struct prose prose = { "" };
+	char title[CELL_SIZE];
+
+	if (stack->beneath_count || is_at_fault(&summary->diagnosis, stack))
+		return prose;
+	prose_add(&prose, "%s ", name_words(title_text(stack, NULL, title)).text);
+	if (stack->errors)
+		prose_add(&prose, "returned %s error%s; check the kernel's log.",
+			  count_words(stack->errors).text, plural(stack->errors));
+	else if (stack->max_ns >= SLOW_BIO_NS)
+		prose_add(&prose, "was slow at times.");
+	else if (stack->count < ENOUGH_BIOS)
+		prose_add(&prose, "did too little I/O to judge.");
+	else if (summary->audit.lost_events || summary->audit.loss_uncounted)
+		prose_add(&prose, "had no long wait or error, but events were lost.");
+	else
+		prose_add(&prose, "is healthy: no long wait or error.");
+	prose_add(&prose, " Of its %s bio%s, 99%% took %s or less, and the slowest %s.",
+		  count_words(stack->count).text, plural(stack->count),
+		  duration_words(stack->p99_ns).text, duration_words(stack->max_ns).text);
+	return prose;
+}
+
 static void stacks_page(struct page *page, const struct report_summary *summary)
 {
 	const struct stacks_summary *stacks = &summary->stacks;
 
+	for (uint32_t i = 0, told = 0; i < stacks->count && told < page->list_rows; i++) {
+		struct prose verdict = stack_verdict(summary, &stacks->list[i]);
+
+		if (!*verdict.text)
+			continue;
+		page->ops->paragraph(page, "Verdict", verdict.text);
+		told++;
+	}
 	if (stacks->count)
 		page->ops->table(page, "Stacks", &TABLE_OF(columns, stacks->list, stacks->count));
 }
@@ -81,6 +130,7 @@ static void stacks_json(struct json *json, const struct report_summary *summary)
 		for (uint32_t j = 0; j < stacks->list[i].beneath_count; j++)
 			json_string(json, NULL, stacks->list[i].beneath[j]);
 		json_close(json, ']');
+		json_string_or_null(json, "verdict", stack_verdict(summary, &stacks->list[i]).text);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
