@@ -70,11 +70,17 @@ struct filesystem *filesystems_get_at(struct filesystems *all, struct io_place p
 	return filesystems_get(all, place.dev);
 }
 
-static bool selection_meets_extent(const struct selection *selection, struct io_extent extent)
+bool any_device_is_chosen(const struct device_table *devices)
 {
-	for (uint32_t i = 0; i < selection->extent_count; i++) {
-		const struct io_extent *chosen = &selection->extents[i];
+	return chosen_extents_next(&(struct chosen_extents){ .table = devices });
+}
 
+static bool meets_chosen_extent(const struct device_table *devices, struct io_extent extent)
+{
+	struct chosen_extents walk = { .table = devices };
+	const struct io_extent *chosen;
+
+	while ((chosen = chosen_extents_next(&walk))) {
 		if (io_dev_equal(chosen->disk, extent.disk) && chosen->first < extent.end &&
 		    extent.first < chosen->end)
 			return true;
@@ -94,17 +100,16 @@ static bool only_stacks_are_chosen(const struct device_table *devices)
 	return true;
 }
 
-bool selection_meets_device(const struct selection *selection, const struct device_table *devices,
-			    struct io_dev dev)
+bool meets_chosen_device(const struct device_table *devices, struct io_dev dev)
 {
 	const struct device *device = device_table_find(devices, dev);
 
-	if (!selection->extents || (device && device->chosen))
+	if ((device && device->chosen) || !any_device_is_chosen(devices))
 		return true;
 	if (!device || !device->extent_count)
-		return selection_meets_extent(selection, (struct io_extent){ dev, 0, UINT64_MAX });
+		return meets_chosen_extent(devices, (struct io_extent){ dev, 0, UINT64_MAX });
 	for (uint32_t i = 0; i < device->extent_count; i++) {
-		if (selection_meets_extent(selection, device->extents[i]))
+		if (meets_chosen_extent(devices, device->extents[i]))
 			return !device->stacked || !only_stacks_are_chosen(devices);
 	}
 	return false;

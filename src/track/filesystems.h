@@ -44,8 +44,9 @@ struct filesystem *filesystems_get_at(struct filesystems *all, struct io_place p
 bool filesystem_holds(const struct filesystems *all, const struct filesystem *fs,
 		      struct io_place place);
 
-/* Whether any of a device, which may be a partition or a stack, lies in the selection. */
-bool selection_meets_device(const struct selection *selection, const struct device_table *devices,
-			    struct io_dev dev);
+/* Whether any of a device, which may be a partition or a stack, was chosen; true if none was. */
+bool meets_chosen_device(const struct device_table *devices, struct io_dev dev);
+/* For this run, or when its capture was recorded. */
+bool any_device_is_chosen(const struct device_table *devices);
 
 #endif

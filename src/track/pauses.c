@@ -64,7 +64,7 @@ static void on_sleep(struct pauses *pauses, const struct io_event *event)
 	if (!event->dirty_pause.sleep_ms || event->dirty_pause.sleep_ms > SLEEP_MS_MAX ||
 	    !find_disk(event, &dev) || !selection_has_pid(pauses->selection, event->task.pid) ||
 	    !selection_has_cause(pauses->selection, causes_of_task(pauses->causes, &event->task)) ||
-	    !selection_meets_device(pauses->selection, &pauses->info->devices, dev))
+	    !meets_chosen_device(&pauses->info->devices, dev))
 		return;
 	if (!thread || !continues_wait(thread, event, held_ns) ||
 	    !io_dev_equal(dev, thread->wait.dev)) {

@@ -70,11 +70,11 @@ static bool is_selected(const struct syncs *syncs, const struct open_call *call)
 	    !selection_has_cause(syncs->selection, causes_of_task(syncs->causes, &call->task)))
 		return false;
 	if (!call->fs)
-		return call->on_btrfs && !syncs->selection->extents;
-	if (selection_meets_device(syncs->selection, devices, call->fs->dev))
+		return call->on_btrfs && !any_device_is_chosen(devices);
+	if (meets_chosen_device(devices, call->fs->dev))
 		return true;
 	return !device_table_find(devices, call->fs->dev) &&
-	       selection_meets_device(syncs->selection, devices, call->fs->bio_dev);
+	       meets_chosen_device(devices, call->fs->bio_dev);
 }
 
 /* Returns false if the call is not on a selected device. */
