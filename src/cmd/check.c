@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "kernel/leftovers.h"
 #include "kernel/sysfs.h"
 #include "kernel/tracer.h"
 #include "run/options.h"
@@ -43,6 +44,18 @@ static void describe_tracer(struct run *run, const struct tracer *tracer)
 	    tracer->merge.ring_count);
 }
 
+static void sweep(struct run *run, struct tracefs_instance *top)
+{
+	struct leftovers leftovers = leftovers_sweep(top);
+	char cause[LEFTOVER_CAUSE_SIZE];
+
+	if (leftovers.kept)
+		ROW(run, "leftovers", "%" PRIu32 " removed; %" PRIu32 " only switched off: %s",
+		    leftovers.removed, leftovers.kept, leftovers_cause(&leftovers, cause));
+	else
+		ROW(run, "leftovers", "%" PRIu32 " removed", leftovers.removed);
+}
+
 /* The only sure test is to set up a real run. */
 static void check_tracing(struct run *run)
 {
@@ -56,7 +69,7 @@ static void check_tracing(struct run *run)
 		return;
 	}
 	ROW(run, "tracefs", "%s", tracing.where);
-	ROW(run, "leftovers", "%" PRIu32 " removed", instance_sweep(tracing.top));
+	sweep(run, tracing.top);
 	tracing_dir_close(&tracing);
 	if (!tracer_open(&tracer, &config, &run->err) && !tracer_record(&tracer, true, &run->err))
 		describe_tracer(run, &tracer);

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "kernel/leftovers.h"
 #include "kernel/mount.h"
 #include "kernel/tracepoint.h"
 
@@ -18,44 +19,6 @@
 /* The reader is woken when a buffer is this full. */
 #define WAKE_PERCENT "10"
 
-/*
- * A run holds a lock on its instance's directory, which the kernel releases however the run ends.
- * Unlike a process ID in the name, that works across PID namespaces. A shared lock on the parent
- * directory covers the moment between making the instance and locking it.
- */
-static int remove_if_abandoned(const char *name, void *context)
-{
-	struct tracefs_instance *handle;
-	uint32_t *removed = context;
-	bool abandoned;
-	int fd;
-
-	if (strncmp(name, INSTANCE_PREFIX, strlen(INSTANCE_PREFIX)) != 0)
-		return 0;
-	handle = tracefs_instance_alloc(NULL, name);
-	if (!handle)
-		return 0;
-	fd = tracing_open_subdir(handle, ".");
-	abandoned = fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB);
-	close_fd(&fd);
-	*removed += abandoned && !tracefs_instance_destroy(handle);
-	tracefs_instance_free(handle);
-	return 0;
-}
-
-uint32_t instance_sweep(struct tracefs_instance *top)
-{
-	int instances = tracing_open_subdir(top, "instances");
-	uint32_t removed = 0;
-
-	if (instances < 0)
-		return errno == ENOENT && toplevel_reclaim(top);
-	if (!flock(instances, LOCK_EX | LOCK_NB))
-		tracefs_instances_walk(remove_if_abandoned, &removed);
-	close(instances);
-	return removed;
-}
-
 static int create_locked(struct instance *instance, int instances, struct error *err)
 {
 	char name[NAME_SIZE];
@@ -63,6 +26,9 @@ static int create_locked(struct instance *instance, int instances, struct error 
 	/* Past a second, whoever holds the lock is stopped, and could not sweep us up anyway. */
 	for (uint32_t tries = 0; flock(instances, LOCK_SH | LOCK_NB) && tries < 200; tries++)
 		usleep(5000);
+	instance->handle = leftovers_adopt(instances, &instance->fd);
+	if (instance->handle)
+		return 0;
 	/* Given a name that is taken, the library returns the other run's instance. */
 	do {
 		tracefs_instance_free(instance->handle);
@@ -127,16 +93,19 @@ int instance_create(struct instance *instance, struct tracefs_instance *top, str
 
 static void remove_or_switch_off(struct tracefs_instance *handle)
 {
-	int cause;
+	char cause[LEFTOVER_CAUSE_SIZE];
+	struct leftovers result = { 0 };
 
-	/* Now that it is unlocked, another run may sweep it up first. */
-	if (!tracefs_instance_destroy(handle) || errno == ENOENT || errno == ENODEV)
-		return;
-	cause = errno;
-	tracefs_event_disable(handle, NULL, NULL);
-	note("cannot remove the trace instance %s: %s; it is switched off, and "
-	     "'blksnoop check' removes it once nothing has its files open",
-	     tracefs_instance_get_name(handle), strerror(cause));
+	leftovers_remove(&result, handle);
+	if (result.kept)
+		note("cannot remove the trace instance %s: %s; it is switched off and shrunk, "
+		     "and a later run reuses or removes it",
+		     result.name, leftovers_cause(&result, cause));
+}
+
+uint32_t instance_sweep(struct tracefs_instance *top)
+{
+	return leftovers_sweep(top).removed;
 }
 
 void instance_destroy(struct instance *instance)

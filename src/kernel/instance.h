@@ -6,8 +6,6 @@
 #include "base/error.h"
 #include "kernel/toplevel.h"
 
-#define INSTANCE_PREFIX "blksnoop-"
-
 struct instance {
 	struct tracefs_instance *top;	 /* the top-level buffer, which is not ours to free */
 	struct tracefs_instance *handle; /* NULL if there is none */
