@@ -125,6 +125,7 @@ static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 	if (writer->sink.is_cut)
 		PUT_RECORD(writer, RECORD_CUT, NULL,
 			   min_u64(writer->sink.cut_until_ns, SCALED_MAX));
+	writer->features = info->features;
 	writer->devices_revision = 0;
 	put_new_devices(writer);
 	end_block(writer);
@@ -174,6 +175,9 @@ static void capture_event(struct sink *sink, const struct io_event *event)
 		put_mark(writer, event);
 		return;
 	}
+	/* Another tool's file shows only by its events what kind of kernel it is from. */
+	if (unlikely(sink->info->features & ~writer->features & TRACE_OLD_BLOCK_LAYER))
+		next_segment(writer, writer->encoder.state.time_ns);
 	/* A source without checkpoints has nothing to repeat, so any place will do. */
 	if (unlikely(writer->events - writer->events_before_segment >= CHECKPOINT_EVENTS) &&
 	    !sink->info->has_checkpoints)

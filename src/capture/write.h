@@ -16,6 +16,7 @@ struct capture_writer {
 	struct capture_encoder encoder;
 	uint64_t events;
 	uint64_t devices_revision; /* of the table, as far as it is written */
+	uint32_t features;	   /* as the latest segment states them */
 	uint64_t flush_ns;
 
 	uint64_t events_before_segment;

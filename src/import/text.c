@@ -119,6 +119,8 @@ static enum line_result read_line(struct text *text, const char *line, size_t le
 	if (event->kind == IO_EVENT_LOST)
 		return LINE_IGNORED;
 	trace_info_learn(&text->source.info, event->kind);
+	if (parts.lacks_bytes)
+		text->source.info.features |= TRACE_OLD_BLOCK_LAYER;
 	if (unlikely(text->trace.saw_header || text->blkparse.saw_summary ||
 		     text->after_unreadable))
 		insert_gap(text, batch);

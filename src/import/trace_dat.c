@@ -37,6 +37,7 @@ struct outcome {
 	struct error err;
 	bool finished;
 	bool overlapped;
+	uint32_t hides; /* as in struct decoder; set before the first event is sent */
 	uint64_t events;
 };
 
@@ -205,6 +206,7 @@ static int read_all(struct child *child, int fd, struct error *err)
 		if (event_table[kind].system && add_layout(&child->decoder, tep, kind, err))
 			return -1;
 	}
+	child->outcome->hides = child->decoder.hides;
 	send_dropped(child);
 	if (tracecmd_iterate_events_multi(child->handles, child->handle_count, on_record, child) <
 	    0)
@@ -248,6 +250,7 @@ static enum source_status dat_read(struct source *source, struct batch *batch, s
 
 	while (batch->event_count < BATCH_SIZE && receive_event(dat->pipe, batch))
 		trace_info_learn(&source->info, batch->events[batch->event_count++].kind);
+	source->info.features |= outcome->hides;
 	if (stop_requested)
 		return SOURCE_END;
 	if (batch->event_count)

@@ -98,6 +98,14 @@ static const char *read_up_to_sector(const struct trace_line *line, struct io_ev
 	return p;
 }
 
+static void drop_bytes_of_sectors(struct trace_line *line, struct io_event *event)
+{
+	if (!event->sectors)
+		return;
+	line->lacks_bytes = event->kind == IO_EVENT_ISSUE && !event->command_bytes;
+	event->command_bytes = 0;
+}
+
 bool printed_fields_read(struct trace_line *line, struct io_type_cache *types,
 			 struct io_event *event)
 {
@@ -113,8 +121,7 @@ bool printed_fields_read(struct trace_line *line, struct io_type_cache *types,
 	if (!p || !is_blank(*p) || number > UINT32_MAX)
 		return false;
 	event->sectors = (uint32_t)number;
-	if (event->sectors)
-		event->command_bytes = 0;
+	drop_bytes_of_sectors(line, event);
 	event->type = *io_type_parse_cached(types, type, type_length, !event->sectors);
 	event->error = 0;
 	if (event->kind == IO_EVENT_BIO_REMAP)
@@ -202,8 +209,8 @@ bool named_fields_read(struct trace_line *line, struct io_event *event)
 			return false;
 		}
 	}
-	if (event->sectors)
-		event->command_bytes = 0;
+	if (find_value(line, "bytes"))
+		drop_bytes_of_sectors(line, event);
 	if (event->kind == IO_EVENT_BIO_REMAP)
 		event->remap.from_dev = io_dev_to_kernel(dev_from_number(event->remap.from_dev));
 	io_type_parse(&event->type, type, strcspn(type, " \t"), !event->sectors);

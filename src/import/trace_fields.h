@@ -13,6 +13,7 @@ struct trace_line {
 	/* Set by the readers, for an event that has a task. */
 	const char *comm;
 	size_t comm_length;
+	bool lacks_bytes; /* an issue gives 0 bytes for its sectors, as before Linux 4.11 */
 };
 
 /* Both take an event whose kind is set, and fill in all but its time and its task. */

@@ -81,6 +81,8 @@ int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_
 				 event_table[kind].name, missing);
 	if (decoder->layout_count == ARRAY_SIZE(decoder->layouts))
 		return error_set(err, "%s is described twice", event_table[kind].name);
+	if (kind == IO_EVENT_COMPLETE && tep_find_field(event, "errors"))
+		decoder->hides = TRACE_OLD_BLOCK_LAYER;
 	decoder->layouts[decoder->layout_count++] = layout;
 	return 0;
 }

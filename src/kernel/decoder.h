@@ -32,6 +32,7 @@ struct decoder {
 	struct field id;
 	struct layout layouts[IO_EVENT_KINDS];
 	uint32_t layout_count;
+	uint32_t hides;		   /* enum trace_feature: what the layouts show to be hidden */
 	uint8_t layout_by_id[256]; /* a guess, by the lowest byte of the ID */
 
 	/* Flags and tasks repeat, so the last of each is kept ready. */

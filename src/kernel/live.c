@@ -9,6 +9,7 @@
 #include "kernel/cgroup_limits.h"
 #include "kernel/diskstats.h"
 #include "kernel/file_finder.h"
+#include "kernel/old_block_layer.h"
 #include "kernel/processes.h"
 #include "kernel/survey.h"
 #include "kernel/sync_calls.h"
@@ -190,7 +191,9 @@ static void check_statistics(struct live *live, struct batch *batch, bool draine
 {
 	struct io_loss loss = { .events = merge_unmarked_loss(&live->tracer.merge, drained) };
 
-	if (!loss.events)
+	if (drained || live->tracer.merge.horizon_ns >= live->check_ns)
+		loss.uncounted = tracer_has_foreign_filter(&live->tracer);
+	if (!loss.events && !loss.uncounted)
 		return;
 	loss.until_ns = trace_clock_ns(live);
 	facts_note_loss(&live->tracer.merge.facts, &loss);
@@ -275,7 +278,10 @@ static int start(struct live *live, struct error *err)
 	live->config.tracer.filter.devices = &info->devices;
 	if (tracer_open(&live->tracer, &live->config.tracer, err))
 		return -1;
-	info->features = live->tracer.features;
+	info->features = live->tracer.features | live->tracer.merge.decoder.hides;
+	if ((info->features & TRACE_HIDES_DISCARDS) &&
+	    !discards_may_show_as_writes(&this_machine, &info->devices))
+		info->features &= ~(uint32_t)TRACE_HIDES_DISCARDS;
 	live->tracer.merge.facts.tracer = &live->tracer;
 	info->features &=
 		~facts_open(&live->tracer.merge.facts, fact_finders, &this_machine, info, err);

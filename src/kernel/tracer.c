@@ -106,6 +106,20 @@ static char *read_format(const struct instance *instance, const struct event_des
 	return format;
 }
 
+/* Old kernels lack the operators "&" and "!". The table's filters only save work. */
+static bool enable_filtered(struct instance *instance, enum io_event_kind kind, const char *name,
+			    const char *filter, struct error *err)
+{
+	const struct event_descriptor *event = &event_table[kind];
+
+	if (event->filter && instance->own_filters) {
+		if (!tracepoint_set_filter(instance->handle, event->system, name, filter))
+			tracepoint_clear_filter(instance->handle, event->system, name);
+		filter = "";
+	}
+	return !instance_enable(instance, event->system, name, filter, err);
+}
+
 /* Returns false if the kernel lacks it, which is a failure only if it is "needed". */
 static bool enable_event(struct tracer *tracer, const struct tracer_config *config,
 			 enum io_event_kind kind, bool needed, struct error *err)
@@ -132,7 +146,8 @@ static bool enable_event(struct tracer *tracer, const struct tracer_config *conf
 		err = &ignored;
 	filter_build(filter, &config->filter, kind);
 	enabled = !decoder_add_format(&tracer->merge.decoder, format, kind, err) &&
-		  !instance_enable(instance, system, name, filter, err);
+		  enable_filtered(instance, kind, name, filter, err);
+	tracer->enabled[kind] = enabled ? name : NULL;
 	free(format);
 	return enabled;
 }
@@ -200,7 +215,7 @@ bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on
 	if (!*filter && switched->devices_digest && instance->own_filters)
 		tracepoint_clear_filter(instance->handle, event->system, switched->name);
 	switched->devices_digest = digest;
-	switched->on = !instance_enable(instance, event->system, switched->name, filter, &ignored);
+	switched->on = enable_filtered(instance, kind, switched->name, filter, &ignored);
 	return switched->on;
 }
 
@@ -267,6 +282,27 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
 	tracer->marks_loss = tracefs_option_is_enabled(
 		first->own_options ? first->handle : first->top, TRACEFS_OPTION_OVERWRITE);
 	return tracer_follow_cpus(tracer, err);
+}
+
+bool tracer_has_foreign_filter(struct tracer *tracer)
+{
+	const struct instance *instance = &tracer->instances[0];
+
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS && !instance->own_filters; kind++) {
+		const struct switched_event *switched = &tracer->switched[kind];
+		const char *name = switched->on ? switched->name : tracer->enabled[kind];
+		const char *system = event_table[kind].system;
+
+		if (!name || !tracepoint_has_filter(instance->handle, system, name))
+			continue;
+		if (!tracer->told_of_foreign_filter)
+			note("warning: another tracer has set a filter on %s/%s, which on this "
+			     "kernel hides events from us too; write 0 to its filter file",
+			     system, name);
+		tracer->told_of_foreign_filter = true;
+		return true;
+	}
+	return false;
 }
 
 int tracer_record(const struct tracer *tracer, bool on, struct error *err)

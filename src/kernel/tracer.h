@@ -35,6 +35,8 @@ struct tracer {
 	uint32_t instance_count;
 	struct merge merge;
 	struct switched_event switched[IO_EVENT_KINDS];
+	const char *enabled[IO_EVENT_KINDS]; /* the names of the others, where they are on */
+	bool told_of_foreign_filter;
 
 	uint32_t features;
 	bool tasks_filtered;
@@ -52,6 +54,8 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
  */
 bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on,
 			 const char *devices);
+/* Whether someone has set a filter that hides events from us, as kernels that share them allow. */
+bool tracer_has_foreign_filter(struct tracer *tracer);
 int tracer_record(const struct tracer *tracer, bool on, struct error *err);
 /* Starts reading any CPU that has come online. Those that went offline are still drained. */
 int tracer_follow_cpus(struct tracer *tracer, struct error *err);

@@ -25,7 +25,13 @@ enum trace_feature {
 	TRACE_HOLDS = 1 << 12,	      /* how long such a limit held direct I/O */
 	TRACE_CAUSES = 1 << 13,	      /* who dirtied pages, and the cgroup of each task */
 	TRACE_FILES = 1 << 14,	      /* which sectors belong to which file */
+	/* What an old kernel's events hide. */
+	TRACE_HIDES_ERRORS = 1 << 15,	/* a request that failed may end with error 0 */
+	TRACE_HIDES_DISCARDS = 1 << 16, /* a discard may show as a write */
 };
+
+/* What to expect where a completion has the field "errors", as before Linux 4.12. */
+#define TRACE_OLD_BLOCK_LAYER (TRACE_HIDES_ERRORS | TRACE_HIDES_DISCARDS)
 
 /* All that --light leaves out. */
 #define TRACE_BEYOND_REQUESTS                                                           \

@@ -92,7 +92,10 @@ struct io_audit {
 	uint64_t doubtful;  /* pairings that the events left open */
 	uint64_t requeues;
 	uint64_t errors;
-	bool loss_uncounted; /* lost_events is only a lower bound */
+	/* Only on old kernels. */
+	uint64_t untimed_flushes;   /* that ended without an event */
+	uint64_t possible_discards; /* requests that count as writes */
+	bool loss_uncounted;	    /* lost_events is only a lower bound */
 };
 
 #endif

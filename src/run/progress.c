@@ -27,7 +27,8 @@ static void warn_of_loss(const struct run *run, const struct lane *lane, struct 
 		note("warning: %s%" PRIu64 " events lost so far; %s%s",
 		     audit->loss_uncounted ? "at least " : "", audit->lost_events, remedy, when);
 	else if (audit->loss_uncounted != progress->uncounted)
-		note("warning: an unknown number of events were lost; %s%s", remedy, when);
+		note("warning: an unknown number of events were lost; %s%s",
+		     run->input ? remedy : "figures are incomplete", when);
 	else
 		note("warning: over %" PRIu32 " requests are in flight, so %" PRIu64
 		     " of the oldest were dropped; trace less with -d%s",
@@ -36,6 +37,28 @@ static void warn_of_loss(const struct run *run, const struct lane *lane, struct 
 	progress->lost = audit->lost_events;
 	progress->uncounted = audit->loss_uncounted;
 	progress->evicted = pairer->evicted;
+}
+
+/* Each is said once, as soon as it bears on what the run prints. */
+static void warn_of_old_kernel(const struct run *run, const struct lane *lane,
+			       struct progress *progress, const struct io_audit *audit)
+{
+	if ((lane->info->features & TRACE_HIDES_ERRORS) && !progress->told_of_errors &&
+	    (run->describes_devices || run->stats)) {
+		note("the traced kernel hides most I/O errors; see its log for them");
+		progress->told_of_errors = true;
+	}
+	if (audit->possible_discards && !lane->pairer.names_discards &&
+	    !progress->told_of_discards) {
+		note("warning: before Linux 4.8 discards show as writes of type W, so "
+		     "bytes written and bandwidth may be too high");
+		progress->told_of_discards = true;
+	}
+	if (audit->untimed_flushes && !lane->pairer.flushes_complete &&
+	    !progress->told_of_flushes) {
+		note("the traced kernel does not show when a flush ends, so flushes are left out");
+		progress->told_of_flushes = true;
+	}
 }
 
 static void show_progress(const struct run *run, const struct pipeline *pipeline,
@@ -136,8 +159,13 @@ void progress_begin(struct progress *progress, const struct run *run,
 
 void progress_update(struct progress *progress)
 {
-	if (progress->pipeline->leader->cut.phase != CUT_BEFORE)
-		warn_of_loss(progress->run, progress->pipeline->leader, progress);
+	const struct lane *lane = progress->pipeline->leader;
+
+	if (lane->cut.phase != CUT_BEFORE)
+		warn_of_loss(progress->run, lane, progress);
+	/* A file may yet show that its kernel is a later one. */
+	if (lane->info->streaming)
+		warn_of_old_kernel(progress->run, lane, progress, &lane->pairer.audit);
 	if (progress->shows_progress)
 		show_progress(progress->run, progress->pipeline, progress);
 }
@@ -148,7 +176,9 @@ void progress_end(struct progress *progress, const struct io_audit *audit)
 	progress->warn_ns = 0;
 	if (audit->loss_uncounted != progress->uncounted)
 		warn_of_loss(progress->run, progress->pipeline->leader, progress);
-	if (!progress->run->err.failed)
+	if (!progress->run->err.failed) {
 		note_doubts(progress->run, progress->pipeline, audit);
+		warn_of_old_kernel(progress->run, progress->pipeline->leader, progress, audit);
+	}
 	print_audit(progress->run, progress->pipeline, audit);
 }

@@ -15,7 +15,7 @@ struct progress {
 	uint64_t began_ns;
 	uint64_t warn_ns, redraw_ns; /* not again before this */
 	uint64_t lost, evicted;
-	bool uncounted;
+	bool uncounted, told_of_errors, told_of_discards, told_of_flushes;
 };
 
 void progress_begin(struct progress *progress, const struct run *run,

@@ -89,7 +89,9 @@ static struct pending *match_command(const struct pending_table *table,
 	if (!entry || (!event->sectors && entry->request.bytes >= SECTOR_BYTES))
 		return NULL;
 	/* Before Linux 4.11 commands show as reads and writes. */
-	if (event->type.op != IO_OTHER && strcmp(event->type.text, entry->request.type.text) != 0)
+	if (event->type.op != IO_OTHER &&
+	    (event->type.text[0] != entry->issued_as ||
+	     strcmp(event->type.text + 1, entry->request.type.text + 1) != 0))
 		return NULL;
 	return entry;
 }

@@ -95,6 +95,8 @@ static void pairer_on_insert(struct pairer *pairer, const struct io_event *event
 
 	if (key.op == IO_FLUSH)
 		return;
+	if (unlikely(!key.sectors))
+		pairer_retire_silent(pairer, &key);
 	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_INSERTED, key.sector, key.sectors);
@@ -150,8 +152,8 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 	struct pending *entry;
 	bool again;
 
-	if (unlikely(key.op == IO_FLUSH))
-		pairer_retire_silent_flush(pairer, event->dev);
+	if (unlikely(!key.sectors))
+		pairer_retire_silent(pairer, &key);
 	if (unlikely(pairer->has_unmarked_gaps || pairer->has_suspects))
 		drop_stale_equal(pairer, event);
 	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
@@ -184,6 +186,8 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 	if (!entry->partial)
 		stamp_issue(pairer, entry, event);
 	pairer->ops->issue(pairer, &entry->request, again);
+	if (unlikely(key.op == IO_OTHER) && !pairer_expects_completion(pairer, entry))
+		pairer_withdraw_silent(pairer, entry);
 	if (unlikely(event->time_ns <= pairer->early.latest_ns))
 		pairer_take_early_completions(pairer, entry, event);
 }
@@ -283,6 +287,19 @@ struct io_audit pairer_audit(const struct pairer *pairer)
 	struct io_audit audit = pairer->audit;
 
 	audit.in_flight = audit.dropped + pairer->table.issued.count;
+	if (pairer->names_discards)
+		audit.possible_discards = 0;
+	if (pairer->flushes_complete) {
+		audit.in_flight += audit.untimed_flushes;
+		audit.untimed_flushes = 0;
+		return audit;
+	}
+	for (const struct pending *at = pairer->table.issued.oldest; at; at = at->newer) {
+		if (at->key.state == PENDING_REQUEUED && !pairer_expects_completion(pairer, at)) {
+			audit.in_flight--;
+			audit.untimed_flushes += at->key.op == IO_FLUSH;
+		}
+	}
 	return audit;
 }
 

@@ -53,6 +53,8 @@ struct pairer {
 	struct task_table tasks;
 	struct flushes flushes;
 	bool flushes_complete;	       /* before Linux 3.18 they do not */
+	bool commands_complete;	       /* nor do those without data */
+	bool names_discards;	       /* an event has shown that this is Linux 4.8 or later */
 	uint64_t flush_done_ns;	       /* of the latest, on any device */
 	uint64_t gap_until_ns;	       /* requests that start before this are ignored */
 	bool at_gap;		       /* no event has come since the last gap */
@@ -72,7 +74,7 @@ void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const stru
 void pairer_event(struct pairer *pairer, const struct io_event *event);
 /* Takes the request that this event names out of the device, as its requeue would have. */
 void pairer_assume_requeue(struct pairer *pairer, const struct io_event *event);
-/* False for a flush on a kernel that may never report its end. */
+/* False for a flush or a command without data, on a kernel that may never report its end. */
 bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry);
 struct io_audit pairer_audit(const struct pairer *pairer);
 void pairer_free(struct pairer *pairer);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The pairer's handling of completions: whole, partial, empty, early and unmatched. */
+#include <errno.h>
+
 #include "track/match.h"
 #include "track/pairer_internal.h"
 #include "track/stamp.h"
@@ -14,29 +16,64 @@
 
 bool pairer_expects_completion(const struct pairer *pairer, const struct pending *entry)
 {
-	return entry->key.op != IO_FLUSH || entry->request.type.text[1] == 'F' ||
-	       pairer->flushes_complete;
+	if (entry->key.sectors || pairer->flushes_complete)
+		return true;
+	if (entry->key.op == IO_FLUSH)
+		return entry->request.type.text[1] == 'F';
+	return entry->request.bytes || entry->issued_as != 'N' || pairer->commands_complete ||
+	       !(pairer->features & TRACE_HIDES_ERRORS);
 }
 
-/* The flush in one of these states, if it is of the old kind that ends without an event. */
-static struct pending *find_silent_flush(const struct pairer *pairer, struct io_dev dev,
-					 uint8_t states)
+/* The flush or command in one of these states, if it is of the old kind that ends unseen. */
+static struct pending *find_silent(const struct pairer *pairer, struct io_dev dev, uint8_t op,
+				   uint8_t states)
 {
-	struct pending_key key = { .dev = dev, .op = IO_FLUSH, .state = states };
+	struct pending_key key = { .dev = dev, .op = op, .state = states };
 	struct pending *entry = pending_find(&pairer->table, &key, FIT_LONGER);
 
 	return entry && !pairer_expects_completion(pairer, entry) ? entry : NULL;
 }
 
 /* Kernels that do not report the end of a flush run only one at a time. */
-COLD void pairer_retire_silent_flush(struct pairer *pairer, struct io_dev dev)
+COLD void pairer_retire_silent(struct pairer *pairer, const struct pending_key *next)
 {
-	struct pending *entry = find_silent_flush(pairer, dev, PENDING_ISSUED | PENDING_REQUEUED);
+	struct pending *entry = find_silent(pairer, next->dev, next->op, COMPLETABLE);
 
-	if (!entry)
+	if (!entry || !entry->issued)
 		return;
-	pairer_drop_request(pairer, entry);
-	flushes_complete(&pairer->flushes, dev);
+	if (entry->key.state == PENDING_ISSUED)
+		pairer->ops->withdraw(pairer, &entry->request);
+	pending_remove(&pairer->table, entry);
+	if (next->op == IO_FLUSH) {
+		pairer->audit.untimed_flushes++;
+		flushes_complete(&pairer->flushes, next->dev);
+	}
+}
+
+COLD void pairer_withdraw_silent(struct pairer *pairer, struct pending *entry)
+{
+	pairer->ops->withdraw(pairer, &entry->request);
+	pending_rekey(&pairer->table, entry, PENDING_REQUEUED, 0, 0);
+}
+
+/* Reads what a finished request tells of an old kernel, and makes up for what that hides. */
+static void interpret_old_request(struct pairer *pairer, struct pending *entry)
+{
+	struct io_request *request = &entry->request;
+	const char *type = request->type.text;
+	bool is_sync = strchr(type, 'S');
+
+	pairer->commands_complete |= entry->key.op == IO_OTHER && !request->bytes;
+	pairer->names_discards |= entry->key.op == IO_DISCARD || !strncmp(type, "FF", 2);
+	if (pairer->features & TRACE_HIDES_DISCARDS)
+		pairer->audit.possible_discards += !strcmp(type, "W") || !strcmp(type, "WE");
+	/*
+	 * SCSI completes nothing of a request that failed, and then all of it, with no error either
+	 * time. For a synchronous write, the first may as well have closed another's flush
+	 * sequence.
+	 */
+	if (entry->emptied && !request->error && (entry->key.op == IO_READ || !is_sync))
+		request->error = -EIO;
 }
 
 static inline void deliver_request(struct pairer *pairer, struct pending *entry,
@@ -48,6 +85,10 @@ static inline void deliver_request(struct pairer *pairer, struct pending *entry,
 	request->latency_ns = event->time_ns - request->issued_ns;
 	request->type = event->type;
 	request->type.op = entry->key.op;
+	if (unlikely(entry->key.op == IO_OTHER))
+		stamp_command_type(request);
+	if (pairer->features & TRACE_HIDES_ERRORS)
+		interpret_old_request(pairer, entry);
 	if (unlikely(entry->key.op == IO_FLUSH))
 		flushes_complete(&pairer->flushes, event->dev);
 	if (unlikely(entry->emulated_fua))
@@ -97,36 +138,41 @@ static bool may_end_empty_flush(const struct pairer *pairer, const struct io_eve
 	return !event->sector && event->type.op == IO_WRITE &&
 	       ((pairer->flushes_complete &&
 		 event->time_ns < pairer->flush_done_ns + SEQUENCE_END_NS) ||
-		find_silent_flush(pairer, event->dev, COMPLETABLE));
+		find_silent(pairer, event->dev, IO_FLUSH, COMPLETABLE));
 }
 
 /* An NVMe path that fails over ends its requests with an empty completion, and says no more. */
-static void mark_emptied(struct pairer *pairer, const struct io_event *event)
+static bool mark_emptied(struct pairer *pairer, const struct io_event *event, uint8_t op)
 {
-	struct pending_key key = { event->dev, event->sector, 1, event->type.op, PENDING_ISSUED };
+	struct pending_key key = { event->dev, event->sector, 1, op, PENDING_ISSUED };
 	struct pending *oldest = pending_find(&pairer->table, &key, FIT_LONGER);
 	struct pending *entry = oldest;
 
 	if (!oldest)
-		return;
+		return false;
 	while (entry->emptied && entry->next_equal != oldest)
 		entry = entry->next_equal;
 	entry->emptied = entry->suspect = pairer->has_suspects = true;
+	return true;
+}
+
+/* Before Linux 4.8, the empty completion of a read shows as N, as that of a command does. */
+static bool empties_old_read(struct pairer *pairer, const struct io_event *event)
+{
+	return event->type.op == IO_OTHER && (pairer->features & TRACE_HIDES_ERRORS) &&
+	       mark_emptied(pairer, event, IO_READ);
 }
 
 COLD static void on_empty_completion(struct pairer *pairer, const struct io_event *event)
 {
 	if (!may_end_empty_flush(pairer, event))
-		mark_emptied(pairer, event);
+		mark_emptied(pairer, event, event->type.op);
 	if (event->type.op == IO_WRITE) {
-		struct pending *flush = find_silent_flush(pairer, event->dev, PENDING_ISSUED);
+		struct pending *flush = find_silent(pairer, event->dev, IO_FLUSH, PENDING_ISSUED);
 
 		flushes_end_sequence(&pairer->flushes, event->dev);
-		/* It has probably left the device, but can still pair if its completion comes. */
-		if (flush) {
-			pairer->ops->withdraw(pairer, &flush->request);
-			pending_rekey(&pairer->table, flush, PENDING_REQUEUED, 0, 0);
-		}
+		if (flush)
+			pairer_withdraw_silent(pairer, flush);
 	}
 	if (event->error)
 		pairer->ops->stray(pairer, event);
@@ -184,8 +230,11 @@ COLD static struct pending *choose_among_equals(struct pairer *pairer, struct pe
 
 void pairer_on_complete(struct pairer *pairer, const struct io_event *event)
 {
-	struct pending *entry = match_completion(&pairer->table, event);
+	struct pending *entry;
 
+	if (unlikely(!event->sectors) && empties_old_read(pairer, event))
+		return;
+	entry = match_completion(&pairer->table, event);
 	if (unlikely(event->type.op == IO_FLUSH)) {
 		pairer->flushes_complete = true;
 		pairer->flush_done_ns = event->time_ns;

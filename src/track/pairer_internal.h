@@ -15,8 +15,14 @@ void pairer_on_complete(struct pairer *pairer, const struct io_event *event);
 /* Applies the completions of this request that were read before its issue. It may be freed. */
 void pairer_take_early_completions(struct pairer *pairer, struct pending *entry,
 				   const struct io_event *issue);
-/* A flush is "silent" on a kernel that does not report its end. Call when the next is issued. */
-void pairer_retire_silent_flush(struct pairer *pairer, struct io_dev dev);
+/*
+ * A flush, or a command without data, is "silent" on a kernel that does not report its end. Call
+ * this when the next flush or command comes.
+ */
+void pairer_retire_silent(struct pairer *pairer, const struct pending_key *next);
+/* Takes a silent request out of the device. It can still pair, if its completion comes after all.
+ */
+void pairer_withdraw_silent(struct pairer *pairer, struct pending *entry);
 
 void pairer_on_requeue(struct pairer *pairer, const struct io_event *event);
 

@@ -35,6 +35,8 @@ void pipeline_feed(struct pipeline *pipeline, const struct batch *batch)
 
 		if (lane_is_done(lane))
 			continue;
+		/* Another tool's file shows only by its events that its kernel is old. */
+		lane->pairer.features |= lane->info->features & TRACE_OLD_BLOCK_LAYER;
 		lane_begin_batch(lane, batch);
 		if (lane->info->replays_live)
 			lane_feed(lane, batch->events, batch->events + batch->event_count);

@@ -53,6 +53,13 @@ static inline void stamp_order_times(struct io_request *request)
 	request->created_ns = min_u64(request->created_ns, request->queued_ns);
 }
 
+/* Before Linux 4.11 commands show as reads and writes. */
+static inline void stamp_command_type(struct io_request *request)
+{
+	if (request->type.text[0] == 'R' || request->type.text[0] == 'W')
+		request->type.text[0] = 'N';
+}
+
 static inline void stamp_issue(struct pairer *pairer, struct pending *entry,
 			       const struct io_event *event)
 {
@@ -65,8 +72,11 @@ static inline void stamp_issue(struct pairer *pairer, struct pending *entry,
 	request->type.op = entry->key.op;
 	request->sector = entry->key.sector;
 	request->bytes = (uint64_t)entry->key.sectors * SECTOR_BYTES;
-	if (!entry->key.sectors && entry->key.op == IO_OTHER)
+	entry->issued_as = event->type.text[0];
+	if (!entry->key.sectors && entry->key.op == IO_OTHER) {
 		request->bytes = event->command_bytes;
+		stamp_command_type(request);
+	}
 }
 
 #endif

@@ -19,8 +19,7 @@ for truth in "$recordings"/*/truth.json; do
 	gzip -dc "$folder/trace.txt.gz" >"$name.txt"
 	blksnoop report --json --input "$name.txt" >"$name.json" 2>err
 	if [ "$(jq .exact "$truth")" = true ]; then
-		# Device 0,0 stands for the queues that have no disk, and so no counters.
-		same "$name: totals" "$(jq -S '[.devices[] | select(.dev != "0,0") | { (.dev): (.ops | {
+		same "$name: totals" "$(jq -S '[.devices[] | { (.dev): (.ops | {
 			reads: .read.count, read_bytes: .read.bytes, write_bytes: .write.bytes,
 			discard_bytes: .discard.bytes, flushes: .flush.count }) }] | add' "$name.json")" "$(jq -S .devices "$truth")"
 	fi

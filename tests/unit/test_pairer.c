@@ -56,7 +56,8 @@ START_TEST(flushes_that_never_complete_do_not_pile_up)
 				     ISSUE(3, "FWS", SECTOR_UNSET, 0, 1),
 				     ISSUE(5, "FWS", SECTOR_UNSET, 0, 1), COMPLETE(6, "WS", 0, 0));
 
-	ck_assert(!got->count && !got->depth && got->audit.in_flight == 3);
+	ck_assert(!got->count && !got->depth && !got->audit.in_flight);
+	ck_assert_uint_eq(got->audit.untimed_flushes, 3);
 	collector_free(got);
 }
 END_TEST

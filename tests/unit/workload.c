@@ -94,12 +94,12 @@ static void tell_issue(struct story *story, bool counts)
 	}
 }
 
-static void tell_end(struct story *story, uint64_t sector)
+static void tell_end(struct story *story, uint64_t sector, bool fails)
 {
 	struct io_event *end =
 		emit(story, IO_EVENT_COMPLETE, story->type, sector, story->sectors, 0);
 
-	story->truth.error = end->error = chance(3) ? -5 : 0;
+	story->truth.error = end->error = chance(3) || fails ? -5 : 0;
 	story->truth.done_ns = end->time_ns;
 	story->truth.type = end->type;
 	story->workload->requests[story->workload->request_count++] = story->truth;
@@ -140,9 +140,12 @@ static void tell_data(struct story *story)
 			tell_issue(story, false);
 		}
 	}
-	if (chance(5))
+	/* SCSI completes nothing of a request before it fails all of it. */
+	bool fails = chance(5);
+
+	if (fails)
 		emit(story, IO_EVENT_COMPLETE, story->type, story->sector, 0, 0);
-	tell_end(story, story->sector);
+	tell_end(story, story->sector, fails);
 }
 
 static void tell_fsync(struct story *story)
@@ -151,7 +154,7 @@ static void tell_fsync(struct story *story)
 	story->sector = 0;
 	tell_creation(story, "FWS");
 	tell_issue(story, true);
-	tell_end(story, SECTOR_UNSET);
+	tell_end(story, SECTOR_UNSET, false);
 	emit(story, IO_EVENT_COMPLETE, "WS", 0, 0, 0);
 }
 

@@ -11,9 +11,10 @@ static struct report *report_of(struct sink *sink)
 	return container_of(sink, struct report, sink);
 }
 
+/* All queues without a disk share device 0,0, which is worth a report only if it hangs. */
 static struct report_device *device_of(struct sink *sink, struct io_dev dev)
 {
-	return device_states_get(&report_of(sink)->states, dev, sink->err);
+	return io_dev_key(dev) ? device_states_get(&report_of(sink)->states, dev, sink->err) : NULL;
 }
 
 static void report_event(struct sink *sink, const struct io_event *event)
@@ -109,7 +110,8 @@ static void report_stray(struct sink *sink, const struct io_event *event)
 static void report_stuck(struct sink *sink, const struct io_request *request, uint64_t age_ns,
 			 bool final)
 {
-	struct report_device *device = device_of(sink, request->dev);
+	struct report_device *device =
+		device_states_get(&report_of(sink)->states, request->dev, sink->err);
 	char name[DEVICE_NAME_SIZE], time[TIME_TEXT_SIZE];
 
 	if (device && final)

@@ -15,11 +15,12 @@ static const struct {
 	{ TRACE_CAUSES, "causes" },	  { TRACE_FILES, "files" },
 };
 
+#define OLD_KERNEL_OMISSIONS 3
 #define FILESYSTEMS_MAX 8
 #define OMISSION_SIZE 32
 
 struct omissions {
-	char names[ARRAY_SIZE(layers) + FILESYSTEMS_MAX][OMISSION_SIZE];
+	char names[ARRAY_SIZE(layers) + OLD_KERNEL_OMISSIONS + FILESYSTEMS_MAX][OMISSION_SIZE];
 	uint32_t count;
 };
 
@@ -53,6 +54,12 @@ static struct omissions find_omissions(const struct report_summary *summary)
 		if (!(summary->measured & layers[i].feature))
 			add_omission(&omissions, "", layers[i].name);
 	}
+	if (summary->info.features & TRACE_HIDES_ERRORS)
+		add_omission(&omissions, "", "most errors");
+	if (summary->audit.possible_discards)
+		add_omission(&omissions, "", "discards");
+	if (summary->audit.untimed_flushes)
+		add_omission(&omissions, "", "flushes");
 	for (uint32_t i = 0; i < summary->device_count; i++)
 		add_filesystems(&omissions, &summary->devices[i].files);
 	return omissions;

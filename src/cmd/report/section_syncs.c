@@ -14,6 +14,14 @@ static bool lacks_parts(const void *row, const void *context)
 	return !((const struct syncer_summary *)row)->split_count;
 }
 
+/* Where flushes end unseen, their time is among the other parts. */
+static bool lacks_flushes(const void *row, const void *context)
+{
+	const struct io_audit *audit = context;
+
+	return audit->untimed_flushes || lacks_parts(row, NULL);
+}
+
 #define FIELD(member, kind) COLUMN_FIELD(struct syncer_summary, member, kind)
 #define PART(part) FIELD(part_ns[part], SECONDS), .is_absent = lacks_parts
 
@@ -27,7 +35,8 @@ static const struct column columns[] = {
 	{ "total", "total_s", FIELD(total_ns, SECONDS), .part = 1 },
 	{ "own data", "data_s", PART(SYNC_DATA), .part = 2 },
 	{ "journal", "journal_s", PART(SYNC_JOURNAL), .part = 2 },
-	{ "flush", "flush_s", PART(SYNC_FLUSH), .part = 2 },
+	{ "flush", "flush_s", FIELD(part_ns[SYNC_FLUSH], SECONDS), .is_absent = lacks_flushes,
+	  .part = 2 },
 	{ "other", "other_s", PART(SYNC_OTHER), .part = 2 },
 	{ NULL, "running", FIELD(running, COUNT) },
 };
@@ -49,10 +58,18 @@ static struct prose caveats_prose(const struct syncers_summary *syncers)
 	return prose;
 }
 
+static struct table table_of_syncers(const struct report_summary *summary)
+{
+	struct table table = TABLE_OF(columns, summary->syncers.list, summary->syncers.count);
+
+	table.context = &summary->audit;
+	return table;
+}
+
 static void syncs_page(struct page *page, const struct report_summary *summary)
 {
 	const struct syncers_summary *syncers = &summary->syncers;
-	struct table table = TABLE_OF(columns, syncers->list, syncers->count);
+	struct table table = table_of_syncers(summary);
 	struct prose caveats = caveats_prose(syncers);
 
 	if (syncers->count) {
@@ -67,10 +84,10 @@ static void syncs_page(struct page *page, const struct report_summary *summary)
 
 static void syncs_json(struct json *json, const struct report_summary *summary)
 {
-	const struct syncers_summary *syncers = &summary->syncers;
+	struct table table = table_of_syncers(summary);
 
-	table_write_json(&TABLE_OF(columns, syncers->list, syncers->count), json, "syncs");
-	json_u64(json, "untimed_syncs", syncers->untimed);
+	table_write_json(&table, json, "syncs");
+	json_u64(json, "untimed_syncs", summary->syncers.untimed);
 }
 
 const struct section section_syncs = {

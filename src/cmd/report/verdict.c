@@ -245,6 +245,13 @@ static void add_stalls(struct prose *prose, const struct report_summary *summary
 	add_stall_load(prose, device, worst);
 }
 
+static const char *absent_faults(const struct report_summary *summary)
+{
+	return summary->info.features & TRACE_HIDES_ERRORS ?
+		       "no stall or ceiling, though this kernel hides most errors" :
+		       "no stall, ceiling or error";
+}
+
 static void add_quiet_finding(struct prose *prose, const struct report_summary *summary,
 			      const struct device_summary *device)
 {
@@ -259,11 +266,11 @@ static void add_quiet_finding(struct prose *prose, const struct report_summary *
 			  count_words(device->requests).text, plural(device->requests),
 			  duration_words(summary->duration_ns).text);
 	else if (device->finding == FINDING_SLOW && device->p50_ns < SLOW_MEDIAN_NS)
-		prose_add(
-			prose,
-			" had no stall, ceiling or error, but some waits for it were long. Of its %s "
-			"requests, the slowest spent %s in the device.",
-			count_words(device->requests).text, duration_words(device->max_ns).text);
+		prose_add(prose,
+			  " had %s, but some waits for it were long. Of its %s "
+			  "requests, the slowest spent %s in the device.",
+			  absent_faults(summary), count_words(device->requests).text,
+			  duration_words(device->max_ns).text);
 	else if (device->finding == FINDING_SLOW)
 		prose_add(prose,
 			  " was slow throughout, even with nothing in the way: half of its "
@@ -271,10 +278,10 @@ static void add_quiet_finding(struct prose *prose, const struct report_summary *
 			  duration_words(device->p50_ns).text);
 	else
 		prose_add(prose,
-			  " is healthy: no stall, ceiling or error. Of its %s requests, 99%% spent "
+			  " is healthy: %s. Of its %s requests, 99%% spent "
 			  "%s or less in the device, and the slowest %s.",
-			  count_words(device->requests).text, duration_words(device->p99_ns).text,
-			  duration_words(device->max_ns).text);
+			  absent_faults(summary), count_words(device->requests).text,
+			  duration_words(device->p99_ns).text, duration_words(device->max_ns).text);
 }
 
 static void add_limits(struct prose *prose, const struct report_summary *summary,
@@ -374,6 +381,8 @@ struct prose verdict_prose(const struct report_summary *summary,
 		}
 		prose_add(&prose, " while requests waited.");
 		prose_add_step_down(&prose, &device->ceilings[0]);
+		if (summary->audit.possible_discards && device->ceilings[0].kind != CEILING_IOPS)
+			prose_add(&prose, " On this kernel, that rate includes any discards.");
 		if (!device->stalls.count)
 			prose_add(&prose,
 				  " The waits were short: 99%% of requests took %s or less.",
@@ -446,6 +455,15 @@ static void add_doubts(struct prose *prose, const struct report_summary *summary
 			" %s pairing%s in doubt, among equal requests at one sector; their times and owners may be wrong.",
 			count_words(summary->audit.doubtful).text,
 			summary->audit.doubtful == 1 ? " is" : "s are");
+	if (summary->audit.possible_discards)
+		prose_add(
+			prose,
+			" Before Linux 4.8 discards show as writes; up to %s of the writes may be "
+			"discards, which move no data.",
+			count_words(summary->audit.possible_discards).text);
+	if (summary->audit.untimed_flushes)
+		prose_add(prose, " This kernel does not show when a flush ends; left out: %s.",
+			  count_words(summary->audit.untimed_flushes).text);
 	if (info->unreadable_lines)
 		prose_add(prose, " %s line%s could not be read.",
 			  count_words(info->unreadable_lines).text, plural(info->unreadable_lines));
