@@ -11,6 +11,7 @@
 #define AT_LIMIT_SHARE 0.9
 /* It rounds each wait up to a slice, so a small limit lets through much less than it says. */
 #define HELD_SHARE 0.25
+#define NEAR_SHARE 0.5
 
 static struct cgroup_limit *append_limit(struct cgroup_limits *limits, uint64_t key,
 					 const struct io_event *fact, struct error *err)
@@ -61,13 +62,16 @@ static void vote_for_victim(struct cgroup_limit *limit, const struct io_task *ta
 		limit->victim_votes--;
 }
 
+static double window_share(const struct cgroup_limit *limit)
+{
+	return (double)limit->window_used * (double)NS_PER_S /
+	       ((double)limit->per_second * (double)limit->window_ns);
+}
+
 static bool window_is_at_limit(const struct cgroup_limit *limit)
 {
-	double share =
-		2 * limit->window_waited_ns >= limit->window_ns ? HELD_SHARE : AT_LIMIT_SHARE;
-
-	return (double)limit->window_used * (double)NS_PER_S >=
-	       share * (double)limit->per_second * (double)limit->window_ns;
+	return window_share(limit) >=
+	       (2 * limit->window_waited_ns >= limit->window_ns ? HELD_SHARE : AT_LIMIT_SHARE);
 }
 
 void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact, struct error *err)
@@ -95,6 +99,8 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 		vote_for_victim(limit, &fact->task);
 	if (limit->window_ns < WINDOW_NS)
 		return;
+	if (window_share(limit) > limit->peak_share)
+		limit->peak_share = window_share(limit);
 	if (window_is_at_limit(limit)) {
 		limit->held_ns += limit->window_ns;
 		limit->last_held_ns = fact->time_ns;
@@ -142,6 +148,20 @@ void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enu
 bool cgroup_limit_was_reached(const struct cgroup_limit *limit)
 {
 	return limit->held_ns;
+}
+
+const struct cgroup_limit *cgroup_limits_nearest(const struct cgroup_limits *limits)
+{
+	const struct cgroup_limit *nearest = NULL;
+
+	for (uint32_t i = 0; i < limits->count; i++) {
+		const struct cgroup_limit *limit = &limits->limits[i];
+
+		if (!cgroup_limit_was_reached(limit) &&
+		    limit->peak_share > (nearest ? nearest->peak_share : NEAR_SHARE))
+			nearest = limit;
+	}
+	return nearest;
 }
 
 void cgroup_limits_free(struct cgroup_limits *limits)

@@ -14,6 +14,7 @@ struct cgroup_limit {
 	bool version_1; /* it is set in blkio.throttle, not in io.max */
 
 	uint64_t held_ns;      /* for how long the rate sat at it */
+	double peak_share;     /* of it that was used in one window */
 	uint64_t last_held_ns; /* when it last did */
 	struct io_task victim; /* its busiest process meanwhile; the name is empty if not known */
 	uint64_t longest_wait_ns; /* from before the throttle to completion; 0 if no event shows it
@@ -39,6 +40,8 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enum io_op op,
 			    const struct io_task *task, uint64_t held_ns, uint64_t total_ns);
 bool cgroup_limit_was_reached(const struct cgroup_limit *limit);
+/* Of the limits that were never reached, the one that came closest, if over half of it was used. */
+const struct cgroup_limit *cgroup_limits_nearest(const struct cgroup_limits *limits);
 void cgroup_limits_free(struct cgroup_limits *limits);
 
 #endif

@@ -54,3 +54,8 @@ cat >polled.txt <<'END'
 END
 same "a poll that ends unseen is not stuck, nor the end of a flush sequence an error" \
 	"$(facts polled.txt '[.devices[0].finding, (.audit | .requests, .errors, .in_flight)]')" '["too_little_data",3,0,0]'
+
+# In Linux 4.4, reads at a depth of 16 got 166 IOPS through a limit of 200.
+has "a limit that may have held I/O is told of" "$(blksnoop report --input "$TESTS_DIR/data/old_kernels/near-limit.blk" 2>err | one_line)" \
+	"The cgroup /slow used up to 8"
+same "and is not measured" "$(facts "$TESTS_DIR/data/old_kernels/near-limit.blk" '.not_measured | any(. == "cgroup waits")')" true

@@ -15,7 +15,7 @@ static const struct {
 	{ TRACE_CAUSES, "causes" },	  { TRACE_FILES, "files" },
 };
 
-#define OLD_KERNEL_OMISSIONS 3
+#define OLD_KERNEL_OMISSIONS 4
 #define FILESYSTEMS_MAX 8
 #define OMISSION_SIZE 32
 
@@ -56,6 +56,8 @@ static struct omissions find_omissions(const struct report_summary *summary)
 	}
 	if (summary->info.features & TRACE_HIDES_ERRORS)
 		add_omission(&omissions, "", "most errors");
+	if (summary->suspect_limit.cgroup[0])
+		add_omission(&omissions, "", "cgroup waits");
 	if (summary->audit.possible_discards)
 		add_omission(&omissions, "", "discards");
 	if (summary->audit.untimed_flushes)

@@ -175,6 +175,17 @@ static uint32_t measured_features(const struct report_summary *summary)
 	return summary->info.replays_live ? features : features & ~(uint32_t)TRACE_CREATIONS;
 }
 
+static void find_suspect_limit(const struct report *report, struct suspect_limit *suspect)
+{
+	const struct cgroup_limit *limit = cgroup_limits_nearest(&report->cgroup_limits);
+
+	if (!limit || (report->sink.info->features & TRACE_HOLDS))
+		return;
+	snprintf(suspect->cgroup, sizeof(suspect->cgroup), "%s", limit->path);
+	suspect->dev = limit->dev;
+	suspect->share = limit->peak_share;
+}
+
 void report_take_summary(struct report *report, const struct io_audit *audit,
 			 struct report_summary *summary)
 {
@@ -192,6 +203,7 @@ void report_take_summary(struct report *report, const struct io_audit *audit,
 	summary->info.devices = (struct device_table){ 0 };
 	stacks_summarize(&report->stacks, &sink->info->devices, &summary->stacks, sink->err);
 	syncers_summarize(&report->syncers, &summary->syncers, sink->err);
+	find_suspect_limit(report, &summary->suspect_limit);
 	add_hung_disks(report);
 	summary->devices = alloc_zeroed(report->states.count, sizeof(*summary->devices), sink->err);
 	if (!summary->devices)

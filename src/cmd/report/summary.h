@@ -21,6 +21,13 @@ struct device_charts {
 	struct timeline timeline;
 };
 
+/* A cgroup's limit that was nearly reached, in a trace that cannot show the waits at it. */
+struct suspect_limit {
+	char cgroup[128]; /* untrusted; empty if there is none */
+	struct io_dev dev;
+	double share;
+};
+
 /* A zeroed struct is empty. */
 struct report_summary {
 	struct trace_info info; /* with no devices */
@@ -33,6 +40,7 @@ struct report_summary {
 	struct stacks_summary stacks;
 	struct syncers_summary syncers;
 	struct diagnosis diagnosis;
+	struct suspect_limit suspect_limit;
 	uint32_t measured; /* enum trace_feature: what was traced, or seen in another tool's file */
 };
 

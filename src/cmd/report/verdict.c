@@ -288,7 +288,14 @@ static void add_limits(struct prose *prose, const struct report_summary *summary
 		       const struct device_summary *device)
 {
 	const struct window_summary *second = &device->sizing.windows[SIZING_WINDOWS - 1];
+	const struct suspect_limit *suspect = &summary->suspect_limit;
 
+	if (suspect->cgroup[0] && io_dev_equal(suspect->dev, device->dev))
+		prose_add(
+			prose,
+			" The cgroup %s used up to %.0f%% of its limit on it; this kernel does not "
+			"show whether that held I/O back.",
+			name_words(suspect->cgroup).text, 100 * suspect->share);
 	if (second->above_iops_ns)
 		prose_add(prose, " Its load was above %s IOPS for %s.",
 			  count_words(summary->limits.iops).text,
