@@ -71,7 +71,7 @@ scripts = \
 	build-aux/demonstrate build-aux/fetch-package \
 	tests/checks.sh tests/lib.sh tests/stubs tests/tmux.sh tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
 	tests/bench/live.sh tests/bench/run tests/bench/soak tests/fleet/run tests/fuzz/run tests/metrics.sh \
-	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh \
+	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh tests/guest/old_kernels.sh \
 	tests/guest/shell tests/guest/drills tests/guest/faults.sh tests/guest/files.sh
 
 lint: config.h

@@ -6,6 +6,8 @@
 . /tests/lib.sh
 # shellcheck source=tests/tracing.sh
 . /tests/tracing.sh
+# shellcheck source=tests/guest/old_kernels.sh
+. /tests/guest/old_kernels.sh
 
 # A kernel without modules has its drivers built in.
 load_drivers() { [ ! -d /lib/modules ] || modprobe -a "$@"; }
@@ -89,7 +91,12 @@ scsi() {
 	ioload -n 40 read /dev/sda >load
 	echo 0 >$driver/every_nth && echo 0 >$driver/opts
 	stop INT
-	same "SCSI discards and commands" "$(grep -cE ' DS? .* 1048576 ' out) $(grep -c ' N .* 36 ' out)" "3 4"
+	discard='DS?'
+	if older_than 4 8; then
+		discard=W
+		has "discards that show as writes are told of" "$(cat err)" "discards show as writes"
+	fi
+	same "SCSI discards and commands" "$(grep -cE " $discard .* 1048576 " out) $(grep -c ' N .* 36 ' out)" "3 4"
 	same "SCSI reads" "$(grep -cE ' RS? ' out) $(audit errors) $(audit unmatched) $(audit in_flight)" "41 1 0 0"
 	requeues=$(grep -c block_rq_requeue "$tracing/trace")
 	# An older scsi_debug cannot play a busy host.
