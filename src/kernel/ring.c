@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <kbuffer.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tracefs.h>
@@ -23,7 +22,6 @@
 int ring_open(struct ring *ring, int dir, uint32_t cpu, const struct page_layout *layout,
 	      struct error *err)
 {
-	bool big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 	char path[64];
 
 	*ring = (struct ring){ .dir = dir, .cpu = cpu, .layout = *layout };
@@ -33,19 +31,14 @@ int ring_open(struct ring *ring, int dir, uint32_t cpu, const struct page_layout
 	if (ring->fd < 0)
 		return tracing_refused(err, "open a CPU's trace buffer", errno);
 	ring->reader = tracefs_cpu_alloc_fd(ring->fd, (int)layout->size, true);
-	/* The kernel's word size need not be ours, and the library's "same as host" is wrong. */
-	ring->parser = kbuffer_alloc(layout->commit_size == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
-				     big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
 	ring->page = malloc(layout->size);
-	return ring->reader && ring->parser && ring->page ? 0 : error_no_memory(err);
+	return ring->reader && ring->page ? 0 : error_no_memory(err);
 }
 
 void ring_close(struct ring *ring)
 {
 	if (ring->reader)
 		tracefs_cpu_free_fd(ring->reader);
-	if (ring->parser)
-		kbuffer_free(ring->parser);
 	free(ring->page);
 	close_fd(&ring->fd);
 }
@@ -80,7 +73,6 @@ static uint64_t read_kernel_long(const struct ring *ring, uint32_t offset)
 	return narrow;
 }
 
-/* kbuffer_missed_events() misses a mark if the page starts with a timestamp or padding. */
 COLD static void count_marked_loss(struct ring *ring, uint32_t commit)
 {
 	uint32_t count_offset = ring->layout.data_offset + (commit & COMMIT_LENGTH);
@@ -106,7 +98,6 @@ int ring_fill(struct ring *ring, struct error *err)
 {
 	while (!ring->record && !ring->lost) {
 		int size = tracefs_cpu_read(ring->reader, ring->page, true);
-		unsigned long long time_ns = 0;
 		uint32_t commit;
 
 		/* A CPU that is only now coming online has no buffer yet. */
@@ -121,23 +112,13 @@ int ring_fill(struct ring *ring, struct error *err)
 					 "the trace buffer of CPU %" PRIu32 " gave a damaged page",
 					 ring->cpu);
 		ring->active = true;
-		kbuffer_load_subbuffer(ring->parser, ring->page);
-		ring->record = kbuffer_read_event(ring->parser, &time_ns);
-		if (ring->record)
-			ring->time_ns = time_ns;
+		page_walk_begin(&ring->walk, ring->page, ring->layout.data_offset,
+				commit & COMMIT_LENGTH);
+		ring_step(ring);
 		if (unlikely(commit & MISSED_EVENTS))
 			count_marked_loss(ring, commit);
 	}
 	return 0;
-}
-
-void ring_step(struct ring *ring)
-{
-	unsigned long long time_ns;
-
-	ring->record = kbuffer_next_event(ring->parser, &time_ns);
-	if (ring->record)
-		ring->time_ns = time_ns;
 }
 
 uint64_t ring_unmarked_loss(struct ring *ring, bool drained)

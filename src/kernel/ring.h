@@ -7,15 +7,16 @@
 #define BLKSNOOP_KERNEL_RING_H
 
 #include "kernel/decoder.h"
+#include "kernel/page_walk.h"
 
 struct ring {
 	int dir; /* of the instance */
 	uint32_t cpu;
 	int fd;
 	struct tracefs_cpu *reader;
-	struct kbuffer *parser;
 	struct page_layout layout;
 	uint8_t *page;
+	struct page_walk walk;
 
 	/* The next record, or NULL if the page is used up. */
 	const void *record;
@@ -34,8 +35,14 @@ void ring_close(struct ring *ring);
 
 /* Reads the next page, if there is one; then either "record" or "lost" is set. */
 int ring_fill(struct ring *ring, struct error *err);
+
 /* Moves to the next record of the page. */
-void ring_step(struct ring *ring);
+static inline void ring_step(struct ring *ring)
+{
+	ring->record = page_walk_next(&ring->walk);
+	if (ring->record)
+		ring->time_ns = ring->walk.time_ns;
+}
 
 /*
  * Returns how many lost events the statistics show beyond those reported. Overwritten events are
