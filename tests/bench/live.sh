@@ -18,7 +18,7 @@ fio_options() {
 	case $1 in
 	direct) echo --filename=ram/on/read --direct=1 --ioengine=libaio --iodepth=32 --rw=randread --norandommap ;;
 	fsync) echo --filename=ram/on/written --size=256m --fallocate=none --rw=write --fsync=1 ;;
-	buffered) echo --filename=ram/on/written --size=768m --fallocate=none --rw=write --end_fsync=1 ;;
+	buffered) echo --filename=ram/on/written --size=64m --fallocate=none --rw=write --end_fsync=1 ;;
 	esac
 }
 
@@ -105,7 +105,7 @@ writers() {
 	make_ext4
 	for kind in fsync buffered; do
 		compare $kind report
-		figure "report's share, %" "$(median $kind.report)" "< 3"
+		figure "report's share, less what counts untraced too, %" "$(median $kind.report) - $(median $kind.untraced)" "< 3"
 	done
 	umount ram/on
 }

@@ -14,7 +14,7 @@ function count() {
 	} else if (pid in is_tracer) {
 		busy++
 		own++
-	} else if (comm == "fio" || (pid && outermost ~ /^ret_from_fork/) || (!pid && !halted)) {
+	} else if (comm == "fio" || (pid && outermost ~ /^ret_from_fork/) || (!pid && innermost !~ /halt|idle/)) {
 		busy++
 		kernel += tracing
 	}
@@ -29,13 +29,16 @@ BEGIN {
 	count()
 	comm = $1
 	pid = $NF + 0
-	depth = tracing = interrupted = halted = 0
+	depth = tracing = interrupted = 0
 }
 
 /^\t/ {
 	outermost = $2
 	if (!depth++)
-		halted = $2 ~ /halt|idle/
+		innermost = $2
+	# No sample arrives while a dirtied page is traced, only when its lock is dropped.
+	if (depth == 2 && innermost ~ /_raw_spin_unlock_irq/ && $2 ~ /^(__folio_mark_dirty|__set_page_dirty)/)
+		tracing = 1
 	if ($2 ~ /^(handle_softirqs|__do_softirq|asm_sysvec_|asm_common_interrupt|el1h_64_irq)/)
 		interrupted = 1
 	if ($2 ~ /^(__traceiter_|trace_event_|__bpf_trace_|bpf_trace_run|bpf_prog_|perf_trace_)/ ||
