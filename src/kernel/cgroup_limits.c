@@ -280,7 +280,7 @@ static void limits_collect(void *state, struct facts *facts, bool last)
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct limit_list *list = state;
 
-	if (now_ns >= list->scan_ns && !last)
+	if (facts_scan_is_due(facts, now_ns, list->scan_ns) && !last)
 		scan(list);
 	if (now_ns < list->sample_ns && !last)
 		return;

@@ -18,6 +18,8 @@
 #define FACTS_QUEUED_MAX 65536
 #define FACT_TEXTS_MAX (4 * MIB)
 
+#define IDLE_SCAN_DELAY_NS (4 * NS_PER_S)
+
 struct facts;
 struct tracer;
 
@@ -52,6 +54,7 @@ struct facts {
 	uint64_t clock_offset_ns;     /* from CLOCK_MONOTONIC to the trace's clock, modulo 2^64 */
 	uint64_t losses, loss_end_ns; /* how often events were lost, and up to when */
 	uint64_t now_ns;
+	uint64_t latest_io_ns; /* of a request or a bio on a traced device */
 	uint64_t
 		checkpoints; /* so far; a fact that was told at this count need not be told again */
 
@@ -88,6 +91,16 @@ static inline void facts_note_loss(struct facts *facts, const struct io_loss *lo
 {
 	facts->losses++;
 	facts->loss_end_ns = max_u64(facts->loss_end_ns, loss->until_ns);
+}
+
+/* While the traced devices are idle there is nothing to explain, so looking around can wait. */
+static inline bool facts_scan_is_due(const struct facts *facts, uint64_t now_ns, uint64_t due_ns)
+{
+	bool is_idle =
+		sub_or_zero(facts->now_ns, max_u64(facts->latest_io_ns, facts->info->start_ns)) >
+		IDLE_SCAN_DELAY_NS;
+
+	return now_ns >= due_ns + (is_idle ? IDLE_SCAN_DELAY_NS : 0);
 }
 
 static inline bool facts_are_queued(const struct facts *facts)

@@ -313,7 +313,7 @@ static void finder_collect(void *state, struct facts *facts, bool last)
 	if (last)
 		return;
 	if (volumes_are_stale(&finder->volumes, &facts->info->devices) ||
-	    facts->now_ns >= finder->scan_ns)
+	    facts_scan_is_due(facts, facts->now_ns, finder->scan_ns))
 		scan(finder, facts, ANSWER_WAIT_NS);
 	if (finder->places_changed)
 		tell_places(finder, facts);

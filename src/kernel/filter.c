@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "model/event_table.h"
-
 /* What the clauses for type and task may need. */
 #define RESERVED 512
 

@@ -4,6 +4,7 @@
 #define BLKSNOOP_KERNEL_FILTER_H
 
 #include "model/devices.h"
+#include "model/event_table.h"
 #include "model/request.h"
 
 /* The kernel takes a filter in one write of less than a page. */
@@ -23,6 +24,24 @@ struct filter_spec {
 
 /* False only for a device that is known to lie on none of the chosen disks. */
 bool device_may_be_traced(const struct device_table *table, const struct device *device);
+
+/* Whether the clauses for devices would pass this event of a request or a bio, if not a remap. */
+static inline bool filter_has_place(const struct filter_spec *spec, const struct io_event *event)
+{
+	for (uint32_t i = 0; i < spec->extent_count; i++) {
+		const struct io_extent *extent = &spec->extents[i];
+
+		if (io_dev_equal(extent->disk, event->dev) &&
+		    (extent->end == UINT64_MAX || !event->sectors ||
+		     (event->sector >= extent->first && event->sector < extent->end)))
+			return true;
+	}
+	for (uint32_t i = 0; io_event_is(event->kind, EVENT_OF_BIO) && i < spec->stack_count; i++) {
+		if (io_dev_equal(spec->stacks[i], event->dev))
+			return true;
+	}
+	return false;
+}
 
 /* The filter may pass more than is selected, never less. It is empty if it would pass all. */
 void filter_build(char text[FILTER_SIZE], const struct filter_spec *spec, enum io_event_kind kind);

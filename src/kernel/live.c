@@ -21,6 +21,8 @@
 #define ROUND_NS (150 * NS_PER_MS)
 /* Some kernels wake a reader for every event; a pause after each round batches them. */
 #define PAUSE_NS (10 * NS_PER_MS)
+/* After a round of fewer, that pause would only be one more wake-up. */
+#define BUSY_RECORDS 100
 
 static const struct fact_finder *const fact_finders[] = {
 	&process_finder,     &cgroup_limit_finder, &file_finder, &btrfs_bdi_finder,
@@ -106,7 +108,7 @@ static int live_plan_wait(struct source *source, struct source_wait *wait, struc
 		 */
 		.least_ns = min_u64(PAUSE_NS, sub_or_zero(until_ns, now_ns)),
 		.most_ns = sub_or_zero(until_ns, now_ns),
-		.busy = merge->records != live->round_records,
+		.busy = merge->records - live->round_records > BUSY_RECORDS,
 	};
 	return 0;
 }
@@ -232,6 +234,7 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 		}
 	}
 	more = merge_read(merge, batch, err);
+	tracer_review_filters(&live->tracer, merge->horizon_ns);
 	if (stopped_late(live))
 		drop_events_past_deadline(live, batch);
 	if (more || batch->event_count + 2 > BATCH_SIZE)

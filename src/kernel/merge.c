@@ -54,7 +54,11 @@ static bool decode(struct merge *merge, const struct ring *ring, struct batch *b
 	}
 	if (unlikely(decoded != DECODED_EVENT))
 		return decoded == DECODED_TOO_SHORT;
+	if (!place_filter_passes(&merge->places, event))
+		return false;
 	event->time_ns = ring->time_ns;
+	if (io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
+		merge->facts.latest_io_ns = event->time_ns;
 	if (merge->tasks && io_event_has_task(event->kind))
 		event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
 	if (unlikely(event->kind == IO_EVENT_NEW_TASK) && merge->tasks)

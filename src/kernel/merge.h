@@ -11,6 +11,7 @@
 
 #include "base/heap.h"
 #include "kernel/facts.h"
+#include "kernel/place_filter.h"
 #include "kernel/ring.h"
 #include "kernel/tasks.h"
 #include "model/source.h"
@@ -18,6 +19,7 @@
 struct merge {
 	struct decoder decoder;
 	struct task_cache *tasks; /* NULL if process IDs are not wanted */
+	struct place_filter places;
 	struct facts facts;
 	struct ring *rings;
 	uint32_t ring_count;

@@ -120,15 +120,21 @@ static bool enable_filtered(struct instance *instance, enum io_event_kind kind, 
 	return !instance_enable(instance, event->system, name, filter, err);
 }
 
+static struct instance *instance_for(struct tracer *tracer, enum io_event_kind kind)
+{
+	return &tracer->instances[io_event_is(kind, EVENT_OF_CHOSEN_TASKS) ?
+					  tracer->instance_count - 1 :
+					  0];
+}
+
 /* Returns false if the kernel lacks it, which is a failure only if it is "needed". */
 static bool enable_event(struct tracer *tracer, const struct tracer_config *config,
 			 enum io_event_kind kind, bool needed, struct error *err)
 {
-	uint32_t which = io_event_is(kind, EVENT_OF_CHOSEN_TASKS) ? tracer->instance_count - 1 : 0;
-	struct instance *instance = &tracer->instances[which];
+	struct instance *instance = instance_for(tracer, kind);
 	const char *system = event_table[kind].system, *name;
 	char *format = read_format(instance, &event_table[kind], &name);
-	char filter[FILTER_SIZE];
+	char filter[FILTER_SIZE] = "";
 	struct error ignored = { 0 };
 	bool enabled;
 
@@ -144,7 +150,9 @@ static bool enable_event(struct tracer *tracer, const struct tracer_config *conf
 	}
 	if (!needed && !io_event_is(kind, EVENT_OF_REQUEST))
 		err = &ignored;
-	filter_build(filter, &config->filter, kind);
+	if (!config->filters_late ||
+	    !place_filter_adopt(&tracer->merge.places, &config->filter, kind))
+		filter_build(filter, &config->filter, kind);
 	enabled = !decoder_add_format(&tracer->merge.decoder, format, kind, err) &&
 		  enable_filtered(instance, kind, name, filter, err);
 	tracer->enabled[kind] = enabled ? name : NULL;
@@ -217,6 +225,26 @@ bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on
 	switched->devices_digest = digest;
 	switched->on = enable_filtered(instance, kind, switched->name, filter, &ignored);
 	return switched->on;
+}
+
+/* If the kernel refuses one, user space goes on choosing. */
+void tracer_review_filters(struct tracer *tracer, uint64_t now_ns)
+{
+	struct place_filter *places = &tracer->merge.places;
+	char filter[FILTER_SIZE];
+
+	if (!place_filter_is_overtaken(places, now_ns))
+		return;
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		const struct instance *instance = instance_for(tracer, kind);
+
+		if (!places->applies[kind] || !instance->own_filters)
+			continue;
+		filter_build(filter, places->spec, kind);
+		if (*filter)
+			tracepoint_set_filter(instance->handle, event_table[kind].system,
+					      event_table[kind].name, filter);
+	}
 }
 
 /* Has the kernel keep to these processes, if it can follow their new threads. */

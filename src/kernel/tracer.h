@@ -14,6 +14,8 @@ struct tracer_config {
 	const uint32_t *pids; /* only these processes' requests matter */
 	uint32_t pid_count;
 	bool only_ext4;	    /* no other file system on the traced devices is likely to be synced */
+	bool filters_late;  /* as kernel/place_filter.h tells; this struct must then outlive the run
+			     */
 	uint64_t buffer_kb; /* 0 to suit the machine */
 	/* Where tracefs and sysfs are; NULL for this machine's own. */
 	const char *tracing_path;
@@ -56,6 +58,8 @@ bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on
 			 const char *devices);
 /* Whether someone has set a filter that hides events from us, as kernels that share them allow. */
 bool tracer_has_foreign_filter(struct tracer *tracer);
+/* Hands the choice of devices to the kernel, once that saves work. */
+void tracer_review_filters(struct tracer *tracer, uint64_t now_ns);
 int tracer_record(const struct tracer *tracer, bool on, struct error *err);
 /* Starts reading any CPU that has come online. Those that went offline are still drained. */
 int tracer_follow_cpus(struct tracer *tracer, struct error *err);

@@ -110,6 +110,8 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 			    selection->stacks, selection->stack_count },
 		.pids = selection->pids,
 		.pid_count = selection->pid_count,
+		/* A size that was asked for may have no room for other devices' events. */
+		.filters_late = !run->buffer_kb,
 		.buffer_kb = run->buffer_kb,
 	};
 	return live_open(&config, &table, &run->err);

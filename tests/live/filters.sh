@@ -19,12 +19,26 @@ kernel_filter() {
 
 ln -s "$node" link
 for name in "$number" "$(echo "$number" | tr , :)" "$disk" "$node" "$PWD/link"; do
-	start iosnoop -d "$name"
+	start iosnoop -d "$name" --buffer-size 1024
 	has "-d $name filters in the kernel" "$(kernel_filter block_rq_complete)" "dev == "
 	mixed_load
 	stop INT
 	same "-d $name" "$(traced out)" "30 240 160 0"
 done
+
+has_filter() { [ "$(kernel_filter block_rq_complete)" != none ]; }
+chosen=$disk chosen_node=$node chosen_number=$number
+make_loop ram/other 64M
+other_node=$node disk=$chosen node=$chosen_node number=$chosen_number
+start iosnoop -d "$disk" --stats
+ioload -n 100 read "$other_node" >load
+mixed_load
+ioload -n 20000 -q 8 read "$other_node" >load
+await has_filter
+has "a busier disk makes the kernel filter" "$(kernel_filter block_rq_issue)" "dev == "
+mixed_load
+stop INT
+same "  and the rows are the chosen disk's, before and after" "$(traced out), $(audit unmatched)" "60 480 320 0, 0"
 
 start iosnoop -d "$disk" -i '*W*'
 has "-i filters in the kernel" "$(kernel_filter block_rq_issue)" 'rwbs ~ "*W*"'
