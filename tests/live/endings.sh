@@ -39,7 +39,21 @@ same "the next run reclaims that, and no other" "$(instances_of "$pid") $(instan
 tracer=$living
 stop KILL
 has "check reclaims it too" "$(blksnoop check)" "leftovers    1 removed"
+
+start iosnoop -d "$disk"
+pid=$tracer
+instance=$(echo tracing/instances/blksnoop-"$pid"-*)
+exec 7<"$instance/tracing_on"
+stop KILL
+has "check names who holds an instance" "$(blksnoop check 7<&-)" "only switched off: process $$ has one of its files open"
+same "which traces no more" "$(cat "$instance/tracing_on" "$instance/set_event")" 0
+between "and is shrunk" "$(cat "$instance/buffer_size_kb")" 1 128
+start iosnoop -d "$disk"
+same "no run shares it with a reader" "$(instances_of "$tracer")" 1
+stop INT
+exec 7<&-
 has "check passes" "$(blksnoop check)" "Tracing works."
+same "and removes it once it is free" "$(instances_of "$pid")" 0
 
 # shellcheck disable=SC2016 # for the inner shell
 same "with no tracefs mounted, none is left mounted" "$(unshare -m sh -c '
