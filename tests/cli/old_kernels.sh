@@ -20,6 +20,8 @@ same "on 4.9" "$(facts 4.9.63-errors "$troubles")" '["8,48","errors",2,0,0,["mos
 same "4.19 hides nothing" "$(facts 4.19.48-errors "$troubles") $(cat err)" '["8,48","errors",2,0,0,[]] '
 blksnoop record -o old.blk --input 3.10.108-errors 2>err
 same "a capture keeps what is hidden" "$(facts old.blk "$troubles")" '["8,48","errors",2,0,0,["most errors","discards","flushes"]]'
+blksnoop top -b --input 4.9.63-errors >out 2>err
+same "top has no row for device 0,0 either" "$(grep -c '^8,48 ' out) $(grep -c '^0,0 ' out)" "1 0"
 
 blksnoop iosnoop --stats --input 3.10.108-errors >out 2>err
 same "commands are no reads" "$(grep -c ' R ' out) $(grep -c ' N .* 36 ' out)" "42 4"

@@ -12,9 +12,10 @@ static struct top *top_of(struct sink *sink)
 	return container_of(sink, struct top, sink);
 }
 
+/* Device 0,0 stands for all queues without a disk, and gets no row. */
 static struct meter *meter_of(struct sink *sink, struct io_dev dev)
 {
-	return device_states_get(&top_of(sink)->meters, dev, sink->err);
+	return io_dev_key(dev) ? device_states_get(&top_of(sink)->meters, dev, sink->err) : NULL;
 }
 
 static void top_start(struct sink *sink)
