@@ -6,7 +6,7 @@
 
 #include "base/digits.h"
 #include "base/escape.h"
-#include "render/units.h"
+#include "render/prose.h"
 
 #define TITLE_SIZE 1024
 #define TERMINAL_ROWS 20
@@ -106,8 +106,7 @@ static void describe_cell(const struct layout *layout, char *text, size_t size, 
 	bool overflow = image->edges_ns[row + 1] == UINT64_MAX;
 
 	snprintf(text, size, "%s request%s, %s %s%s, started %s to %s", count_words(count).text,
-		 count == 1 ? "" : "s",
-		 exact_duration_words(image->edges_ns[row], layout->micro).text,
+		 plural(count), exact_duration_words(image->edges_ns[row], layout->micro).text,
 		 overflow ? "or more" : "to ",
 		 overflow ? "" : exact_duration_words(image->edges_ns[row + 1], layout->micro).text,
 		 time_axis_label(&layout->time, start_us, image->width_us).text,
@@ -209,7 +208,7 @@ static void draw_title(const struct layout *layout, uint32_t index, struct box b
 		room -= canvas->is_text ? 12 : FIGURE_RIGHT_CHARS;
 	escape_into(name, sizeof(name), layout->figure->titles[index], ESCAPE_TEXT);
 	snprintf(facts, sizeof(facts), ": %s request%s, slowest %s at %s",
-		 count_words(panel->requests).text, panel->requests == 1 ? "" : "s",
+		 count_words(panel->requests).text, plural(panel->requests),
 		 duration_words(panel->worst_ns).text,
 		 time_axis_label(&layout->time, panel->worst_at_us, 1000).text);
 	if (!panel->requests)

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "render/prose.h"
 #include "render/times.h"
-#include "render/units.h"
 #include "run/messages.h"
 
 static void warn_of_loss(const struct run *run, const struct lane *lane, struct progress *progress)
@@ -113,7 +113,7 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 		note("%" PRIu64
 		     " line%s could not be read when this capture was made, from line %" PRIu64
 		     " of its input",
-		     info->unreadable_lines, info->unreadable_lines == 1 ? "" : "s",
+		     info->unreadable_lines, plural(info->unreadable_lines),
 		     info->first_unreadable_line);
 	else if (info->unreadable_lines)
 		note("%s:%" PRIu64 ": cannot read this line; skipped %" PRIu64 " unreadable line%s",

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "cmd/report/verdict.h"
 #include "render/figure.h"
+#include "render/prose.h"
 
 #define TITLE_HEIGHT 36
 #define PLOT_HEIGHT 130

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "cmd/report/verdict.h"
 #include "render/canvas.h"
+#include "render/prose.h"
 
 #define BARS_MAX 12
 #define TITLE_HEIGHT 36

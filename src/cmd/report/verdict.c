@@ -1,29 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cmd/report/verdict.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
-#include "base/escape.h"
 #include "cmd/report/fault_prose.h"
 #include "render/times.h"
-
-void prose_add(struct prose *prose, const char *format, ...)
-{
-	size_t used = strlen(prose->text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(prose->text + used, sizeof(prose->text) - used, format, args);
-	va_end(args);
-}
-
-const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
 
 const char *finding_name(enum finding finding)
 {
@@ -35,14 +17,6 @@ const char *finding_name(enum finding finding)
 	};
 
 	return names[finding];
-}
-
-struct name name_words(const char *untrusted)
-{
-	struct name name;
-
-	escape_into(name.text, sizeof(name.text), untrusted, ESCAPE_TEXT);
-	return name;
 }
 
 const char *owner_label(const struct owner_summary *owner)
@@ -74,37 +48,6 @@ struct words moment_words(const struct report_summary *summary, uint64_t time_ns
 	else
 		snprintf(words.text, sizeof(words.text), "+%.2f s",
 			 (double)sub_or_zero(time_ns, summary->start_ns) / 1e9);
-	return words;
-}
-
-struct words errno_words(int32_t code)
-{
-#define NAMED(code)           \
-	{                     \
-		code,         \
-		{             \
-#code \
-		}             \
-	}
-	/* All that the block layer gives; see blk_errors[] in block/blk-core.c. */
-	static const struct {
-		int32_t code;
-		struct words name;
-	} names[] = {
-		NAMED(EIO),	  NAMED(EOPNOTSUPP),   NAMED(ETIMEDOUT), NAMED(ENOSPC),
-		NAMED(ENOLINK),	  NAMED(EREMOTEIO),    NAMED(EBADE),	 NAMED(ENODATA),
-		NAMED(EILSEQ),	  NAMED(ENOMEM),       NAMED(EBUSY),	 NAMED(EAGAIN),
-		NAMED(ENODEV),	  NAMED(EREMCHG),      NAMED(ETIME),	 NAMED(EINVAL),
-		NAMED(EOVERFLOW), NAMED(ETOOMANYREFS),
-	};
-#undef NAMED
-	struct words words;
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (code == -names[i].code)
-			return names[i].name;
-	}
-	snprintf(words.text, sizeof(words.text), "status %" PRId32, code);
 	return words;
 }
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "render/prose.h"
 #include "render/table.h"
 #include "render/times.h"
-#include "render/units.h"
 
 /* What a device's line needs beside its name and its sparkline. */
 #define FIGURES_WIDTH 62
@@ -101,7 +101,7 @@ static const char *state_text(const void *row, const void *context, char buffer[
 		return ceilings[line->ceiling.kind];
 	case TOP_ERRORS:
 		snprintf(buffer, CELL_SIZE, "%s error%s", count_words(line->errors).text,
-			 line->errors == 1 ? "" : "s");
+			 plural(line->errors));
 		break;
 	case TOP_STUCK:
 		snprintf(buffer, CELL_SIZE, "stuck %s%s", line->stuck_before_start ? ">" : "",
@@ -210,8 +210,7 @@ void tables_write_title(const struct top_view *view, struct outbuf *out)
 		outbuf_puts(out, "events were lost, so rates are not known\n");
 	else
 		outbuf_printf(out, "%s request%s and %s in %s\n",
-			      count_words(frame->total.count).text,
-			      frame->total.count == 1 ? "" : "s",
+			      count_words(frame->total.count).text, plural(frame->total.count),
 			      size_words((double)frame->total.bytes).text,
 			      duration_words(frame->length_ns).text);
 }
