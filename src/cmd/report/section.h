@@ -60,4 +60,7 @@ void section_diagnosis_write_json(struct json *json, const struct report_summary
 /* The members of a device's "ops" object, for other commands that print it. */
 void section_ops_write_json(struct json *json, const struct device_summary *device);
 
+/* The text of the section on trust. "device" is NULL in a report that has none. */
+struct prose trust_prose(const struct report_summary *summary, const struct device_summary *device);
+
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The report's sentences. */
+/* The verdict on each device, and the phrases that it shares with the sections. */
 #ifndef BLKSNOOP_CMD_REPORT_VERDICT_H
 #define BLKSNOOP_CMD_REPORT_VERDICT_H
 
@@ -14,8 +14,6 @@ void prose_add_slow_member(struct prose *prose, const struct device_summary *dev
 
 struct prose verdict_prose(const struct report_summary *summary,
 			   const struct device_summary *device);
-struct prose ceiling_prose(const struct device_summary *device);
-struct prose trust_prose(const struct report_summary *summary, const struct device_summary *device);
 /* "3 EIO, 1 ENODATA" */
 struct prose errors_prose(const struct device_summary *device);
 
