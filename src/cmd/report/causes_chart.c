@@ -5,9 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/number.h"
-#include "render/figure.h"
-#include "render/prose.h"
+#include "render/rate_axis.h"
 
 #define TITLE_HEIGHT 36
 #define PLOT_HEIGHT 130
@@ -24,10 +22,8 @@ static const uint32_t colours[] = { 0x0072b2, 0xe69f00, 0x009e73, 0xd55e00,
 struct chart {
 	const struct loads_summary *causes;
 	uint32_t bands;
-	bool bandwidth;
 	struct time_axis time;
-	struct box box;
-	double top; /* the rate at the top of the box */
+	struct rate_axis rate;
 };
 
 static struct prose band_name(const struct chart *chart, uint32_t band)
@@ -52,43 +48,26 @@ static double rate_below(const struct chart *chart, uint32_t band, uint32_t colu
 	for (uint32_t i = 0; i < rows; i++) {
 		const struct load_columns *columns = &chart->causes->list[i].columns;
 
-		sum += chart->bandwidth ? columns->bytes[column] : columns->requests[column];
+		sum += chart->rate.bandwidth ? columns->bytes[column] : columns->requests[column];
 	}
 	return sum * (double)NS_PER_S / (double)chart->causes->column_ns;
-}
-
-static struct words amount_words(const struct chart *chart, double rate)
-{
-	return chart->bandwidth ? size_words(rate) : rate_words(rate);
-}
-
-static double rate_y(const struct chart *chart, double rate)
-{
-	return floor(chart->box.y + chart->box.height * (1 - rate / chart->top) + 0.5);
 }
 
 static double column_x(const struct chart *chart, uint32_t column)
 {
 	double time_us = column * (double)chart->causes->column_ns / (double)NS_PER_US;
 
-	return chart->box.x +
-	       floor(chart->box.width * fmin(time_us / (double)chart->time.end_us, 1));
+	return chart->rate.box.x +
+	       floor(chart->rate.box.width * fmin(time_us / (double)chart->time.end_us, 1));
 }
 
-static void draw_scale(struct chart *chart, struct canvas *canvas)
+static double highest_rate(const struct chart *chart)
 {
-	double highest = 1, unit = 1, step;
+	double highest = 0;
 
 	for (uint32_t column = 0; column < LOAD_COLUMNS; column++)
 		highest = fmax(highest, rate_below(chart, chart->bands, column));
-	while (chart->bandwidth && highest >= 4096 * unit)
-		unit *= 1024;
-	step = unit * (double)next_round_number((uint64_t)(highest / unit / 5));
-	chart->top = step * (floor(highest / step) + 1);
-	value_axis_draw_line(canvas, chart->box);
-	for (uint32_t i = 0; i * step <= chart->top; i++)
-		value_axis_draw_tick(canvas, chart->box, rate_y(chart, i * step),
-				     amount_words(chart, i * step).text);
+	return highest;
 }
 
 static void draw_band(const struct chart *chart, struct canvas *canvas, uint32_t band)
@@ -96,17 +75,16 @@ static void draw_band(const struct chart *chart, struct canvas *canvas, uint32_t
 	for (uint32_t column = 0; column < LOAD_COLUMNS; column++) {
 		double low = rate_below(chart, band, column),
 		       high = rate_below(chart, band + 1, column);
-		double x = column_x(chart, column), y = rate_y(chart, high);
+		double x = column_x(chart, column), y = rate_axis_y(&chart->rate, high);
 		struct prose tip;
 
-		if (y >= rate_y(chart, low))
+		if (y >= rate_axis_y(&chart->rate, low))
 			continue;
 		tip = band_name(chart, band);
-		prose_add(&tip, ": %s%s", amount_words(chart, high - low).text,
-			  chart->bandwidth ? "/s" : " IOPS");
+		prose_add(&tip, ": %s", rate_axis_prose(&chart->rate, high - low).text);
 		canvas->ops->cell(canvas,
 				  (struct box){ x, y, fmax(column_x(chart, column + 1) - x, 1),
-						rate_y(chart, low) - y },
+						rate_axis_y(&chart->rate, low) - y },
 				  colours[band], 1, tip.text);
 	}
 }
@@ -114,7 +92,7 @@ static void draw_band(const struct chart *chart, struct canvas *canvas, uint32_t
 static void draw_key(const struct chart *chart, struct canvas *canvas, uint32_t band)
 {
 	uint32_t line = band / KEY_COLUMNS;
-	double x = chart->box.x + (band % KEY_COLUMNS) * chart->box.width / KEY_COLUMNS;
+	double x = chart->rate.box.x + (band % KEY_COLUMNS) * chart->rate.box.width / KEY_COLUMNS;
 	double y = TITLE_HEIGHT + PLOT_HEIGHT + AXIS_HEIGHT + (line + 0.5) * KEY_LINE_HEIGHT;
 
 	canvas->ops->fill(canvas, (struct box){ x, y - SWATCH / 2.0, SWATCH, SWATCH },
@@ -126,28 +104,25 @@ static void draw_key(const struct chart *chart, struct canvas *canvas, uint32_t 
 static void write_picture(struct chart *chart, struct outbuf *out, uint32_t width,
 			  struct error *err)
 {
-	uint32_t key_lines = chart->bandwidth ? (chart->bands + KEY_COLUMNS - 1) / KEY_COLUMNS : 0;
+	uint32_t key_lines =
+		chart->rate.bandwidth ? (chart->bands + KEY_COLUMNS - 1) / KEY_COLUMNS : 0;
 	struct canvas *canvas = svg_canvas_create(
 		out, width, TITLE_HEIGHT + PLOT_HEIGHT + AXIS_HEIGHT + key_lines * KEY_LINE_HEIGHT,
 		true, err);
-	double left;
 
 	if (!canvas)
 		return;
-	left = floor(FIGURE_LEFT_CHARS * canvas->char_width + 0.5);
-	chart->box = (struct box){ left, TITLE_HEIGHT,
-				   floor(width - left - FIGURE_RIGHT_CHARS * canvas->char_width),
-				   PLOT_HEIGHT };
-	canvas->ops->text(canvas, left, TITLE_HEIGHT / 2.0, ANCHOR_START,
-			  chart->bandwidth ? "Bytes each second, by cause" :
-					     "Requests each second, by cause");
-	draw_scale(chart, canvas);
+	rate_axis_place(&chart->rate, canvas, TITLE_HEIGHT, PLOT_HEIGHT);
+	canvas->ops->text(canvas, chart->rate.box.x, TITLE_HEIGHT / 2.0, ANCHOR_START,
+			  chart->rate.bandwidth ? "Bytes each second, by cause" :
+						  "Requests each second, by cause");
+	rate_axis_draw(&chart->rate, canvas, highest_rate(chart));
 	for (uint32_t band = 0; band < chart->bands; band++) {
 		draw_band(chart, canvas, band);
 		if (key_lines)
 			draw_key(chart, canvas, band);
 	}
-	time_axis_draw(&chart->time, canvas, chart->box);
+	time_axis_draw(&chart->time, canvas, chart->rate.box);
 	canvas->ops->finish(canvas, err);
 }
 
@@ -166,6 +141,6 @@ void causes_chart_write(const struct report_summary *summary, const struct loads
 	};
 
 	write_picture(&chart, out, width, err);
-	chart.bandwidth = true;
+	chart.rate.bandwidth = true;
 	write_picture(&chart, out, width, err);
 }

@@ -8,6 +8,7 @@
 #include "cmd/report/section.h"
 #include "cmd/report/spent_chart.h"
 #include "render/figure.h"
+#include "render/rate_axis.h"
 #include "render/times.h"
 
 #define CHART_WIDTH 960
@@ -97,98 +98,72 @@ static void write_origin(struct outbuf *out, const struct report_summary *summar
 
 struct load_chart {
 	const struct timeline *timeline;
-	bool bandwidth;
 	double ceiling, before, limit; /* 0 where there is none */
-	struct box box;
-	double top; /* the rate at the top of the box */
+	struct rate_axis rate;
 };
 
 static double column_rate(const struct load_chart *chart, uint32_t index)
 {
 	const struct timeline_column *column = &chart->timeline->columns[index];
 
-	return (double)(chart->bandwidth ? column->bytes : column->requests) * 1e9 /
+	return (double)(chart->rate.bandwidth ? column->bytes : column->requests) * 1e9 /
 	       (double)timeline_column_ns(chart->timeline);
 }
 
-static struct prose rate_prose(const struct load_chart *chart, const char *prefix, double rate)
+static double highest_rate(const struct load_chart *chart)
 {
-	struct prose prose = { "" };
-
-	prose_add(&prose, "%s%s%s", prefix,
-		  chart->bandwidth ? size_words(rate).text : rate_words(rate).text,
-		  chart->bandwidth ? "/s" : " IOPS");
-	return prose;
-}
-
-static double rate_y(const struct load_chart *chart, double rate)
-{
-	return floor(chart->box.y + chart->box.height * (1 - rate / chart->top) + 0.5);
-}
-
-static void draw_scale(struct load_chart *chart, struct canvas *canvas)
-{
-	double highest = fmax(fmax(chart->ceiling, chart->limit), 1), unit = 1, step;
+	double highest = fmax(chart->ceiling, chart->limit);
 
 	for (uint32_t i = 0; i < TIMELINE_COLUMNS; i++)
 		highest = fmax(highest, column_rate(chart, i));
-	while (chart->bandwidth && highest >= 4096 * unit)
-		unit *= 1024;
-	step = unit * (double)next_round_number((uint64_t)(highest / unit / 5));
-	chart->top = step * (floor(highest / step) + 1);
-	value_axis_draw_line(canvas, chart->box);
-	for (uint32_t i = 0; i * step <= chart->top; i++)
-		value_axis_draw_tick(canvas, chart->box, rate_y(chart, i * step),
-				     chart->bandwidth ? size_words(i * step).text :
-							rate_words(i * step).text);
+	return highest;
 }
 
 static void draw_level(const struct load_chart *chart, struct canvas *canvas, double rate,
 		       const char *name, uint32_t colour, double label_y)
 {
-	const struct box *box = &chart->box;
+	const struct box *box = &chart->rate.box;
 
 	if (rate <= 0)
 		return;
-	canvas->ops->cell(canvas,
-			  (struct box){ box->x, rate_y(chart, rate) - 1, box->width + 6, 2 },
-			  colour, 1, rate_prose(chart, "", rate).text);
+	canvas->ops->cell(
+		canvas,
+		(struct box){ box->x, rate_axis_y(&chart->rate, rate) - 1, box->width + 6, 2 },
+		colour, 1, rate_axis_prose(&chart->rate, rate).text);
 	canvas->ops->text(canvas, box->x + box->width + 10, label_y, ANCHOR_START, name);
 }
 
 static void draw_load(struct load_chart *chart, struct canvas *canvas, const struct time_axis *time)
 {
-	double left = floor(FIGURE_LEFT_CHARS * canvas->char_width + 0.5);
 	double column_us = (double)timeline_column_ns(chart->timeline) / 1e3;
-	struct box *box = &chart->box;
+	const struct box *box = &chart->rate.box;
 	double ceiling_y, limit_y;
 	struct prose title = { "" };
 
-	*box = (struct box){ left, 36,
-			     floor(canvas->width - left - FIGURE_RIGHT_CHARS * canvas->char_width),
-			     canvas->height - 36 - 2 * canvas->line_height };
-	prose_add(&title, "%s completed each second", chart->bandwidth ? "Bytes" : "Requests");
+	rate_axis_place(&chart->rate, canvas, 36, canvas->height - 36 - 2 * canvas->line_height);
+	prose_add(&title, "%s completed each second", chart->rate.bandwidth ? "Bytes" : "Requests");
 	if (chart->ceiling > 0)
-		prose_add(&title, "%s",
-			  rate_prose(chart, ", against the ceiling of ", chart->ceiling).text);
+		prose_add(&title, ", against the ceiling of %s",
+			  rate_axis_prose(&chart->rate, chart->ceiling).text);
 	if (chart->before > 0)
-		prose_add(&title, "%s", rate_prose(chart, ", down from ", chart->before).text);
-	canvas->ops->text(canvas, left, 20, ANCHOR_START, title.text);
-	draw_scale(chart, canvas);
+		prose_add(&title, ", down from %s",
+			  rate_axis_prose(&chart->rate, chart->before).text);
+	canvas->ops->text(canvas, box->x, 20, ANCHOR_START, title.text);
+	rate_axis_draw(&chart->rate, canvas, highest_rate(chart));
 	for (uint32_t i = 0; i < TIMELINE_COLUMNS; i++) {
 		double x = floor(box->width * fmin(i * column_us / (double)time->end_us, 1));
 		double end =
 			floor(box->width * fmin((i + 1) * column_us / (double)time->end_us, 1));
-		double rate = column_rate(chart, i), y = rate_y(chart, rate);
+		double rate = column_rate(chart, i), y = rate_axis_y(&chart->rate, rate);
 
 		if (rate > 0)
 			canvas->ops->cell(canvas,
-					  (struct box){ left + x, y, fmax(end - x, 1),
+					  (struct box){ box->x + x, y, fmax(end - x, 1),
 							box->y + box->height - y },
-					  BAR_COLOUR, 1, rate_prose(chart, "", rate).text);
+					  BAR_COLOUR, 1, rate_axis_prose(&chart->rate, rate).text);
 	}
-	ceiling_y = rate_y(chart, chart->ceiling);
-	limit_y = rate_y(chart, chart->limit);
+	ceiling_y = rate_axis_y(&chart->rate, chart->ceiling);
+	limit_y = rate_axis_y(&chart->rate, chart->limit);
 	if (chart->ceiling > 0 && fabs(ceiling_y - limit_y) < canvas->line_height)
 		limit_y = ceiling_y + (limit_y < ceiling_y ? -1 : 1) * canvas->line_height;
 	draw_level(chart, canvas, chart->limit, "given limit", LIMIT_COLOUR, limit_y);
@@ -206,7 +181,7 @@ static void write_load_chart(struct html *html, const struct report_summary *sum
 		svg_canvas_create(html->page.out, CHART_WIDTH, LOAD_HEIGHT, true, html->err);
 	struct load_chart chart = {
 		.timeline = &device->charts->timeline,
-		.bandwidth = bandwidth,
+		.rate.bandwidth = bandwidth,
 		.limit = (double)(bandwidth ? summary->limits.bytes_per_s : summary->limits.iops),
 	};
 
