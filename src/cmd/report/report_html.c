@@ -231,7 +231,8 @@ int report_write_html(const struct report_summary *summary, struct outbuf *out, 
 		.time_spent = html_time_spent,
 		.load_by_cause = html_load_by_cause,
 	};
-	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, err };
+	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS, .is_wide = true },
+			     err };
 
 	outbuf_puts(out, head);
 	write_origin(out, summary);

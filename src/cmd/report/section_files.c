@@ -87,10 +87,9 @@ static const struct column touch_columns[] = {
 
 static size_t title_room(const struct page *page, size_t row_room, uint64_t name_length)
 {
-	bool is_html = page->ops->time_spent;
-
-	return is_html ? CELL_SIZE - 1 :
-			 (size_t)max_u64(sub_or_zero(row_room, name_length), TITLE_LEAST);
+	if (page->is_wide)
+		return CELL_SIZE - 1;
+	return (size_t)max_u64(sub_or_zero(row_room, name_length), TITLE_LEAST);
 }
 
 static void write_files(struct page *page, const struct files_summary *files)
