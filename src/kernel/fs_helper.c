@@ -2,7 +2,6 @@
 #include "kernel/fs_helper.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -13,7 +12,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
 
 #define HELPER_SOCKET 0
 /* A helper that has not died after so many milliseconds is stuck in the kernel, and is left. */
@@ -28,18 +26,7 @@ static void send_answer(const struct fs_answer *answer)
 /* Else it would keep the tracing instance in use, and a reader of our output waiting. */
 static bool keep_only(int socket)
 {
-	const char *name;
-	uint32_t fd;
-	DIR *list;
-
-	if (dup2(socket, HELPER_SOCKET) < 0 || !(list = file_list(AT_FDCWD, "/proc/self/fd")))
-		return false;
-	while ((name = file_list_next(list))) {
-		if (scan_u32(name, &fd) && fd != HELPER_SOCKET && (int)fd != dirfd(list))
-			close((int)fd);
-	}
-	file_list_close(list);
-	return !chdir("/");
+	return dup2(socket, HELPER_SOCKET) >= 0 && close_fds_from(HELPER_SOCKET + 1) && !chdir("/");
 }
 
 static _Noreturn void serve(int socket)

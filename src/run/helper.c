@@ -13,7 +13,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
 #include "base/stop.h"
 
 #define WAIT_STEP_MS 2
@@ -33,20 +32,12 @@ void *helper_share(size_t size, struct error *err)
 static void drop_descriptors(int kept_fd)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	DIR *list = file_list(AT_FDCWD, "/proc/self/fd");
-	const char *name;
-	uint64_t number;
 
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO && null >= 0; fd++) {
 		if (fd == STDIN_FILENO || fd != kept_fd)
 			dup2(null, fd);
 	}
-	while ((name = file_list_next(list))) {
-		if (parse_u64(name, &number) && number > STDERR_FILENO &&
-		    (int)number != dirfd(list))
-			close((int)number);
-	}
-	file_list_close(list);
+	close_fds_from(STDERR_FILENO + 1);
 }
 
 static _Noreturn void become_helper(struct helper *helper, pid_t parent)
