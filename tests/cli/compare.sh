@@ -50,6 +50,9 @@ same "one device each" "$(against dev=259,0 factor=0.5)" "259,0 better false"
 load 5 dev=8,16 | sort -s -n -k4,4 a.txt - >two.txt
 load 6 dev=8,16 factor=2 | sort -s -n -k4,4 b.txt - >other.txt
 same "several" "$(verdict two.txt other.txt)" "8,16 worse false, 259,0 too_little_data false, 8,0 too_little_data false"
+load 7 dev=8,32 n=1 >one.txt
+has "one request in an input" "$(said one.txt two.txt)" "one.txt: 1 request in"
+has "and on a device" "$(said one.txt two.txt)" "8,32: only before, with 1 request "
 same "-d" "$(verdict -d 8,16 two.txt other.txt)" "8,16 worse false"
 
 blksnoop record -o a.blk --input a.txt

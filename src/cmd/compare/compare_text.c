@@ -155,9 +155,10 @@ static void write_device(struct outbuf *out, const struct comparison *comparison
 
 	outbuf_printf(out, "\n%-*s", LABEL_COLUMNS, "Device");
 	if (!before || !after) {
-		outbuf_printf(out, "%s: only %s, with %s requests\n", comparison_name(device),
+		outbuf_printf(out, "%s: only %s, with %s request%s\n", comparison_name(device),
 			      after ? "after" : "before",
-			      count_words(comparison_requests(device)).text);
+			      count_words(comparison_requests(device)).text,
+			      plural(comparison_requests(device)));
 		return;
 	}
 	if (strcmp(before->name, after->name) != 0)
@@ -181,8 +182,8 @@ static void write_input(struct outbuf *out, const char *label, const struct side
 	char name[512];
 
 	escape_into(name, sizeof(name), side->input, ESCAPE_TEXT);
-	outbuf_printf(out, "%-*s%s: %s requests", LABEL_COLUMNS, label, name,
-		      count_words(summary->audit.requests).text);
+	outbuf_printf(out, "%-*s%s: %s request%s", LABEL_COLUMNS, label, name,
+		      count_words(summary->audit.requests).text, plural(summary->audit.requests));
 	if (side_has_times(side))
 		outbuf_printf(out, " in %s", duration_words(summary->duration_ns).text);
 	outbuf_puts(out, "\n");
