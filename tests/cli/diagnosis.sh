@@ -71,6 +71,11 @@ finds "nor the load on a disk that is always slow" \
 	"device 8,0 app 310 null"
 same "a request that is never issued is not the disk's fault" \
 	"$(faults "$TESTS_DIR/data/pairing/stuck-in-scheduler.txt" | cut -c -19)" "[scheduler 8,0 db 1"
+trace 'calm(); for (i = 0; i < 8; i++) request("kworker/u4:1", 600, i * 200, 200)'
+sed 's/ R / W /' trace.txt >writeback.txt
+same "writeback is no victim" "$(faults writeback.txt)" "[device 8,0 null 1600 null]"
+has "but its wait is told" "$(screen writeback.txt)" "A background write took up to 1.6 s"
+has "for what it is" "$(screen writeback.txt)" "No application was seen to wait long for that disk."
 finds "errors" 'calm(); request("app", 600, 0, 2, -5)' "device 8,0 app 2 null"
 has "come first in their sentence" "$(screen trace.txt | cut -c -40)" "8,0 returned 1 error (1 EIO)."
 

@@ -11,7 +11,7 @@ const char *fault_victim(const struct fault *fault)
 	const char *comm = fault->wait.task.comm;
 
 	if (fault->wait.waiter == WAITER_WRITEBACK)
-		return "kernel writeback";
+		return NULL;
 	return *comm && strcmp(comm, "<...>") != 0 && strcmp(comm, "<idle>") != 0 ? comm : NULL;
 }
 
@@ -58,6 +58,12 @@ static void add_wait(struct prose *prose, const struct fault *fault)
 	const struct wait *wait = &fault->wait;
 	const char *victim = fault_victim(fault);
 
+	if (wait->waiter == WAITER_WRITEBACK) {
+		prose_add(prose, "A background write %s %s",
+			  wait->unfinished ? "has been waiting" : "took up to",
+			  duration_words(wait_ns(wait)).text);
+		return;
+	}
 	prose_add(prose, "%s %s %s", victim ? name_words(victim).text : "A task",
 		  wait->unfinished ? "has been waiting" : "waited up to",
 		  duration_words(wait_ns(wait)).text);
@@ -163,7 +169,9 @@ static void add_ceiling(struct prose *prose, const struct fault *fault)
 static bool add_neighbour_advice(struct prose *prose, const struct fault *fault)
 {
 	if (fault_culprit(fault))
-		prose_add(prose, " Limit %s with io.max, or move it to another disk or time.",
+		prose_add(prose, " %s %s with io.max, or move it to another disk or time.",
+			  fault->wait.waiter == WAITER_WRITEBACK ? "If one suffers, limit" :
+								   "Limit",
 			  name_words(culprit_name(&fault->wait.load.top.cause)).text);
 	else if (fault->wait.load.role == LOAD_OF_OTHER)
 		prose_add(prose, " Limit the heavy writer, or lower vm.dirty_background_bytes.");
@@ -241,6 +249,8 @@ static void add_device(struct prose *prose, const struct report_summary *summary
 		add_load(prose, fault);
 		prose_add(prose, ".");
 	}
+	if (wait_ns(wait) && wait->waiter == WAITER_WRITEBACK && !wait->unfinished)
+		prose_add(prose, " No application was seen to wait long for that disk.");
 	add_sync_part(prose, wait);
 	if (disk)
 		add_breakage(prose, summary, disk);
@@ -264,7 +274,7 @@ static void add_queue(struct prose *prose, const struct fault *fault)
 	add_load(prose, fault);
 	prose_add(prose, ".");
 	add_sync_part(prose, &fault->wait);
-	if (fault->wait.unfinished) {
+	if (fault->wait.unfinished && fault->where == WHERE_SCHEDULER) {
 		prose_add(
 			prose,
 			" It was never issued: check its I/O priority (ionice), whether the queue is stopped, and the kernel's log.");
