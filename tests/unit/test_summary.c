@@ -111,6 +111,34 @@ START_TEST(summaries_taken_midway_change_nothing)
 }
 END_TEST
 
+START_TEST(a_bio_that_never_gets_a_request_is_stuck_in_admission)
+{
+	static const struct trace_info info = {
+		.kind = "a test",
+		.features = TRACE_TIMES | TRACE_CREATIONS | TRACE_BIOS | TRACE_FRONT_MERGES,
+		.replays_live = true,
+	};
+	struct selection selection = { 0 };
+	struct pipeline pipeline = { 0 };
+	struct report report = { 0 };
+	struct error err = { 0 };
+
+	report_init(&report);
+	pipeline_start(&pipeline, &info, &selection, &report.sink, &err);
+	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, NS_PER_S, 1);
+	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, 16 * NS_PER_S, 2);
+	feed_event(&pipeline, IO_EVENT_CREATE, 16 * NS_PER_S + 1, 2);
+	feed_event(&pipeline, IO_EVENT_ISSUE, 16 * NS_PER_S + 2, 2);
+	feed_event(&pipeline, IO_EVENT_COMPLETE, 16 * NS_PER_S + 3, 2);
+	pipeline_finish(&pipeline);
+	assert_no_error(err);
+	ck_assert_uint_eq(report.summary.diagnosis.count, 1);
+	ck_assert_str_eq(where_name(report.summary.diagnosis.faults[0].where), "admission");
+	pipeline_free(&pipeline);
+	report_free(&report);
+}
+END_TEST
+
 struct job {
 	char comm[16];
 	uint64_t worst_ns, bytes;
@@ -154,5 +182,6 @@ END_TEST
 TEST_FILE(summary)
 {
 	tcase_add_test(tests, summaries_taken_midway_change_nothing);
+	tcase_add_test(tests, a_bio_that_never_gets_a_request_is_stuck_in_admission);
 	tcase_add_test(tests, one_list_of_columns_gives_every_form);
 }
