@@ -4,11 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/bio.h"
 #include "model/devices.h"
 
 /* A key has the disk's number above the sector. */
 #define SECTOR_BITS 47
 #define SECTOR_LIMIT (UINT64_C(1) << SECTOR_BITS)
+/* A read follows its lookup within this time, unless there was nothing to read. */
+#define READ_TURN_NS NS_PER_S
 
 void files_init(struct files *files, struct error *err)
 {
@@ -94,7 +97,7 @@ static void on_turn(struct files *files, const struct io_event *fact, const stru
 	enum io_op op = fact->file.flags & FILE_FACT_READS ? IO_READ : IO_WRITE;
 	/* A bio may be submitted only once the next part of its file has been looked up. */
 	bool continues = turn->tid == fact->task.tid && turn->file == file && turn->op == op;
-	uint64_t left = continues ? min_u64(turn->sectors, UINT32_MAX) : 0;
+	uint64_t left = continues && !turn->has_completed ? min_u64(turn->sectors, UINT32_MAX) : 0;
 
 	end_turn(turn);
 	if (!fact->file.sectors)
@@ -102,6 +105,7 @@ static void on_turn(struct files *files, const struct io_event *fact, const stru
 	intern_hold(file);
 	*turn = (struct file_turn){ .file = file,
 				    .sectors = left + min_u64(fact->file.sectors, SECTOR_LIMIT),
+				    .told_ns = fact->time_ns,
 				    .tid = fact->task.tid,
 				    .op = op };
 }
@@ -157,14 +161,38 @@ void files_event(struct files *files, const struct io_event *event)
 	}
 }
 
+void files_request_ended(struct files *files, const struct io_request *request)
+{
+	for (const struct io_bio *bio = request->bios; bio && bio->type.op == IO_READ;
+	     bio = bio->next) {
+		struct file_turn *turn = &files->turns[bio->origin.submitter->tid % FILE_TURNS];
+
+		turn->has_completed |= turn->file && bio->origin.file == turn->file &&
+				       bio->submitted_ns >= turn->told_ns;
+	}
+}
+
+/*
+ * A hole or a long extent leaves sectors over, and no event marks a read's end. So once the thread
+ * may have gone on, say to read the device's node, only a bio that continues the last is the
+ * file's.
+ */
+static bool has_lapsed(const struct file_turn *turn, const struct io_event *queue)
+{
+	if (turn->op != IO_READ || (turn->next_sector && turn->next_sector == queue->sector))
+		return false;
+	return turn->has_completed || sub_or_zero(queue->time_ns, turn->told_ns) > READ_TURN_NS;
+}
+
 static const struct io_file *take_turn(struct files *files, const struct io_event *queue,
 				       struct io_dev filesystem)
 {
 	struct file_turn *turn = &files->turns[queue->task.tid % FILE_TURNS];
 
 	if (!turn->sectors || turn->tid != queue->task.tid || turn->op != queue->type.op ||
-	    !io_dev_equal(turn->file->dev, filesystem))
+	    !io_dev_equal(turn->file->dev, filesystem) || has_lapsed(turn, queue))
 		return NULL;
+	turn->next_sector = queue->sector + queue->sectors;
 	turn->sectors = sub_or_zero(turn->sectors, queue->sectors);
 	return turn->file;
 }

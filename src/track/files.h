@@ -12,6 +12,7 @@
 
 #include "base/intern.h"
 #include "base/map.h"
+#include "model/request.h"
 #include "track/extents.h"
 
 #define FILE_EXTENTS_MAX 16384
@@ -25,8 +26,11 @@
 struct file_turn {
 	const struct io_file *file; /* held */
 	uint64_t sectors;	    /* that the thread may still submit */
+	uint64_t told_ns;
+	uint64_t next_sector; /* after its last bio; 0 if it has had none */
 	uint32_t tid;
 	enum io_op op;
+	bool has_completed; /* a read that was submitted since it was told */
 };
 
 struct files {
@@ -46,6 +50,8 @@ void files_event(struct files *files, const struct io_event *event);
 /* The file of a bio that enters the block layer, or NULL. Hold it to keep it past the next event.
  */
 const struct io_file *files_label(struct files *files, const struct io_event *queue);
+/* Takes every finished request, with its bios. */
+void files_request_ended(struct files *files, const struct io_request *request);
 void files_free(struct files *files);
 
 #endif

@@ -56,6 +56,7 @@ static inline void deliver_request(struct lane *lane, const struct io_request *r
 
 	if (lane->syncs.count)
 		syncs_request_ended(&lane->syncs, request);
+	files_request_ended(&lane->files, request);
 	if (!lane_selects(lane, request))
 		return;
 	audit->errors += request->error != 0;

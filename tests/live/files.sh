@@ -131,6 +131,15 @@ for type in ext4 xfs btrfs; do
 				while read -r file; do echo "$file $(on_disk "$file")"; done)"
 	fi
 
+	# One thread reads the start of a file, and then the device's node.
+	start report --json -d "$node"
+	as reader fio --name=job --direct=1 --bs=64k --filename="mnt/direct_read:$node" \
+		--filesize=1m --file_service_type=sequential --invalidate=0 --readonly
+	sleep 0.1
+	stop INT
+	same "$type: reads of the node are not the file's" \
+		"$(jq '.devices[0].files[] | select(.kind == "unknown").read_bytes / 1024' out)" 1024
+
 	put early dirty_before 1024
 	start report --json -d "$node"
 	sync -f mnt

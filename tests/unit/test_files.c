@@ -91,6 +91,29 @@ START_TEST(a_turn_is_for_one_thread_direction_and_length)
 }
 END_TEST
 
+START_TEST(what_is_left_of_a_turn_is_not_for_a_later_read)
+{
+	struct files *files = two_filesystems();
+	struct io_event queue = make_event(IO_EVENT_BIO_QUEUE, 200, "R", 1800, 8, 7);
+	struct io_bio bio = { .submitted_ns = 200, .type = queue.type };
+
+	tell(files, IO_EVENT_FILE_TURN, 0, 800, first_part, 1, FILE_REGULAR | FILE_FACT_READS, "");
+	queue.dev = disk;
+	bio.origin.submitter = &queue.task;
+	bio.origin.file = files_label(files, &queue);
+	ck_assert_str_eq(label(files, "R", 1700, 7), "/a/one");
+	files_request_ended(files, &(struct io_request){ .bios = &bio });
+	ck_assert_str_eq(label(files, "R", 1708, 7), "/a/one");
+	ck_assert_str_eq(label(files, "R", 1000, 7), "unknown");
+
+	/* The file had only a hole there. */
+	tell(files, IO_EVENT_FILE_TURN, 0, 800, first_part, 1, FILE_REGULAR | FILE_FACT_READS, "");
+	queue.time_ns += 2 * NS_PER_S;
+	ck_assert_ptr_null(files_label(files, &queue));
+	discard(files);
+}
+END_TEST
+
 START_TEST(nothing_is_guessed_after_a_loss)
 {
 	struct files *files = two_filesystems();
@@ -209,6 +232,7 @@ TEST_FILE(files)
 {
 	tcase_add_test(tests, bios_are_labelled_by_place_flag_and_extent);
 	tcase_add_test(tests, a_turn_is_for_one_thread_direction_and_length);
+	tcase_add_test(tests, what_is_left_of_a_turn_is_not_for_a_later_read);
 	tcase_add_test(tests, nothing_is_guessed_after_a_loss);
 	tcase_add_loop_test(tests, extents_agree_with_an_array, 0, 2);
 	tcase_add_loop_test(tests, a_name_is_not_given_to_an_earlier_file_of_that_inode, 0, 2);
