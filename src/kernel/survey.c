@@ -16,7 +16,9 @@ static void name_host(struct trace_info *info)
 
 	if (uname(&names))
 		return;
-	snprintf(info->host_name, sizeof(info->host_name), "%s", names.nodename);
+	/* That is the kernel's word for a name that was never set. */
+	if (strcmp(names.nodename, "(none)") != 0)
+		snprintf(info->host_name, sizeof(info->host_name), "%s", names.nodename);
 	snprintf(info->kernel_release, sizeof(info->kernel_release), "%s", names.release);
 }
 

@@ -29,7 +29,14 @@ prepare() { put "$1/cold" 512 && put "$1/raw" 256 && sync && echo 1 >/proc/sys/v
 all_four() { echo "$1/buffered 0 1024 $1/direct 0 768 $1/cold 512 0 $1/raw 256 0"; }
 
 plain() {
-	mkdir -p "/$1" && mount -t "$1" "/dev/$2" "/$1" && prepare "/$1"
+	mkdir -p "/$1" && mount -t "$1" "/dev/$2" "/$1" && put "/$1/early" 7168
+	start report --json -d "$2"
+	sync && sleep 0.3
+	stop INT
+	same "$1: what was dirty before is the kernel's" \
+		"$(jq -r '.devices[].files[0] | "\(.path) \(.write_bytes / 1024) \(.comm)"' out)" \
+		"/$1/early 7168 kernel writeback"
+	prepare "/$1"
 	mixed_load "/$1" "$2"
 	same "$1" "$(listed file)" "$(all_four "/$1")"
 }
@@ -74,6 +81,16 @@ overlay() {
 		"/ext4/upper/buffered 0 1024 /ext4/upper/direct 0 768 /ext4/lower/cold 512 0 /ext4/lower/raw 256 0"
 }
 
+other_filesystem() {
+	modprobe -a vfat nls_cp437 nls_ascii nls_utf8
+	mkdosfs /dev/vdd1 >load && mount -t vfat /dev/vdd1 /one
+	prepare /one
+	mixed_load /one vdd
+	same "vfat names no file" "$(listed file)." .
+	same "and says so" "$(jq -r '.not_measured | join(", ")' out)" "files on vfat"
+	same "a host that was given no name has none" "$(jq .host.name out)" null
+}
+
 # swapping NAME SWAP DEVICE
 swapping() {
 	mkswap "$2" >load && swapon "$2"
@@ -110,6 +127,7 @@ done
 partitions
 overlay
 frozen
+umount /one && other_filesystem
 umount /one && swapping "a swap partition" /dev/vdd1 vdd
 dd if=/dev/zero of=/ext4/swap bs=1M count=48 2>load && chmod 600 /ext4/swap && sync
 swapping "a swap file" /ext4/swap vda
