@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cmd/report/fault_prose.h"
 #include "cmd/report/report.h"
 #include "harness.h"
 
@@ -438,8 +439,28 @@ START_TEST(sizing_counts_volume_operations)
 }
 END_TEST
 
+START_TEST(unseen_flushes_clear_no_disk)
+{
+	struct report_summary summary = { 0 };
+	struct fault fault = {
+		.where = WHERE_FILESYSTEM,
+		.wait = { .kind = WAIT_SYNC, .span.end_ns = NS_PER_S, .there_ns = NS_PER_S },
+		.device.name = "sda",
+		.disks_are_fine = true,
+	};
+	struct prose prose = fault_prose(&summary, &fault);
+
+	assert_contains(prose.text, " is fine.");
+	summary.audit.untimed_flushes = 1;
+	prose = fault_prose(&summary, &fault);
+	assert_contains(prose.text, "or for a flush of sda");
+	ck_assert_ptr_null(strstr(prose.text, " is fine."));
+}
+END_TEST
+
 TEST_FILE(diagnosis)
 {
+	tcase_add_test(tests, unseen_flushes_clear_no_disk);
 	tcase_add_loop_test(tests, finds_an_iops_ceiling, 0, 2 * ARRAY_SIZE(buckets));
 	tcase_add_loop_test(tests, finds_a_bandwidth_ceiling, 0, ARRAY_SIZE(buckets));
 	tcase_add_loop_test(tests, one_size_cannot_tell_but_a_mix_can, 0, 3);

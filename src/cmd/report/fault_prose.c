@@ -403,6 +403,16 @@ static void add_filesystem(struct prose *prose, const struct fault *fault)
 		prose_add(prose, " Sync smaller amounts, or start their writeback sooner.");
 }
 
+/* Where flushes end unseen, a slow one looks like time in the file system. */
+static void add_filesystem_or_flush(struct prose *prose, const struct fault *fault)
+{
+	add_wait(prose, fault);
+	prose_add(prose,
+		  ", in the file system or for a flush of %s: this kernel does not show how long "
+		  "flushes take. Meanwhile, /proc/PID/stack shows where it waits.",
+		  fault->device.name);
+}
+
 struct prose fault_prose(const struct report_summary *summary, const struct fault *fault)
 {
 	struct prose prose = { "" };
@@ -426,7 +436,10 @@ struct prose fault_prose(const struct report_summary *summary, const struct faul
 		break;
 	case WHERE_FILESYSTEM:
 	case WHERE_COUNT:
-		add_filesystem(&prose, fault);
+		if (summary->audit.untimed_flushes)
+			add_filesystem_or_flush(&prose, fault);
+		else
+			add_filesystem(&prose, fault);
 		break;
 	}
 	return prose;
