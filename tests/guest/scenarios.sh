@@ -98,7 +98,7 @@ scsi() {
 	fi
 	same "SCSI discards and commands" "$(grep -cE " $discard .* 1048576 " out) $(grep -c ' N .* 36 ' out)" "3 4"
 	same "SCSI reads" "$(grep -cE ' RS? ' out) $(audit errors) $(audit unmatched) $(audit in_flight)" "41 1 0 0"
-	requeues=$(grep -c block_rq_requeue "$tracing/trace")
+	requeues=$(grep -c "block_rq_requeue: $(number_of sda) " "$tracing/trace")
 	# An older scsi_debug cannot play a busy host.
 	[ "$requeues" -gt 0 ] || [ "$(uname -r | cut -d. -f1)" -lt 5 ] || fault "the kernel requeued nothing"
 	same "SCSI requeues" "$(audit requeues)" "$requeues"
