@@ -94,11 +94,14 @@ static int add_instance(struct tracer *tracer, struct error *err)
 static char *read_format(const struct instance *instance, const struct event_descriptor *event,
 			 const char **name)
 {
-	const char *const names[] = { event->name, event->other_name };
+	/* Debian's Linux 5.10 has both generations of iomap's events, and uses the older. */
+	const char *const names[] = { event->other_name, event->name };
 	char *format = NULL;
 
 	*name = event->name;
-	for (size_t i = 0; !format && i < ARRAY_SIZE(names) && names[i]; i++) {
+	for (size_t i = 0; !format && i < ARRAY_SIZE(names); i++) {
+		if (!names[i])
+			continue;
 		*name = names[i];
 		format = tracefs_event_file_read(instance->handle, event->system, *name, "format",
 						 NULL);
