@@ -27,6 +27,8 @@ static uint64_t take_info(struct capture_block *block, struct cursor *in, struct
 	info->wall_offset_ns = take_number(in);
 	take_text(in, info->host_name, sizeof(info->host_name));
 	take_text(in, info->kernel_release, sizeof(info->kernel_release));
+	if (!block->running && !block->saw_info)
+		take_text(in, info->cgroup, sizeof(info->cgroup));
 	info->has_wall_clock = flags & INFO_HAS_WALL_CLOCK;
 	if (!block->running && !block->saw_info) {
 		info->start_ns = start_ns;

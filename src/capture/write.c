@@ -108,7 +108,8 @@ static void put_new_devices(struct capture_writer *writer)
 static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 {
 	const struct trace_info *info = writer->sink.info;
-	const char *const texts[] = { info->host_name, info->kernel_release, NULL };
+	const char *const texts[] = { info->host_name, info->kernel_release,
+				      info->cgroup[0] ? info->cgroup : NULL, NULL };
 	uint8_t header[CAPTURE_HEADER_SIZE] = CAPTURE_MAGIC;
 
 	store_le32(header + CAPTURE_MAGIC_SIZE, CAPTURE_VERSION);

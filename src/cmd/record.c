@@ -97,6 +97,9 @@ static void record(struct run *run, struct recording *recording, const char *pat
 			  run->input, run->source->info.kind);
 		return;
 	}
+	/* Following one cgroup's I/O takes the events of all, so the choice is applied on reading.
+	 */
+	memcpy(run->source->info.cgroup, run->selection.cgroup, sizeof(run->selection.cgroup));
 	if (open_output(run, &recording->file, path, is_new, force))
 		return;
 	if (!run->input)
@@ -150,7 +153,6 @@ const struct command command_record = {
 	.examples = "  blksnoop record -o run.blk 60            one minute of all devices\n"
 		    "  blksnoop record -o sync.blk -d / -- sync\n"
 		    "  ssh board blksnoop record -o - 60 > run.blk\n",
-	/* A capture holds every cgroup's events; one is chosen when it is read. */
-	.shared_options = (SHARED_TRACING & ~SHARED_CGROUP) | SHARED_LIGHT,
+	.shared_options = SHARED_TRACING | SHARED_LIGHT,
 	.main = record_main,
 };

@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_MODEL_SOURCE_H
 #define BLKSNOOP_MODEL_SOURCE_H
 
+#include "model/cause.h"
 #include "model/devices.h"
 #include "model/event_table.h"
 #include "model/request.h"
@@ -12,6 +13,7 @@ struct trace_info {
 	uint32_t features;
 	struct device_table devices;
 	char host_name[72], kernel_release[72]; /* untrusted; empty if not known */
+	char cgroup[CGROUP_PATH_SIZE]; /* untrusted; that --cgroup chose when it was recorded */
 
 	bool live;
 	bool streaming;		     /* may block, so output is flushed between reads */

@@ -132,6 +132,12 @@ static int check_saved(struct run *run, uint32_t needs, uint32_t sink_flags)
 				 "%s is %s without sectors and sizes, which this needs; "
 				 "iosnoop, iolatency and iosnoop-cli can show its latencies",
 				 run->input, info->kind);
+	if (info->cgroup[0] && !run->selection.cgroup[0]) {
+		if (selection_set_cgroup(&run->selection, info->cgroup, &run->err))
+			return -1;
+		note("%s was recorded with --cgroup, so only that cgroup's I/O is shown",
+		     run->input);
+	}
 	if (run->selection.cgroup[0] && !(info->features & TRACE_CAUSES))
 		return error_set(
 			&run->err,

@@ -29,6 +29,11 @@ has "the page draws the load by cause" "$(cat page.html)" "Bytes each second, by
 
 same "--cgroup selects buffered writes" \
 	"$(blksnoop report --json --cgroup backup.service/ --input "$capture" | jq '[.devices[].ops.write.bytes] | add')" 34603008
+blksnoop record --cgroup /slow --input "$capture" -o slow.blk
+same "a capture keeps its --cgroup" "$(blksnoop biosnoop --json --input slow.blk 2>err | jq -s length)" 144
+has "and says so" "$(cat err)" "recorded with --cgroup"
+same "but another can be chosen" \
+	"$(blksnoop report --json --cgroup /backup.service --input slow.blk | jq '[.devices[].ops.write.bytes] | add')" 34603008
 same "biosnoop -c takes a folder" \
 	"$(blksnoop biosnoop --json -c /sys/fs/cgroup/slow --input "$capture" | jq -s length)" 144
 same "a cgroup's name is no prefix of others'" \
