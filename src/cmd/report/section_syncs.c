@@ -76,7 +76,9 @@ static void syncs_page(struct page *page, const struct report_summary *summary)
 		table.part = 1;
 		page_write_list(page, "Fsync", table, syncers->count, "that waited less");
 		table.part = 2;
-		page_write_list(page, "Spent on", table, 0, "");
+		/* The parts matter for those who waited most. */
+		table.row_count = (size_t)min_u64(table.row_count, page->list_rows / 2);
+		page->ops->table(page, "Spent on", &table);
 	}
 	if (caveats.text[0])
 		page->ops->paragraph(page, syncers->count ? "" : "Fsync", caveats.text);
