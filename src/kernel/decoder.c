@@ -63,6 +63,16 @@ static const char *locate_fields(struct decoder *decoder, struct layout *layout,
 	return NULL;
 }
 
+static bool is_usual(const struct layout *layout)
+{
+	const struct field *fields = layout->fields;
+
+	return fields[FIELD_DEV].size == sizeof(uint32_t) &&
+	       fields[FIELD_SECTOR].size == sizeof(uint64_t) &&
+	       fields[FIELD_SECTORS].size == sizeof(uint32_t) && fields[FIELD_TYPE].size &&
+	       !fields[FIELD_TEXT].size && !layout->value_count;
+}
+
 int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_kind kind,
 		struct error *err)
 {
@@ -83,6 +93,7 @@ int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_
 		return error_set(err, "%s is described twice", event_table[kind].name);
 	if (kind == IO_EVENT_COMPLETE && tep_find_field(event, "errors"))
 		decoder->hides = TRACE_OLD_BLOCK_LAYER;
+	layout.is_usual = is_usual(&layout);
 	decoder->layouts[decoder->layout_count++] = layout;
 	return 0;
 }
@@ -145,13 +156,17 @@ static uint64_t load_value(const uint8_t *record, struct field field, bool swap)
 	return (load(record, field, swap) ^ sign) - sign;
 }
 
-static void decode_task(struct decoder *decoder, const struct layout *layout, const uint8_t *record,
-			struct io_task *task)
+static ALWAYS_INLINE void decode_task(struct decoder *decoder, const struct layout *layout,
+				      const uint8_t *record, struct io_task *task)
 {
 	uint32_t tid = (uint32_t)load(record, layout->tid, decoder->swap);
 	struct field field = layout->fields[FIELD_COMM];
 	const char *comm = (const char *)record + field.offset;
 
+	if (!field.size) {
+		*task = (struct io_task){ .tid = tid, .pid = tid };
+		return;
+	}
 	if (field.size != sizeof(decoder->raw_comm)) {
 		io_task_set(task, tid, tid, comm, field.size);
 		return;
@@ -164,21 +179,28 @@ static void decode_task(struct decoder *decoder, const struct layout *layout, co
 	*task = decoder->task;
 }
 
-static void decode_place(struct decoder *decoder, const struct field *fields, const uint8_t *record,
-			 struct io_event *event)
+/* With a constant for "usual", the compiler drops the tests of sizes and byte order. */
+static ALWAYS_INLINE void decode_place(struct decoder *decoder, const struct field *fields,
+				       const uint8_t *record, struct io_event *event, bool usual)
 {
-	bool swap = decoder->swap;
+	struct field dev = fields[FIELD_DEV], sector = fields[FIELD_SECTOR];
+	struct field sectors = fields[FIELD_SECTORS];
+	bool swap = !usual && decoder->swap;
 
-	event->dev = io_dev_from_kernel(load(record, fields[FIELD_DEV], swap));
-	event->sector = load(record, fields[FIELD_SECTOR], swap);
-	if (fields[FIELD_SECTOR].size == 4 && event->sector == UINT32_MAX)
+	if (usual) {
+		dev.size = sectors.size = sizeof(uint32_t);
+		sector.size = sizeof(uint64_t);
+	}
+	event->dev = io_dev_from_kernel(load(record, dev, swap));
+	event->sector = load(record, sector, swap);
+	if (sector.size == 4 && event->sector == UINT32_MAX)
 		event->sector = SECTOR_UNSET;
-	event->sectors = (uint32_t)load(record, fields[FIELD_SECTORS], swap);
+	event->sectors = (uint32_t)load(record, sectors, swap);
 	event->command_bytes =
 		event->sectors ? 0 : (uint32_t)load(record, fields[FIELD_COMMAND_BYTES], swap);
 	event->error =
 		fields[FIELD_ERROR].size ? (int32_t)load(record, fields[FIELD_ERROR], swap) : 0;
-	if (fields[FIELD_TYPE].size)
+	if (usual || fields[FIELD_TYPE].size)
 		event->type = *io_type_parse_cached(
 			&decoder->types, (const char *)record + fields[FIELD_TYPE].offset,
 			fields[FIELD_TYPE].size, !event->sectors);
@@ -234,12 +256,16 @@ enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t 
 		return DECODED_TOO_SHORT;
 	fields = layout->fields;
 	event->kind = layout->kind;
-	decode_place(decoder, fields, record, event);
+	event->text = "";
 	if (layout->has_task)
 		decode_task(decoder, layout, record, &event->task);
+	if (layout->is_usual && !decoder->swap) {
+		decode_place(decoder, fields, record, event, true);
+		return DECODED_EVENT;
+	}
+	decode_place(decoder, fields, record, event, false);
 	for (uint32_t i = 0; i < layout->value_count; i++)
 		event->values[i] = load_value(record, fields[FIELD_VALUE + i], decoder->swap);
-	event->text = "";
 	if (unlikely(fields[FIELD_TEXT].size)) {
 		if (!decode_text(record, size, fields[FIELD_TEXT], decoder->swap, text))
 			return DECODED_TOO_SHORT;
