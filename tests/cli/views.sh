@@ -74,8 +74,9 @@ same "the page has charts, and no script or link" "$(grep -c '<svg' page.html) $
 has "its ticks are round times of day" "$(blksnoop report --html - --input "$TESTS_DIR/data/captures/v1.blk")" ">09:47:18.0<"
 has "CSV defuses a formula" "$(blksnoop iosnoop-cli --data names.txt csv --output -)" ",'=cmd|a,"
 
-for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report compare check; do
+for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report top watch compare check; do
 	has "$command is listed" "$(blksnoop)" "  $command "
+	has "$command is in the overview" "$(sed 's/\\-/-/g' "$TESTS_DIR/../man/blksnoop.8")" ".BR blksnoop-$command (8)"
 	blksnoop "$command" --help >help
 	has "$command --help" "$(cat help)" "Examples:"
 	fits "$command --help fits 80 columns" "$(cat help)" 80
@@ -90,7 +91,7 @@ if command -v bash >/dev/null; then
 	same "completion" "$(bash -c '. "$1"; COMP_WORDS=(blksnoop report --vo); COMP_CWORD=2; _blksnoop; echo "${COMPREPLY[@]}"' \
 		bash "$TESTS_DIR/../build-aux/completion.bash")" "--volume"
 fi
-refuses "an unknown command" 2 "unknown command 'top'" blksnoop top
+refuses "an unknown command" 2 "unknown command 'bottom'" blksnoop bottom
 refuses "an unknown option" 2 "option '-x'" blksnoop iosnoop -x
 refuses "a missing value" 2 "-d needs a value" blksnoop iosnoop -d
 refuses "a bad number" 2 "-p must be a whole number" blksnoop iosnoop -p 12x
