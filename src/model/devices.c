@@ -241,6 +241,12 @@ const char *device_table_name(const struct device_table *table, struct io_dev de
 	return format_number(dev, text);
 }
 
+const char *device_table_shown_name(const struct device_table *table, struct io_dev disk,
+				    char text[DEVICE_NAME_SIZE])
+{
+	return device_table_name(table, device_table_shown_as(table, disk), text);
+}
+
 const char *device_table_number(const struct device_table *table, struct io_dev dev,
 				char text[DEVICE_NAME_SIZE])
 {

@@ -99,6 +99,9 @@ const char *device_table_number(const struct device_table *table, struct io_dev 
 				char text[DEVICE_NAME_SIZE]);
 const char *device_table_name(const struct device_table *table, struct io_dev dev,
 			      char text[DEVICE_NAME_SIZE]);
+/* The name of what device_table_shown_as() gives. */
+const char *device_table_shown_name(const struct device_table *table, struct io_dev disk,
+				    char text[DEVICE_NAME_SIZE]);
 
 /* Per-device state of one view, in order of first use: zeroed blocks that start with an io_dev. */
 struct device_states {

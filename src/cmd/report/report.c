@@ -121,7 +121,7 @@ static void report_stuck(struct sink *sink, const struct io_request *request, ui
 	device->warn_ns = sink->now_ns + NS_PER_S;
 	note("warning: %s: a %s of %s at sector %" PRIu64 " by %s (%" PRIu32
 	     ") has been stuck for %s; %" PRIu64 " in flight (at %s)",
-	     report_device_name(&sink->info->devices, request->dev, name),
+	     device_table_shown_name(&sink->info->devices, request->dev, name),
 	     request->type.op == IO_OTHER ? "command" : io_op_name(request->type.op),
 	     size_words((double)request->bytes).text, request->sector, request->owner->comm,
 	     request->owner->pid, duration_words(age_ns).text, device->profile.depth,

@@ -39,8 +39,4 @@ void report_free(struct report *report);
 void report_take_summary(struct report *report, const struct io_audit *audit,
 			 struct report_summary *summary);
 
-/* The name of what the disk was chosen as, such as a partition. */
-const char *report_device_name(const struct device_table *table, struct io_dev disk,
-			       char text[DEVICE_NAME_SIZE]);
-
 #endif

@@ -16,14 +16,6 @@ static const struct device *shown_device(const struct device_table *table, struc
 	return device_table_find(table, device_table_shown_as(table, disk));
 }
 
-const char *report_device_name(const struct device_table *table, struct io_dev disk,
-			       char text[DEVICE_NAME_SIZE])
-{
-	const struct device *device = shown_device(table, disk);
-
-	return device_table_name(table, device ? device->dev : disk, text);
-}
-
 /* The disk's own counters cover more than was traced if only parts of it were chosen. */
 static bool is_traced_in_part(const struct device_table *table, struct io_dev disk)
 {
@@ -148,12 +140,11 @@ static void add_device(struct report_summary *summary, const struct report_devic
 {
 	struct device_summary *device = &summary->devices[summary->device_count++];
 	struct io_dev dev = from->profile.dev;
-	char text[DEVICE_NAME_SIZE];
 
 	profile_summarize(&from->profile, &summary->limits, summary->start_ns, summary->duration_ns,
 			  device, err);
-	snprintf(device->name, DEVICE_NAME_SIZE, "%s", report_device_name(table, dev, text));
-	snprintf(device->number, DEVICE_NAME_SIZE, "%s", device_table_number(table, dev, text));
+	device_table_shown_name(table, dev, device->name);
+	device_table_number(table, dev, device->number);
 	device->named_as_other = !io_dev_equal(device_table_shown_as(table, dev), dev);
 	device->agreement = counters_agreement(table, &from->profile, &summary->audit);
 	file_totals_summarize(&from->files, summary->duration_ns, &device->files, err);

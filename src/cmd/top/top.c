@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cmd/report/report.h"
 #include "cmd/top/meter.h"
 
 static struct top *top_of(struct sink *sink)
@@ -148,7 +147,7 @@ static void read_meters(struct top *top, struct top_frame *frame)
 
 		if (!meter_read(top->meters.blocks[i], frame, line, top->sink.err))
 			continue;
-		report_device_name(devices, line->dev, line->name);
+		device_table_shown_name(devices, line->dev, line->name);
 		device_table_number(devices, line->dev, line->number);
 		top_load_add(&frame->total, &line->load);
 		frame->line_count++;

@@ -30,7 +30,7 @@ static void name_device(const struct device_table *devices, struct io_dev dev,
 {
 	name[0] = '\0';
 	if (dev.major)
-		report_device_name(devices, dev, name);
+		device_table_shown_name(devices, dev, name);
 }
 
 static void add_wait(struct prose *prose, const struct symptom *wait, const char *device)
