@@ -85,7 +85,7 @@ static void list_device(struct run *run, const struct device_table *table,
 		      device_table_number(table, device->dev, text));
 	if (!device->extent_count)
 		outbuf_puts(&run->out, "no: it makes no block requests");
-	else if (io_dev_equal(device->extents[0].disk, device->dev))
+	else if (device_is_own_disk(device))
 		outbuf_puts(&run->out,
 			    sysfs_is_disk(&this_machine, device) ? "yes" : "yes (empty)");
 	else

@@ -128,12 +128,6 @@ static void compare_stack(const struct device *stack, const struct members *memb
 	}
 }
 
-static bool is_on_same_disks(const struct device *a, const struct device *b)
-{
-	return a->extent_count == b->extent_count &&
-	       !memcmp(a->extents, b->extents, a->extent_count * sizeof(*a->extents));
-}
-
 static void compare_stacks(const struct members *members, bool chosen)
 {
 	const struct device_table *table = members->table;
@@ -144,7 +138,7 @@ static void compare_stacks(const struct members *members, bool chosen)
 
 		/* There may be thousands of volumes on one array. */
 		if (stack->chosen != chosen || stack->extent_count < 2 ||
-		    (previous && is_on_same_disks(stack, previous)))
+		    (previous && devices_have_same_extents(stack, previous)))
 			continue;
 		compare_stack(stack, members);
 		previous = stack;

@@ -54,13 +54,6 @@ static bool is_whole_disk(const struct device *device)
 	return device->extent_count == 1 && io_dev_equal(device->extents[0].disk, device->dev);
 }
 
-static bool lies_as(const struct device *a, const struct device *b)
-{
-	return a->extent_count == b->extent_count &&
-	       (!a->extent_count ||
-		!memcmp(a->extents, b->extents, a->extent_count * sizeof(*a->extents)));
-}
-
 /*
  * A new dm device or partition gets the name and number of one that has gone. Returns whether it
  * has changed. One that is only gone keeps its description, for the events that it left.
@@ -74,7 +67,7 @@ static bool review_device(const struct machine *machine, struct device_table *ta
 	sysfs_resolve(machine, table, &now, err);
 	sysfs_describe(machine, &now);
 	if ((!now.extent_count && !*now.label) ||
-	    (lies_as(&now, device) && !strcmp(now.label, device->label))) {
+	    (devices_have_same_extents(&now, device) && !strcmp(now.label, device->label))) {
 		free(now.extents);
 		return false;
 	}

@@ -144,12 +144,26 @@ bool device_is_volume(const struct device *device)
 	       (device->extent_count == 1 || strcmp(device->fs_type, "btrfs") != 0);
 }
 
+bool device_is_own_disk(const struct device *device)
+{
+	return device && device->extent_count && io_dev_equal(device->extents[0].disk, device->dev);
+}
+
+bool device_lies_on(const struct device *device, struct io_dev disk)
+{
+	for (uint32_t i = 0; device && i < device->extent_count; i++) {
+		if (io_dev_equal(device->extents[i].disk, disk))
+			return true;
+	}
+	return false;
+}
+
 bool device_stores_bios(const struct device *device)
 {
 	/* These two may have been seen before they were given their disks. */
 	if (!device->stacked || device->label[0] || !strncmp(device->name, "md", 2))
 		return false;
-	return !device->extent_count || io_dev_equal(device->extents[0].disk, device->dev);
+	return !device->extent_count || device_is_own_disk(device);
 }
 
 bool devices_share_a_disk(const struct device *a, const struct device *b)
@@ -164,6 +178,13 @@ bool devices_share_a_disk(const struct device *a, const struct device *b)
 		}
 	}
 	return false;
+}
+
+bool devices_have_same_extents(const struct device *a, const struct device *b)
+{
+	return a->extent_count == b->extent_count &&
+	       (!a->extent_count ||
+		!memcmp(a->extents, b->extents, a->extent_count * sizeof(*a->extents)));
 }
 
 const struct io_extent *chosen_extents_next(struct chosen_extents *walk)

@@ -73,7 +73,12 @@ int device_add_whole_disk(struct device *device, struct io_dev disk, struct erro
 bool device_is_volume(const struct device *device);
 /* Whether it takes bios and has nothing beneath it, as zram. */
 bool device_stores_bios(const struct device *device);
+/* Whether it lies on itself, as a partition or a stacked device does not. Accepts NULL. */
+bool device_is_own_disk(const struct device *device);
+/* Whether any of it is on that disk. Accepts NULL. */
+bool device_lies_on(const struct device *device, struct io_dev disk);
 bool devices_share_a_disk(const struct device *a, const struct device *b);
+bool devices_have_same_extents(const struct device *a, const struct device *b);
 
 /* A walk over the extents of all chosen devices. It starts with only "table" set. */
 struct chosen_extents {

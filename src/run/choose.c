@@ -6,21 +6,12 @@
 
 #include "kernel/sysfs.h"
 
-static bool lies_on(const struct device *device, struct io_dev disk)
-{
-	for (uint32_t i = 0; device && i < device->extent_count; i++) {
-		if (io_dev_equal(device->extents[i].disk, disk))
-			return true;
-	}
-	return false;
-}
-
 static void note_disks_beneath(const struct device_table *table, const struct device *device,
 			       enum choice choice)
 {
 	char list[512] = "", name[DEVICE_NAME_SIZE];
 
-	if (!device->stacked || choice == CHOOSE_OWN_IO || lies_on(device, device->dev))
+	if (!device->stacked || choice == CHOOSE_OWN_IO || device_lies_on(device, device->dev))
 		return;
 	for (uint32_t i = 0; i < device->extent_count; i++) {
 		const struct io_extent *extent = &device->extents[i];
@@ -79,7 +70,7 @@ int choose_data_disks(struct device_table *table, struct error *err)
 			bool wanted = pass || !strncmp(device->name, "nvme", 4);
 
 			for (size_t j = 0; !pass && j < ARRAY_SIZE(boot); j++)
-				wanted &= !lies_on(boot[j], device->dev);
+				wanted &= !device_lies_on(boot[j], device->dev);
 			if (wanted && sysfs_resolve(&this_machine, table, device, err))
 				return -1;
 			device->chosen = wanted && sysfs_is_disk(&this_machine, device);
@@ -116,7 +107,7 @@ static bool was_recorded(const struct device_table *table, const struct device *
 	for (uint32_t i = 0; i < table->count; i++) {
 		any_chosen |= table->devices[i]->chosen;
 		if (table->devices[i]->chosen &&
-		    lies_on(table->devices[i], device->extents[0].disk))
+		    device_lies_on(table->devices[i], device->extents[0].disk))
 			return true;
 	}
 	return !any_chosen;

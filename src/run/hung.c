@@ -1,11 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "run/hung.h"
 
-static bool takes_requests(const struct device *device)
-{
-	return device && device->extent_count && io_dev_equal(device->extents[0].disk, device->dev);
-}
-
 void hung_disks_find(struct diskstats *suspects, const struct device_table *devices,
 		     const struct selection *selection)
 {
@@ -15,7 +10,7 @@ void hung_disks_find(struct diskstats *suspects, const struct device_table *devi
 	for (uint32_t i = 0; i < suspects->count; i++) {
 		const struct diskstats_row *row = &suspects->rows[i];
 
-		if (row->in_flight && takes_requests(device_table_find(devices, row->dev)) &&
+		if (row->in_flight && device_is_own_disk(device_table_find(devices, row->dev)) &&
 		    (!selection->extents ||
 		     selection_has_place(selection, row->dev, 0, true, IO_FLUSH)))
 			suspects->rows[kept++] = *row;

@@ -61,8 +61,7 @@ static void add_hung_disks(struct report *report)
 		const struct device *disk = table->devices[i];
 		struct report_device *device;
 
-		if (!disk->hung || !disk->extent_count ||
-		    !io_dev_equal(disk->extents[0].disk, disk->dev) ||
+		if (!disk->hung || !device_is_own_disk(disk) ||
 		    (chosen.extent_count &&
 		     !selection_has_place(&chosen, disk->dev, 0, true, IO_FLUSH)))
 			continue;
@@ -102,15 +101,6 @@ static struct device_charts *copy_charts(const struct report_device *device, uin
 	return charts;
 }
 
-static bool lies_on(const struct device *device, struct io_dev disk)
-{
-	for (uint32_t i = 0; i < device->extent_count; i++) {
-		if (io_dev_equal(device->extents[i].disk, disk))
-			return true;
-	}
-	return false;
-}
-
 static char *describe_setup(const struct device_table *table, struct io_dev dev, struct error *err)
 {
 	const struct device *disk = device_table_find(table, dev);
@@ -122,7 +112,7 @@ static char *describe_setup(const struct device_table *table, struct io_dev dev,
 	for (uint32_t i = 0; i < table->count; i++) {
 		const struct device *device = table->devices[i];
 
-		if (*device->mount_point && lies_on(device, dev))
+		if (*device->mount_point && device_lies_on(device, dev))
 			prose_add(&prose, "%s%s (%s on %s)", *prose.text ? "; " : "",
 				  name_words(device->mount_point).text,
 				  name_words(device->fs_type).text, device->name);
