@@ -104,8 +104,7 @@ static enum change judge(const struct runs *runs, const struct rule *rule)
 	if (fabs(growth.value) >= log(rule->noticed) && (growth.least > 0 || growth.most < 0) &&
 	    (fabs(growth.value) >= log(GROSS_FACTOR) || is_widespread(runs, rule->permille)))
 		return growth.value > 0 ? CHANGE_WORSE : CHANGE_BETTER;
-	/* A percentile on the edge between quick and slow requests jumps about, unlike those beside
-	 * it. */
+	/* On the edge between quick and slow requests a percentile jumps; its neighbours do not. */
 	if (is_same(runs, rule, rule->permille) ||
 	    (is_same(runs, rule, rule->neighbours[0]) && is_same(runs, rule, rule->neighbours[1])))
 		return CHANGE_SAME;

@@ -85,8 +85,7 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 	limit = limit_of(limits, fact, err);
 	if (!limit || !interval_ns)
 		return;
-	/* Idle intervals are not told. A short one belongs to the window, and a long one ends it.
-	 */
+	/* Idle intervals are not told. A short one is in the window; a long one ends it. */
 	since_last_ns = sub_or_zero(fact->time_ns, limit->sampled_ns);
 	if (since_last_ns > interval_ns + WINDOW_NS)
 		limit->window_ns = limit->window_used = limit->window_waited_ns = 0;

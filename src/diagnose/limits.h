@@ -17,8 +17,7 @@ struct cgroup_limit {
 	double peak_share;     /* of it that was used in one window */
 	uint64_t last_held_ns; /* when it last did */
 	struct io_task victim; /* its busiest process meanwhile; the name is empty if not known */
-	uint64_t longest_wait_ns; /* from before the throttle to completion; 0 if no event shows it
-				   */
+	uint64_t longest_wait_ns; /* from the throttle to completion; 0 if not shown */
 	uint64_t waited_ns;	  /* the sum of the waits at the throttle that events show */
 
 	/* The samples that do not yet make up a window. */

@@ -55,8 +55,7 @@ static bool is_no_busier(const struct device_summary *disk, const struct device_
 	return disk->sizing.windows[0].peak_iops <= SAME_PEAK * peer->sizing.windows[0].peak_iops;
 }
 
-/* Whether the peer completed, in the same parts of the run, a match for most of the disk's
- * requests. */
+/* Whether most of the disk's requests have a match at the peer, in the same part of the run. */
 static bool is_at_same_times(const struct device_summary *disk, const struct device_summary *peer)
 {
 	uint64_t matched = 0;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds the disk of a stack, such as a mirror, that takes far longer than another for the same
- * work. */
+/* Finds the disk of a stack, such as a mirror, that is far slower than a peer at the same work. */
 #ifndef BLKSNOOP_DIAGNOSE_MEMBERS_H
 #define BLKSNOOP_DIAGNOSE_MEMBERS_H
 

@@ -184,8 +184,7 @@ static uint64_t sectors_of(const struct profile *profile, enum io_op op)
 enum agreement profile_agreement(const struct profile *profile, const struct device *device)
 {
 	uint64_t read = sectors_of(profile, IO_READ), written = sectors_of(profile, IO_WRITE);
-	/* Kernels differ on whether commands, write-zeroes and discards count as reads or writes.
-	 */
+	/* Kernels differ on counting commands, write-zeroes and discards as reads or writes. */
 	uint64_t other = sectors_of(profile, IO_OTHER);
 
 	if (!device || !device->counted)

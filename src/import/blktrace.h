@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The source for blktrace's binary output: puts its records in time order, and makes them events.
- */
+/* The source for blktrace's binary output: turns its records into events, in time order. */
 #ifndef BLKSNOOP_IMPORT_BLKTRACE_H
 #define BLKSNOOP_IMPORT_BLKTRACE_H
 

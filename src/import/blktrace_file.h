@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The records of one of blktrace's binary files, in either byte order, and the set that it is of.
- */
+/* The records of one of blktrace's binary files, in either byte order, and the files of its set. */
 #ifndef BLKSNOOP_IMPORT_BLKTRACE_FILE_H
 #define BLKSNOOP_IMPORT_BLKTRACE_FILE_H
 

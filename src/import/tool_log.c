@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A task's name may hold spaces and overflow its column, so rows are read inwards from both ends.
- */
+/* A task's name may hold spaces and overflow its column, so rows are read from both ends. */
 #include "import/tool_log.h"
 
 #include <inttypes.h>

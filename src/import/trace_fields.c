@@ -149,7 +149,8 @@ static const char *find_value(const struct trace_line *line, const char *name)
 	return NULL;
 }
 
-/* Perfetto prints the number that stat() would, which for a disk has no bits of the kernel's major.
+/*
+ * Perfetto prints the number that stat() would, which for a disk has no bits of the kernel's major.
  */
 static struct io_dev dev_from_number(uint64_t number)
 {

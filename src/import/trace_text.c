@@ -52,8 +52,7 @@ static const char *find_event(const char *line, const char *end, const char **na
 
 		if (!time_end)
 			continue;
-		/* perf may print the sampling period, and trace-cmd the time since the last line.
-		 */
+		/* perf may print its period, and trace-cmd the time since the last line. */
 		while (is_digit(*next) || is_blank(*next) || (*next >= '(' && *next <= '+'))
 			next++;
 		if (!memcmp(next, "block:", 6))

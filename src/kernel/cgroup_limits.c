@@ -44,8 +44,8 @@ struct limit {
 	uint64_t per_second;
 
 	bool still_set;
-	uint64_t used,
-		sampled_ns;	 /* its counter, and when that was read; 0 before the first time */
+	uint64_t used;		 /* its counter */
+	uint64_t sampled_ns;	 /* when that was read; 0 before the first time */
 	struct busiest *busiest; /* only while it is nearly reached */
 };
 

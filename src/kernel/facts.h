@@ -33,8 +33,7 @@ struct fact_finder {
 	bool (*open)(void *state, struct facts *facts);
 	/* At the start, and after each checkpoint. */
 	void (*restate)(void *state, struct facts *facts);
-	/* It may complete the event, or drop it by returning false. Its facts go before the event.
-	 */
+	/* It may complete the event, or return false to drop it. Its facts go first. */
 	bool (*observe)(void *state, struct facts *facts, struct io_event *event);
 	/* Several times a second, and with "last" once all events have been read. */
 	void (*collect)(void *state, struct facts *facts, bool last);
@@ -55,8 +54,8 @@ struct facts {
 	uint64_t losses, loss_end_ns; /* how often events were lost, and up to when */
 	uint64_t now_ns;
 	uint64_t latest_io_ns; /* of a request or a bio on a traced device */
-	uint64_t
-		checkpoints; /* so far; a fact that was told at this count need not be told again */
+	/* So far. A fact that was told at this count need not be told again. */
+	uint64_t checkpoints;
 
 	struct {
 		const struct fact_finder *finder;

@@ -29,8 +29,7 @@ static bool empty_if_too_long(char *text)
 
 static void add_devices(char *text, const struct filter_spec *spec, enum io_event_kind kind)
 {
-	/* The first remap to a partition has the sector within it, and on old kernels its number.
-	 */
+	/* A first remap to a partition has the sector in it, and on old kernels its number. */
 	bool is_remap = kind == IO_EVENT_BIO_REMAP;
 
 	for (uint32_t i = 0; i < spec->extent_count; i++) {

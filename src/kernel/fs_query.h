@@ -13,8 +13,7 @@ enum fs_topic {
 	FS_LAYOUT,     /* the mount point, the size of a block, and where a log is */
 	FS_NAME,       /* the path of an inode */
 	FS_CHUNK,      /* where a logical address of btrfs is stored */
-	FS_SWAP_FILES, /* an answer for each of their extents, on any file system; then an empty one
-			*/
+	FS_SWAP_FILES, /* one answer an extent, on any file system; then an empty one */
 };
 
 struct fs_question {

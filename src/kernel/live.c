@@ -104,8 +104,7 @@ static int live_plan_wait(struct source *source, struct source_wait *wait, struc
 	*wait = (struct source_wait){
 		.fds = live->ring_fds,
 		.fd_count = live->ring_fd_count,
-		/* A buffer that is ready with nothing due, or in error, must not make the run spin.
-		 */
+		/* A buffer in error, or ready with nothing due, must not make the run spin. */
 		.least_ns = min_u64(PAUSE_NS, sub_or_zero(until_ns, now_ns)),
 		.most_ns = sub_or_zero(until_ns, now_ns),
 		.busy = merge->records - live->round_records > BUSY_RECORDS,

@@ -41,8 +41,8 @@ struct device {
 	/* Live runs: the counters moved by at least the one and at most the other while tracing. */
 	bool counted;
 	struct io_counters least, most;
-	uint64_t
-		hung; /* in flight from before the start to the end, in which time none completed */
+	/* Requests in flight from before the start to the end, in which time none completed. */
+	uint64_t hung;
 };
 
 struct device_table {

@@ -79,8 +79,7 @@ enum event_flag {
 	EVENT_OF_FILESYSTEM = 1 << 6,
 	/* It slows every system call a little, so it is left out where ext4's events do its job. */
 	EVENT_SPARED_ON_EXT4 = 1 << 7,
-	/* It stays off until a finder of facts asks for it, and goes no further than that finder.
-	 */
+	/* It is off until a finder of facts asks for it, and only that finder sees it. */
 	EVENT_FOR_FINDER = 1 << 8,
 };
 

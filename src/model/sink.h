@@ -43,8 +43,7 @@ struct sink_ops {
 	void (*stacked_bio)(struct sink *sink, const struct io_stacked_bio *stacked);
 	/* A completion that ended no request: unmatched, or of zero length with an error. */
 	void (*stray)(struct sink *sink, const struct io_event *event);
-	/* SINK_STUCK: a request is over STUCK_NS old; when first noticed, and "final" at the end.
-	 */
+	/* SINK_STUCK: a request is over STUCK_NS old; told once, and as "final" at the end. */
 	void (*stuck)(struct sink *sink, const struct io_request *request, uint64_t age_ns,
 		      bool final);
 	/* SINK_SYNCS: once for each fsync: when it returns, or is given up, or the trace ends. */
@@ -76,8 +75,7 @@ struct sink {
 	uint64_t joins;	  /* places at which another trace starts */
 	uint64_t tick_ns; /* of a clock that is too coarse to time requests, else 0 */
 
-	/* It sees only a part of the trace. It is then started at start_ns, which is set by then.
-	 */
+	/* It sees only a part of the trace, and is started at start_ns, which is then set. */
 	bool is_cut;
 	uint64_t cut_until_ns; /* 0 if that part runs to the end */
 

@@ -114,8 +114,7 @@ void value_axis_draw_tick(struct canvas *canvas, struct box box, double y, const
 {
 	double length = canvas->is_text ? 1 : TICK_PIXELS + 1;
 
-	/* A line of text has no edge to point at, so the label goes by the row that starts there.
-	 */
+	/* Text has no edge to point at, so the label goes by the row that starts there. */
 	if (canvas->is_text && --y < box.y)
 		return;
 	canvas->ops->fill(canvas, (struct box){ box.x, y, box.width, 1 }, FAINT_INK);

@@ -66,8 +66,7 @@ struct column {
 	bool (*is_absent)(const void *row, const void *context);
 	bool never_null;
 	bool align_right; /* although it is text */
-	/* A wide table is shown to people in parts, numbered from 1. Columns of part 0 are in all.
-	 */
+	/* People see a wide table in parts, numbered from 1. Columns of part 0 are in all. */
 	uint32_t part;
 };
 

@@ -27,8 +27,7 @@ void *helper_share(size_t size, struct error *err)
 	return NULL;
 }
 
-/* A process that hangs must not hold the trace instance, or a pipe that someone reads to its end.
- */
+/* A process that hangs must not hold the trace instance, or keep a pipe's reader waiting. */
 static void drop_descriptors(int kept_fd)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -69,8 +68,7 @@ void helper_start(struct helper *helper)
 	if (helper->pid)
 		return;
 	*helper->outcome = (struct error){ 0 };
-	/* They stay blocked there: Ctrl-C reaches the whole group, but the work is to be finished.
-	 */
+	/* They stay blocked there: Ctrl-C reaches the whole group, but the work must finish. */
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &before);
 	helper->pid = fork();

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tells the user how a run is going: progress, loss as it happens, and doubts and the audit at the
- * end. */
+/* Tells how a run is going: progress, loss as it happens, and doubts and the audit at the end. */
 #ifndef BLKSNOOP_RUN_PROGRESS_H
 #define BLKSNOOP_RUN_PROGRESS_H
 

@@ -23,8 +23,7 @@ void batches_add(struct batches *batches, uint64_t value)
 		merge_neighbours(batches);
 }
 
-/* The standard error of the share of values up to this one, from its spread over the full batches.
- */
+/* The standard error of the share of values up to this one, from its spread over full batches. */
 static double error_among_batches(const struct batches *batches, uint64_t value)
 {
 	double count = batches->current, sum = 0, squares = 0;

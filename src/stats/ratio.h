@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A share or a mean, kept as its two counts so that each form of output can round it its own way.
- */
+/* A share or a mean, kept as two counts so that each form of output can round it its own way. */
 #ifndef BLKSNOOP_STATS_RATIO_H
 #define BLKSNOOP_STATS_RATIO_H
 

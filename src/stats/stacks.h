@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Accumulates the bios of each stacked device: their latency, and how much of it was spent inside.
- */
+/* Accumulates each stacked device's bios: their latency, and how much of it was spent inside. */
 #ifndef BLKSNOOP_STATS_STACKS_H
 #define BLKSNOOP_STATS_STACKS_H
 

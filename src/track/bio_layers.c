@@ -161,8 +161,7 @@ struct open_bio *layers_find_flush_parent(struct bio_tracker *tracker, const str
 	return NULL;
 }
 
-/* A bio for a partition is announced with the partition's sector, and then again with the disk's.
- */
+/* A bio for a partition is announced with the partition's sector, and again with the disk's. */
 static bool follow_partition(struct bio_tracker *tracker, struct bio_layer *to,
 			     const struct io_event *event, struct bio_query from)
 {
@@ -294,8 +293,7 @@ void layers_on_complete(struct bio_tracker *tracker, const struct io_event *even
 	const struct device *device;
 	struct open_bio *entry;
 
-	/* Some kernels tell of a disk's bios as their request ends; and all, of those it refuses.
-	 */
+	/* All kernels tell of the bios that a disk refuses; some, of those that it ends too. */
 	if (!layer || (layer->makes_requests && !event->error))
 		return;
 	entry = find_ending(tracker, event);

@@ -141,8 +141,10 @@ static void end_with_parent(struct bio_tracker *tracker, struct open_bio *entry,
 		.device_ns = request->latency_ns,
 	};
 
-	/* A disk that lacks FUA is flushed before the bio ends, as may be for a flush that it
-	 * missed. */
+	/*
+	 * A disk that lacks FUA is flushed before the bio ends, as may be for a flush that it
+	 * missed.
+	 */
 	if (bio->type.op == IO_FLUSH || (bio->type.fua && !request->type.fua))
 		layers_await_flush(parent, request->done_ns);
 	bios_end(tracker, entry, request->done_ns, &path);

@@ -53,7 +53,8 @@ struct bio_layer {
 struct bio_tracker;
 
 struct bio_tracker_ops {
-	/* A bio is submitted that was made from no other. This may set its cause, its file and how
+	/*
+	 * A bio is submitted that was made from no other. This may set its cause, its file and how
 	 * long it was held. It returns the submitter, which is the event's task unless it was held.
 	 */
 	const struct io_task *(*label)(struct bio_tracker *tracker, const struct io_event *queue,

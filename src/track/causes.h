@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds the cause of each bio as it is submitted, by the rules under CAUSES in blksnoop-report(8).
- */
+/* Finds each bio's cause as it is submitted, by the rules under CAUSES in blksnoop-report(8). */
 #ifndef BLKSNOOP_TRACK_CAUSES_H
 #define BLKSNOOP_TRACK_CAUSES_H
 
@@ -17,8 +16,7 @@ struct causes {
 	struct intern_table copies, cgroups;
 	const struct io_cause **processes; /* held; PROCESS_SLOTS of them, once one is known */
 	struct dirtiers dirtiers;
-	/* The kernel's flushes have no bios. This is the cause of each thread's latest wish for
-	 * one. */
+	/* The kernel's flushes have no bios, so this keeps the cause of each thread's latest. */
 	struct {
 		uint32_t tid;
 		const struct io_cause *cause; /* held */

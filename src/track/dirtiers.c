@@ -120,8 +120,7 @@ static void set_dirtier(struct dirtier *entry, const struct io_cause *cause, uin
 	entry->used_s = seconds(now_ns);
 }
 
-/* The entry that this process placed; if it placed twins, one that is waiting for its first page.
- */
+/* The entry that this process placed; of twins, one that is waiting for its first page. */
 static struct dirtier *find_placed_by(const struct dirtiers *dirtiers, struct dirtier *set,
 				      struct dirty_file file, uint32_t pid)
 {
@@ -195,8 +194,7 @@ void dirtiers_inode_dirtied(struct dirtiers *dirtiers, struct dirty_file file, u
 	found = find_entries(dirtiers, file, now_ns);
 	loose = found.loose;
 	if (file.bdi == BDI_OF_BTRFS) {
-		/* A clean inode, of a number that another process has just dirtied, may be a twin.
-		 */
+		/* A clean inode may be a twin, if another process just dirtied its number. */
 		if (loose && is_recent(loose, now_ns) && (loose->has_rival || loose->pid != pid))
 			loose->is_contested = true;
 		return;

@@ -47,8 +47,7 @@ struct files {
 void files_init(struct files *files, struct error *err);
 /* Takes losses and the events of TRACE_FILES, and ignores others. */
 void files_event(struct files *files, const struct io_event *event);
-/* The file of a bio that enters the block layer, or NULL. Hold it to keep it past the next event.
- */
+/* The file of a bio that enters the block layer, or NULL. Hold it to keep it past this event. */
 const struct io_file *files_label(struct files *files, const struct io_event *queue);
 /* Takes every finished request, with its bios. */
 void files_request_ended(struct files *files, const struct io_request *request);

@@ -20,7 +20,8 @@ void pairer_take_early_completions(struct pairer *pairer, struct pending *entry,
  * this when the next flush or command comes.
  */
 void pairer_retire_silent(struct pairer *pairer, const struct pending_key *next);
-/* Takes a silent request out of the device. It can still pair, if its completion comes after all.
+/*
+ * Takes a silent request out of the device. It can still pair, if its completion comes after all.
  */
 void pairer_withdraw_silent(struct pairer *pairer, struct pending *entry);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Prints the nanoseconds that each request costs when it is merged from this many simulated CPUs.
- */
+/* Prints the nanoseconds that each request costs when merged from this many simulated CPUs. */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,8 +4,7 @@
 
 #include "harness.h"
 
-/* Each place sees one piece of work after another, at the same sectors. The places overlap in time.
- */
+/* Each place sees one piece of work after another, at the same sectors. Places overlap in time. */
 #define PLACES 16
 #define ROUNDS 200
 #define ROUND_NS (20 * NS_PER_MS)

@@ -199,7 +199,8 @@ END_TEST
 #define SEGMENTS 4
 #define SEGMENT_READS 50
 
-/* Segment n starts at n seconds. One read is in flight across each border. sdc comes in the second.
+/*
+ * Segment n starts at n seconds. One read is in flight across each border. sdc comes in the second.
  */
 static size_t record_segments(void)
 {

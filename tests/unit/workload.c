@@ -206,8 +206,10 @@ void workload_assert_paired(const struct workload *workload, const struct io_req
 	ck_assert_uint_eq(count, workload->request_count);
 	for (size_t i = 0; i < count; i++) {
 		const struct io_request *got = &requests[i], *want = &workload->requests[i];
-		/* Only the first to wait is sure of its flush, and other empty completions blur
-		 * that. */
+		/*
+		 * Only the first to wait is sure of its flush, and other empty completions blur
+		 * that.
+		 */
 		bool owner_known = want->type.op != IO_FLUSH || got->creation_seen;
 
 		if (got->done_ns != want->done_ns || got->issued_ns != want->issued_ns ||

@@ -44,8 +44,7 @@ static struct op_comparison judge_op(const struct batches before[LATENCY_SPANS],
 				change_judge(&before[span], &after[span], i, resolution_ns);
 			change = change_of_both(change, op.of[span][i].change);
 		}
-		/* Applications feel the time with the queue, so a change in that has the last word.
-		 */
+		/* Applications feel the time with the queue, so that has the last word. */
 		if (span == IN_DEVICE || change >= CHANGE_BETTER)
 			op.change = change;
 		else
@@ -77,8 +76,7 @@ static enum load_change judge_load(const struct device_comparison *device, enum 
 		return LOAD_MIX;
 	if (differs(ratio_value(before->mean_bytes), ratio_value(after->mean_bytes)))
 		return LOAD_SIZE;
-	/* An application that waits for its I/O changes its rate with the disk, but not its depth.
-	 */
+	/* An application that waits for I/O changes its rate with the disk, but not its depth. */
 	if (has_times && differs(before->iops, after->iops) &&
 	    differs(outstanding(before), outstanding(after)))
 		return LOAD_RATE;

@@ -17,8 +17,7 @@ enum load_change {
 
 struct op_comparison {
 	enum change change;
-	uint32_t spans; /* how many of enum latency_span were judged; 0 unless both runs have the op
-			 */
+	uint32_t spans; /* how many were judged; 0 unless both runs have the op */
 	struct percentile_change of[LATENCY_SPANS][PERCENTILES];
 };
 

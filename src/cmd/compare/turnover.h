@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The tasks, causes and files that had a notable share of a device in one run, and not the other.
+/*
+ * The tasks, causes and files that had a notable share of a device in one run, and not the other.
  */
 #ifndef BLKSNOOP_CMD_COMPARE_TURNOVER_H
 #define BLKSNOOP_CMD_COMPARE_TURNOVER_H

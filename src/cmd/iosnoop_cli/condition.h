@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A test on a table's rows, as --subplot-conditions gives it. blksnoop-iosnoop-cli(8) defines it.
- */
+/* A test on a table's rows, from --subplot-conditions; see blksnoop-iosnoop-cli(8). */
 #ifndef BLKSNOOP_CMD_IOSNOOP_CLI_CONDITION_H
 #define BLKSNOOP_CMD_IOSNOOP_CLI_CONDITION_H
 

@@ -60,8 +60,7 @@ struct top_line {
 	uint64_t stuck, stuck_ns; /* how many at the interval's end, and the age of the oldest */
 	bool stuck_before_start;  /* so that the age is only a lower bound */
 
-	/* The p99 of each interval, or the age of a stuck request; 0 if idle. The latest is last.
-	 */
+	/* Each interval's p99, or a stuck request's age; 0 if idle. The latest is last. */
 	uint64_t history_ns[TOP_HISTORY];
 };
 
@@ -79,8 +78,8 @@ struct top_row {
 };
 
 struct top_rows {
-	struct top_row
-		*list; /* they add up to the total; the last is the remainder, even if empty */
+	/* They add up to the total. The last is the remainder, even if that is empty. */
+	struct top_row *list;
 	uint32_t count;
 };
 

@@ -24,8 +24,7 @@ struct terminal_size {
 	uint32_t lines, width;
 };
 
-/* Returns false, with nothing changed, if there can be no full screen. "on_key" is called by the
- * loop. */
+/* Returns false, with nothing changed, if there can be no full screen. The loop calls on_key. */
 bool terminal_open(struct loop *loop, void (*on_key)(void *context, int key), void *context,
 		   struct error *err);
 /* Only where the loop is always soon run; else ncurses handles Ctrl-Z inside the signal. */

@@ -161,8 +161,7 @@ int account_diagnose(struct account *account, const struct incident *incident,
 		return -1;
 	if (incident->errors && !incident->waits)
 		return 0;
-	/* A report tells only the longest wait at each place, which may be an earlier incident's.
-	 */
+	/* A report has only each place's longest wait, which may be an earlier incident's. */
 	if (incident->waits && since_ns > summary->start_ns + 1) {
 		if (!replay(recording, since_ns - summary->start_ns, &later, &(struct error){ 0 }))
 			take_fault(account, incident, &later);

@@ -23,7 +23,7 @@
 
 /* What a helper leaves for the run. */
 struct findings {
-	atomic_int has_account; /* it is set after the account and the disks */
+	atomic_int has_account; /* it is set after the account */
 	struct account account;
 	struct io_dev folder_disks[FOLDER_DISKS_MAX];
 	uint32_t folder_disk_count;
