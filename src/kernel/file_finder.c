@@ -34,17 +34,26 @@ static void take_layout(struct file_finder *finder, const struct fs_answer *answ
 	finder->places_changed = true;
 }
 
+/* A file on btrfs has no device number, so its volume is found by the file system's ID. */
+static const struct volume *volume_of_swap(const struct volumes *volumes,
+					   const struct fs_answer *answer)
+{
+	if (answer->dev.major)
+		return volumes_find(volumes, answer->dev);
+	for (uint32_t i = 0; i < volumes->count; i++) {
+		const struct volume_state *state = &volumes->all[i].state;
+
+		if (state->use == VOLUME_BTRFS && state->members == 1 &&
+		    !memcmp(state->fsid, answer->question.state.fsid, FSID_SIZE))
+			return &volumes->all[i];
+	}
+	return NULL;
+}
+
 static void take_swap_extent(struct file_finder *finder, const struct fs_answer *answer)
 {
-	const struct volume *volume = volumes_find(&finder->volumes, answer->dev);
+	const struct volume *volume = volume_of_swap(&finder->volumes, answer);
 
-	for (uint32_t i = 0; answer->found && !volume && i < finder->volumes.count; i++) {
-		const struct volume_state *state = &finder->volumes.all[i].state;
-
-		if (!answer->dev.major && state->use == VOLUME_BTRFS && state->members == 1 &&
-		    !memcmp(state->fsid, answer->question.state.fsid, FSID_SIZE))
-			volume = &finder->volumes.all[i];
-	}
 	finder->places_changed = true;
 	if (answer->found && volume && finder->swap_count < SWAP_RANGES_MAX)
 		finder->swap[finder->swap_count++] =
