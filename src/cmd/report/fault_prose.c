@@ -230,10 +230,10 @@ static void add_device(struct prose *prose, const struct report_summary *summary
 	const struct device_summary *disk = fault->disk;
 	const struct wait *wait = &fault->wait;
 
-	if (disk && disk->errors)
-		prose_add(prose, "%s returned %s error%s (%s).", disk->name,
-			  count_words(disk->errors).text, plural(disk->errors),
-			  errors_prose(disk).text);
+	if (disk && disk->errors) {
+		prose_add_errors(prose, disk->name, disk);
+		prose_add(prose, ".");
+	}
 	if (wait_ns(wait)) {
 		prose_add(prose, "%s", *prose->text ? " " : "");
 		add_wait(prose, fault);

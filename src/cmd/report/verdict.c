@@ -62,6 +62,15 @@ struct prose errors_prose(const struct device_summary *device)
 	return prose;
 }
 
+void prose_add_errors(struct prose *prose, const char *subject, const struct device_summary *device)
+{
+	/* The list by code includes the refused commands, so its total must too. */
+	uint64_t errors = device->errors + device->refused_commands;
+
+	prose_add(prose, "%s returned %s error%s (%s)", subject, count_words(errors).text,
+		  plural(errors), errors_prose(device).text);
+}
+
 void prose_add_rate(struct prose *prose, const struct ceiling *ceiling)
 {
 	struct words iops = rate_words(ceiling->iops), bytes = size_words(ceiling->bytes_per_s);
@@ -311,10 +320,8 @@ struct prose verdict_prose(const struct report_summary *summary,
 		subject = " It";
 	}
 	if (device->errors) {
-		uint64_t errors = device->errors + device->refused_commands;
-
-		prose_add(&prose, "%s returned %s error%s (%s); check the kernel's log.", subject,
-			  count_words(errors).text, plural(errors), errors_prose(device).text);
+		prose_add_errors(&prose, subject, device);
+		prose_add(&prose, "; check the kernel's log.");
 		subject = " It";
 	}
 	if (device->slow_member.factor > 0) {

@@ -6,6 +6,9 @@
 #include "cmd/report/summary.h"
 #include "render/prose.h"
 
+/* "sdb returned 4 errors (3 EIO, 1 ENODATA)" */
+void prose_add_errors(struct prose *prose, const char *subject,
+		      const struct device_summary *device);
 /* "450 IOPS" */
 void prose_add_rate(struct prose *prose, const struct ceiling *ceiling);
 /* These add a sentence; the first only if there was a step. */
