@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(LIBRARY_CFLAGS)
-AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(STATIC_CFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS) $(STATIC_CFLAGS) $(LTO_CFLAGS)
 AM_LDFLAGS = $(STATIC_LDFLAGS)
 ARFLAGS = cr
 LDADD = libblksnoop.a $(TRACECMD_LIBS) $(TRACE_LIBS) $(CAIRO_LIBS) $(NCURSES_LIBS) $(ZLIB_LIBS)

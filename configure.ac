@@ -86,6 +86,24 @@ WARNING_CFLAGS="$WARNING_CFLAGS -Wwrite-strings -Wstrict-prototypes -Wmissing-pr
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+# The path of a request crosses many small modules, so inlining between them pays. It slows each
+# link, and so is left out of builds that are not fully optimised.
+AC_ARG_ENABLE([lto],
+	[AS_HELP_STRING([--disable-lto], [do not optimise at link time])],
+	[], [AS_CASE([" $CFLAGS "], [*" -O"[[23]]" "*], [enable_lto=yes], [enable_lto=no])])
+AS_IF([test "$enable_lto" = yes], [
+	AC_MSG_CHECKING([whether link-time optimisation works through an archive])
+	saved_CFLAGS=$CFLAGS saved_LIBS=$LIBS
+	CFLAGS="-flto=auto $CFLAGS" LIBS="libconftest.a $LIBS"
+	AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int part(void) { return 0; }]])],
+		[$AR cr libconftest.a conftest.$OBJEXT >&AS_MESSAGE_LOG_FD 2>&1])
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[int part(void);]], [[return part();]])],
+		[AC_SUBST([LTO_CFLAGS], [-flto=auto])], [enable_lto=no])
+	rm -f libconftest.a
+	CFLAGS=$saved_CFLAGS LIBS=$saved_LIBS
+	AC_MSG_RESULT([$enable_lto])
+])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([built with:$built_with])
