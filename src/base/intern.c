@@ -126,7 +126,7 @@ static void free_copy(struct intern_header *header)
 	free(header);
 }
 
-void intern_last_holder_left(struct intern_header *header)
+NOINLINE void intern_last_holder_left(struct intern_header *header)
 {
 	struct intern_table *table = header->table;
 

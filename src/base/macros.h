@@ -13,6 +13,9 @@
 	__attribute__((format(printf, format_index, first_arg)))
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define COLD __attribute__((cold, noinline))
+#define NOINLINE __attribute__((noinline))
+/* For the top of a hot path: inlines all that it calls, except what is COLD or NOINLINE. */
+#define FLATTEN __attribute__((flatten))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #define NS_PER_US UINT64_C(1000)

@@ -36,7 +36,7 @@ static ssize_t write_blocking(int fd, const char *data, size_t length)
 	return done;
 }
 
-void outbuf_flush(struct outbuf *out)
+NOINLINE void outbuf_flush(struct outbuf *out)
 {
 	uint32_t interrupts = 0;
 	size_t sent = 0;

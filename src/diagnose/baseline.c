@@ -20,7 +20,7 @@ static struct baseline_class *class_of(struct baseline *baseline, enum io_op op,
 				 [min_u64(log2_floor(bytes / PAGE_BYTES) / 2, BASELINE_SIZES - 1)];
 }
 
-static uint64_t median_of(const struct baseline_class *class)
+static NOINLINE uint64_t median_of(const struct baseline_class *class)
 {
 	uint32_t count = (uint32_t)min_u64(class->count, BASELINE_SAMPLES);
 	uint64_t sorted[BASELINE_SAMPLES] = { 0 };

@@ -56,8 +56,8 @@ static struct stall *begin_stall(struct stall_finder *finder, struct error *err)
 	return &stalls[finder->count++];
 }
 
-void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t total_ns,
-		     uint64_t queue_ns, struct error *err)
+NOINLINE void stalls_add_slow(struct stall_finder *finder, uint64_t done_ns, uint64_t total_ns,
+			      uint64_t queue_ns, struct error *err)
 {
 	bool goes_on = finder->count &&
 		       done_ns - total_ns <= finder->stalls[finder->count - 1].end_ns + GAP_NS;

@@ -47,7 +47,7 @@ static int fail_with_cause(const struct text *text, struct error *err)
 }
 
 /* The next line, without the marks by which a mail quotes it. */
-static char *take_line(struct stream *stream, size_t *length)
+static FLATTEN char *take_line(struct stream *stream, size_t *length)
 {
 	char *line = stream_line(stream, length);
 
@@ -87,8 +87,8 @@ COLD static void insert_gap(struct text *text, struct batch *batch)
 	text->trace.saw_header = text->blkparse.saw_summary = text->after_unreadable = false;
 }
 
-static enum line_result read_line(struct text *text, const char *line, size_t length,
-				  struct batch *batch, struct error *err)
+static ALWAYS_INLINE enum line_result read_line(struct text *text, const char *line, size_t length,
+						struct batch *batch, struct error *err)
 {
 	struct io_event *event = &batch->events[batch->event_count];
 	struct trace_line parts = { line, line + length, .cut = text->stream.line_cut, .comm = "" };

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "model/task_table.h"
 
-const struct io_task *task_table_get_uncached(struct task_table *table, const struct io_task *task,
-					      struct error *err)
+NOINLINE const struct io_task *task_table_get_uncached(struct task_table *table,
+						       const struct io_task *task,
+						       struct error *err)
 {
 	/* Lets the run reach the place where it checks err. Its first hold is never released. */
 	static struct {

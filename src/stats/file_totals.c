@@ -63,8 +63,9 @@ static void add_bytes(struct file_totals *totals, const struct io_bio_origin *or
 		add_cause(total, origin->cause->comm, bytes);
 }
 
-static void add_touch(struct file_totals *totals, const struct io_request *request,
-		      const struct io_bio_origin *origin, uint64_t bytes, struct error *err)
+static NOINLINE void add_touch(struct file_totals *totals, const struct io_request *request,
+			       const struct io_bio_origin *origin, uint64_t bytes,
+			       struct error *err)
 {
 	const struct io_cause *cause = origin->cause;
 	const struct io_task *task = origin->submitter ? origin->submitter : request->owner;

@@ -173,8 +173,8 @@ static uint32_t row_of(const struct heat_grid *grid, uint64_t latency_ns)
 	return (uint32_t)min_u64(latency_ns / grid->options.y_interval_ns, HEAT_CELLS_MAX);
 }
 
-int heat_grid_add(struct heat_grid *grid, uint32_t panels, int64_t time_us, uint64_t latency_ns,
-		  struct error *err)
+NOINLINE int heat_grid_add(struct heat_grid *grid, uint32_t panels, int64_t time_us,
+			   uint64_t latency_ns, struct error *err)
 {
 	uint32_t row = row_of(grid, latency_ns);
 	int64_t column;

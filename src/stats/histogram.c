@@ -33,7 +33,7 @@ static void move_to_array(struct histogram *histogram, uint32_t bucket, uint64_t
 	histogram->buckets[bucket] = times;
 }
 
-void histogram_add_to_list(struct histogram *histogram, uint32_t bucket, uint64_t times)
+NOINLINE void histogram_add_to_list(struct histogram *histogram, uint32_t bucket, uint64_t times)
 {
 	uint32_t slot = 0;
 

@@ -45,8 +45,10 @@ static inline void histogram_add(struct histogram *histogram, uint64_t value, ui
 {
 	uint32_t bucket = histogram_bucket(value);
 
-	histogram->min = histogram->count ? min_u64(histogram->min, value) : value;
-	histogram->max = max_u64(histogram->max, value);
+	if (unlikely(value < histogram->min || !histogram->count))
+		histogram->min = value;
+	if (unlikely(value > histogram->max))
+		histogram->max = value;
 	histogram->count += times;
 	if (histogram->buckets)
 		histogram->buckets[bucket] += times;

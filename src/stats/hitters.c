@@ -84,7 +84,8 @@ static int make_room(struct hitters *hitters, struct error *err)
 	return 0;
 }
 
-struct hitter *hitters_find_or_enter(struct hitters *hitters, uint64_t key, struct error *err)
+NOINLINE struct hitter *hitters_find_or_enter(struct hitters *hitters, uint64_t key,
+					      struct error *err)
 {
 	uint32_t index = map_get(&hitters->index, key);
 

@@ -39,9 +39,10 @@ static struct owner *owner_by_name(struct owners *owners, const struct owner *wa
 	return owner;
 }
 
-static struct owner *find_or_add_owner(struct owners *owners, const struct io_request *request,
-				       struct recent_owner *recent, uint64_t recent_key,
-				       struct error *err)
+static NOINLINE struct owner *find_or_add_owner(struct owners *owners,
+						const struct io_request *request,
+						struct recent_owner *recent, uint64_t recent_key,
+						struct error *err)
 {
 	struct owner wanted = owner_of(request), *first;
 	uint64_t task_key = hash_bytes(wanted.hitter.key, &wanted.pid, sizeof(wanted.pid));

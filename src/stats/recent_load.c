@@ -116,8 +116,8 @@ static void find_top_file(const struct recent_load *recent, const struct name_ta
 	}
 }
 
-void recent_load_since(struct recent_load *recent, const struct loads *loads, uint64_t since_ns,
-		       struct load_share *share, struct error *err)
+NOINLINE void recent_load_since(struct recent_load *recent, const struct loads *loads,
+				uint64_t since_ns, struct load_share *share, struct error *err)
 {
 	const struct name_tally *tally = history_since(&recent->by_cause, since_ns, err);
 

@@ -35,7 +35,8 @@ static void end_step(struct sizing *sizing, const struct sizing_limits *limits, 
 	sizing->steps += times;
 }
 
-void sizing_advance(struct sizing *sizing, const struct sizing_limits *limits, uint64_t time_ns)
+NOINLINE void sizing_advance(struct sizing *sizing, const struct sizing_limits *limits,
+			     uint64_t time_ns)
 {
 	uint64_t steps = time_ns / SIZING_STEP_NS;
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-void spans_add(struct spans *spans, struct span span)
+NOINLINE void spans_add(struct spans *spans, struct span span)
 {
 	while (spans->count && spans->latest[spans->count - 1].end_ns > span.start_ns) {
 		struct span last = spans->latest[--spans->count];

@@ -30,7 +30,7 @@ static void end_second(struct throughput *throughput)
 	}
 }
 
-void throughput_advance(struct throughput *throughput, uint64_t time_ns)
+NOINLINE void throughput_advance(struct throughput *throughput, uint64_t time_ns)
 {
 	uint64_t ended = (time_ns - throughput->second_end_ns) / NS_PER_S + 1;
 	struct work sorted[RECENT_SECONDS];

@@ -262,7 +262,7 @@ COLD static void on_gap(struct bio_tracker *tracker, const struct io_event *even
 	tracker->last_ended.layer = NULL;
 }
 
-void bios_event(struct bio_tracker *tracker, const struct io_event *event)
+NOINLINE FLATTEN void bios_event(struct bio_tracker *tracker, const struct io_event *event)
 {
 	if (unlikely(event->kind == IO_EVENT_LOST)) {
 		on_gap(tracker, event);

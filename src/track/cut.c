@@ -97,8 +97,8 @@ static bool bears_on_issued(const struct pairer *pairer, const struct io_event *
 	return pending_find(&pairer->table, &key, FIT_LONGER);
 }
 
-bool cut_admits(struct cut *cut, const struct pairer *pairer, const struct dispatch *dispatch,
-		const struct io_event *event)
+NOINLINE bool cut_admits(struct cut *cut, const struct pairer *pairer,
+			 const struct dispatch *dispatch, const struct io_event *event)
 {
 	if (cut->phase == CUT_BEFORE) {
 		hold_if_fact(cut, dispatch, event, pairer->err);

@@ -10,7 +10,7 @@ static struct lane *lane_of(struct pairer *pairer)
 }
 
 /* A request is given its cause only when it has finished. */
-bool lane_selects_cgroup(const struct lane *lane, const struct io_request *request)
+NOINLINE bool lane_selects_cgroup(const struct lane *lane, const struct io_request *request)
 {
 	const struct io_cause *cause = request->cause;
 
@@ -29,7 +29,7 @@ static uint32_t shunned_by(const struct lane *lane, const struct io_request *req
 		       0;
 }
 
-static void on_issue(struct pairer *pairer, const struct io_request *request, bool again)
+static FLATTEN void on_issue(struct pairer *pairer, const struct io_request *request, bool again)
 {
 	struct lane *lane = lane_of(pairer);
 
@@ -66,25 +66,28 @@ static inline void deliver_request(struct lane *lane, const struct io_request *r
 	DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, request, request);
 }
 
-static void on_request(struct pairer *pairer, const struct io_request *request)
+static NOINLINE FLATTEN void deliver_with_bios(struct lane *lane, const struct io_request *request)
 {
-	struct lane *lane = lane_of(pairer);
-	struct io_request with_bios;
-	bool foreign;
+	struct io_request with_bios = *request;
+	bool foreign = shunned_by(lane, request);
 
-	if (unlikely(trace_clock_add_latency(&lane->clock, request->latency_ns)))
-		lane_update_tick(lane);
-	if (!lane->bios.table.count && !causes_are_traced(&lane->causes)) {
-		deliver_request(lane, request, false);
-		return;
-	}
-	with_bios = *request;
-	foreign = shunned_by(lane, request);
 	bios_attach(&lane->bios, &with_bios);
 	if (causes_are_traced(&lane->causes))
 		with_bios.cause = causes_of_request(&lane->causes, request, with_bios.bios);
 	deliver_request(lane, &with_bios, foreign);
 	bios_detach(&lane->bios, &with_bios);
+}
+
+static FLATTEN void on_request(struct pairer *pairer, const struct io_request *request)
+{
+	struct lane *lane = lane_of(pairer);
+
+	if (unlikely(trace_clock_add_latency(&lane->clock, request->latency_ns)))
+		lane_update_tick(lane);
+	if (lane->bios.table.count || causes_are_traced(&lane->causes))
+		deliver_with_bios(lane, request);
+	else
+		deliver_request(lane, request, false);
 }
 
 static const struct io_cause *cause_of_new_bio(struct lane *lane, const struct io_event *queue,
@@ -99,8 +102,9 @@ static const struct io_cause *cause_of_new_bio(struct lane *lane, const struct i
 			     may_serve_sync ? syncs_sole_caller(&lane->syncs, place) : NULL);
 }
 
-static const struct io_task *on_new_bio(struct bio_tracker *tracker, const struct io_event *queue,
-					struct io_bio_origin *origin)
+static FLATTEN const struct io_task *on_new_bio(struct bio_tracker *tracker,
+						const struct io_event *queue,
+						struct io_bio_origin *origin)
 {
 	struct lane *lane = container_of(tracker, struct lane, bios);
 	const struct io_task *submitter = &queue->task;

@@ -48,8 +48,8 @@ static struct pending *remove_absorbed_requests(struct pending_table *table,
 	return survivor;
 }
 
-struct pending *match_grown(struct pending_table *table, struct pending *entry,
-			    struct pending_key key, uint32_t features)
+NOINLINE struct pending *match_grown(struct pending_table *table, struct pending *entry,
+				     struct pending_key key, uint32_t features)
 {
 	/* A request that was issued once takes no more merges, so a longer one is another. */
 	key.state &= MERGEABLE;

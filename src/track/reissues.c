@@ -181,8 +181,8 @@ static enum answer scan_rest_of_tick(struct reissues *reissues, bool input_ended
 	return input_ended || reissues->count == REISSUES_EVENTS ? NEW_REQUEST : UNDECIDED;
 }
 
-bool reissues_hold(struct reissues *reissues, const struct pairer *pairer,
-		   const struct io_event *event)
+FLATTEN bool reissues_hold(struct reissues *reissues, const struct pairer *pairer,
+			   const struct io_event *event)
 {
 	/* A text does not outlast its batch. */
 	if ((!reissues->count && !find_maybe_reissued(pairer, event)) ||

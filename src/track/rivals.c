@@ -86,7 +86,7 @@ struct pending *rivals_recall(const struct pending_table *table, struct pending_
 	return entry;
 }
 
-void rivals_settle(struct pending_table *table, struct pending *entry, uint64_t now_ns)
+NOINLINE void rivals_settle(struct pending_table *table, struct pending *entry, uint64_t now_ns)
 {
 	struct pending *rivals[RIVALS_LIMIT];
 	uint64_t created_ns = entry->request.created_ns;
