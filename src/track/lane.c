@@ -82,7 +82,7 @@ static void enter_cut(struct lane *lane)
 	}
 }
 
-bool lane_advance(struct lane *lane, uint64_t time_ns)
+NOINLINE bool lane_advance(struct lane *lane, uint64_t time_ns)
 {
 	struct cut *cut = &lane->cut;
 
@@ -115,7 +115,7 @@ bool lane_has_place(struct lane *lane, struct io_dev dev, uint64_t sector, bool 
 	return chosen;
 }
 
-static void note_mark(struct lane *lane, const struct io_event *mark)
+static COLD void note_mark(struct lane *lane, const struct io_event *mark)
 {
 	struct dispatch *dispatch = &lane->dispatch;
 
@@ -128,55 +128,104 @@ static void note_mark(struct lane *lane, const struct io_event *mark)
 		lane_announce_stuck(lane);
 }
 
-static void track_writers(struct lane *lane, const struct io_event *event, uint32_t flags)
-{
-	uint32_t feature = event_table[event->kind].feature;
+/* Who sees a kind of event, as a bit set. */
+enum route {
+	TO_PAIRER = 1 << 0,
+	TO_SYNCS = 1 << 1,
+	TO_PAUSES = 1 << 2,
+	TO_SYNC_IO = 1 << 3,
+	TO_BIOS = 1 << 4,
+	TO_OPEN_BIOS = 1 << 5, /* to the same tracker, but only while it has any */
+	TO_HOLDS = 1 << 6,
+	TO_CAUSES = 1 << 7,
+	TO_FILES = 1 << 8,
+	TO_LANE = 1 << 9, /* marks, which the lane itself notes */
+};
 
-	if ((flags & EVENT_IS_MARK) || (feature & (TRACE_SYNCS | TRACE_JOURNAL)))
+static uint16_t route_of(enum io_event_kind kind)
+{
+	uint32_t feature = event_table[kind].feature;
+	uint16_t route = 0;
+
+	if (io_event_is(kind, EVENT_IS_MARK))
+		route |= TO_LANE | TO_PAIRER | TO_SYNCS | TO_PAUSES;
+	if (io_event_is(kind, EVENT_OF_REQUEST))
+		route |= TO_PAIRER;
+	if (feature & (TRACE_SYNCS | TRACE_JOURNAL))
+		route |= TO_SYNCS;
+	if (feature & TRACE_DIRTY_PAUSES)
+		route |= TO_PAUSES;
+	if (kind == IO_EVENT_BIO_QUEUE)
+		route |= TO_SYNC_IO;
+	if (io_event_is(kind, EVENT_OF_BIO) || kind == IO_EVENT_FRONT_MERGE ||
+	    kind == IO_EVENT_LOST)
+		route |= TO_BIOS;
+	if (kind == IO_EVENT_CREATE)
+		route |= TO_OPEN_BIOS;
+	if (feature == TRACE_HOLDS || kind == IO_EVENT_LOST)
+		route |= TO_HOLDS;
+	if (feature == TRACE_CAUSES || kind == IO_EVENT_LOST)
+		route |= TO_CAUSES;
+	if (!io_event_is(kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
+		route |= TO_FILES;
+	return route;
+}
+
+static NOINLINE void track_writers(struct lane *lane, const struct io_event *event, uint32_t route)
+{
+	if (route & TO_SYNCS)
 		syncs_event(&lane->syncs, event);
-	if ((flags & EVENT_IS_MARK) || (feature & TRACE_DIRTY_PAUSES))
+	if (route & TO_PAUSES)
 		pauses_event(&lane->pauses, event);
 }
 
-/* Every tracker sees its events here. It passes its results on with DISPATCH(). */
-static inline void track_event(struct lane *lane, const struct io_event *event, uint32_t flags)
+static NOINLINE void track_origins(struct lane *lane, const struct io_event *event, uint32_t route)
 {
-	if (flags & (EVENT_OF_REQUEST | EVENT_IS_MARK))
-		pairer_event(&lane->pairer, event);
-	if (!(flags & (EVENT_OF_REQUEST | EVENT_OF_BIO)))
-		track_writers(lane, event, flags);
-	else if (lane->syncs.count && event->kind == IO_EVENT_BIO_QUEUE)
-		syncs_bio_queued(&lane->syncs, event);
-	if ((flags & EVENT_OF_BIO) || (lane->bios.table.count && event->kind == IO_EVENT_CREATE) ||
-	    unlikely(event->kind == IO_EVENT_FRONT_MERGE || event->kind == IO_EVENT_LOST))
-		bios_event(&lane->bios, event);
-	if (unlikely(event_table[event->kind].feature == TRACE_HOLDS ||
-		     event->kind == IO_EVENT_LOST))
+	if (route & TO_HOLDS)
 		holds_event(&lane->holds, &lane->info->devices, event, lane->err);
-	if (unlikely(event_table[event->kind].feature == TRACE_CAUSES ||
-		     event->kind == IO_EVENT_LOST))
+	if (route & TO_CAUSES)
 		causes_event(&lane->causes, event);
-	if (!(flags & (EVENT_OF_REQUEST | EVENT_OF_BIO)))
+	if (route & TO_FILES)
 		files_event(&lane->files, event);
 }
 
-/* A remap may give a sector within a partition, so all of them pass. */
-static bool has_bio(struct lane *lane, const struct io_event *event)
+/* Every tracker sees its events here. It passes its results on with DISPATCH(). */
+static inline void track_event(struct lane *lane, const struct io_event *event, uint32_t route)
 {
-	return event->kind == IO_EVENT_BIO_REMAP ||
+	if (route & TO_PAIRER)
+		pairer_event(&lane->pairer, event);
+	if (route == TO_PAIRER)
+		return;
+	if ((route & TO_SYNC_IO) && lane->syncs.count)
+		syncs_bio_queued(&lane->syncs, event);
+	if (route & (TO_SYNCS | TO_PAUSES))
+		track_writers(lane, event, route);
+	if ((route & TO_BIOS) || ((route & TO_OPEN_BIOS) && lane->bios.table.count))
+		bios_event(&lane->bios, event);
+	if (route & (TO_HOLDS | TO_CAUSES | TO_FILES))
+		track_origins(lane, event, route);
+}
+
+static bool is_on_chosen_device(struct lane *lane, const struct io_event *event)
+{
+	if (io_event_is(event->kind, EVENT_OF_REQUEST))
+		return lane_has_place(lane, event->dev, event->sector, !event->sectors,
+				      event->type.op);
+	/* A remap may give a sector within a partition, so all of them pass. */
+	return !io_event_is(event->kind, EVENT_OF_BIO) || event->kind == IO_EVENT_BIO_REMAP ||
 	       selection_has_stack(lane->selection, event->dev) ||
 	       selection_has_place(lane->selection, event->dev, event->sector, !event->sectors,
 				   event->type.op);
 }
 
 /* The time of a loss is not known, so it wakes no sink. */
-static bool advance_to_event(struct lane *lane, const struct io_event *event)
+static COLD bool advance_to_event(struct lane *lane, const struct io_event *event)
 {
 	return event->kind == IO_EVENT_LOST ? review_sinks(lane) :
 					      lane_advance(lane, event->time_ns);
 }
 
-void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end)
+FLATTEN void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end)
 {
 	bool picks_devices = lane->selection->extents;
 
@@ -184,7 +233,7 @@ void lane_feed(struct lane *lane, const struct io_event *event, const struct io_
 		return;
 	for (; event < end; event++) {
 		struct dispatch *dispatch = &lane->dispatch;
-		uint32_t flags = event_table[event->kind].flags;
+		uint32_t route = lane->routes[event->kind];
 
 		if (event->time_ns < dispatch->quiet_until_ns)
 			dispatch->now_ns = max_u64(dispatch->now_ns, event->time_ns);
@@ -193,17 +242,12 @@ void lane_feed(struct lane *lane, const struct io_event *event, const struct io_
 		if (unlikely(lane->cut.phase != CUT_WITHIN) &&
 		    !cut_admits(&lane->cut, &lane->pairer, &lane->dispatch, event))
 			continue;
-		if (!(flags & EVENT_OF_REQUEST)) {
-			if (unlikely(flags & EVENT_IS_MARK))
-				note_mark(lane, event);
-			else if (picks_devices && (flags & EVENT_OF_BIO) && !has_bio(lane, event))
-				continue;
-		} else if (picks_devices && !lane_has_place(lane, event->dev, event->sector,
-							    !event->sectors, event->type.op)) {
+		if (picks_devices && !is_on_chosen_device(lane, event))
 			continue;
-		}
+		if (unlikely(route & TO_LANE))
+			note_mark(lane, event);
 		dispatch_event(dispatch, event);
-		track_event(lane, event, flags);
+		track_event(lane, event, route);
 	}
 }
 
@@ -242,6 +286,8 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	lane->narrow = selection_is_narrow(selection);
 	lane->duration_ns = duration_ns;
 	lane->end_ns = UINT64_MAX;
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++)
+		lane->routes[kind] = route_of(kind);
 	for (uint32_t i = 0; i < lane->dispatch.count; i++) {
 		struct sink *sink = lane->dispatch.sinks[i];
 

@@ -19,7 +19,7 @@
 #include "track/trace_clock.h"
 
 struct lane {
-	/* The trackers. lane.c hooks each in at lane_init(), track_event() and lane_free(). */
+	/* The trackers. src/README says how one is hooked in. */
 	struct pairer pairer;
 	struct syncs syncs;
 	struct pauses pauses;
@@ -27,6 +27,7 @@ struct lane {
 	struct holds holds;
 	struct causes causes;
 	struct files files;
+	uint16_t routes[IO_EVENT_KINDS]; /* which of them see each kind of event */
 
 	struct dispatch dispatch;
 	struct cut cut;
