@@ -4,61 +4,75 @@
 
 #include "base/number.h"
 
-static void take_pattern(struct capture_state *state, struct cursor *in)
+static COLD struct cursor define_pattern(struct capture_state *state, struct cursor in,
+					 uint32_t slot)
 {
-	uint8_t byte = take_byte(in);
-	uint32_t slot = byte % CAPTURE_SLOTS;
 	struct capture_pattern *pattern = &state->patterns[slot];
+	struct cursor type;
 
-	if (byte & SLOT_DEFINED_HERE) {
-		struct cursor type;
-
-		pattern->dev = take_dev(in);
-		pattern->sectors = take_u32(in);
-		pattern->command_bytes = take_u32(in);
-		type = take_span(in);
-		io_type_parse(&pattern->type, (const char *)type.next, span_length(type),
-			      !pattern->sectors);
-		state->defined.patterns[slot] = true;
-	}
-	state->pattern = state->defined.patterns[slot] ? pattern : NULL;
+	pattern->dev = take_dev(&in);
+	pattern->sectors = take_u32(&in);
+	pattern->command_bytes = take_u32(&in);
+	type = take_span(&in);
+	io_type_parse(&pattern->type, (const char *)type.next, span_length(type),
+		      !pattern->sectors);
+	state->defined.patterns[slot] = true;
+	return in;
 }
 
-static void take_task(struct capture_state *state, struct cursor *in)
+static inline void take_pattern(struct capture_state *state, struct cursor *in)
 {
 	uint8_t byte = take_byte(in);
 	uint32_t slot = byte % CAPTURE_SLOTS;
-	struct io_task *task = &state->tasks[slot];
 
-	if (byte & SLOT_DEFINED_HERE) {
-		uint32_t tid = take_u32(in);
-		uint32_t pid = take_u32(in);
-		struct cursor comm = take_span(in);
+	if (unlikely(byte & SLOT_DEFINED_HERE))
+		*in = define_pattern(state, *in, slot);
+	state->pattern = state->defined.patterns[slot] ? &state->patterns[slot] : NULL;
+}
 
-		io_task_set(task, tid, pid, (const char *)comm.next, span_length(comm));
-		state->defined.tasks[slot] = true;
-	}
-	state->task = state->defined.tasks[slot] ? task : NULL;
+static COLD struct cursor define_task(struct capture_state *state, struct cursor in, uint32_t slot)
+{
+	uint32_t tid = take_u32(&in);
+	uint32_t pid = take_u32(&in);
+	struct cursor comm = take_span(&in);
+
+	io_task_set(&state->tasks[slot], tid, pid, (const char *)comm.next, span_length(comm));
+	state->defined.tasks[slot] = true;
+	return in;
+}
+
+static inline void take_task(struct capture_state *state, struct cursor *in)
+{
+	uint8_t byte = take_byte(in);
+	uint32_t slot = byte % CAPTURE_SLOTS;
+
+	if (unlikely(byte & SLOT_DEFINED_HERE))
+		*in = define_task(state, *in, slot);
+	state->task = state->defined.tasks[slot] ? &state->tasks[slot] : NULL;
+}
+
+static COLD struct cursor define_kind(struct capture_state *state, struct cursor in, uint32_t slot)
+{
+	struct capture_kind *kind = &state->kinds[slot];
+	struct cursor name = take_span(&in);
+
+	*kind = (struct capture_kind){ .parts = take_u32(&in) };
+	kind->value_count = (uint32_t)take_at_most(&in, CAPTURE_VALUES_MAX);
+	kind->known = event_table_find((const char *)name.next, span_length(name), &kind->kind) &&
+		      !io_event_is(kind->kind, EVENT_IS_MARK);
+	state->defined.kinds[slot] = true;
+	return in;
 }
 
 /* Returns NULL if the slot is empty. */
-static struct capture_kind *take_kind(struct capture_state *state, struct cursor *in)
+static inline struct capture_kind *take_kind(struct capture_state *state, struct cursor *in)
 {
 	uint8_t byte = take_byte(in);
 	uint32_t slot = byte % CAPTURE_SLOTS;
-	struct capture_kind *kind = &state->kinds[slot];
 
-	if (byte & SLOT_DEFINED_HERE) {
-		struct cursor name = take_span(in);
-
-		*kind = (struct capture_kind){ .parts = take_u32(in) };
-		kind->value_count = (uint32_t)take_at_most(in, CAPTURE_VALUES_MAX);
-		kind->known =
-			event_table_find((const char *)name.next, span_length(name), &kind->kind) &&
-			!io_event_is(kind->kind, EVENT_IS_MARK);
-		state->defined.kinds[slot] = true;
-	}
-	return state->defined.kinds[slot] ? kind : NULL;
+	if (unlikely(byte & SLOT_DEFINED_HERE))
+		*in = define_kind(state, *in, slot);
+	return state->defined.kinds[slot] ? &state->kinds[slot] : NULL;
 }
 
 static inline void take_sector(struct capture_state *state, struct cursor *in, uint32_t coding)
@@ -77,19 +91,6 @@ static inline void take_sector(struct capture_state *state, struct cursor *in, u
 	}
 }
 
-/* The parts of an event that most lack. */
-static struct cursor take_changes(struct capture_state *state, struct cursor in, uint8_t tag,
-				  struct io_event *event)
-{
-	if (tag & TAG_PATTERN)
-		take_pattern(state, &in);
-	if (tag & TAG_TASK)
-		take_task(state, &in);
-	if (tag & TAG_ERROR)
-		event->error = (int32_t)unzigzag(take_number(&in));
-	return in;
-}
-
 /* What events of every kind start with. */
 static ALWAYS_INLINE void take_head(struct capture_state *state, struct cursor *in, uint8_t tag,
 				    uint32_t sector_coding, struct io_event *event)
@@ -100,8 +101,14 @@ static ALWAYS_INLINE void take_head(struct capture_state *state, struct cursor *
 	take_sector(state, in, sector_coding);
 	event->sector = state->sector;
 	event->error = 0;
-	if (tag & (TAG_PATTERN | TAG_TASK | TAG_ERROR))
-		*in = take_changes(state, *in, tag, event);
+	if (!(tag & (TAG_PATTERN | TAG_TASK | TAG_ERROR)))
+		return;
+	if (tag & TAG_PATTERN)
+		take_pattern(state, in);
+	if (tag & TAG_TASK)
+		take_task(state, in);
+	if (unlikely(tag & TAG_ERROR))
+		event->error = (int32_t)unzigzag(take_number(in));
 }
 
 static inline void apply_pattern(struct io_event *event, const struct capture_pattern *pattern)
@@ -128,34 +135,17 @@ static ALWAYS_INLINE bool take_tagged_event(struct capture_state *restrict state
 	return true;
 }
 
-/* Takes events up to the next of a named kind, or the next record. Returns how many. */
-static uint32_t take_tagged_events(struct capture_state *state, struct cursor *payload,
-				   struct batch *batch)
-{
-	struct io_event *first = batch->events + batch->event_count, *event = first;
-	struct cursor in = { payload->next, payload->end, false };
-
-	for (; event < batch->events + BATCH_SIZE && in.next < in.end; event++) {
-		uint8_t tag = *in.next;
-
-		if (!tag || (tag & TAG_SECTOR) == TAG_NAMED_KIND)
-			break;
-		in.next++;
-		if (unlikely(!take_tagged_event(state, &in, tag, event))) {
-			payload->bad = true;
-			break;
-		}
-	}
-	payload->next = in.next;
-	batch->event_count = (uint32_t)(event - batch->events);
-	return (uint32_t)(event - first);
-}
-
 static void take_values(struct capture_kind *kind, struct cursor *in, struct io_event *event)
 {
 	for (uint32_t i = 0; i < kind->value_count; i++) {
-		uint64_t difference = unzigzag(take_number(in));
+		uint64_t difference;
 
+		/* Most are the same as last time. */
+		if (in->next < in->end && !*in->next) {
+			in->next++;
+			continue;
+		}
+		difference = unzigzag(take_number(in));
 		/* A later release may have added more. */
 		if (i < IO_EVENT_VALUES)
 			kind->values[i] += difference;
@@ -163,44 +153,62 @@ static void take_values(struct capture_kind *kind, struct cursor *in, struct io_
 	memcpy(event->values, kind->values, sizeof(event->values));
 }
 
-static struct cursor take_named_event(struct capture_state *state, struct cursor in, uint8_t tag,
-				      struct batch *batch)
+/* Returns the event's kind, or NULL if it is damaged. */
+static const struct capture_kind *take_named_event(struct capture_state *state, struct cursor *in,
+						   uint8_t tag, struct io_event *event,
+						   struct batch *batch)
 {
 	static const struct capture_pattern no_pattern = { .type.op = IO_OTHER };
-	struct io_event *event = &batch->events[batch->event_count];
-	struct capture_kind *kind = take_kind(state, &in);
+	struct capture_kind *kind = take_kind(state, in);
 
-	take_head(state, &in, tag, tag & TAG_KIND, event);
-	if (!kind || ((kind->parts & HAS_PATTERN) && !state->pattern) ||
-	    ((kind->parts & HAS_TASK) && !state->task)) {
-		in.bad = true;
-		return in;
-	}
+	take_head(state, in, tag, tag & TAG_KIND, event);
+	if (unlikely(!kind || (!state->pattern && (kind->parts & HAS_PATTERN)) ||
+		     (!state->task && (kind->parts & HAS_TASK))))
+		return NULL;
 	event->kind = kind->kind;
 	if (!(kind->parts & HAS_SECTOR))
 		event->sector = 0;
 	apply_pattern(event, kind->parts & HAS_PATTERN ? state->pattern : &no_pattern);
 	event->task = kind->parts & HAS_TASK ? *state->task : (struct io_task){ 0 };
-	take_values(kind, &in, event);
+	take_values(kind, in, event);
 	event->text = "";
 	if (kind->parts & HAS_TEXT) {
-		struct cursor text = take_span(&in);
+		struct cursor text = take_span(in);
 
-		event->text = io_text_set(batch_next_text(batch), (const char *)text.next,
-					  span_length(text));
+		event->text = io_text_set(batch->texts[event - batch->events],
+					  (const char *)text.next, span_length(text));
 	}
-	batch->event_count += kind->known && !in.bad;
-	return in;
+	return in->bad ? NULL : kind;
 }
 
-uint32_t capture_decode_events(struct capture_state *state, struct cursor *payload,
-			       struct batch *batch)
+FLATTEN uint32_t capture_decode_events(struct capture_state *state, struct cursor *payload,
+				       struct batch *batch)
 {
-	uint8_t tag = *payload->next;
+	struct io_event *first = batch->events + batch->event_count, *event = first;
+	struct cursor in = { payload->next, payload->end, false };
+	uint32_t skipped = 0;
 
-	if ((tag & TAG_SECTOR) != TAG_NAMED_KIND)
-		return take_tagged_events(state, payload, batch);
-	payload->next++;
-	*payload = take_named_event(state, *payload, tag, batch);
-	return !payload->bad;
+	while (event < batch->events + BATCH_SIZE && in.next < in.end && *in.next) {
+		uint8_t tag = *in.next++;
+		const struct capture_kind *kind;
+
+		if ((tag & TAG_SECTOR) != TAG_NAMED_KIND) {
+			if (unlikely(!take_tagged_event(state, &in, tag, event))) {
+				payload->bad = true;
+				break;
+			}
+			event++;
+			continue;
+		}
+		kind = take_named_event(state, &in, tag, event, batch);
+		if (unlikely(!kind)) {
+			payload->bad = true;
+			break;
+		}
+		event += kind->known;
+		skipped += !kind->known;
+	}
+	payload->next = in.next;
+	batch->event_count = (uint32_t)(event - batch->events);
+	return (uint32_t)(event - first) + skipped;
 }

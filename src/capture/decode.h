@@ -8,8 +8,8 @@
 #include "model/source.h"
 
 /*
- * Decodes one or more events into a batch that has room; the payload must be at one. Returns how
- * many it passed, including one of a kind that is not known.
+ * Decodes events up to the next record, or until the batch is full. Returns how many it passed,
+ * including those of kinds that are not known.
  */
 uint32_t capture_decode_events(struct capture_state *state, struct cursor *payload,
 			       struct batch *batch);
