@@ -72,6 +72,23 @@ static ALWAYS_INLINE char *put_u64(char *p, uint64_t value)
 	return p + 8 - zeros;
 }
 
+/* For a column whose number mostly repeats. A zeroed struct is ready. */
+struct number_cache {
+	uint64_t value;
+	size_t length;
+	char text[DIGITS_SLACK];
+};
+
+static inline char *put_u64_cached(char *p, uint64_t value, struct number_cache *cache)
+{
+	if (value != cache->value || !cache->length) {
+		cache->value = value;
+		cache->length = (size_t)(put_u64(cache->text, value) - cache->text);
+	}
+	memcpy(p, cache->text, sizeof(cache->text));
+	return p + cache->length;
+}
+
 /* A count of 10^-decimals units: 1234 with two decimals is "12.34". */
 static inline char *put_fixed(char *p, uint64_t units, uint32_t decimals, uint64_t units_per_one)
 {

@@ -66,7 +66,7 @@ static void csv_start(struct sink *sink)
 	}
 }
 
-static void format_cell(struct csv_cell *cell, const char *text, char separator)
+static COLD void format_cell(struct csv_cell *cell, const char *text, char separator)
 {
 	char escaped[2 * DEVICE_NAME_SIZE];
 	char *p = cell->written;
@@ -107,7 +107,17 @@ static char *trim_zeros(char *end)
 	return end;
 }
 
-static char *put_local_time(struct csv_view *view, char *p, const struct table_row *row)
+static inline char *put_ms(char *p, uint64_t time_us)
+{
+	if (time_us >= 10000)
+		return put_fixed(p, time_us, 3, 1000);
+	put_few_digits(p + 1, (uint32_t)time_us, 4);
+	p[0] = p[1];
+	p[1] = '.';
+	return p + 5;
+}
+
+static NOINLINE char *put_local_time(struct csv_view *view, char *p, const struct table_row *row)
 {
 	const struct table_sink *table = &view->table;
 	uint64_t wall_ns = (uint64_t)row->start_us * NS_PER_US + table->sink.info->wall_offset_ns;
@@ -136,7 +146,7 @@ static inline char *put_column(struct csv_view *view, char *p, enum column colum
 	case COLUMN_COMM:
 		return put_cell(p, &view->comm, row->request->issuer->comm, view->separator);
 	case COLUMN_PID:
-		return put_u64(p, row->request->issuer->tid);
+		return put_u64_cached(p, row->request->issuer->tid, &view->pid);
 	case COLUMN_TYPE:
 		return put_text(p, row->request->type.text);
 	case COLUMN_DEV:
@@ -144,9 +154,9 @@ static inline char *put_column(struct csv_view *view, char *p, enum column colum
 	case COLUMN_BLOCK:
 		return put_u64(p, row->request->sector);
 	case COLUMN_BYTES:
-		return put_u64(p, row->request->bytes);
+		return put_u64_cached(p, row->request->bytes, &view->bytes);
 	case COLUMN_LATENCY:
-		return trim_zeros(put_fixed(p, row->latency_us, 3, 1000));
+		return trim_zeros(put_ms(p, row->latency_us));
 	case COLUMN_OFFSET:
 		if (view->table.rows_read == 1)
 			return put_text(p, "0");
@@ -156,7 +166,7 @@ static inline char *put_column(struct csv_view *view, char *p, enum column colum
 	}
 }
 
-static void csv_request(struct sink *sink, const struct io_request *request)
+static FLATTEN void csv_request(struct sink *sink, const struct io_request *request)
 {
 	struct csv_view *view = view_of(sink);
 	struct table_row row;

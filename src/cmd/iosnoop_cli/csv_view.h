@@ -21,6 +21,7 @@ struct csv_view {
 		char written[4 * DEVICE_NAME_SIZE + 8];
 		size_t length;
 	} comm, dev;
+	struct number_cache pid, bytes;
 	struct seconds_cache seconds, offsets;
 	int64_t second; /* that second_text shows */
 	char second_text[48];
