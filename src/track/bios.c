@@ -248,6 +248,7 @@ static void on_admission(struct bio_tracker *tracker, const struct io_event *eve
 	if (!entry)
 		return;
 	entry->layer->makes_requests = true;
+	entry->layer->served_ns[entry->bio.type.op] = entry->bio.submitted_ns;
 	entry->state = BIO_ADMITTED;
 	entry->bio.admitted_ns = max_u64(event->time_ns, entry->bio.submitted_ns);
 	bio_table_unwatch(&tracker->table, entry);
@@ -306,6 +307,12 @@ static bool surely_waits(const struct bio_tracker *tracker, const struct open_bi
 		return false;
 	if (!is_disk)
 		return layer->completes || (tracker->sees_admissions && device && device->label[0]);
+	/* A discard can join another's request without an event. */
+	if (entry->bio.type.op == IO_DISCARD)
+		return false;
+	/* If far younger ones get requests, then more likely its own event is missing. */
+	if (layer->served_ns[entry->bio.type.op] > entry->bio.submitted_ns + NS_PER_S)
+		return false;
 	/* A thread that waits for a request submits nothing else meanwhile. */
 	if (thread->tid == entry->tid && thread->time_ns > entry->bio.submitted_ns + NS_PER_S)
 		return false;

@@ -36,6 +36,8 @@ struct bio_layer {
 	bool completes; /* it reports the ends of bios, as md and zram do only from Linux 4.12 */
 	bool remaps[IO_OP_COUNT];
 	bool writes_parity;
+	/* When the latest bio to get a request was submitted. */
+	uint64_t served_ns[IO_OP_COUNT];
 
 	struct io_dev beneath[BIO_BENEATH_MAX];
 	uint32_t beneath_count;

@@ -276,8 +276,28 @@ START_TEST(a_bio_without_a_request_is_stuck_unless_it_was_refused)
 }
 END_TEST
 
+START_TEST(a_bio_that_may_have_got_a_request_unseen_is_not_stuck)
+{
+	bool is_discard = _i;
+
+	start(1);
+	plain(0, 5);
+	queue(64, 8, 7);
+	if (is_discard) {
+		events[event_count - 1] = make_event(IO_EVENT_BIO_QUEUE, now_ns, "D", 64, 8, 7);
+	} else {
+		now_ns += 2 * NS_PER_S;
+		plain(128, 5);
+	}
+	io_event_tick(&events[event_count++], now_ns + 11 * NS_PER_S);
+	run_and_compare();
+	ck_assert_uint_eq(stuck_ns, 0);
+}
+END_TEST
+
 TEST_FILE(bios)
 {
+	tcase_add_loop_test(tests, a_bio_that_may_have_got_a_request_unseen_is_not_stuck, 0, 2);
 	tcase_add_loop_test(tests, every_wait_is_exact_despite_leftovers, 0, 8);
 	tcase_add_test(tests, nothing_pairs_across_a_gap);
 	tcase_add_loop_test(tests, a_bio_without_a_request_is_stuck_unless_it_was_refused, 0, 2);
