@@ -300,7 +300,8 @@ static void *add_state(struct device_states *states, struct io_dev dev, struct e
 	return block;
 }
 
-void *device_states_lookup(struct device_states *states, struct io_dev dev, struct error *err)
+NOINLINE void *device_states_lookup(struct device_states *states, struct io_dev dev,
+				    struct error *err)
 {
 	uint32_t index = map_get(&states->index, io_dev_key(dev));
 

@@ -23,7 +23,7 @@ static void report_event(struct sink *sink, const struct io_event *event)
 		cgroup_limits_add(&report_of(sink)->cgroup_limits, event, sink->err);
 }
 
-static void report_issue(struct sink *sink, const struct io_request *request, bool again)
+static FLATTEN void report_issue(struct sink *sink, const struct io_request *request, bool again)
 {
 	struct report_device *device = device_of(sink, request->dev);
 
@@ -64,7 +64,7 @@ static void add_cgroup_hold(struct report *report, const struct io_bio *bio, uin
 					       sub_or_zero(done_ns, origin->submitted_ns));
 }
 
-static void report_request(struct sink *sink, const struct io_request *request)
+static FLATTEN void report_request(struct sink *sink, const struct io_request *request)
 {
 	struct report_device *device = device_of(sink, request->dev);
 
