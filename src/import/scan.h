@@ -90,6 +90,12 @@ static inline const char *skip_blanks(const char *p)
 	return p;
 }
 
+/* The same, but quicker for the several spaces that fill a column. */
+static inline const char *skip_padding(const char *p)
+{
+	return skip_blanks(p + __builtin_ctzll(load_from(p, ' ') | UINT64_C(1) << 63) / 8);
+}
+
 /* Also takes the blanks after it. */
 static ALWAYS_INLINE const char *read_number(const char *p, uint64_t *number)
 {

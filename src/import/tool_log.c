@@ -31,7 +31,7 @@ static inline bool take_seconds(struct row *row, uint64_t *time_ns)
 	if (!end || !is_blank(*end) || !decimals || (negative && *time_ns > LOG_BIAS_NS / 2))
 		return false;
 	*time_ns = negative ? LOG_BIAS_NS - *time_ns : LOG_BIAS_NS + *time_ns;
-	row->start = skip_blanks(end);
+	row->start = skip_padding(end);
 	return true;
 }
 
@@ -149,8 +149,9 @@ static bool take_disk(const struct tool_log *log, struct row *row, struct trace_
 	return log->columns.is_biosnoop && add_disk(word, info, dev, err);
 }
 
-static bool read_middle(const struct tool_log *log, struct row row, struct trace_info *info,
-			struct log_middle *middle, struct error *err)
+static NOINLINE bool read_middle(const struct tool_log *log, struct row row,
+				 struct trace_info *info, struct log_middle *middle,
+				 struct error *err)
 {
 	uint64_t pid = 0;
 
@@ -277,8 +278,9 @@ COLD static bool read_bpftrace_row(struct tool_log *log, struct row row, bool cu
 	return true;
 }
 
-static bool read_row(struct tool_log *log, struct row row, bool cut, struct trace_info *info,
-		     struct io_request *request, struct error *err)
+static NOINLINE FLATTEN bool read_row(struct tool_log *log, struct row row, bool cut,
+				      struct trace_info *info, struct io_request *request,
+				      struct error *err)
 {
 	uint64_t queue_ns = 0;
 	uint32_t decimals;
