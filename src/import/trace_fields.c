@@ -181,7 +181,7 @@ static bool read_named_number(const char *p, enum field_role role, struct io_eve
 	return true;
 }
 
-bool named_fields_read(struct trace_line *line, struct io_event *event)
+NOINLINE bool named_fields_read(struct trace_line *line, struct io_event *event)
 {
 	/* This comes last, where there is one. */
 	const char *command = find_value(line, "cmd");

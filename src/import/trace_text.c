@@ -23,8 +23,18 @@ static bool is_read_from_text(enum io_event_kind kind)
 static const char *read_kind(const char *p, const char *end, enum io_event_kind *kind)
 {
 	const char *name = p - strlen("block_");
-	const char *colon = memchr(p, ':', (size_t)(end - p));
+	const char *colon;
 
+	/* Most lines are one of these two, and the window's slack allows for the comparison. */
+	if (!memcmp(p, "rq_issue:", 9)) {
+		*kind = IO_EVENT_ISSUE;
+		return p + 9;
+	}
+	if (!memcmp(p, "rq_complete:", 12)) {
+		*kind = IO_EVENT_COMPLETE;
+		return p + 12;
+	}
+	colon = memchr(p, ':', (size_t)(end - p));
 	if (!colon || !event_table_find(name, (size_t)(colon - name), kind))
 		return NULL;
 	return is_read_from_text(*kind) ? colon + 1 : NULL;
@@ -128,13 +138,21 @@ static bool read_ids(const char *line, const char *time, uint32_t *tid, uint32_t
 	return true;
 }
 
-static bool read_task(const struct trace_line *line, const char *time, struct io_event *event)
+static bool read_task(struct line_context *last, const struct trace_line *line, const char *time,
+		      struct io_event *event)
 {
-	uint32_t tid, pid;
+	size_t length = (size_t)(time - line->start);
 
-	if (!read_ids(line->start, time, &tid, &pid))
-		return false;
-	io_task_set(&event->task, tid, pid, line->comm, line->comm_length);
+	if (length != last->length || memcmp(last->text, line->start, length) != 0) {
+		last->length = 0;
+		if (!read_ids(line->start, time, &last->tid, &last->pid))
+			return false;
+		if (length <= sizeof(last->text)) {
+			memcpy(last->text, line->start, length);
+			last->length = length;
+		}
+	}
+	io_task_set(&event->task, last->tid, last->pid, line->comm, line->comm_length);
 	return true;
 }
 
@@ -209,7 +227,7 @@ static bool is_cut_early(const char *line, const char *end)
 	return !strncmp(name, "block_", (size_t)(end - name));
 }
 
-bool trace_text_names_event(const char *line)
+NOINLINE bool trace_text_names_event(const char *line)
 {
 	for (const char *name = line; (name = strstr(name, "block_")); name++) {
 		size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz_");
@@ -261,8 +279,9 @@ static bool read_time(const char *time, const char *time_end, uint64_t *time_ns)
 	return read_scaled(time, *time_end == 'u' ? 3 : 9, time_ns, &decimals) == time_end;
 }
 
-enum line_result trace_text_read(struct trace_text *text, const struct stream *stream,
-				 struct trace_line *line, struct io_event *event, struct error *err)
+FLATTEN enum line_result trace_text_read(struct trace_text *text, const struct stream *stream,
+					 struct trace_line *line, struct io_event *event,
+					 struct error *err)
 {
 	const char *start = line->start, *end = line->end;
 	const char *p, *name, *time, *fraction, *time_end = find_event(start, end, &name);
@@ -295,7 +314,7 @@ enum line_result trace_text_read(struct trace_text *text, const struct stream *s
 		return LINE_FATAL;
 	}
 	if (!read_time(time, time_end, &event->time_ns) ||
-	    (io_event_has_task(event->kind) && !read_task(line, time, event)))
+	    (io_event_has_task(event->kind) && !read_task(&text->context, line, time, event)))
 		return LINE_UNREADABLE;
 	if (text->from_trace_cmd &&
 	    overlap_is_copy(&text->overlap, event, instance_of(start, time), err))

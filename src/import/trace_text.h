@@ -7,12 +7,20 @@
 #include "import/overlap.h"
 #include "import/trace_fields.h"
 
+/* What stands before a timestamp, which is never nothing, and mostly repeats from line to line. */
+struct line_context {
+	char text[64];
+	size_t length;
+	uint32_t tid, pid;
+};
+
 /* A zeroed struct is ready. */
 struct trace_text {
 	bool from_trace_cmd; /* so a line may start with the name of an instance */
 	bool saw_header;     /* since the caller last cleared this */
 	struct overlap overlap;
 	struct io_type_cache types;
+	struct line_context context;
 };
 
 /* Whether only trace text has such a line. */
