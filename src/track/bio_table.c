@@ -7,7 +7,9 @@
 #include "model/cause.h"
 
 #define CHUNK_ENTRIES 128
-#define BUCKET_BITS 14
+/* The buckets grow with the table, so that those of a few bios stay in the CPU's cache. */
+#define BUCKETS_PER_ENTRY 4
+#define MOST_BUCKET_BITS 14
 /* Bounds the work for each event, whatever has piled up at one sector. */
 #define CHAIN_SEARCH 1024
 
@@ -28,7 +30,17 @@ static inline struct open_bio **bucket_of(const struct bio_table *table, struct 
 	uint64_t key = cell + ((uint64_t)size_class << 56) + io_dev_key(dev) * 40503;
 
 	/* Fibonacci hashing. */
-	return &table->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+	return &table->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - table->bucket_bits)];
+}
+
+static inline void link_to_bucket(const struct bio_table *table, struct open_bio *entry)
+{
+	entry->link = bucket_of(table, entry->bio.dev, entry->size_class,
+				entry->bio.sector >> cell_shift(entry->size_class));
+	entry->chain = *entry->link;
+	if (entry->chain)
+		entry->chain->link = &entry->chain;
+	*entry->link = entry;
 }
 
 static inline void add_to_bucket(struct bio_table *table, struct open_bio *entry)
@@ -40,12 +52,7 @@ static inline void add_to_bucket(struct bio_table *table, struct open_bio *entry
 	entry->size_class = size_class;
 	table->class_counts[size_class]++;
 	table->classes |= 1U << size_class;
-	entry->link = bucket_of(table, entry->bio.dev, size_class,
-				entry->bio.sector >> cell_shift(size_class));
-	entry->chain = *entry->link;
-	if (entry->chain)
-		entry->chain->link = &entry->chain;
-	*entry->link = entry;
+	link_to_bucket(table, entry);
 }
 
 static inline void remove_from_bucket(struct bio_table *table, const struct open_bio *entry)
@@ -75,13 +82,42 @@ static inline void remove_from_list(struct bio_table *table, const struct open_b
 	*(entry->newer ? &entry->newer->older : &list->newest) = entry->older;
 }
 
+/* Bios that share a cell keep their order. */
+static int grow_buckets(struct bio_table *table, uint32_t bits, struct error *err)
+{
+	struct open_bio **old = table->buckets;
+	struct open_bio **buckets = alloc_zeroed(1U << bits, sizeof(struct open_bio *), err);
+	uint32_t old_count = old ? 1U << table->bucket_bits : 0;
+
+	if (!buckets)
+		return -1;
+	table->buckets = buckets;
+	table->bucket_bits = bits;
+	for (uint32_t i = 0; i < old_count; i++) {
+		struct open_bio *reversed = NULL, *next;
+
+		for (struct open_bio *at = old[i]; at; reversed = at, at = next) {
+			next = at->chain;
+			at->chain = reversed;
+		}
+		for (struct open_bio *at = reversed; at; at = next) {
+			next = at->chain;
+			link_to_bucket(table, at);
+		}
+	}
+	free(old);
+	return 0;
+}
+
 COLD static int add_chunk(struct bio_table *table, struct error *err)
 {
+	uint64_t wanted = (uint64_t)(table->count + CHUNK_ENTRIES) * BUCKETS_PER_ENTRY;
+	uint32_t bits = (uint32_t)min_u64(log2_floor(wanted), MOST_BUCKET_BITS);
 	struct bio_chunk *chunk;
 
-	if (!table->buckets)
-		table->buckets = alloc_zeroed(1U << BUCKET_BITS, sizeof(struct open_bio *), err);
-	chunk = table->buckets ? alloc_zeroed(1, sizeof(*chunk), err) : NULL;
+	if (bits > table->bucket_bits && grow_buckets(table, bits, err))
+		return -1;
+	chunk = alloc_zeroed(1, sizeof(*chunk), err);
 	if (!chunk)
 		return -1;
 	chunk->next = table->chunks;

@@ -67,6 +67,7 @@ struct bio_chunk;
 /* A zeroed struct is an empty table. */
 struct bio_table {
 	struct open_bio **buckets;
+	uint32_t bucket_bits;
 	uint32_t count;
 	uint32_t class_counts[BIO_SIZE_CLASSES];
 	uint32_t classes; /* a bit for each that has bios */
