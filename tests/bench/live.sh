@@ -48,7 +48,7 @@ profile() {
 	sync -f ram/on
 	launch "$2"
 	# shellcheck disable=SC2046 # a list of options
-	perf record -q -a -g --kernel-callchains -N -B -e cpu-clock -c 500000 -o ram/perf.data -- \
+	perf record -q -a -g -N -B -e cpu-clock -c 500000 -o ram/perf.data -- \
 		fio --name=t --bs=4k --minimal --time_based --runtime=2 $(fio_options "$1") >load || fault "fio failed"
 	tracers="$tracer $(cat "/proc/$tracer/task/$tracer/children" 2>/dev/null)"
 	case $2 in
