@@ -3,7 +3,7 @@
 
 /* The first hold of each is never released. */
 #define LABEL(of, text) \
-	[of] = { .header.holders = 1, .cause = { .key = (of), .kind = (of), .comm = text } }
+	[of] = { .header.holders = 1, .cause = { .key = (of), .kind = (of), .comm = { text } } }
 
 const struct io_cause *io_cause_of_kind(enum cause_kind kind)
 {

@@ -268,7 +268,7 @@ void loads_summarize(const struct loads *loads, uint32_t most, uint64_t duration
 	if (summary->list && (rest.requests.part || rest.bytes.part))
 		summary->list[summary->count++] = rest;
 	for (; column_at(duration_ns, doublings) >= LOAD_COLUMNS; doublings++) {
-		for (uint32_t i = 0; i < summary->count; i++)
+		for (uint32_t i = 0; summary->list && i < summary->count; i++)
 			join_columns_in_pairs(&summary->list[i].columns);
 	}
 	summary->column_ns = UINT64_C(1) << (FIRST_COLUMN_SHIFT + doublings);
