@@ -33,7 +33,7 @@ static void remove_extent(struct extents *extents, struct extent *extent)
 {
 	struct extent **link = &extents->root, *left = extent->left, *right = extent->right;
 
-	while (*link != extent)
+	while (*link && *link != extent)
 		link = extent->first < (*link)->first ? &(*link)->left : &(*link)->right;
 	while (left && right) {
 		if (priority(extents, left) > priority(extents, right)) {
