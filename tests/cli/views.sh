@@ -76,8 +76,9 @@ has "CSV defuses a formula" "$(blksnoop iosnoop-cli --data names.txt csv --outpu
 
 for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report top watch compare check; do
 	has "$command is listed" "$(blksnoop)" "  $command "
-	has "$command is in the overview" "$(sed 's/\\-/-/g' "$TESTS_DIR/../man/blksnoop.8")" ".BR blksnoop-$command (8)"
 	blksnoop "$command" --help >help
+	has "the page that $command's help names is in the overview" "$(sed 's/\\-/-/g' "$TESTS_DIR/../man/blksnoop.8")" \
+		".BR $(grep -o "blksnoop-$command(8)" help | sed -n "1s/(8)//p") (8)"
 	has "$command --help" "$(cat help)" "Examples:"
 	fits "$command --help fits 80 columns" "$(cat help)" 80
 	[ "$command" != iosnoop-cli ] || { blksnoop "$command" csv -h && blksnoop "$command" plot -h; } >>help
