@@ -125,11 +125,12 @@ START_TEST(a_bio_that_never_gets_a_request_is_stuck_in_admission)
 
 	report_init(&report);
 	pipeline_start(&pipeline, &info, &selection, &report.sink, &err);
-	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, NS_PER_S, 1);
-	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, 16 * NS_PER_S, 2);
-	feed_event(&pipeline, IO_EVENT_CREATE, 16 * NS_PER_S + 1, 2);
-	feed_event(&pipeline, IO_EVENT_ISSUE, 16 * NS_PER_S + 2, 2);
-	feed_event(&pipeline, IO_EVENT_COMPLETE, 16 * NS_PER_S + 3, 2);
+	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, NS_PER_S, 2);
+	feed_event(&pipeline, IO_EVENT_CREATE, NS_PER_S + 1, 2);
+	feed_event(&pipeline, IO_EVENT_ISSUE, NS_PER_S + 2, 2);
+	feed_event(&pipeline, IO_EVENT_COMPLETE, NS_PER_S + 3, 2);
+	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, 2 * NS_PER_S, 1);
+	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, 17 * NS_PER_S, 3);
 	pipeline_finish(&pipeline);
 	assert_no_error(err);
 	ck_assert_uint_eq(report.summary.diagnosis.count, 1);
