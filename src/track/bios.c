@@ -202,7 +202,10 @@ static void on_queue(struct bio_tracker *tracker, const struct io_event *event)
 	*thread = (struct bio_thread){ event->task.tid, event->time_ns, bio_ref_to(entry) };
 }
 
-/* The thread that submits a bio also finds it a request, unless a zone's worker takes over. */
+/*
+ * The thread that submits a bio also finds it a request, unless a zone's worker takes over. A front
+ * merge comes without its thread.
+ */
 static struct open_bio *find_to_admit(const struct bio_tracker *tracker,
 				      const struct io_event *event)
 {
@@ -220,6 +223,8 @@ static struct open_bio *find_to_admit(const struct bio_tracker *tracker,
 		if (!any || at->serial > any->serial)
 			any = at;
 	}
+	if (event->kind == IO_EVENT_FRONT_MERGE)
+		return any;
 	return own || strncmp(event->task.comm, "kworker/", 8) != 0 ? own : any;
 }
 
@@ -229,8 +234,9 @@ static void on_admission(struct bio_tracker *tracker, const struct io_event *eve
 
 	/* Nearly always it is the bio that this thread has just submitted. */
 	if (!entry || entry->state != BIO_QUEUED || entry->tid != event->task.tid ||
-	    entry->bio.sector != event->sector || entry->bio.sectors != event->sectors ||
-	    entry->bio.type.op != event->type.op || !io_dev_equal(entry->bio.dev, event->dev))
+	    event->kind == IO_EVENT_FRONT_MERGE || entry->bio.sector != event->sector ||
+	    entry->bio.sectors != event->sectors || entry->bio.type.op != event->type.op ||
+	    !io_dev_equal(entry->bio.dev, event->dev))
 		entry = find_to_admit(tracker, event);
 	if (!entry)
 		return;

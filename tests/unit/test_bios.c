@@ -63,7 +63,7 @@ static void merge_bios(uint64_t sector, uint32_t tid)
 	queue(sector + 16, 8, tid + 1);
 	emit(IO_EVENT_BACK_MERGE, sector + 16, 8, tid + 1);
 	queue(sector, 8, tid + 2);
-	emit(IO_EVENT_FRONT_MERGE, sector, 8, tid + 2);
+	emit(IO_EVENT_FRONT_MERGE, sector, 8, 0);
 	request.bios = 3;
 	finish(request, sector, 24);
 }
