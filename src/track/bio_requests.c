@@ -62,6 +62,29 @@ COLD static void settle_rivals(struct bio_tracker *tracker, struct open_bio **pa
 	}
 }
 
+/*
+ * A bio that is older than its request either came with another request that was absorbed, or was
+ * left over when rivals of different lengths were taken for each other. The latter also leaves some
+ * request short of a bio, and after that the older one lends no time.
+ */
+COLD static void doubt_older_bio(struct open_bio *entry, const struct io_request *request)
+{
+	struct io_bio *bio = &entry->bio;
+
+	if (entry->state != BIO_ADMITTED || bio->admitted_ns > entry->layer->untiled_ns)
+		return;
+	bio->origin.submitted_ns = bio->submitted_ns = bio->admitted_ns = request->created_ns;
+	bio->origin.held_ns = 0;
+}
+
+COLD static void note_missing_bio(struct bio_tracker *tracker, const struct io_request *request)
+{
+	struct bio_layer *layer = bios_layer(tracker, request->dev);
+
+	if (layer)
+		layer->untiled_ns = request->done_ns;
+}
+
 static inline void list_data_bios(struct bio_tracker *tracker, struct io_request *request)
 {
 	uint64_t sector = request->sector, end = sector + sectors_of(request);
@@ -72,8 +95,10 @@ static inline void list_data_bios(struct bio_tracker *tracker, struct io_request
 		uint32_t count = find_parts(tracker, request, sector, parts);
 		struct open_bio *entry;
 
-		if (!count)
+		if (!count) {
+			note_missing_bio(tracker, request);
 			break;
+		}
 		if (unlikely(count > 1))
 			settle_rivals(tracker, parts, count, request->done_ns);
 		entry = parts[0];
@@ -82,6 +107,8 @@ static inline void list_data_bios(struct bio_tracker *tracker, struct io_request
 		if (!entry)
 			break;
 		entry->bio.admitted_ns = admitted_ns(entry);
+		if (unlikely(entry->bio.admitted_ns < request->created_ns))
+			doubt_older_bio(entry, request);
 		*link = &entry->bio;
 		link = &entry->bio.next;
 		sector = entry->bio.sectors ? sector + entry->bio.sectors : end;

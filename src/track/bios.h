@@ -38,6 +38,7 @@ struct bio_layer {
 	bool writes_parity;
 	/* When the latest bio to get a request was submitted. */
 	uint64_t served_ns[IO_OP_COUNT];
+	uint64_t untiled_ns; /* when a request last ended with one of its bios missing */
 
 	struct io_dev beneath[BIO_BENEATH_MAX];
 	uint32_t beneath_count;
