@@ -335,6 +335,8 @@ void syncs_io_ended(struct syncs *syncs, const struct ended_io *io)
 	const struct device_states *states = &syncs->filesystems.states;
 	struct open_call *own = find_call(syncs, io->tid);
 
+	if (!syncs->calls)
+		return;
 	if (own && own->fs && io->times.span.start_ns >= own->account.start_ns)
 		sync_call_add_io(&own->account, own_part(own->fs, io), &io->times);
 	for (uint32_t i = 0; io->type->op != IO_READ && i < states->count; i++) {
