@@ -46,6 +46,7 @@ same "one that may reach into it is" "$(audit lost_events)" 7
 
 # Real traces, with flushes, requeues and merges in flight at the cuts.
 for input in "$TESTS_DIR"/data/recordings/*/trace.txt.gz "$TESTS_DIR"/data/captures/*.blk; do
+	case $input in *.gz) built_with zlib || continue ;; esac
 	name=${input#"$TESTS_DIR"/data/}
 	blksnoop iosnoop --json --input "$input" >all 2>err
 	length=$(blksnoop report --json --input "$input" 2>err | jq .duration_s)
