@@ -41,8 +41,9 @@ storm_on() {
 	await test -b "/dev/$1"
 	mount -t ext4 "/dev/$1" /mnt && sync
 	agrees "an fsync storm on $1" "$1" fsync_storm
-	# Each job's five commits follow one another. The 20 of them, and umount, need two flushes at most.
-	! completes_flushes || between "with flushes on $1" "$(flushes out)" 5 50
+	# Each job's five commits follow one another. Each of the 20, and umount, needs at most two
+	# flushes for the commit, and one more if that commit had no data to flush.
+	! completes_flushes || between "with flushes on $1" "$(flushes out)" 5 63
 	same "and nothing left in flight on $1" "$(audit in_flight)" 0
 }
 
