@@ -63,7 +63,7 @@ void io_task_set(struct io_task *task, uint32_t tid, uint32_t pid, const char *c
 {
 	static const char idle[] = "<idle>";
 
-	if (!tid && length >= 7 && !memcmp(comm, "swapper", 7)) {
+	if (!tid && length >= 7 && !strncmp(comm, "swapper", 7)) {
 		comm = idle;
 		length = sizeof(idle);
 	}
