@@ -214,7 +214,7 @@ static void run_and_compare(void)
 	pipeline_start(&collector->pipeline, &info, &collector->selection, &collector->sink,
 		       &collector->err);
 	collector_feed(collector, events, event_count);
-	pipeline_finish(&collector->pipeline);
+	collector_finish(collector);
 	assert_no_error(collector->err);
 	collector_free(collector);
 	ck_assert_uint_eq(seen_count, expected_count);
