@@ -31,7 +31,8 @@ AM_CONDITIONAL([COMPAT_LINKS], [test "$enable_compat_links" = yes])
 
 AS_IF([test "$enable_static_binary" = yes], [
 	PKG_CONFIG="$PKG_CONFIG --static"
-	AC_SUBST([STATIC_CFLAGS], ["-DSTATIC_BINARY -ffunction-sections -fdata-sections"])
+	AC_SUBST([STATIC_CFLAGS],
+		["-DSTATIC_BINARY -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables"])
 	AC_SUBST([STATIC_LDFLAGS], ["-static -Wl,--gc-sections"])
 ])
 
