@@ -45,7 +45,8 @@ pid=$tracer
 instance=$(echo tracing/instances/blksnoop-"$pid"-*)
 exec 7<"$instance/tracing_on"
 stop KILL
-has "check names who holds an instance" "$(blksnoop check 7<&-)" "only switched off: process $$ has one of its files open"
+blksnoop check 7<&- >out
+has "check names who holds an instance" "$(cat out)" "only switched off: process $$ has one of its files open"
 same "which traces no more" "$(cat "$instance/tracing_on" "$instance/set_event")" 0
 between "and is shrunk" "$(cat "$instance/buffer_size_kb")" 1 128
 start iosnoop -d "$disk"
