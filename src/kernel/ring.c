@@ -43,12 +43,21 @@ void ring_close(struct ring *ring)
 	close_fd(&ring->fd);
 }
 
-static bool read_stats(const struct ring *ring, char text[STATS_SIZE])
+static bool read_stats(int dir, uint32_t cpu, char text[STATS_SIZE])
 {
 	char path[64];
 
-	snprintf(path, sizeof(path), "per_cpu/cpu%" PRIu32 "/stats", ring->cpu);
-	return file_read(ring->dir, path, text, STATS_SIZE);
+	snprintf(path, sizeof(path), "per_cpu/cpu%" PRIu32 "/stats", cpu);
+	return file_read(dir, path, text, STATS_SIZE);
+}
+
+bool ring_has_events(int dir, uint32_t cpu)
+{
+	char stats[STATS_SIZE];
+	uint64_t entries;
+
+	return read_stats(dir, cpu, stats) && text_field_u64(stats, "entries:", &entries) &&
+	       entries;
 }
 
 /* Returns the part of a running total that is not yet reported, and counts it as reported. */
@@ -78,7 +87,8 @@ COLD static void count_marked_loss(struct ring *ring, uint32_t commit)
 	uint32_t count_offset = ring->layout.data_offset + (commit & COMMIT_LENGTH);
 	uint64_t total = ring->overruns_reported;
 	char stats[STATS_SIZE];
-	bool counted = read_stats(ring, stats) && text_field_u64(stats, "overrun:", &total);
+	bool counted = read_stats(ring->dir, ring->cpu, stats) &&
+		       text_field_u64(stats, "overrun:", &total);
 
 	/* The page has the count only where it fits, so the statistics are the better source. */
 	if (!counted && (commit & MISSED_COUNT_STORED) &&
@@ -127,7 +137,7 @@ uint64_t ring_unmarked_loss(struct ring *ring, bool drained)
 	char stats[STATS_SIZE];
 
 	ring->active = false;
-	if (!read_stats(ring, stats))
+	if (!read_stats(ring->dir, ring->cpu, stats))
 		return 0;
 	if (drained)
 		text_field_u64(stats, "overrun:", &overruns);
@@ -140,7 +150,7 @@ uint64_t ring_unmarked_loss(struct ring *ring, bool drained)
 bool ring_clock(const struct ring *ring, uint64_t *now_ns)
 {
 	char stats[STATS_SIZE];
-	const char *p = read_stats(ring, stats) ? strstr(stats, "now ts:") : NULL;
+	const char *p = read_stats(ring->dir, ring->cpu, stats) ? strstr(stats, "now ts:") : NULL;
 	uint32_t decimals;
 
 	if (!p)

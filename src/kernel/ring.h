@@ -28,6 +28,8 @@ struct ring {
 	bool active; /* a page was read since the statistics were */
 };
 
+/* Safe to ask of any CPU, with or without a buffer. */
+bool ring_has_events(int dir, uint32_t cpu);
 /* On failure too, ring_close() must follow. */
 int ring_open(struct ring *ring, int dir, uint32_t cpu, const struct page_layout *layout,
 	      struct error *err);

@@ -2,15 +2,12 @@
 #include "kernel/tracer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/number.h"
 #include "kernel/tracepoint.h"
 
@@ -25,38 +22,15 @@ uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
 	return max_u64(min_u64(total / max_u64(cpus, 1), 6 * MIB) / KIB, 64);
 }
 
-/* Steps through a list such as "0-3,8". Returns NULL at its end. */
-static const char *next_cpu_range(const char *list, uint32_t *first, uint32_t *last)
-{
-	const char *p = scan_u32(list + (*list == ','), first);
-
-	*last = *first;
-	return p && *p == '-' ? scan_u32(p + 1, last) : p;
-}
-
-static bool read_online(const struct tracer *tracer, char *list)
-{
-	ssize_t length = pread(tracer->online_fd, list, sizeof(tracer->online) - 1, 0);
-
-	list[length > 0 ? length : 0] = '\0';
-	return length > 0;
-}
-
 static int choose_buffer_size(struct tracer *tracer, const struct tracer_config *config,
 			      struct error *err)
 {
-	char path[256], list[sizeof(tracer->online)];
-	uint32_t cpus = 0, first, last;
+	uint32_t cpus = cpu_list_count(tracer->cpus.online);
 	struct sysinfo machine;
 	uint64_t memory;
 
-	snprintf(path, sizeof(path), "%s/devices/system/cpu/online",
-		 config->sysfs_path ? config->sysfs_path : "/sys");
-	tracer->online_fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (tracer->online_fd < 0 || !read_online(tracer, list) || sysinfo(&machine))
-		return error_set(err, "cannot read %s: %s; mount sysfs", path, strerror(errno));
-	for (const char *p = list; (p = next_cpu_range(p, &first, &last));)
-		cpus += last - first + 1;
+	if (sysinfo(&machine))
+		return error_set(err, "cannot tell the size of memory: %s", strerror(errno));
 	memory = (uint64_t)machine.totalram * machine.mem_unit;
 	tracer->buffer_kb = config->buffer_kb ? config->buffer_kb : default_buffer_kb(memory, cpus);
 	/* The kernel would try, and on old versions wake the OOM killer. */
@@ -296,13 +270,62 @@ static void allow_many_files(void)
 	}
 }
 
+static bool has_rings(const struct tracer *tracer, uint32_t cpu)
+{
+	for (uint32_t i = 0; i < tracer->merge.ring_count; i++) {
+		if (tracer->merge.rings[i].cpu == cpu)
+			return true;
+	}
+	return false;
+}
+
+static bool has_events(const struct tracer *tracer, uint32_t cpu)
+{
+	for (uint32_t i = 0; i < tracer->instance_count; i++) {
+		if (ring_has_events(tracer->instances[i].fd, cpu))
+			return true;
+	}
+	return false;
+}
+
+static int add_rings(struct tracer *tracer, uint32_t cpu, struct error *err)
+{
+	if (tracer->merge.ring_count == MANY_RINGS)
+		allow_many_files();
+	for (uint32_t i = 0; i < tracer->instance_count; i++) {
+		if (merge_add_ring(&tracer->merge, tracer->instances[i].fd, cpu, &tracer->pages[i],
+				   err))
+			return -1;
+	}
+	return 0;
+}
+
+/* A CPU that was never online has no buffer, and old kernels crash if it is opened. */
+static int add_cpus(struct tracer *tracer, const char *list, bool only_with_events,
+		    struct error *err)
+{
+	uint32_t first, last;
+
+	while ((list = cpu_list_next(list, &first, &last))) {
+		for (uint32_t cpu = first; cpu <= last; cpu++) {
+			if (has_rings(tracer, cpu) ||
+			    (only_with_events && !has_events(tracer, cpu)))
+				continue;
+			if (add_rings(tracer, cpu, err))
+				return -1;
+		}
+	}
+	return 0;
+}
+
 int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err)
 {
 	bool wants_owners = (config->needs | config->wants) & TRACE_CREATIONS;
 	const struct instance *first = &tracer->instances[0];
 
-	*tracer = (struct tracer){ .tracing.fd = -1, .online_fd = -1 };
+	*tracer = (struct tracer){ .tracing.fd = -1, .cpus = CPUS_CLOSED };
 	if (tracing_dir_open(&tracer->tracing, config->tracing_path, err) ||
+	    cpus_open(&tracer->cpus, config->sysfs_path ? config->sysfs_path : "/sys", err) ||
 	    choose_buffer_size(tracer, config, err))
 		return -1;
 	instance_sweep(tracer->tracing.top);
@@ -312,7 +335,7 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
 	tracer->tasks_filtered |= config->filter.has_tid && first->own_filters;
 	tracer->marks_loss = tracefs_option_is_enabled(
 		first->own_options ? first->handle : first->top, TRACEFS_OPTION_OVERWRITE);
-	return tracer_follow_cpus(tracer, err);
+	return add_cpus(tracer, tracer->cpus.online, false, err);
 }
 
 bool tracer_has_foreign_filter(struct tracer *tracer)
@@ -349,38 +372,13 @@ int tracer_record(const struct tracer *tracer, bool on, struct error *err)
 	return 0;
 }
 
-static int add_cpu(struct tracer *tracer, uint32_t cpu, struct error *err)
-{
-	for (uint32_t i = 0; i < tracer->merge.ring_count; i++) {
-		if (tracer->merge.rings[i].cpu == cpu)
-			return 0;
-	}
-	if (tracer->merge.ring_count == MANY_RINGS)
-		allow_many_files();
-	for (uint32_t i = 0; i < tracer->instance_count; i++) {
-		if (merge_add_ring(&tracer->merge, tracer->instances[i].fd, cpu, &tracer->pages[i],
-				   err))
-			return -1;
-	}
-	return 0;
-}
-
-/* A CPU that was never online has no buffer, and old kernels crash if it is opened. */
 int tracer_follow_cpus(struct tracer *tracer, struct error *err)
 {
-	char list[sizeof(tracer->online)];
-	uint32_t first, last;
-
-	if (!read_online(tracer, list) || !strcmp(list, tracer->online))
+	if (!cpus_update(&tracer->cpus))
 		return 0;
-	memcpy(tracer->online, list, sizeof(list));
-	for (const char *p = list; (p = next_cpu_range(p, &first, &last));) {
-		for (uint32_t cpu = first; cpu <= last; cpu++) {
-			if (add_cpu(tracer, cpu, err))
-				return -1;
-		}
-	}
-	return 0;
+	if (add_cpus(tracer, tracer->cpus.online, false, err))
+		return -1;
+	return add_cpus(tracer, tracer->cpus.present, true, err);
 }
 
 void tracer_close(struct tracer *tracer)
@@ -389,6 +387,6 @@ void tracer_close(struct tracer *tracer)
 	merge_free(&tracer->merge);
 	while (tracer->instance_count)
 		instance_destroy(&tracer->instances[--tracer->instance_count]);
-	close_fd(&tracer->online_fd);
+	cpus_close(&tracer->cpus);
 	tracing_dir_close(&tracer->tracing);
 }

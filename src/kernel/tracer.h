@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_KERNEL_TRACER_H
 #define BLKSNOOP_KERNEL_TRACER_H
 
+#include "kernel/cpus.h"
 #include "kernel/filter.h"
 #include "kernel/instance.h"
 #include "kernel/merge.h"
@@ -44,8 +45,7 @@ struct tracer {
 	bool tasks_filtered;
 	bool marks_loss; /* else only the statistics tell of it */
 	uint64_t buffer_kb;
-	int online_fd;
-	char online[1024];
+	struct cpus cpus;
 };
 
 /* Leaves recording off. On failure too, tracer_close() must follow. */
@@ -61,7 +61,7 @@ bool tracer_has_foreign_filter(struct tracer *tracer);
 /* Hands the choice of devices to the kernel, once that saves work. */
 void tracer_review_filters(struct tracer *tracer, uint64_t now_ns);
 int tracer_record(const struct tracer *tracer, bool on, struct error *err);
-/* Starts reading any CPU that has come online. Those that went offline are still drained. */
+/* Starts reading any CPU that has come online, even if it has left again. None is ever dropped. */
 int tracer_follow_cpus(struct tracer *tracer, struct error *err);
 void tracer_close(struct tracer *tracer);
 

@@ -151,9 +151,11 @@ stacks() {
 on_cpu() { taskset -c "$1" ioload -n 50 read /dev/vdc; }
 cpu_1() { echo "$1" >/sys/devices/system/cpu/cpu1/online; }
 come_and_go() { on_cpu 0 && cpu_1 1 && on_cpu 1 && cpu_1 0 && on_cpu 0 && cpu_1 1 && on_cpu 1; }
+visit_unseen() { kill -STOP "$tracer" && cpu_1 1 && on_cpu 1 && cpu_1 0 && kill -CONT "$tracer" && on_cpu 0; }
 
 hotplug() {
 	cpu_1 0
+	agrees "a CPU is online only between two reads" vdc visit_unseen
 	agrees "a CPU comes and goes" vdc come_and_go
 	same "and none of its requests is missed" "$(rows out)" 200
 }
