@@ -18,24 +18,30 @@ enum column {
 	COLUMN_WRITES = 7,
 	COLUMN_WRITTEN_SECTORS = 9,
 	COLUMN_IN_FLIGHT = 11,
+	COLUMN_DISCARDS = 14, /* from Linux 4.18 on */
+	COLUMN_FLUSHES = 18,  /* from 5.5 on */
 	COLUMNS,
 };
 
 static bool parse_row(char *line, struct diskstats_row *row)
 {
-	uint64_t reads = 0, writes = 0;
+	static const enum column completions[] = { COLUMN_READS, COLUMN_WRITES, COLUMN_DISCARDS,
+						   COLUMN_FLUSHES };
 	const char *words[COLUMNS];
 	char *rest;
 
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		words[i] = strtok_r(i ? NULL : line, " \n", &rest);
-		if (!words[i])
-			return false;
-	}
+	if (!words[COLUMN_IN_FLIGHT])
+		return false;
 	snprintf(row->name, sizeof(row->name), "%s", words[COLUMN_NAME]);
-	scan_u64(words[COLUMN_READS], &reads);
-	scan_u64(words[COLUMN_WRITES], &writes);
-	row->completed = reads + writes;
+	row->completed = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(completions); i++) {
+		uint64_t count;
+
+		if (words[completions[i]] && parse_u64(words[completions[i]], &count))
+			row->completed += count;
+	}
 	return parse_u64(words[COLUMN_IN_FLIGHT], &row->in_flight) &&
 	       scan_u32(words[COLUMN_MAJOR], &row->dev.major) &&
 	       scan_u32(words[COLUMN_MINOR], &row->dev.minor) &&

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "harness.h"
+#include "kernel/diskstats.h"
 #include "kernel/survey.h"
 #include "tree.h"
 
@@ -154,8 +155,25 @@ START_TEST(survey_sees_a_name_change_hands)
 }
 END_TEST
 
+START_TEST(a_disk_that_only_discards_or_flushes_is_not_hung)
+{
+	struct diskstats stats = { 0 };
+
+	tree_write(tree_path("diskstats"), "8 0 sda 1 0 8 0 20 0 8 0 3 0 0\n"
+					   "8 16 sdb 1 0 8 0 20 0 8 0 3 0 0 300 0 8 0\n"
+					   "8 32 sdc 1 0 8 0 20 0 8 0 3 0 0 300 0 8 0 4000 0\n");
+	diskstats_read_file(&stats, tree_path("diskstats"));
+	ck_assert_uint_eq(stats.count, 3);
+	ck_assert_uint_eq(stats.rows[0].completed, 21);
+	ck_assert_uint_eq(stats.rows[1].completed, 321);
+	ck_assert_uint_eq(stats.rows[2].completed, 4321);
+	diskstats_free(&stats);
+}
+END_TEST
+
 TEST_FILE(sysfs)
 {
+	tcase_add_test(tests, a_disk_that_only_discards_or_flushes_is_not_hung);
 	tcase_add_test(tests, survey_sees_a_name_change_hands);
 	tcase_add_test(tests, never_selects_device_zero);
 	tcase_add_loop_test(tests, resolves, 0, ARRAY_SIZE(answers));
