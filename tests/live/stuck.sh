@@ -33,6 +33,8 @@ same "SIGUSR1 gives the report so far, and the run goes on" \
 	"device $disk victim true device $disk victim true"
 same "a disk that hung before the trace is not idle" "$(blksnoop record -o - -d "$disk" 1.1 2>err |
 	blksnoop report --json --input - | jq -r '.devices[0] | .finding, .stuck_before_start' | xargs)" "stuck 1"
+same "and is an incident for watch" "$(blksnoop watch --json -d "$disk" 2.5 2>err |
+	jq -r '.reason, .where, .device, (.text | test("is hung"))' | xargs)" "stuck device $disk true"
 thaw
 wait "$victim"
 same "and lists it at the end" \

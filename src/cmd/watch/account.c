@@ -35,6 +35,14 @@ static void name_device(const struct device_table *devices, struct io_dev dev,
 
 static void add_wait(struct prose *prose, const struct symptom *wait, const char *device)
 {
+	if (wait->kind == SYMPTOM_HUNG) {
+		prose_add(
+			prose,
+			"%s is hung: it has had requests in flight since before the trace, and has "
+			"completed none. Check the path to the device, and the kernel's log.",
+			device);
+		return;
+	}
 	prose_add(prose, "%s %s %s ",
 		  *wait->task.comm ? name_words(wait->task.comm).text : "A task",
 		  wait->unfinished ? "has waited" : "waited",
@@ -60,6 +68,8 @@ void account_from_symptoms(struct account *account, const struct incident *incid
 		account->wait_ns = span_length_ns(wait->span);
 		SET_TEXT(account->victim, wait->task.comm);
 		add_wait(&account->text, wait, account->device);
+		if (wait->kind == SYMPTOM_HUNG)
+			SET_TEXT(account->where, where_name(WHERE_DEVICE));
 	}
 	if (incident->errors)
 		name_device(devices, error->dev, account->device);

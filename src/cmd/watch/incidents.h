@@ -13,7 +13,8 @@
 #define TROUBLED_DEVICES_MAX 256
 
 enum symptom_kind {
-	SYMPTOM_IO, /* a slow request or bio */
+	SYMPTOM_IO,   /* a slow request or bio */
+	SYMPTOM_HUNG, /* a disk, since before the run */
 	SYMPTOM_HELD,
 	SYMPTOM_SYNC,
 	SYMPTOM_DIRTY_PAUSE,

@@ -10,6 +10,7 @@
 #include "kernel/sysfs.h"
 #include "render/units.h"
 #include "run/helper.h"
+#include "run/hung.h"
 
 /* How often it is woken while there is an incident or an unfinished wait, and otherwise. */
 #define ALERT_STEP_NS (100 * NS_PER_MS)
@@ -36,6 +37,7 @@ struct watch {
 	struct incidents incidents;
 	uint32_t unfinished_count;
 	struct unfinished unfinished[UNFINISHED_MAX];
+	struct diskstats maybe_hung;
 	struct recorder recorder;
 };
 
@@ -107,6 +109,22 @@ static void age_unfinished(struct watch *watch)
 	}
 }
 
+static void notice_hung_disks(struct watch *watch)
+{
+	struct span span = { watch->sink.start_ns, watch->sink.now_ns };
+	struct diskstats *disks = &watch->maybe_hung;
+
+	if (!disks->count || span_length_ns(span) < max_u64(watch->options.slow_ns, STUCK_NS))
+		return;
+	hung_disks_review(disks);
+	for (uint32_t i = 0; i < disks->count; i++)
+		notice(watch, &(struct symptom){ .kind = SYMPTOM_HUNG,
+						 .span = span,
+						 .unfinished = true,
+						 .dev = disks->rows[i].dev });
+	diskstats_free(disks);
+}
+
 static void tell(struct watch *watch)
 {
 	struct incident incident = incidents_close(&watch->incidents, watch->sink.now_ns);
@@ -157,6 +175,7 @@ static void watch_advance(struct sink *sink, uint64_t now_ns)
 
 	if (sink->info->live)
 		follow_wall_clock(watch);
+	notice_hung_disks(watch);
 	age_unfinished(watch);
 	if (incidents->is_open && !teller_is_busy(watch->teller) &&
 	    (incidents_is_due(incidents, now_ns) ||
@@ -179,11 +198,12 @@ static void watch_start(struct sink *sink)
 	watch->wall_lead_ns = wall_lead_ns();
 	/* The folder must have room for more than one. */
 	recorder_start(&watch->recorder, sink, options->dir ? options->max_bytes / 2 : UINT64_MAX);
-	if (sink->info->live)
-		note("tracing block I/O, for waits of %s or more%s%s",
-		     duration_words(options->slow_ns).text,
-		     options->dir ? "; incidents are saved in " : "",
-		     options->dir ? options->dir : "");
+	if (!sink->info->live)
+		return;
+	hung_disks_find(&watch->maybe_hung, &sink->info->devices, &watch->run->selection);
+	note("tracing block I/O, for waits of %s or more%s%s",
+	     duration_words(options->slow_ns).text, options->dir ? "; incidents are saved in " : "",
+	     options->dir ? options->dir : "");
 }
 
 static void watch_event(struct sink *sink, const struct io_event *event)
@@ -409,6 +429,7 @@ void watch_end(struct watch *watch)
 		return;
 	teller_end(watch->teller);
 	loop_remove(&watch->run->loop, &watch->request);
+	diskstats_free(&watch->maybe_hung);
 	recorder_free(&watch->recorder);
 	free(watch);
 }
