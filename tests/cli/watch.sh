@@ -82,6 +82,10 @@ between "the rest are within it" "$(cat small/0000[67]* small/.blksnoop* | wc -c
 same "a capture that the limit shortened has its stall" \
 	"$(blksnoop report --json --input small/000069s-8_0.blk | jq -r '.diagnosis[0].wait_us')" 600000
 
+same "a cgroup's limit is named, though its events name no task" \
+	"$(blksnoop watch --json --input "$TESTS_DIR/data/drills/cgroup_iops.blk" | jq -r '.where, .victim, .cgroup' | xargs)" \
+	"cgroup reader /svc"
+
 refuses "a folder that cannot be made fails at once" 1 "cannot use no/such as a folder" \
 	blksnoop watch --input load.txt --dir no/such
 refuses "a log cannot be saved" 1 "lacks the events" \

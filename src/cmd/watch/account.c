@@ -114,7 +114,8 @@ static const struct fault *find_fault(const struct diagnosis *diagnosis, const s
 		const struct fault *fault = &diagnosis->faults[i];
 
 		if (wait->kind == SYMPTOM_HELD && fault->where == WHERE_CGROUP &&
-		    !strcmp(fault->wait.task.comm, wait->task.comm))
+		    (fault->wait.task.pid == wait->task.pid ||
+		     !strcmp(fault->wait.task.comm, wait->task.comm)))
 			return fault;
 		if (2 * span_overlap_ns(fault->wait.span, wait->span) < span_length_ns(wait->span))
 			continue;
