@@ -126,7 +126,11 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 	if (lane->dispatch.tick_ns)
 		note("the trace's clock moves in ticks of %s, so each latency can be off by that much",
 		     duration_words(lane->dispatch.tick_ns).text);
-	if (run->input && !audit->requests && !lane->narrow)
+	if (run->selection.cgroup[0] && !audit->requests)
+		note("no request came from the cgroup %s; without --cgroup, report lists those that "
+		     "made some",
+		     run->selection.cgroup);
+	else if (run->input && !audit->requests && !lane->narrow)
 		explain_no_requests(run, lane, audit);
 	if (late_starts)
 		note("%" PRIu64 " rows of the log began too long before their place in it; "

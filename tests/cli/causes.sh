@@ -37,7 +37,8 @@ same "but another can be chosen" \
 same "biosnoop -c takes a folder" \
 	"$(blksnoop biosnoop --json -c /sys/fs/cgroup/slow --input "$capture" | jq -s length)" 144
 same "a cgroup's name is no prefix of others'" \
-	"$(blksnoop report --json --cgroup /slo --input "$capture" | jq .audit.requests)" 0
+	"$(blksnoop report --json --cgroup /slo --input "$capture" 2>err | jq .audit.requests)" 0
+has "and one without I/O is not taken for an idle disk" "$(cat err)" "no request came from the cgroup /slo;"
 refuses "--cgroup with --light" 2 "--light leaves out" blksnoop report --light --cgroup /slow 1
 refuses "--cgroup with a file that has none" 1 "without cgroups" \
 	blksnoop iosnoop --cgroup /slow --input "$(find "$TESTS_DIR/data/captures" -name '*.blk' | sort | head -n 1)"
