@@ -72,6 +72,12 @@ lacks "but not one that stayed" "$(said -d vda early.blk "$causes")" /m1/old
 has "and went" "$(said -d vda "$causes" early.blk)" "Went cat (7% of requests"
 lacks "none, in equal runs" "$(said "$causes" "$causes")" "Came"
 
+drills=$TESTS_DIR/data/drills
+has "a wait for admission is judged" "$(said "$drills/cgroup_iops.blk" "$drills/iocost.blk")" \
+	"the median of reads, with the waits above the queue, rose from"
+has "one in the file system is told" "$(said "$drills/database.blk" "$drills/stopped_journal.blk")" \
+	"Only the second run had long waits in the file system"
+
 refuses "one input" 2 "name two inputs" blksnoop compare a.txt
 refuses "standard input twice" 2 "only one of the inputs" blksnoop compare - -
 refuses "a missing input" 1 "nothing.blk" blksnoop compare a.txt nothing.blk

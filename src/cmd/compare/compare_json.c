@@ -47,6 +47,12 @@ static void write_side(struct json *json, const char *key, const struct side *si
 
 static void write_findings(struct json *json, enum io_op op, const struct op_comparison *judged)
 {
+	static const char *const span_names[LATENCY_SPANS] = {
+		[IN_DEVICE] = "device",
+		[WITH_QUEUE] = "with_queue",
+		[IN_ALL] = "in_all",
+	};
+
 	for (uint32_t span = 0; span < judged->spans; span++) {
 		for (enum percentile i = 0; i < PERCENTILES; i++) {
 			const struct percentile_change *found = &judged->of[span][i];
@@ -54,7 +60,7 @@ static void write_findings(struct json *json, enum io_op op, const struct op_com
 			json_open(json, NULL, '{');
 			json_string(json, "op", io_op_name(op));
 			json_u64(json, "percentile", found->permille / 10);
-			json_bool(json, "with_queue", span == WITH_QUEUE);
+			json_string(json, "span", span_names[span]);
 			json_ns_as_us(json, "before_us", found->before_ns);
 			json_ns_as_us(json, "after_us", found->after_ns);
 			json_string(json, "change", change_name(found->change));

@@ -73,6 +73,10 @@ static void write_op(struct outbuf *out, const struct device_comparison *device,
 		return;
 	write_judged(out, "p50 with queue", &judged->of[WITH_QUEUE][PERCENTILE_MEDIAN]);
 	write_judged(out, "p99 with queue", &judged->of[WITH_QUEUE][PERCENTILE_TAIL]);
+	if (judged->spans <= IN_ALL)
+		return;
+	write_judged(out, "p50 in all", &judged->of[IN_ALL][PERCENTILE_MEDIAN]);
+	write_judged(out, "p99 in all", &judged->of[IN_ALL][PERCENTILE_TAIL]);
 }
 
 static struct prose stalls_prose(const struct device_summary *device)

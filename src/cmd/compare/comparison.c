@@ -7,6 +7,7 @@
 
 /* blksnoop-compare(8) states these. */
 #define MAIN_SHARE 0.1 /* of the requests, from which an operation is a main one */
+#define WAITS_ABOVE_FACTOR 2
 #define LOAD_FACTOR 1.25
 #define MIX_DIFFERENCE 0.1
 #define LOAD_LEAST_REQUESTS 100
@@ -21,10 +22,27 @@ static bool is_main_op(const struct device_comparison *device, enum io_op op)
 	return fmax(share_of(device->before, op), share_of(device->after, op)) >= MAIN_SHARE;
 }
 
-/* Times with the queue are compared only if both runs know them for most requests. */
-static bool knows_queue(const struct batches spans[LATENCY_SPANS])
+static bool knows_most(const struct batches spans[LATENCY_SPANS], enum latency_span span)
 {
-	return 2 * spans[WITH_QUEUE].all.count > spans[IN_DEVICE].all.count;
+	return 2 * spans[span].all.count > spans[IN_DEVICE].all.count;
+}
+
+static bool waits_above_queue(const struct batches spans[LATENCY_SPANS])
+{
+	return histogram_permille(&spans[IN_ALL].all, 990) >=
+	       WAITS_ABOVE_FACTOR * histogram_permille(&spans[WITH_QUEUE].all, 990);
+}
+
+/* Each further span is one more chance to be in doubt, so the last must have something to add. */
+static uint32_t count_spans_to_judge(const struct batches before[LATENCY_SPANS],
+				     const struct batches after[LATENCY_SPANS])
+{
+	if (!knows_most(before, WITH_QUEUE) || !knows_most(after, WITH_QUEUE))
+		return IN_DEVICE + 1;
+	if (!knows_most(before, IN_ALL) || !knows_most(after, IN_ALL) ||
+	    (!waits_above_queue(before) && !waits_above_queue(after)))
+		return WITH_QUEUE + 1;
+	return IN_ALL + 1;
 }
 
 static struct op_comparison judge_op(const struct batches before[LATENCY_SPANS],
@@ -35,7 +53,7 @@ static struct op_comparison judge_op(const struct batches before[LATENCY_SPANS],
 
 	if (!before[IN_DEVICE].all.count || !after[IN_DEVICE].all.count)
 		return op;
-	op.spans = knows_queue(before) && knows_queue(after) ? LATENCY_SPANS : 1;
+	op.spans = count_spans_to_judge(before, after);
 	for (uint32_t span = 0; span < op.spans; span++) {
 		enum change change = CHANGE_SAME;
 
@@ -44,7 +62,7 @@ static struct op_comparison judge_op(const struct batches before[LATENCY_SPANS],
 				change_judge(&before[span], &after[span], i, resolution_ns);
 			change = change_of_both(change, op.of[span][i].change);
 		}
-		/* Applications feel the time with the queue, so that has the last word. */
+		/* Applications feel the longest span, so that has the last word. */
 		if (span == IN_DEVICE || change >= CHANGE_BETTER)
 			op.change = change;
 		else

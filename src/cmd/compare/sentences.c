@@ -14,6 +14,12 @@ static const char *const op_plurals[IO_OP_COUNT] = {
 	[IO_DISCARD] = "discards", [IO_OTHER] = "other requests",
 };
 
+static const char *const span_phrases[LATENCY_SPANS] = {
+	[IN_DEVICE] = "",
+	[WITH_QUEUE] = ", with the queue,",
+	[IN_ALL] = ", with the waits above the queue,",
+};
+
 struct words growth_words(double before, double after)
 {
 	struct words words = { "" };
@@ -55,8 +61,7 @@ static const char *add_findings(struct prose *prose, const struct device_compari
 			continue;
 		prose_add(prose, "%sthe %s of %s%s %s from %s to %s", joint,
 			  found->permille == 500 ? "median" : "p99", op_plurals[op],
-			  span == WITH_QUEUE ? ", with the queue," : "",
-			  change == CHANGE_WORSE ? "rose" : "fell",
+			  span_phrases[span], change == CHANGE_WORSE ? "rose" : "fell",
 			  duration_words(found->before_ns).text,
 			  duration_words(found->after_ns).text);
 		joint = "; ";
@@ -119,6 +124,47 @@ static void add_stalls(struct prose *prose, const struct device_comparison *devi
 		  duration_words(before->total_ns + after->total_ns).text);
 }
 
+static bool has_fault(const struct side *side, const struct device_summary *disk, enum where where)
+{
+	const struct diagnosis *diagnosis = &side->report.summary.diagnosis;
+
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		if (diagnosis->faults[i].where == where &&
+		    io_dev_equal(diagnosis->faults[i].first_disk, disk->dev))
+			return true;
+	}
+	return false;
+}
+
+/* These may be in no request's time. */
+static void add_faults_above(struct prose *prose, const struct comparison *comparison,
+			     const struct device_comparison *device)
+{
+	static const struct {
+		enum where where;
+		enum trace_feature feature;
+		const char *phrase;
+	} places[] = {
+		{ WHERE_ADMISSION, TRACE_BIOS, "for admission to the queue" },
+		{ WHERE_STACK, TRACE_STACKS, "in a layer above the disk" },
+		{ WHERE_CGROUP, TRACE_LIMITS, "at a cgroup's limit" },
+		{ WHERE_DIRTY_PAGES, TRACE_DIRTY_PAUSES, "for dirty memory" },
+		{ WHERE_FILESYSTEM, TRACE_SYNCS, "in the file system" },
+	};
+	uint32_t in_both = comparison->before.report.summary.measured &
+			   comparison->after.report.summary.measured;
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		bool before = has_fault(&comparison->before, device->before, places[i].where);
+		bool after = has_fault(&comparison->after, device->after, places[i].where);
+
+		if (before != after)
+			prose_add(prose, " %s %s run had long waits %s; see its report.",
+				  in_both & places[i].feature ? "Only the" : "The",
+				  after ? "second" : "first", places[i].phrase);
+	}
+}
+
 static bool medians_are_same(const struct device_comparison *device)
 {
 	for (enum io_op op = 0; op < IO_OP_COUNT; op++) {
@@ -163,6 +209,7 @@ struct prose comparison_device_prose(const struct comparison *comparison,
 		add_change(&prose, device);
 	if (comparison_has_times(comparison))
 		add_stalls(&prose, device);
+	add_faults_above(&prose, comparison, device);
 	if (device->load != LOAD_SAME)
 		add_load(&prose, device);
 	return prose;

@@ -6,6 +6,14 @@
 /* Of milliseconds, in iosnoop's and biosnoop's columns. */
 #define LOG_DECIMALS 2
 
+/* From before a cgroup's limit, any stacked devices and admission. */
+static uint64_t in_all_ns(const struct io_request *request)
+{
+	const struct io_bio_origin *origin = &request->oldest_bio->origin;
+
+	return sub_or_zero(request->done_ns, origin->submitted_ns) + origin->held_ns;
+}
+
 static void side_request(struct sink *sink, const struct io_request *request)
 {
 	struct side *side = container_of(sink, struct side, sink);
@@ -18,6 +26,8 @@ static void side_request(struct sink *sink, const struct io_request *request)
 	if (request->creation_seen || request->insert_seen)
 		batches_add(&device->of[request->type.op][WITH_QUEUE],
 			    io_request_latency_ns(request, IO_FROM_CREATION));
+	if (request->oldest_bio)
+		batches_add(&device->of[request->type.op][IN_ALL], in_all_ns(request));
 }
 
 static void side_finish(struct sink *sink, const struct io_audit *audit)
@@ -29,9 +39,10 @@ static void side_finish(struct sink *sink, const struct io_audit *audit)
 		const struct device_latencies *device = side->latencies.blocks[i];
 
 		for (uint32_t op = 0; op < IO_OP_COUNT; op++) {
-			if (batches_lack_memory(&device->of[op][IN_DEVICE]) ||
-			    batches_lack_memory(&device->of[op][WITH_QUEUE]))
-				error_no_memory(sink->err);
+			for (enum latency_span span = 0; span < LATENCY_SPANS; span++) {
+				if (batches_lack_memory(&device->of[op][span]))
+					error_no_memory(sink->err);
+			}
 		}
 	}
 }
@@ -49,6 +60,7 @@ void side_init(struct side *side, const char *input)
 	side->latencies.size = sizeof(struct device_latencies);
 	side->sink.ops = &ops;
 	report_init(&side->report);
+	side->sink.wants = side->report.sink.wants;
 	side->report.sink.needs &= ~(uint32_t)TRACE_TIMES;
 	sink_append(&side->report.sink, &side->sink);
 }
@@ -77,8 +89,8 @@ void side_free(struct side *side)
 		struct device_latencies *device = side->latencies.blocks[i];
 
 		for (uint32_t op = 0; op < IO_OP_COUNT; op++) {
-			batches_free(&device->of[op][IN_DEVICE]);
-			batches_free(&device->of[op][WITH_QUEUE]);
+			for (enum latency_span span = 0; span < LATENCY_SPANS; span++)
+				batches_free(&device->of[op][span]);
 		}
 	}
 	device_states_free(&side->latencies);

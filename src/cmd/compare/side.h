@@ -9,6 +9,7 @@
 enum latency_span {
 	IN_DEVICE,
 	WITH_QUEUE, /* only of requests whose creation or insert was seen */
+	IN_ALL, /* only of those whose bios were seen: from the first wait that any event shows */
 	LATENCY_SPANS,
 };
 
