@@ -209,6 +209,20 @@ database_load() { within /svc commits -n 200; }
 sound_stack_fault() { disk nullb0 1 64 && disk nullb1 1 64 && mirror && layer top linear /dev/md0 0; }
 sound_stack_load() { app writer -n 200 -q 4 write /dev/mapper/top && app reader -n 200 read /dev/mapper/top; }
 
+# For compare: two readers take turns at a disk, twice, and then at one that is a fifth slower.
+turns_fault() { disk nullb0 5 1; }
+turns_load() {
+	app other -n 150 -r 37 read /dev/nullb0 &
+	app reader -n 250 -r 61 read /dev/nullb0
+	wait $!
+}
+
+turns_again_fault() { turns_fault; }
+turns_again_load() { turns_load; }
+
+turns_slower_fault() { disk nullb0 6 1; }
+turns_slower_load() { turns_load; }
+
 prepare() {
 	modprobe -a dm-mod raid1 && modprobe null_blk nr_devices=0
 	mkdir /data /freezer
