@@ -28,6 +28,8 @@ static bool refresh(int fd, char *text, size_t size)
 
 int cpus_open(struct cpus *cpus, const char *sysfs_path, struct error *err)
 {
+	char possible[CPU_LIST_SIZE];
+
 	*cpus = CPUS_CLOSED;
 	cpus->sysfs = file_open_dir(AT_FDCWD, sysfs_path);
 	if (cpus->sysfs >= 0) {
@@ -38,6 +40,8 @@ int cpus_open(struct cpus *cpus, const char *sysfs_path, struct error *err)
 	if (cpus->online_fd < 0 || !cpus_update(cpus))
 		return error_set(err, "cannot read %s/" ONLINE_PATH ": %s; mount sysfs", sysfs_path,
 				 strerror(errno));
+	if (file_read(cpus->sysfs, "devices/system/cpu/possible", possible, sizeof(possible)))
+		cpus->possible_count = cpu_list_count(possible);
 	return 0;
 }
 

@@ -11,6 +11,7 @@ struct cpus {
 	int sysfs, online_fd, uevent_count_fd;
 	char online[CPU_LIST_SIZE], present[CPU_LIST_SIZE]; /* such as "0-3,8" */
 	char uevent_count[24];
+	uint32_t possible_count; /* 0 if it is not known */
 };
 
 #define CPUS_CLOSED ((struct cpus){ .sysfs = -1, .online_fd = -1, .uevent_count_fd = -1 })

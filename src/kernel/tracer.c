@@ -374,7 +374,10 @@ int tracer_record(const struct tracer *tracer, bool on, struct error *err)
 
 int tracer_follow_cpus(struct tracer *tracer, struct error *err)
 {
-	if (!cpus_update(&tracer->cpus))
+	bool has_all =
+		tracer->merge.ring_count == tracer->cpus.possible_count * tracer->instance_count;
+
+	if (has_all || !cpus_update(&tracer->cpus))
 		return 0;
 	if (add_cpus(tracer, tracer->cpus.online, false, err))
 		return -1;
