@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Feeds any bytes to the readers, and what they make of them to iosnoop or the report.
+ * Feeds any bytes to the readers, and what they make of them to iosnoop or the report. Those
+ * take several times as long as a reader, so they get one input in four, which its size decides.
  *
  * It is built once for each reader, with PREFIX leading the input to that one. For captures, the
  * bytes become the payloads of two blocks with right checksums, or stay as they are.
@@ -26,6 +27,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct outbuf out;
+static struct batch batch;
 
 static void write_block(const uint8_t *payload, size_t size, uint64_t events_before)
 {
@@ -54,11 +56,16 @@ static void write_input(int fd, const uint8_t *data, size_t size)
 	outbuf_flush(&out);
 }
 
+static enum source_status read_batch(struct source *source, struct error *err)
+{
+	batch.request_count = batch.event_count = 0;
+	return source->ops->read(source, &batch, err);
+}
+
 /* Returns the source, still open, or NULL. */
 static struct source *replay(const char *path, struct sink *sink, struct error *err)
 {
 	static struct pipeline pipeline;
-	static struct batch batch;
 	struct source *source = input_open(path, err);
 	enum source_status status = SOURCE_MORE;
 	struct selection selection = { 0 };
@@ -68,8 +75,7 @@ static struct source *replay(const char *path, struct sink *sink, struct error *
 	memset(&pipeline, 0, sizeof(pipeline));
 	pipeline_start(&pipeline, &source->info, &selection, sink, err);
 	while (status != SOURCE_END && !err->failed) {
-		batch.request_count = batch.event_count = 0;
-		status = source->ops->read(source, &batch, err);
+		status = read_batch(source, err);
 		pipeline_feed(&pipeline, &batch);
 	}
 	pipeline_finish(&pipeline);
@@ -90,29 +96,49 @@ static void print_rows(char *path, int fd)
 	run_free(&run);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void print_report(const char *path, int fd, bool as_html_too)
 {
-	struct report report = { .wants_heat = size % 8 == 0 };
-	int fd = memfd_create("input", 0), null = open("/dev/null", O_WRONLY);
+	struct report report = { .wants_heat = as_html_too };
 	struct error err = { 0 };
 	struct source *source;
-	char path[32];
 
-	write_input(fd, data, size);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	outbuf_init(&out, null, "nowhere");
-	if (size % 2)
-		print_rows(path, null);
+	outbuf_init(&out, fd, "nowhere");
 	report_init(&report);
-	source = size % 2 ? NULL : replay(path, &report.sink, &err);
+	source = replay(path, &report.sink, &err);
 	if (report.summary.devices && !err.failed) {
 		report_write_text(&report.summary, &out, true);
 		report_write_json(&report.summary, &out);
-		if (report.wants_heat)
+		if (as_html_too)
 			report_write_html(&report.summary, &out, &err);
 	}
 	report_free(&report);
 	source_close(source);
+}
+
+static void read_only(const char *path)
+{
+	struct error err = { 0 };
+	struct source *source = input_open(path, &err);
+	enum source_status status = SOURCE_MORE;
+
+	while (source && status != SOURCE_END && !err.failed)
+		status = read_batch(source, &err);
+	source_close(source);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	int fd = memfd_create("input", 0), null = open("/dev/null", O_WRONLY);
+	char path[32];
+
+	write_input(fd, data, size);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (size % 8 == 0)
+		print_report(path, null, size % 32 == 0);
+	else if (size % 8 == 1)
+		print_rows(path, null);
+	else
+		read_only(path);
 	close(fd);
 	close(null);
 	return 0;
