@@ -3,7 +3,7 @@
 # One run of blktrace, in every form that it is passed on in.
 # shellcheck source=tests/lib.sh
 . "$TESTS_DIR/lib.sh"
-need gzip perl
+need gzip jq perl
 data=$TESTS_DIR/data/blktrace
 
 prints "a set, against blkparse's D and C lines" blksnoop iosnoop --stats --input "$data/vdb.blktrace.1" <<'END'
@@ -51,6 +51,42 @@ COMM         PID    TYPE DEV      BLOCK        BYTES     LATms
 ioload       155    N    8,0      0            36         0.35
 ioload       155    N    8,0      0            36         0.20
 END
+done
+
+# Split records are not read: a bio is cut where a request, a merge or a remap takes a part of it.
+# Each part waits from the whole bio's Q to its own G or M, and ends at its own C.
+waits() {
+	blksnoop report --json --input "$1" | jq -r '
+		(.devices[] | "\(.dev) \(.ops.write | "\(.count) \(.admission_s) \(.total_max_us)")"),
+		(.stacks[] | "\(.dev) \(.count) \(.inside_s) \(.max_us)"),
+		(.diagnosis[] | "\(.where) \(.device) \(.victim) \(.wait_us)")'
+}
+for file in vdb.txt vdb.blktrace.0; do
+	same "the waits of split writes in $file" "$(waits "$data/$file")" "254,16 6 0.002714 6212"
+done
+perl -ne '
+	my ($major, $minor, $seconds, $nanoseconds, $pid, $letter, $sector, $number, $rest) =
+		/(\d+),(\d+) +\d+ +\d+ +(\d+)\.(\d+) +(\d+) +(.) +WS (\d+) . (\d+) (.*)/ or die;
+	my $record = sub {
+		print pack("VVQ<Q<V5vv", 0x65617407, $., $seconds * 1e9 + $nanoseconds, $sector,
+			$number * 512, $_[0], $pid, $major << 20 | $minor, 0, 0, length $_[1]), $_[1];
+	};
+	my $categories = $letter =~ /[DC]/ && $major == 8 ? 0x10a : 0xa;
+	my $payload = $letter eq "X" ? pack("Q>", $number) : "";
+	$payload = pack "NNQ>", $1 << 20 | $2, $major << 20 | $minor, $3 if $rest =~ /(\d+),(\d+)\) (\d+)/;
+	$record->(0x4000000, pack "Z16", $1) if $rest =~ /\[([a-z]+)]/;
+	$record->($categories << 16 | index("-QMFGSRDCPUTIXBA", $letter), $payload);
+' "$data/splits.txt" >splits.bin
+for file in "$data/splits.txt" splits.bin; do
+	same "the waits of ${file##*/}" "$(waits "$file")" "8,0 3 0.251 202000
+8,16 3 0.351 302000
+8,32 2 0.401 402000
+8,48 2 0.002 3000
+253,0 1 0.501 507000
+stack 253,0 stacked 507000
+admission 8,32 merger 402000
+admission 8,16 requeuer 302000
+admission 8,0 today 202000"
 done
 
 # CPU 1 issues and completes one request, 12 s apart. Meanwhile CPU 0 makes 600,000 records.
