@@ -48,9 +48,10 @@ struct blktrace {
 	struct map name_by_tid;
 
 	uint64_t clock_note_ns; /* when the wall clock was noted, if wall_offset_ns is set */
-	uint64_t events, issues, completions;
+	uint64_t issues, completions;
 	uint32_t last_cpu;
-	bool several_cpus;
+	bool has_last_cpu, several_cpus;
+	bool made_event;
 };
 
 static struct blktrace_record *place_of(const struct blktrace *trace, uint32_t serial)
@@ -95,7 +96,8 @@ static int hold(struct blktrace *trace, struct blktrace_file *file,
 				 "name a file of the set, or sort them with blkparse -d",
 				 file->stream.name, file->offset);
 	} else {
-		trace->several_cpus |= trace->events++ && header->cpu != trace->last_cpu;
+		trace->several_cpus |= trace->has_last_cpu && header->cpu != trace->last_cpu;
+		trace->has_last_cpu = true;
 		trace->last_cpu = header->cpu;
 		trace->newest_ns = max_u64(trace->newest_ns, time_ns);
 		file->last_ns = time_ns;
@@ -240,6 +242,7 @@ static bool make_event(struct blktrace *trace, const struct blktrace_record *rec
 
 	if (!find_kind(header, &kind))
 		return false;
+	trace->made_event = true;
 	trace_info_learn(&trace->source.info, kind);
 	io_event_init(event, kind, header->time);
 	event->dev = io_dev_from_kernel(header->device);
@@ -287,7 +290,7 @@ static enum source_status finish(const struct blktrace *trace)
 	const char *name = trace->set.files[0].stream.name;
 	uint64_t fewer = min_u64(trace->issues, trace->completions);
 
-	if (!trace->released_ns && !trace->events && !stop_requested)
+	if (!trace->made_event && !stop_requested)
 		note("%s holds no block events", name);
 	else if (trace->set.count == 1 && !trace->several_cpus && fewer &&
 		 trace->issues + trace->completions > 2 * fewer + fewer / 10 + 256)

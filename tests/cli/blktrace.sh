@@ -108,3 +108,5 @@ refuses "damage" 1 "damaged.bin is damaged at byte $(wc -c <"$data/commands.bin"
 refuses "another version" 1 "version 8 of blktrace's format; pipe in the output of blkparse" blksnoop iosnoop --input newer.bin
 : >idle.blktrace.0
 has "a set with no events" "$(rows idle.blktrace.0)" "holds no block events"
+perl -e 'print pack "VVQ<Q<V5vv", 0x65617407, 0, 1000, 0, 0, 0x100009, 1, 8 << 20, 0, 0, 0' >plug.bin
+has "or with a plug alone" "$(rows plug.bin)" "plug.bin holds no block events"
