@@ -23,7 +23,8 @@ struct text {
 	struct blkparse blkparse;
 	struct systrace page;
 	bool is_blkparse, is_page;
-	char *held; /* a line that was taken while detecting, and is yet to be read */
+	bool saw_log_header; /* among events */
+	char *held;	     /* a line that was taken while detecting, and is yet to be read */
 	size_t held_length;
 	uint64_t lines_read;
 	bool after_unreadable;	  /* there was such a line since the last event */
@@ -87,6 +88,22 @@ COLD static void insert_gap(struct text *text, struct batch *batch)
 	text->trace.saw_header = text->blkparse.saw_summary = text->after_unreadable = false;
 }
 
+/* For a line that the reader of events has not taken. */
+static NOINLINE bool is_of_another_kind(struct text *text, const char *line, size_t length)
+{
+	const char *start = skip_blanks(line);
+	struct log_columns columns;
+
+	if (log_columns_read(&columns, start)) {
+		text->saw_log_header = true;
+		return true;
+	}
+	/* Other events may end with a number too, so a row counts only after its header. */
+	if (text->saw_log_header && tool_log_resembles_row(line, length))
+		return true;
+	return text->is_blkparse ? trace_text_names_event(start) : blkparse_recognises(start);
+}
+
 static ALWAYS_INLINE enum line_result read_line(struct text *text, const char *line, size_t length,
 						struct batch *batch, struct error *err)
 {
@@ -110,6 +127,11 @@ static ALWAYS_INLINE enum line_result read_line(struct text *text, const char *l
 	else
 		result = trace_text_read(&text->trace, &text->stream, &parts, event, err);
 	batch->event_count += result == LINE_READ;
+	if (result != LINE_READ && result != LINE_FATAL && is_of_another_kind(text, line, length)) {
+		set_cause(text, text->stream.line_number,
+			  "starts another kind of trace or log; split the file there");
+		return LINE_UNREADABLE;
+	}
 	/* A line that is cut before the name of its event may have been one of ours. */
 	if (result == LINE_IGNORED && text->stream.line_cut && !text->is_blkparse && *line != '#' &&
 	    strpbrk(line, "0123456789") && !strchr("]$#", line[length - 1]))

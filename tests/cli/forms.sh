@@ -86,3 +86,16 @@ done
 blksnoop iosnoop -t --input "$logs/iosnoop-ts.log" | sed 1d >one.log
 refuses "but not where a time could be either" 1 "could be starts or ends" blksnoop iosnoop --input one.log
 has "a header alone" "$(grep LAT "$logs/biosnoop-bcc.log" | read_rows)" "a header, but no rows"
+
+# joined NAME FIRST SECOND COUNT: that many lines of the second file are unreadable after the first.
+joined() {
+	got=$(cat "$2" "$3" | read_rows)
+	same "$1 adds no rows" "$(echo "$got" | grep -v '^blksnoop:')" "$rows"
+	has "but is named" "$got" "input:$(($(wc -l <"$2") + 1)): this line starts another kind of trace or log"
+	has "and counted" "$got" "skipped $4 unreadable line"
+}
+grep block_ "$forms/perfetto.txt" >events.txt
+joined "blkparse's text after trace text" events.txt "$forms/blkparse.txt" "$(grep -c '^ *8,0 ' "$forms/blkparse.txt")"
+joined "trace text after blkparse's" "$forms/blkparse.txt" events.txt "$(wc -l <events.txt)"
+sed -n '/LAT/,$p' "$logs/iosnoop-ts.log" >rows.log
+joined "a log after trace text" events.txt rows.log 7
