@@ -189,6 +189,8 @@ bool loss_mark_read(const char *line, struct io_event *event)
 		loss.uncounted = !scan_after(line, "lost ", &loss.events);
 	} else if (strstr(line, " events!") && scan_after(line, "LOST ", &loss.events)) {
 		loss.uncounted = false;
+	} else if (skip_text(line, "Lost ") && strstr(line, " events")) {
+		loss.uncounted = !scan_after(line, "Lost ", &loss.events);
 	} else if (skip_text(line, "Processed ") && strstr(line, " chunks!")) {
 		loss.uncounted = true;
 	} else if (!skip_text(line, "##### CPU ") || !strstr(line, "buffer started")) {

@@ -78,6 +78,13 @@ has "which says what it lacks" "$(cat err)" "has no directions, sectors or sizes
 has "with a disk's name" "$(printf 'TIME(ms) DISK COMM PID LAT(ms)\n5 vda a b 7 3\n' | read_rows)" "a b          7      ?    vda "
 has "with no disk" "$(printf 'TIME(ms) COMM PID LAT(ms)\n5 a b 7 3\n' | read_rows)" "a b          7      ?    ? "
 has "cut in its last number" "$(head -n 4 "$logs/biosnoop-bpftrace.log" | head -c -2 | exits 1 blksnoop iosnoop --input - 2>&1)" "no line of data"
+while read -r log mark; do
+	has "$mark" "$({ cat "$logs/biosnoop-$log.log" && echo "$mark"; } | read_rows --stats)" "lost_events=12 "
+done <<'END'
+bpftrace Lost 12 events
+bcc Possibly lost 12 samples
+libbpf lost 12 events on CPU #1
+END
 refuses "a report needs more" 1 "without sectors and sizes" blksnoop report --input "$logs/biosnoop-bpftrace.log"
 
 for log in iosnoop-ts iosnoop-wide biosnoop-bcc biosnoop-libbpf; do
