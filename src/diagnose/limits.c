@@ -132,6 +132,7 @@ void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enu
 			    const struct io_task *task, uint64_t held_ns, uint64_t total_ns)
 {
 	bool is_alone = one_cgroup_is_limited(limits, dev, op);
+	bool is_summed = false;
 
 	for (uint32_t i = 0; i < limits->count; i++) {
 		struct cgroup_limit *limit = &limits->limits[i];
@@ -139,7 +140,8 @@ void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enu
 		if (!applies_to(limit, dev, op) || (!is_alone && limit->victim.pid != task->pid))
 			continue;
 		limit->longest_wait_ns = max_u64(limit->longest_wait_ns, total_ns);
-		limit->waited_ns += held_ns;
+		limit->waited_ns += is_summed ? 0 : held_ns;
+		is_summed = true;
 		limit->window_waited_ns += held_ns;
 	}
 }

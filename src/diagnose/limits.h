@@ -18,7 +18,8 @@ struct cgroup_limit {
 	uint64_t last_held_ns; /* when it last did */
 	struct io_task victim; /* its busiest process meanwhile; the name is empty if not known */
 	uint64_t longest_wait_ns; /* from the throttle to completion; 0 if not shown */
-	uint64_t waited_ns;	  /* the sum of the waits at the throttle that events show */
+	/* The waits that events show. One under several limits is in the sum of only the first. */
+	uint64_t waited_ns;
 
 	/* The samples that do not yet make up a window. */
 	uint64_t window_ns, window_used, window_waited_ns, sampled_ns;
