@@ -57,6 +57,11 @@ has "and the page" "$(blksnoop report --html - --input trace.txt | grep -m 1 '<p
 finds "whoever floods a disk is the culprit, though it waits longest" \
 	'calm(); for (i = 0; i < 400; i++) request("hog", 600, 0, i + 1); request("app", 601, 0, 250.5)' \
 	"device 8,0 app 251 hog"
+for task in '?' mmcqd/0 irq/42-ufshcd f2fs_ckpt-254:6 kjournald; do
+	finds "$task is no program, so it is not the culprit" \
+		'calm(); for (i = 0; i < 400; i++) request("'"$task"'", 600, 0, i + 1); request("app", 601, 0, 250.5)' \
+		"device 8,0 app 251 null"
+done
 finds "a disk that froze has no culprit" \
 	'calm(); for (i = 0; i < 400; i++) request("hog", 601, 0, 500 + i / 100); request("app", 600, 0, 510)' \
 	"device 8,0 app 510 null"
