@@ -48,9 +48,9 @@ bool blkparse_resembles_event(const char *line)
 {
 	const char *plus = strchr(line, '+');
 	const char *count = plus ? plus + 1 + strspn(plus + 1, " \t\xc2\xa0") : NULL;
+	const char *bracket = count ? strchr(count, '[') : NULL;
 
-	return count && count > plus + 1 && is_digit(*count) && strchr(count, '[') &&
-	       line[strlen(line) - 1] == ']';
+	return bracket && count > plus + 1 && is_digit(*count) && strchr(bracket, ']');
 }
 
 /* The letter C also ends a bio, on a device that queues bios and makes no requests. */

@@ -13,7 +13,7 @@ struct blkparse {
 };
 
 bool blkparse_recognises(const char *line);
-/* Whether it ends with a range and a bracket, whatever became of its start. */
+/* Whether it has a range and then brackets, whatever became of its start and its end. */
 bool blkparse_resembles_event(const char *line);
 enum line_result blkparse_read(struct blkparse *parser, struct trace_line *line,
 			       struct io_event *event, struct error *err);

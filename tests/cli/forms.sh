@@ -41,6 +41,10 @@ has "a bracket in the name" "$(sed 's/notes/a] b/g; s/$/ x/' "$forms/latency-for
 same "systrace, behind its viewer" "$(read_rows <page.html)" "$rows"
 
 has "a line that is commented out is counted" "$(sed '3s/^/# /' "$forms/latency-format.txt" | read_rows)" "input:3: cannot read"
+for mark in '**&**' '<b>&</b>'; do
+	has "and one of blkparse's that is stressed as $mark" "$(sed "2s|.*|$mark|" "$forms/blkparse.txt" | read_rows)" \
+		"input:2: cannot read this line; skipped 1 unreadable line"
+done
 has "so are two run together" "$(sed '3{N;s/\n//}' "$forms/latency-format.txt" | read_rows)" "input:3: cannot read"
 has "and one before the first good one" "$(sed '1s/.*us ://' "$forms/latency-format.txt" | read_rows)" "input:1: cannot read"
 fold -s -w 60 "$forms/latency-format.txt" >mail.txt
