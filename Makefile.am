@@ -130,7 +130,7 @@ uninstall-hook:
 EXTRA_DIST = build-aux/debian .clang-format .clang-tidy src/README tests/data tests/bench/README \
 	tests/bench/shares.awk \
 	build-aux/blksnoop-watch.service.in tests/fleet/alert_cases.yml \
-	tests/fuzz/fuzz_condition.c tests/fuzz/fuzz_input.c $(scripts)
+	tests/fuzz/fuzz_condition.c tests/fuzz/fuzz_input.c tests/fuzz/large_blocks.c $(scripts)
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 clean-local:
