@@ -12,6 +12,16 @@
 #define SINGLED_OUT_FACTOR 16
 #define CULPRIT_SHARE 0.5
 #define NAMESAKE_SHARE 0.9
+#define CACHE_LOOKBACK_FACTOR 5
+#define CACHE_LEAST_BYTES_PER_S (32 * MIB)
+
+static void add_flush(struct activity *activity, const struct io_request *flush)
+{
+	activity->next_flush.span = (struct span){ flush->issued_ns, flush->done_ns };
+	if (flush->latency_ns >= SILENCE_NS)
+		activity->long_flush = activity->next_flush;
+	activity->next_flush = (struct cache_flush){ .previous_ns = flush->issued_ns };
+}
 
 void activity_add(struct activity *activity, const struct io_request *request)
 {
@@ -20,6 +30,10 @@ void activity_add(struct activity *activity, const struct io_request *request)
 
 	if (unlikely(gap_ns >= SILENCE_NS))
 		spans_add(&activity->silent, (struct span){ now->time_ns, request->done_ns });
+	if (request->type.op == IO_WRITE)
+		activity->next_flush.cached_bytes += request->bytes;
+	else if (request->type.op == IO_FLUSH)
+		add_flush(activity, request);
 	now->time_ns += gap_ns;
 	now->requests++;
 	now->device_ns += request->latency_ns;
@@ -104,30 +118,14 @@ static enum load_role role_of(const struct load_share *top, const struct wait *w
 	return LOAD_OF_OTHER;
 }
 
-void culprit_find(const struct activity *activity, struct profile *profile, struct wait *wait,
-		  struct error *err)
+static void name_load(struct profile *profile, const struct name_tally *done, uint64_t since_ns,
+		      struct wait *wait, struct error *err)
 {
-	struct activity_mark busy = activity_since(activity, wait->span.start_ns);
-	uint64_t in_disk_ns = wait->device_ns;
 	struct wait_load *load = &wait->load;
-	const struct name_tally *done;
 
-	load->role = LOAD_NO_CAUSE;
-	if (2 * busy.filled_ns <= busy.time_ns ||
-	    2 * spans_longest_ns(&activity->silent, wait->span) > wait_ns(wait))
-		return;
-	done = history_since(&profile->stalls.history, wait->span.start_ns, err);
-	if (!done || done->requests < LEAST_REQUESTS || has_slowed(profile, done, wait_ns(wait)))
-		return;
-	/* Where a load fills a disk, its own requests wait there too. */
 	load->role = LOAD_UNKNOWN;
-	if (2 * in_disk_ns > wait_ns(wait) &&
-	    sub_or_zero(busy.device_ns, in_disk_ns) / busy.requests <
-		    in_disk_ns / SINGLED_OUT_FACTOR)
-		return;
 	if (profile->causes.requests) {
-		recent_load_since(&profile->recent, &profile->causes, wait->span.start_ns,
-				  &load->top, err);
+		recent_load_since(&profile->recent, &profile->causes, since_ns, &load->top, err);
 		load->role = role_of(&load->top, wait);
 	}
 	if (load->role != LOAD_UNKNOWN)
@@ -135,4 +133,49 @@ void culprit_find(const struct activity *activity, struct profile *profile, stru
 	/* No one process stands out, but many of one name may. */
 	share_by_owner(done, &load->top);
 	load->role = role_of(&load->top, wait);
+}
+
+/* A disk that empties its cache completes nothing, yet the load that filled it is the cause. */
+static bool blame_cached_load(const struct cache_flush *flush, struct profile *profile,
+			      struct wait *wait, struct error *err)
+{
+	uint64_t length_ns = span_length_ns(flush->span);
+	uint64_t since_ns =
+		max_u64(flush->previous_ns,
+			sub_or_zero(flush->span.start_ns, CACHE_LOOKBACK_FACTOR * length_ns));
+	const struct name_tally *done;
+
+	if (2 * span_overlap_ns(flush->span, wait->span) <= wait_ns(wait))
+		return false;
+	done = history_since(&profile->stalls.history, since_ns, err);
+	if (!done || (double)min_u64(done->bytes, flush->cached_bytes) * 1e9 <
+			     (double)CACHE_LEAST_BYTES_PER_S * (double)length_ns)
+		return false;
+	name_load(profile, done, since_ns, wait, err);
+	return true;
+}
+
+void culprit_find(const struct activity *activity, struct profile *profile, struct wait *wait,
+		  struct error *err)
+{
+	struct activity_mark busy = activity_since(activity, wait->span.start_ns);
+	uint64_t in_disk_ns = wait->device_ns;
+	const struct name_tally *done;
+
+	if (blame_cached_load(&activity->long_flush, profile, wait, err))
+		return;
+	wait->load.role = LOAD_NO_CAUSE;
+	if (2 * busy.filled_ns <= busy.time_ns ||
+	    2 * spans_longest_ns(&activity->silent, wait->span) > wait_ns(wait))
+		return;
+	done = history_since(&profile->stalls.history, wait->span.start_ns, err);
+	if (!done || done->requests < LEAST_REQUESTS || has_slowed(profile, done, wait_ns(wait)))
+		return;
+	/* Where a load fills a disk, its own requests wait there too. */
+	if (2 * in_disk_ns > wait_ns(wait) &&
+	    sub_or_zero(busy.device_ns, in_disk_ns) / busy.requests <
+		    in_disk_ns / SINGLED_OUT_FACTOR)
+		wait->load.role = LOAD_UNKNOWN;
+	else
+		name_load(profile, done, wait->span.start_ns, wait, err);
 }

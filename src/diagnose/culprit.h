@@ -16,11 +16,18 @@ struct activity_mark {
 	uint64_t filled_ns; /* of each request's time, the part since the completion before it */
 };
 
+struct cache_flush {
+	struct span span;      /* in the disk */
+	uint64_t previous_ns;  /* when the one before it was issued */
+	uint64_t cached_bytes; /* written since that one */
+};
+
 /* How busy a disk has lately been. A zeroed struct is ready. */
 struct activity {
 	struct activity_mark now;
 	struct activity_mark marks[ACTIVITY_LEVELS][2]; /* the latest, and the one before */
 	struct spans silent;				/* the long gaps between completions */
+	struct cache_flush next_flush, long_flush; /* the one to come, and the latest long one */
 };
 
 void activity_add(struct activity *activity, const struct io_request *request);

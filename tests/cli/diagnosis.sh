@@ -5,7 +5,7 @@
 . "$TESTS_DIR/lib.sh"
 need jq
 
-# trace PROGRAM: writes trace.txt. request() takes milliseconds, and calm() makes 100 quick reads.
+# trace PROGRAM: writes trace.txt. request() and send() take milliseconds, and calm() makes 100 quick reads.
 trace() {
 	awk 'function event(ms, task, name, rest) {
 		printf "%.6f %s-%d [000] ..... %.6f: %s: %s\n", 10 + ms / 1000, task, length(task), 10 + ms / 1000, name, rest
@@ -15,6 +15,12 @@ trace() {
 		event(at, task, "block_getrq", disk " R " place " [" task "]")
 		event(at + queued + 0.001, task, "block_rq_issue", disk " R 4096 () " place " [" task "]")
 		event(at + queued + served, "<idle>", "block_rq_complete", disk " R () " place " [" (error + 0) "]")
+	}
+	function send(task, at, served, type, sectors,   place) {
+		place = (sectors ? sector += sectors : 0) " + " sectors
+		event(at, task, "block_getrq", disk " " type " " place " [" task "]")
+		event(at + 0.001, task, "block_rq_issue", disk " " type " " sectors * 512 " () " place " [" task "]")
+		event(at + served, "<idle>", "block_rq_complete", disk " " type " () " place " [0]")
 	}
 	function calm(   i) { for (i = 0; i < 100; i++) request("app", i * 5, 0, 1) }
 	BEGIN { disk = "8,0"; '"$1"' }' | sort -n | cut -d' ' -f2- >trace.txt
@@ -65,10 +71,21 @@ done
 finds "a disk that froze has no culprit" \
 	'calm(); for (i = 0; i < 400; i++) request("hog", 601, 0, 500 + i / 100); request("app", 600, 0, 510)' \
 	"device 8,0 app 510 null"
-finds "nor does a trickle explain a wait" \
+# flood MIB MS: that much is written from then on, and app waits behind a flush at 3 s.
+flood() {
+	echo "calm(); for (i = 0; i < $1; i++) send(\"hog\", $2 + i, 0.9, \"W\", 2048)
+		send(\"hog\", 3000, 200, \"FF\", 0); request(\"app\", 3001, 0, 199.5)"
+}
+finds "a long flush is due to whoever filled the cache" "$(flood 150 2800)" "device 8,0 app 200 hog"
+finds "but not to a little data" "$(flood 5 2800)" "device 8,0 hog 200 null"
+has "which leaves the disk to blame" "$(screen trace.txt)" "The load does not explain this"
+finds "nor to data from long before" "$(flood 150 600)" "device 8,0 hog 200 null"
+finds "nor to data that was flushed already" "$(flood 150 2800); send(\"hog\", 2990, 1, \"FF\", 0)" \
+	"device 8,0 hog 200 null"
+finds "a trickle explains no wait" \
 	'calm(); for (i = 0; i < 200; i++) request("light", 600 + i * 5, 0, 0.2); request("app", 601, 900, 1)' \
 	"scheduler 8,0 app 901 null"
-finds "nor a steady load that itself went through quickly" \
+finds "nor does a steady load that itself went through quickly" \
 	'calm(); for (i = 0; i < 1000; i++) request("steady", 600 + i, 0, 0.9); request("app", 601, 0, 900)' \
 	"device 8,0 app 900 null"
 finds "nor the load on a disk that is always slow" \
