@@ -322,8 +322,7 @@ static void find_named_stack(const struct device_table *table, struct diagnosis 
 
 static bool is_fine(const struct judge *judge, const struct device_summary *disk)
 {
-	return disk && disk->requests &&
-	       (disk->finding == FINDING_HEALTHY || disk->finding == FINDING_TOO_LITTLE) &&
+	return disk && disk->finding == FINDING_HEALTHY &&
 	       !has_fault_on(judge->diagnosis, disk->dev, WHERE_ADMISSION);
 }
 

@@ -15,7 +15,7 @@ struct fault {
 	struct cgroup_limit limit;	   /* WHERE_CGROUP; it owns its path */
 	const struct device_summary *disk; /* NULL for a stacked device */
 	struct io_dev first_disk;	   /* beneath the device, or that itself */
-	bool disks_are_fine;		   /* all beneath it did I/O, and none was at fault */
+	bool disks_are_fine;		   /* all beneath it were judged healthy */
 };
 
 /* The sums of all waits on one device, by where they were spent. */

@@ -130,6 +130,8 @@ has "the verdict is of the device that was named" \
 	"$(blksnoop report --json --input "$drills/lower_layer.blk" | jq -r '.devices[0].verdict')" "top (dm-1) was slow"
 has "a sound disk does not hide a finding" \
 	"$(exits 3 blksnoop report --fail-on-finding --input "$drills/cgroup_bytes.blk")" "nullb0 is healthy"
+has "a healthy disk is called fine" "$(screen "$drills/lower_layer.blk")" "The storage beneath is fine."
+lacks "but not one that did too little to judge" "$(screen "$TESTS_DIR/data/bios/5.10-crypt.blk")" " is fine."
 page=$(TZ=UTC blksnoop report --html - --input "$drills/stopped_journal.blk")
 for part in ", Linux 6.1" "times are in UTC (+0000)" "Scheduler none; /data (ext4 on nullb0)" "file system: 1.5"; do
 	has "the page has: $part" "$page" "$part"
