@@ -6,17 +6,18 @@
 #include "base/macros.h"
 #include "model/cause.h"
 
-#define CHUNK_ENTRIES 128
 /* The buckets grow with the table, so that those of a few bios stay in the CPU's cache. */
 #define BUCKETS_PER_ENTRY 4
 #define MOST_BUCKET_BITS 14
 /* Bounds the work for each event, whatever has piled up at one sector. */
 #define CHAIN_SEARCH 1024
 
-struct bio_chunk {
-	struct bio_chunk *next;
-	struct open_bio entries[CHUNK_ENTRIES];
-};
+void bio_table_init(struct bio_table *table)
+{
+	*table = (struct bio_table){ 0 };
+	list_init(&table->watched);
+	list_init(&table->others);
+}
 
 /* Cells hold 4 KiB in the first class, and sixteen times as much in each next one. */
 static inline uint32_t cell_shift(uint32_t size_class)
@@ -64,24 +65,6 @@ static inline void remove_from_bucket(struct bio_table *table, const struct open
 		table->classes &= ~(1U << entry->size_class);
 }
 
-static inline void add_to_list(struct bio_table *table, struct open_bio *entry)
-{
-	struct bio_list *list = entry->watched ? &table->watched : &table->others;
-
-	entry->newer = NULL;
-	entry->older = list->newest;
-	*(list->newest ? &list->newest->newer : &list->oldest) = entry;
-	list->newest = entry;
-}
-
-static inline void remove_from_list(struct bio_table *table, const struct open_bio *entry)
-{
-	struct bio_list *list = entry->watched ? &table->watched : &table->others;
-
-	*(entry->older ? &entry->older->newer : &list->oldest) = entry->newer;
-	*(entry->newer ? &entry->newer->older : &list->newest) = entry->older;
-}
-
 /* Bios that share a cell keep their order. */
 static int grow_buckets(struct bio_table *table, uint32_t bits, struct error *err)
 {
@@ -109,33 +92,23 @@ static int grow_buckets(struct bio_table *table, uint32_t bits, struct error *er
 	return 0;
 }
 
-COLD static int add_chunk(struct bio_table *table, struct error *err)
+COLD static int grow_table(struct bio_table *table, struct error *err)
 {
-	uint64_t wanted = (uint64_t)(table->count + CHUNK_ENTRIES) * BUCKETS_PER_ENTRY;
+	uint64_t wanted = (uint64_t)(table->count + POOL_CHUNK_ENTRIES) * BUCKETS_PER_ENTRY;
 	uint32_t bits = (uint32_t)min_u64(log2_floor(wanted), MOST_BUCKET_BITS);
-	struct bio_chunk *chunk;
 
 	if (bits > table->bucket_bits && grow_buckets(table, bits, err))
 		return -1;
-	chunk = alloc_zeroed(1, sizeof(*chunk), err);
-	if (!chunk)
-		return -1;
-	chunk->next = table->chunks;
-	table->chunks = chunk;
-	for (uint32_t i = 0; i + 1 < CHUNK_ENTRIES; i++)
-		chunk->entries[i].chain = &chunk->entries[i + 1];
-	table->spare = chunk->entries;
-	return 0;
+	return pool_grow(&table->pool, sizeof(struct open_bio), err);
 }
 
 struct open_bio *bio_table_add(struct bio_table *table, const struct io_bio *bio, struct error *err)
 {
 	struct open_bio *entry;
 
-	if (!table->spare && add_chunk(table, err))
+	if (!table->pool.spare && grow_table(table, err))
 		return NULL;
-	entry = table->spare;
-	table->spare = entry->chain;
+	entry = pool_take(&table->pool);
 	entry->bio = *bio;
 	entry->serial = ++table->last_serial;
 	entry->parent.entry = NULL;
@@ -150,21 +123,20 @@ struct open_bio *bio_table_add(struct bio_table *table, const struct io_bio *bio
 		intern_hold(bio->origin.file);
 	table->count++;
 	add_to_bucket(table, entry);
-	add_to_list(table, entry);
+	list_add_tail(&entry->by_age, &table->watched);
 	return entry;
 }
 
 void bio_table_remove(struct bio_table *table, struct open_bio *entry)
 {
 	remove_from_bucket(table, entry);
-	remove_from_list(table, entry);
+	list_del(&entry->by_age);
 	intern_release(entry->bio.origin.submitter);
 	io_cause_release(entry->bio.origin.cause);
 	intern_release(entry->bio.origin.file);
 	table->count--;
 	entry->serial = 0;
-	entry->chain = table->spare;
-	table->spare = entry;
+	pool_put(&table->pool, &entry->by_age);
 }
 
 void bio_table_move(struct bio_table *table, struct open_bio *entry, struct io_dev dev,
@@ -181,14 +153,22 @@ void bio_table_unwatch(struct bio_table *table, struct open_bio *entry)
 {
 	if (!entry->watched)
 		return;
-	remove_from_list(table, entry);
+	list_del(&entry->by_age);
 	entry->watched = false;
-	add_to_list(table, entry);
+	list_add_tail(&entry->by_age, &table->others);
+}
+
+struct open_bio *bio_table_next_watched(const struct bio_table *table,
+					const struct open_bio *previous)
+{
+	return (struct open_bio *)list_next(previous ? &previous->by_age : &table->watched,
+					    &table->watched);
 }
 
 struct open_bio *bio_table_oldest(const struct bio_table *table)
 {
-	struct open_bio *watched = table->watched.oldest, *other = table->others.oldest;
+	struct open_bio *watched = bio_table_next_watched(table, NULL);
+	struct open_bio *other = (struct open_bio *)list_next(&table->others, &table->others);
 
 	return !other || (watched && watched->serial < other->serial) ? watched : other;
 }
@@ -230,12 +210,7 @@ void bio_table_free(struct bio_table *table)
 {
 	while (table->count)
 		bio_table_remove(table, bio_table_oldest(table));
-	while (table->chunks) {
-		struct bio_chunk *chunk = table->chunks;
-
-		table->chunks = chunk->next;
-		free(chunk);
-	}
+	pool_free(&table->pool);
 	free(table->buckets);
-	*table = (struct bio_table){ 0 };
+	bio_table_init(table);
 }

@@ -9,7 +9,7 @@
 #ifndef BLKSNOOP_TRACK_BIO_TABLE_H
 #define BLKSNOOP_TRACK_BIO_TABLE_H
 
-#include "base/error.h"
+#include "base/pool.h"
 #include "model/bio.h"
 
 /* Beyond this many, the oldest is forgotten. */
@@ -35,11 +35,11 @@ struct bio_ref {
 };
 
 struct open_bio {
-	struct io_bio bio; /* an empty flush has the sector 0 */
+	struct list_head by_age; /* first, for the pool */
+	struct io_bio bio;	 /* an empty flush has the sector 0 */
 	struct bio_layer *layer;
 	uint64_t serial; /* grows with each new entry; 0 once it has ended */
 	struct open_bio *chain, **link;
-	struct open_bio *newer, *older;
 	struct bio_ref parent; /* the bio that it was made from */
 	uint32_t tid;	       /* of the thread that submitted it to this device */
 	uint8_t state;	       /* enum bio_state */
@@ -58,13 +58,6 @@ struct open_bio {
 	struct open_bio *next_flush, **flush_link; /* in its layer's list, if flush_link is set */
 };
 
-struct bio_list {
-	struct open_bio *oldest, *newest;
-};
-
-struct bio_chunk;
-
-/* A zeroed struct is an empty table. */
 struct bio_table {
 	struct open_bio **buckets;
 	uint32_t bucket_bits;
@@ -72,9 +65,8 @@ struct bio_table {
 	uint32_t class_counts[BIO_SIZE_CLASSES];
 	uint32_t classes; /* a bit for each that has bios */
 	uint64_t last_serial;
-	struct bio_list watched, others;
-	struct open_bio *spare;
-	struct bio_chunk *chunks;
+	struct list_head watched, others; /* the oldest first */
+	struct pool pool;
 };
 
 struct bio_query {
@@ -95,6 +87,8 @@ static inline struct open_bio *bio_ref_get(struct bio_ref ref)
 	return ref.entry && ref.entry->serial == ref.serial ? ref.entry : NULL;
 }
 
+/* The table must not move afterwards. */
+void bio_table_init(struct bio_table *table);
 /* Adds a copy of the bio, which holds its origin. It starts out watched. NULL if memory ran out. */
 struct open_bio *bio_table_add(struct bio_table *table, const struct io_bio *bio,
 			       struct error *err);
@@ -104,6 +98,9 @@ void bio_table_move(struct bio_table *table, struct open_bio *entry, struct io_d
 void bio_table_unwatch(struct bio_table *table, struct open_bio *entry);
 /* NULL if the table is empty. */
 struct open_bio *bio_table_oldest(const struct bio_table *table);
+/* The next newer bio that is watched, or the oldest after NULL. NULL at the end. */
+struct open_bio *bio_table_next_watched(const struct bio_table *table,
+					const struct open_bio *previous);
 
 /* Lists the bios that contain the sector, in no order. Of too many, the oldest are left out. */
 uint32_t bio_table_find(const struct bio_table *table, struct bio_query query,

@@ -21,6 +21,7 @@ void bios_init(struct bio_tracker *tracker, const struct bio_tracker_ops *ops,
 		.sees_admissions = info->replays_live && !info->tasks_filtered &&
 				   (info->features & admissions) == admissions,
 	};
+	bio_table_init(&tracker->table);
 }
 
 static struct open_bio *add_entry(struct bio_tracker *tracker, struct bio_layer *layer,
@@ -328,11 +329,11 @@ static bool surely_waits(const struct bio_tracker *tracker, const struct open_bi
 struct open_bio *bios_next_stuck(struct bio_tracker *tracker, const struct open_bio *previous,
 				 uint64_t now_ns, uint64_t least_ns, struct io_request *request)
 {
-	struct open_bio *at = previous ? previous->newer : tracker->table.watched.oldest;
+	struct open_bio *at = bio_table_next_watched(&tracker->table, previous);
 
 	while (at && sub_or_zero(now_ns, at->bio.submitted_ns) > least_ns) {
 		const struct io_bio *bio = &at->bio;
-		struct open_bio *next = at->newer;
+		struct open_bio *next = bio_table_next_watched(&tracker->table, at);
 
 		if (surely_waits(tracker, at)) {
 			*request = (struct io_request){

@@ -8,12 +8,13 @@
 
 static inline struct open_bio *bio_entry_of(const struct io_bio *bio)
 {
+	/* Only the sinks see it as read-only. */
 	union {
-		const struct io_bio *first_member;
-		struct open_bio *entry;
+		const struct io_bio *lent;
+		struct io_bio *own;
 	} address = { bio };
 
-	return address.entry;
+	return container_of(address.own, struct open_bio, bio);
 }
 
 /* An empty flush may print any sector. */

@@ -184,9 +184,11 @@ void cut_enter(struct cut *cut, struct pairer *pairer, struct dispatch *dispatch
 	pairer->evicted = 0;
 	for (uint32_t i = 0; i < cut->newer_facts.count; i++)
 		hold(held, &cut->newer_facts.list[i].event, pairer->err);
-	for (const struct pending *at = pairer->table.issued.oldest; at; at = at->newer)
+	for (const struct pending *at = pending_oldest(&pairer->table.issued); at;
+	     at = pending_newer(&pairer->table.issued, at))
 		hold_steps(held, at, pairer->err);
-	for (const struct pending *at = pairer->table.waiting.oldest; at; at = at->newer) {
+	for (const struct pending *at = pending_oldest(&pairer->table.waiting); at;
+	     at = pending_newer(&pairer->table.waiting, at)) {
 		if (!at->suspect && !at->ambiguous)
 			hold_steps(held, at, pairer->err);
 	}
@@ -205,7 +207,8 @@ bool cut_is_settled(const struct cut *cut, const struct pairer *pairer)
 	/* A log's later rows may have begun at any time, and a capture's end holds its doubts. */
 	if (cut->info->rows || cut->until_ns == cut->info->cut_until_ns)
 		return false;
-	for (const struct pending *at = pairer->table.issued.oldest; at; at = at->newer) {
+	for (const struct pending *at = pending_oldest(&pairer->table.issued); at;
+	     at = pending_newer(&pairer->table.issued, at)) {
 		if (cut_has_request(cut, &at->request) && pairer_expects_completion(pairer, at))
 			return false;
 	}

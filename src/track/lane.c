@@ -76,7 +76,8 @@ static void enter_cut(struct lane *lane)
 	start_sinks(lane);
 	begin_time(lane, cut->since_ns);
 	cut_enter(cut, &lane->pairer, dispatch);
-	for (const struct pending *at = lane->pairer.table.issued.oldest; at; at = at->newer) {
+	for (const struct pending *at = pending_oldest(&lane->pairer.table.issued); at;
+	     at = pending_newer(&lane->pairer.table.issued, at)) {
 		if (at->key.state == PENDING_ISSUED)
 			lane_reissue(lane, &at->request);
 	}

@@ -107,14 +107,14 @@ static bool could_start_zone_of(uint64_t start, uint64_t sector)
 /* A zone append is issued at the start of its zone, and completes where the data went. */
 static struct pending *match_append(const struct pending_table *table, const struct io_event *event)
 {
-	struct pending *at = table->issued.oldest;
+	struct pending *at = pending_oldest(&table->issued);
 	struct pending *best = NULL;
 	/* Older kernels show it as N, like write-zeroes and others. */
 	bool is_named = event->type.text[0] == 'Z';
 
 	if (!is_named && event->type.text[0] != 'N')
 		return NULL;
-	for (uint32_t i = 0; at && i < APPEND_SEARCH; at = at->newer, i++) {
+	for (uint32_t i = 0; at && i < APPEND_SEARCH; at = pending_newer(&table->issued, at), i++) {
 		if (at->key.state == PENDING_ISSUED && io_dev_equal(at->key.dev, event->dev) &&
 		    at->key.sectors == event->sectors && at->key.sector < event->sector &&
 		    !strcmp(at->request.type.text, event->type.text) &&

@@ -23,6 +23,7 @@ void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const stru
 		.issues_traced = info->replays_live,
 		.limit = PAIRER_LIMIT,
 	};
+	pending_table_init(&pairer->table);
 	flushes_init(&pairer->flushes, err);
 }
 
@@ -40,7 +41,7 @@ COLD static int evict_oldest_request(struct pairer *pairer)
 
 	/* A waiting request goes first: without it, its issue and completion still pair. */
 	if (table->waiting.count) {
-		pairer_drop_request(pairer, table->waiting.oldest);
+		pairer_drop_request(pairer, pending_oldest(&table->waiting));
 		return 0;
 	}
 	if (!pairer->evicts)
@@ -50,7 +51,7 @@ COLD static int evict_oldest_request(struct pairer *pairer)
 				 "was block_rq_complete traced?",
 				 pairer->limit);
 	pairer->evicted++;
-	pairer_drop_request(pairer, table->issued.oldest);
+	pairer_drop_request(pairer, pending_oldest(&table->issued));
 	return 0;
 }
 
@@ -221,10 +222,10 @@ COLD static void pairer_on_gap(struct pairer *pairer, const struct io_event *eve
 		pairer->has_unmarked_gaps |= !event->loss.until_ns;
 	}
 	pairer->gap_until_ns = max_u64(pairer->gap_until_ns, event->loss.until_ns);
-	while (pairer->table.issued.oldest)
-		pairer_drop_request(pairer, pairer->table.issued.oldest);
-	while (pairer->table.waiting.oldest)
-		pairer_drop_request(pairer, pairer->table.waiting.oldest);
+	while (pairer->table.issued.count)
+		pairer_drop_request(pairer, pending_oldest(&pairer->table.issued));
+	while (pairer->table.waiting.count)
+		pairer_drop_request(pairer, pending_oldest(&pairer->table.waiting));
 	flushes_clear(&pairer->flushes);
 	early_clear(&pairer->early);
 	pairer->at_gap = true;
@@ -294,7 +295,8 @@ struct io_audit pairer_audit(const struct pairer *pairer)
 		audit.untimed_flushes = 0;
 		return audit;
 	}
-	for (const struct pending *at = pairer->table.issued.oldest; at; at = at->newer) {
+	for (const struct pending *at = pending_oldest(&pairer->table.issued); at;
+	     at = pending_newer(&pairer->table.issued, at)) {
 		if (at->key.state == PENDING_REQUEUED && !pairer_expects_completion(pairer, at)) {
 			audit.in_flight--;
 			audit.untimed_flushes += at->key.op == IO_FLUSH;

@@ -5,17 +5,18 @@
 
 #include "base/macros.h"
 
-#define CHUNK_ENTRIES 128
 #define FIRST_BUCKETS 1024
 /* Sectors that share a bucket, so that a range is searched a page at a time. */
 #define BUCKET_SECTORS 8
 /* No request that moves data is longer than this; a discard may be, and is searched in part. */
 #define SEARCH_SECTORS 65536
 
-struct pending_chunk {
-	struct pending_chunk *next;
-	struct pending entries[CHUNK_ENTRIES];
-};
+void pending_table_init(struct pending_table *table)
+{
+	*table = (struct pending_table){ 0 };
+	list_init(&table->waiting.by_age);
+	list_init(&table->issued.by_age);
+}
 
 static inline struct pending **bucket_of(const struct pending_table *table, struct io_dev dev,
 					 uint64_t sector)
@@ -82,20 +83,17 @@ static void add_to_age_list(struct pending_table *table, struct pending *entry)
 {
 	struct pending_list *list = entry->issued ? &table->issued : &table->waiting;
 
-	entry->newer = NULL;
-	entry->older = list->newest;
-	*(list->newest ? &list->newest->newer : &list->oldest) = entry;
-	list->newest = entry;
+	list_add_tail(&entry->by_age, &list->by_age);
 	list->count++;
 }
 
 static void remove_from_age_list(struct pending_table *table, const struct pending *entry)
 {
-	struct pending_list *list = entry->issued ? &table->issued : &table->waiting;
-
-	*(entry->older ? &entry->older->newer : &list->oldest) = entry->newer;
-	*(entry->newer ? &entry->newer->older : &list->newest) = entry->older;
-	list->count--;
+	list_del(&entry->by_age);
+	if (entry->issued)
+		table->issued.count--;
+	else
+		table->waiting.count--;
 }
 
 static int grow_buckets(struct pending_table *table, struct error *err)
@@ -127,22 +125,13 @@ static int grow_buckets(struct pending_table *table, struct error *err)
 	return 0;
 }
 
-COLD static int add_chunk(struct pending_table *table, struct error *err)
+COLD static int grow_table(struct pending_table *table, struct error *err)
 {
-	uint32_t capacity = table->waiting.count + table->issued.count + CHUNK_ENTRIES;
-	struct pending_chunk *chunk;
+	uint32_t capacity = table->waiting.count + table->issued.count + POOL_CHUNK_ENTRIES;
 
 	if (2 * capacity > table->bucket_count && grow_buckets(table, err))
 		return -1;
-	chunk = alloc_zeroed(1, sizeof(*chunk), err);
-	if (!chunk)
-		return -1;
-	chunk->next = table->chunks;
-	table->chunks = chunk;
-	for (uint32_t i = 0; i + 1 < CHUNK_ENTRIES; i++)
-		chunk->entries[i].chain = &chunk->entries[i + 1];
-	table->spare = chunk->entries;
-	return 0;
+	return pool_grow(&table->pool, sizeof(struct pending), err);
 }
 
 struct pending *pending_add(struct pending_table *table, const struct pending_key *key, bool issued,
@@ -150,10 +139,9 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 {
 	struct pending *entry;
 
-	if (!table->spare && add_chunk(table, err))
+	if (!table->pool.spare && grow_table(table, err))
 		return NULL;
-	entry = table->spare;
-	table->spare = entry->chain;
+	entry = pool_take(&table->pool);
 	entry->key = *key;
 	entry->bucket = bucket_of(table, key->dev, key->sector);
 	entry->issued = issued;
@@ -171,8 +159,7 @@ void pending_remove(struct pending_table *table, struct pending *entry)
 {
 	remove_from_bucket(entry);
 	remove_from_age_list(table, entry);
-	entry->chain = table->spare;
-	table->spare = entry;
+	pool_put(&table->pool, &entry->by_age);
 }
 
 void pending_rekey(const struct pending_table *table, struct pending *entry,
@@ -263,14 +250,16 @@ struct pending *pending_find_inside(const struct pending_table *table,
 
 void pending_table_free(struct pending_table *table)
 {
-	while (table->chunks) {
-		struct pending_chunk *chunk = table->chunks;
+	while (table->issued.count)
+		pending_remove(table, pending_oldest(&table->issued));
+	while (table->waiting.count)
+		pending_remove(table, pending_oldest(&table->waiting));
+	while (table->pool.spare) {
+		const struct pending *entry = pool_take(&table->pool);
 
-		table->chunks = chunk->next;
-		for (uint32_t i = 0; i < CHUNK_ENTRIES; i++)
-			io_request_release_tasks(&chunk->entries[i].request);
-		free(chunk);
+		io_request_release_tasks(&entry->request);
 	}
+	pool_free(&table->pool);
 	free(table->buckets);
-	*table = (struct pending_table){ 0 };
+	pending_table_init(table);
 }

@@ -12,7 +12,7 @@
 #ifndef BLKSNOOP_TRACK_PENDING_H
 #define BLKSNOOP_TRACK_PENDING_H
 
-#include "base/error.h"
+#include "base/pool.h"
 #include "model/task_table.h"
 
 /* A bit set. Of two requests that fit equally well, the one in the later state is preferred. */
@@ -33,11 +33,11 @@ struct pending_key {
 };
 
 struct pending {
+	struct list_head by_age; /* first, for the pool */
 	struct pending_key key;
 	struct pending **bucket;
 	struct pending *chain;
 	struct pending *next_equal, *prev_equal;
-	struct pending *newer, *older;
 	uint64_t first_seen_ns; /* unlike the times in "request", it never moves */
 	uint64_t sure_wait_ns;	/* if it is set aside: how long it had waited by then */
 	uint16_t rivals;	/* if it is ambiguous: how many it had when it last met one */
@@ -57,19 +57,15 @@ struct pending {
 };
 
 struct pending_list {
-	struct pending *oldest, *newest;
+	struct list_head by_age; /* the oldest first */
 	uint32_t count;
 };
 
-struct pending_chunk;
-
-/* A zeroed struct is an empty table. */
 struct pending_table {
 	struct pending **buckets;
 	uint32_t bucket_count;
 	struct pending_list waiting, issued;
-	struct pending *spare;
-	struct pending_chunk *chunks;
+	struct pool pool;
 };
 
 /* Which length will do where none is equal. */
@@ -84,6 +80,20 @@ static inline bool pending_is_alone(const struct pending *entry)
 	return *entry->bucket == entry && !entry->chain && entry->next_equal == entry;
 }
 
+/* Both return NULL at the end of the list. */
+static inline struct pending *pending_oldest(const struct pending_list *list)
+{
+	return (struct pending *)list_next(&list->by_age, &list->by_age);
+}
+
+static inline struct pending *pending_newer(const struct pending_list *list,
+					    const struct pending *entry)
+{
+	return (struct pending *)list_next(&entry->by_age, &list->by_age);
+}
+
+/* The table must not move afterwards. */
+void pending_table_init(struct pending_table *table);
 /* The caller fills in the request. */
 struct pending *pending_add(struct pending_table *table, const struct pending_key *key, bool issued,
 			    struct error *err);

@@ -14,15 +14,17 @@ struct stuck_search stuck_search_start(const struct pairer *pairer, uint64_t now
 	return (struct stuck_search){
 		.pairer = pairer,
 		.now_ns = now_ns,
-		.issued = pairer->table.issued.oldest,
-		.waiting = sees_issues ? pairer->table.waiting.oldest : NULL,
+		.issued = pending_oldest(&pairer->table.issued),
+		.waiting = sees_issues ? pending_oldest(&pairer->table.waiting) : NULL,
 	};
 }
 
 /* Moves on to the next stuck request among the issued. Returns its age, or 0 if there is none. */
 static uint64_t seek_issued(struct stuck_search *search)
 {
-	for (; search->issued; search->issued = search->issued->newer) {
+	const struct pending_list *list = &search->pairer->table.issued;
+
+	for (; search->issued; search->issued = pending_newer(list, search->issued)) {
 		const struct pending *at = search->issued;
 		uint64_t age_ns = sub_or_zero(search->now_ns, at->request.issued_ns);
 
@@ -45,7 +47,9 @@ static bool surely_waits(const struct pairer *pairer, const struct pending *entr
 
 static uint64_t seek_waiting(struct stuck_search *search)
 {
-	for (; search->waiting; search->waiting = search->waiting->newer) {
+	const struct pending_list *list = &search->pairer->table.waiting;
+
+	for (; search->waiting; search->waiting = pending_newer(list, search->waiting)) {
 		uint64_t age_ns = sub_or_zero(search->now_ns, search->waiting->first_seen_ns);
 
 		if (age_ns <= STUCK_WAITING_NS)
@@ -74,14 +78,17 @@ struct pending *stuck_search_next(struct stuck_search *search, uint64_t *age_ns)
 {
 	uint64_t issued_age_ns = seek_issued(search);
 	uint64_t waiting_age_ns = seek_waiting(search);
-	struct pending **next = waiting_age_ns > issued_age_ns ? &search->waiting : &search->issued;
-	struct pending *entry = *next;
+	const struct pending_table *table = &search->pairer->table;
+	struct pending *entry = waiting_age_ns > issued_age_ns ? search->waiting : search->issued;
 
 	*age_ns = max_u64(issued_age_ns, waiting_age_ns);
 	if (!*age_ns)
 		return NULL;
-	*next = entry->newer;
-	if (!entry->issued)
+	if (entry->issued) {
+		search->issued = pending_newer(&table->issued, entry);
+	} else {
+		search->waiting = pending_newer(&table->waiting, entry);
 		describe_unissued(entry, search->now_ns);
+	}
 	return entry;
 }
