@@ -201,9 +201,9 @@ void causes_event(struct causes *causes, const struct io_event *event)
 		break;
 	case IO_EVENT_LOST:
 		dirtiers_forget(&causes->dirtiers);
-		causes->gap_until_ns = event->loss.until_ns;
+		causes->gap_until_ns = max_u64(causes->gap_until_ns, event->loss.until_ns);
 		causes->doubt_until_ns =
-			max_u64(causes->now_ns, event->loss.until_ns) + CLEAN_AFTER_S * NS_PER_S;
+			max_u64(causes->now_ns, causes->gap_until_ns) + CLEAN_AFTER_S * NS_PER_S;
 		break;
 	default:
 		break;

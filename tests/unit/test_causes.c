@@ -169,6 +169,24 @@ START_TEST(after_a_loss_writeback_is_unknown)
 	ck_assert_int_eq(write_file(FLUSHER, 1, 12)->kind, CAUSE_UNKNOWN);
 }
 
+/* Each CPU reports its own loss, so the one that ends first may be told last. */
+START_TEST(a_short_loss_does_not_end_a_longer_one)
+{
+	struct io_event loss;
+
+	io_event_lost(&loss, 0,
+		      (struct io_loss){ .events = 1, .until_ns = now_ns + 10 * NS_PER_S });
+	causes_event(&causes, &loss);
+	loss.loss.until_ns = now_ns;
+	causes_event(&causes, &loss);
+	dirty_page(ANNA, 12);
+	ck_assert_int_eq(write_file(FLUSHER, 1, 12)->kind, CAUSE_UNKNOWN);
+	now_ns += (CLEAN_AFTER_S + 5) * NS_PER_S;
+	ck_assert_int_eq(write_file(FLUSHER, 1, 13)->kind, CAUSE_UNKNOWN);
+	now_ns += 10 * NS_PER_S;
+	ck_assert_int_eq(write_file(FLUSHER, 1, 14)->kind, CAUSE_WRITEBACK);
+}
+
 START_TEST(a_commit_belongs_to_the_only_task_in_fsync)
 {
 	struct io_file journal = { .kind = FILE_JOURNAL }, metadata = { .kind = FILE_METADATA };
@@ -272,6 +290,7 @@ TEST_FILE(causes)
 	tcase_add_test(tests, a_dirtier_is_not_guessed_while_two_partitions_are_written);
 	tcase_add_test(tests, a_reused_inode_number_has_no_dirtier);
 	tcase_add_test(tests, after_a_loss_writeback_is_unknown);
+	tcase_add_test(tests, a_short_loss_does_not_end_a_longer_one);
 	tcase_add_test(tests, a_commit_belongs_to_the_only_task_in_fsync);
 	tcase_add_test(tests, the_largest_of_many_processes_is_right_and_the_rows_add_up);
 	tcase_add_test(tests, a_title_holds_no_argument);
