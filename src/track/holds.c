@@ -78,8 +78,14 @@ void holds_event(struct holds *holds, const struct device_table *devices,
 {
 	struct attempt *attempt;
 
-	if (event->kind == IO_EVENT_LOST)
+	if (event->kind == IO_EVENT_LOST) {
 		holds_free(holds);
+		holds->gap_until_ns = max_u64(holds->gap_until_ns, event->loss.until_ns);
+	}
+	/* The bio of a mapping from inside a gap goes unseen, so the mapping would wait for
+	 * another. */
+	if (event->time_ns < holds->gap_until_ns)
+		return;
 	if (event->kind == IO_EVENT_IOMAP_STEP && !holds->tables)
 		holds->tables = alloc_zeroed(1, sizeof(*holds->tables), err);
 	if (!holds->tables || !io_event_has_task(event->kind))

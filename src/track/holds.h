@@ -24,6 +24,7 @@ struct holds_tables;
 /* A zeroed struct is ready. */
 struct holds {
 	struct holds_tables *tables; /* NULL until the first event */
+	uint64_t gap_until_ns;	     /* events may be missing up to here */
 };
 
 /* Takes the events of TRACE_HOLDS, and losses. */

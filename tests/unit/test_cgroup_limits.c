@@ -229,6 +229,24 @@ START_TEST(a_bio_was_held_only_if_the_throttles_worker_queues_it)
 }
 END_TEST
 
+/* Its own bio may be among what is lost, and then it would lend its time to a later one. */
+START_TEST(a_mapping_from_inside_a_gap_holds_no_bio)
+{
+	const uint64_t direct = 16;
+	struct error err = { 0 };
+	struct holds holds = { 0 };
+	struct io_event loss;
+	struct hold hold;
+
+	map_for_read(&holds, direct);
+	io_event_lost(&loss, 0, (struct io_loss){ .events = 1, .until_ns = _i ? 200 : 100 });
+	holds_event(&holds, NULL, &loss, &err);
+	map_for_read(&holds, direct);
+	ck_assert_int_eq(holds.tables && is_held(&holds, "kworker/1:2", 30, &hold), !_i);
+	holds_free(&holds);
+}
+END_TEST
+
 TEST_FILE(cgroup_limits)
 {
 	tcase_add_test(tests, a_parents_limit_is_found_with_its_busiest_process);
@@ -236,4 +254,5 @@ TEST_FILE(cgroup_limits)
 	tcase_add_test(tests, only_a_rate_that_sits_at_the_limit_has_reached_it);
 	tcase_add_test(tests, a_wait_under_two_limits_is_spent_once);
 	tcase_add_test(tests, a_bio_was_held_only_if_the_throttles_worker_queues_it);
+	tcase_add_loop_test(tests, a_mapping_from_inside_a_gap_holds_no_bio, 0, 2);
 }
