@@ -15,14 +15,17 @@
 /* Touches are noted until a device is this far beyond that. */
 #define BURST_REQUESTS 10000
 
+struct file_cause {
+	char comm[IO_COMM_SIZE];
+	uint64_t bytes;	 /* since it took this place */
+	uint64_t missed; /* the most that it can have had before */
+};
+
 struct file_total {
 	struct hitter hitter;
 	const struct io_file *file; /* held */
 	uint64_t read_bytes, write_bytes;
-	struct {
-		char comm[IO_COMM_SIZE];
-		uint64_t bytes;
-	} causes[CAUSES_PER_FILE];
+	struct file_cause causes[CAUSES_PER_FILE];
 };
 
 static void release_file(void *entry)
@@ -30,21 +33,23 @@ static void release_file(void *entry)
 	intern_release(((struct file_total *)entry)->file);
 }
 
-/* A newcomer takes over the count of the least, so a cause with a third of the bytes stays. */
+/* A newcomer replaces the one that can have had least, so a cause with a third of the bytes stays.
+ */
 static void add_cause(struct file_total *total, const char comm[IO_COMM_SIZE], uint64_t bytes)
 {
-	size_t slot = 0;
+	struct file_cause *least = total->causes;
 
-	for (size_t i = 0; i < CAUSES_PER_FILE; i++) {
-		if (!strcmp(total->causes[i].comm, comm)) {
-			total->causes[i].bytes += bytes;
+	for (struct file_cause *at = total->causes; at < total->causes + CAUSES_PER_FILE; at++) {
+		if (!strcmp(at->comm, comm)) {
+			at->bytes += bytes;
 			return;
 		}
-		if (total->causes[i].bytes < total->causes[slot].bytes)
-			slot = i;
+		if (at->bytes + at->missed < least->bytes + least->missed)
+			least = at;
 	}
-	memcpy(total->causes[slot].comm, comm, IO_COMM_SIZE);
-	total->causes[slot].bytes += bytes;
+	memcpy(least->comm, comm, IO_COMM_SIZE);
+	least->missed += least->bytes;
+	least->bytes = bytes;
 }
 
 static void add_bytes(struct file_totals *totals, const struct io_bio_origin *origin, enum io_op op,

@@ -228,6 +228,36 @@ START_TEST(among_a_million_files_the_largest_is_right_and_few_are_kept)
 }
 END_TEST
 
+START_TEST(a_late_small_user_is_not_a_files_cause)
+{
+	static const struct {
+		struct io_cause cause;
+		uint32_t requests;
+	} users[] = {
+		{ { .kind = CAUSE_PROCESS, .comm = "postgres" }, 40 },
+		{ { .kind = CAUSE_PROCESS, .comm = "rsync" }, 35 },
+		{ { .kind = CAUSE_PROCESS, .comm = "tar" }, 35 },
+		{ { .kind = CAUSE_PROCESS, .comm = "grep" }, 6 },
+	};
+	struct io_task task = { 0 };
+	struct io_bio bio = { .sectors = 8 };
+	struct io_request request = { .bytes = 4096, .bios = &bio, .owner = &task };
+	struct file_totals totals = { 0 };
+	struct files_summary summary = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
+		bio.origin.cause = &users[i].cause;
+		for (uint32_t done = 0; done < users[i].requests; done++)
+			file_totals_add(&totals, &request, 0, &err);
+	}
+	file_totals_summarize(&totals, NS_PER_S, &summary, &err);
+	ck_assert_str_eq(summary.list[0].comm, "postgres");
+	files_summary_free(&summary);
+	file_totals_free(&totals);
+	assert_no_error(err);
+}
+END_TEST
+
 TEST_FILE(files)
 {
 	tcase_add_test(tests, bios_are_labelled_by_place_flag_and_extent);
@@ -237,4 +267,5 @@ TEST_FILE(files)
 	tcase_add_loop_test(tests, extents_agree_with_an_array, 0, 2);
 	tcase_add_loop_test(tests, a_name_is_not_given_to_an_earlier_file_of_that_inode, 0, 2);
 	tcase_add_test(tests, among_a_million_files_the_largest_is_right_and_few_are_kept);
+	tcase_add_test(tests, a_late_small_user_is_not_a_files_cause);
 }
