@@ -81,7 +81,7 @@ void syncers_summarize(const struct syncers *syncers, struct syncers_summary *su
 		struct syncer_summary *figures = &summary->list[summary->count];
 
 		if (row->lengths.out_of_memory)
-			error_set(err, "out of memory");
+			error_no_memory(err);
 		*figures = row->figures;
 		figures->count = row->lengths.count;
 		figures->p50_ns = histogram_permille(&row->lengths, 500);
