@@ -51,8 +51,8 @@ bool early_take(struct early_completions *early, const struct pending_table *tab
 	return true;
 }
 
-void early_add_spent(struct early_completions *early, const struct io_event *completion,
-		     struct error *err)
+NOINLINE void early_add_spent(struct early_completions *early, const struct io_event *completion,
+			      struct error *err)
 {
 	struct io_event spent = *completion;
 
@@ -60,7 +60,7 @@ void early_add_spent(struct early_completions *early, const struct io_event *com
 	early_add(early, &spent, err);
 }
 
-bool early_has_spent(const struct early_completions *early, const struct io_event *issue)
+NOINLINE bool early_has_spent(const struct early_completions *early, const struct io_event *issue)
 {
 	for (uint64_t back = 1; back <= min_u64(early->added, EARLY_LIMIT); back++) {
 		const struct io_event *at = &early->ring[(early->added - back) % EARLY_LIMIT];

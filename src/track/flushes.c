@@ -24,8 +24,8 @@ void flushes_clear(struct flushes *flushes)
 	device_states_free(&flushes->queues);
 }
 
-void flushes_wait(struct flushes *flushes, const struct io_event *event, const struct io_task *task,
-		  bool new_sequence)
+NOINLINE void flushes_wait(struct flushes *flushes, const struct io_event *event,
+			   const struct io_task *task, bool new_sequence)
 {
 	struct queue *queue = device_states_get(&flushes->queues, event->dev, flushes->err);
 	struct waiter *slot;
@@ -40,7 +40,7 @@ void flushes_wait(struct flushes *flushes, const struct io_event *event, const s
 					 .task = *task };
 }
 
-const struct io_task *flushes_issue(struct flushes *flushes, struct io_request *flush)
+NOINLINE const struct io_task *flushes_issue(struct flushes *flushes, struct io_request *flush)
 {
 	struct queue *queue = device_states_get(&flushes->queues, flush->dev, flushes->err);
 	struct waiter *owner;
@@ -58,7 +58,7 @@ const struct io_task *flushes_issue(struct flushes *flushes, struct io_request *
 	return &owner->task;
 }
 
-void flushes_complete(struct flushes *flushes, struct io_dev dev)
+NOINLINE void flushes_complete(struct flushes *flushes, struct io_dev dev)
 {
 	struct queue *queue = device_states_get(&flushes->queues, dev, flushes->err);
 

@@ -125,7 +125,8 @@ static struct pending *match_append(const struct pending_table *table, const str
 	return best;
 }
 
-struct pending *match_displaced(const struct pending_table *table, const struct io_event *event)
+NOINLINE struct pending *match_displaced(const struct pending_table *table,
+					 const struct io_event *event)
 {
 	struct pending *entry = match_command(table, event);
 
@@ -146,7 +147,7 @@ void match_suspect_waiting(const struct pending_table *table, const struct io_ev
 	}
 }
 
-void match_merge(struct pending_table *table, const struct io_event *event)
+NOINLINE void match_merge(struct pending_table *table, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, MERGEABLE);
 	struct pending *entry = pending_find(table, &key, FIT_SHORTER);
@@ -165,7 +166,7 @@ void match_merge(struct pending_table *table, const struct io_event *event)
 		pending_remove(table, entry->prev_equal);
 }
 
-void match_front_merge(struct pending_table *table, const struct io_event *event)
+NOINLINE void match_front_merge(struct pending_table *table, const struct io_event *event)
 {
 	struct pending_key key = match_key(event, MERGEABLE);
 	struct pending *entry;

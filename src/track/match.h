@@ -16,7 +16,7 @@ static inline struct pending_key match_key(const struct io_event *event, uint8_t
 		.state = states,
 	};
 
-	if (!key.sectors || key.op == IO_FLUSH) {
+	if (unlikely(!key.sectors) || unlikely(key.op == IO_FLUSH)) {
 		if (key.op != IO_OTHER || key.sector == SECTOR_UNSET || key.sector == UINT32_MAX)
 			key.sector = 0;
 		key.sectors = 0;
@@ -43,15 +43,15 @@ static inline struct pending *match_waiting(struct pending_table *table,
 {
 	struct pending *entry = pending_find(table, key, FIT_SHORTER);
 
-	if (entry && entry->next_equal != entry)
+	if (entry && unlikely(entry->next_equal != entry))
 		entry = rivals_choose(entry, tid);
 	if (entry ? entry->key.sectors == key->sectors : !table->waiting.count)
 		return entry;
 	return match_grown(table, entry, *key, features);
 }
 
-static inline struct pending *match_completion(const struct pending_table *table,
-					       const struct io_event *event)
+static ALWAYS_INLINE struct pending *match_completion(const struct pending_table *table,
+						      const struct io_event *event)
 {
 	struct pending_key key = match_key(event, COMPLETABLE);
 	struct pending *entry = NULL;

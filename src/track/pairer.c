@@ -97,7 +97,7 @@ static void pairer_on_insert(struct pairer *pairer, const struct io_event *event
 	if (key.op == IO_FLUSH)
 		return;
 	if (unlikely(!key.sectors))
-		pairer_retire_silent(pairer, &key);
+		pairer_retire_silent(pairer, key.dev, key.op);
 	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_INSERTED, key.sector, key.sectors);
@@ -154,7 +154,7 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 	bool again;
 
 	if (unlikely(!key.sectors))
-		pairer_retire_silent(pairer, &key);
+		pairer_retire_silent(pairer, key.dev, key.op);
 	if (unlikely(pairer->has_unmarked_gaps || pairer->has_suspects))
 		drop_stale_equal(pairer, event);
 	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
@@ -182,10 +182,8 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 	}
 	pairer->issues_traced = true;
 	entry->suspect = entry->emptied = entry->delivered_early = false;
-	if (!again)
-		stamp_first_issue(pairer, entry, event);
 	if (!entry->partial)
-		stamp_issue(pairer, entry, event);
+		stamp_issue(pairer, entry, event, again);
 	pairer->ops->issue(pairer, &entry->request, again);
 	if (unlikely(key.op == IO_OTHER) && !pairer_expects_completion(pairer, entry))
 		pairer_withdraw_silent(pairer, entry);

@@ -35,18 +35,18 @@ static struct pending *find_silent(const struct pairer *pairer, struct io_dev de
 }
 
 /* Kernels that do not report the end of a flush run only one at a time. */
-COLD void pairer_retire_silent(struct pairer *pairer, const struct pending_key *next)
+COLD void pairer_retire_silent(struct pairer *pairer, struct io_dev dev, uint8_t op)
 {
-	struct pending *entry = find_silent(pairer, next->dev, next->op, COMPLETABLE);
+	struct pending *entry = find_silent(pairer, dev, op, COMPLETABLE);
 
 	if (!entry || !entry->issued)
 		return;
 	if (entry->key.state == PENDING_ISSUED)
 		pairer->ops->withdraw(pairer, &entry->request);
 	pending_remove(&pairer->table, entry);
-	if (next->op == IO_FLUSH) {
+	if (op == IO_FLUSH) {
 		pairer->audit.untimed_flushes++;
-		flushes_complete(&pairer->flushes, next->dev);
+		flushes_complete(&pairer->flushes, dev);
 	}
 }
 
@@ -57,7 +57,7 @@ COLD void pairer_withdraw_silent(struct pairer *pairer, struct pending *entry)
 }
 
 /* Reads what a finished request tells of an old kernel, and makes up for what that hides. */
-static void interpret_old_request(struct pairer *pairer, struct pending *entry)
+NOINLINE static void interpret_old_request(struct pairer *pairer, struct pending *entry)
 {
 	struct io_request *request = &entry->request;
 	const char *type = request->type.text;

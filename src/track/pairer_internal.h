@@ -19,7 +19,7 @@ void pairer_take_early_completions(struct pairer *pairer, struct pending *entry,
  * A flush, or a command without data, is "silent" on a kernel that does not report its end. Call
  * this when the next flush or command comes.
  */
-void pairer_retire_silent(struct pairer *pairer, const struct pending_key *next);
+void pairer_retire_silent(struct pairer *pairer, struct io_dev dev, uint8_t op);
 /*
  * Takes a silent request out of the device. It can still pair, if its completion comes after all.
  */

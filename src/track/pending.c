@@ -6,8 +6,6 @@
 #include "base/macros.h"
 
 #define FIRST_BUCKETS 1024
-/* Sectors that share a bucket, so that a range is searched a page at a time. */
-#define BUCKET_SECTORS 8
 /* No request that moves data is longer than this; a discard may be, and is searched in part. */
 #define SEARCH_SECTORS 65536
 
@@ -18,22 +16,6 @@ void pending_table_init(struct pending_table *table)
 	list_init(&table->issued.by_age);
 }
 
-static inline struct pending **bucket_of(const struct pending_table *table, struct io_dev dev,
-					 uint64_t sector)
-{
-	/* Fibonacci hashing; 24 bits cover the largest table. */
-	uint32_t hash = (uint32_t)(sector / BUCKET_SECTORS * UINT64_C(0x9e3779b97f4a7c15) >> 40);
-
-	return &table->buckets[(hash + dev.major * 40503 + dev.minor * 97) &
-			       (table->bucket_count - 1)];
-}
-
-static bool is_candidate(const struct pending_key *have, const struct pending_key *want)
-{
-	return io_dev_equal(have->dev, want->dev) && have->op == want->op &&
-	       (have->state & want->state);
-}
-
 /* The link that points to the entry's ring, or to NULL if it has no equals. */
 static inline struct pending **find_ring_of_equals(const struct pending *entry)
 {
@@ -42,7 +24,7 @@ static inline struct pending **find_ring_of_equals(const struct pending *entry)
 
 	while (*link && *link != entry &&
 	       !((*link)->key.sector == key->sector && (*link)->key.sectors == key->sectors &&
-		 is_candidate(&(*link)->key, key)))
+		 pending_is_candidate(&(*link)->key, key)))
 		link = &(*link)->chain;
 	return link;
 }
@@ -96,21 +78,27 @@ static void remove_from_age_list(struct pending_table *table, const struct pendi
 		table->waiting.count--;
 }
 
+static uint32_t bucket_count(const struct pending_table *table)
+{
+	return table->buckets ? 1U << (64 - table->hash_shift) : 0;
+}
+
 static int grow_buckets(struct pending_table *table, struct error *err)
 {
 	struct pending **old = table->buckets;
-	uint32_t old_count = table->bucket_count;
-	uint32_t count = old_count ? 4 * old_count : FIRST_BUCKETS;
+	uint32_t old_count = bucket_count(table);
+	uint32_t count = old ? 4 * old_count : FIRST_BUCKETS;
 	struct pending **buckets = alloc_zeroed(count, sizeof(struct pending *), err);
 
 	if (!buckets)
 		return -1;
 	table->buckets = buckets;
-	table->bucket_count = count;
+	table->hash_shift = 64 - log2_floor(count);
 	for (uint32_t i = 0; i < old_count; i++) {
 		while (old[i]) {
 			struct pending *ring = old[i];
-			struct pending **link = bucket_of(table, ring->key.dev, ring->key.sector);
+			struct pending **link =
+				pending_bucket(table, ring->key.dev, ring->key.sector);
 
 			old[i] = ring->chain;
 			ring->chain = *link;
@@ -129,7 +117,7 @@ COLD static int grow_table(struct pending_table *table, struct error *err)
 {
 	uint32_t capacity = table->waiting.count + table->issued.count + POOL_CHUNK_ENTRIES;
 
-	if (2 * capacity > table->bucket_count && grow_buckets(table, err))
+	if (2 * capacity > bucket_count(table) && grow_buckets(table, err))
 		return -1;
 	return pool_grow(&table->pool, sizeof(struct pending), err);
 }
@@ -143,7 +131,7 @@ struct pending *pending_add(struct pending_table *table, const struct pending_ke
 		return NULL;
 	entry = pool_take(&table->pool);
 	entry->key = *key;
-	entry->bucket = bucket_of(table, key->dev, key->sector);
+	entry->bucket = pending_bucket(table, key->dev, key->sector);
 	entry->issued = issued;
 	entry->partial = false;
 	entry->reported_stuck = false;
@@ -174,7 +162,7 @@ void pending_rekey(const struct pending_table *table, struct pending *entry,
 	entry->key.sectors = sectors;
 	if (stays)
 		return;
-	entry->bucket = bucket_of(table, entry->key.dev, sector);
+	entry->bucket = pending_bucket(table, entry->key.dev, sector);
 	add_to_bucket(entry);
 }
 
@@ -198,25 +186,21 @@ static bool is_preferred(const struct pending *a, const struct pending *b, uint3
 	return a->request.created_ns < b->request.created_ns;
 }
 
-struct pending *pending_find(const struct pending_table *table, const struct pending_key *key,
-			     enum pending_fit fit)
+NOINLINE struct pending *pending_find_in_chain(struct pending *chain, struct pending_key key,
+					       enum pending_fit fit)
 {
 	struct pending *best = NULL;
 
-	if (!table->buckets)
-		return NULL;
-	for (struct pending *at = *bucket_of(table, key->dev, key->sector); at; at = at->chain) {
-		if (at->key.sector != key->sector || !is_candidate(&at->key, key))
+	for (struct pending *at = chain; at; at = at->chain) {
+		if (at->key.sector != key.sector || !pending_is_candidate(&at->key, &key))
 			continue;
-		if (!best && !at->chain && at->key.sectors == key->sectors)
-			return at;
-		if (fit == FIT_SHORTER ? at->key.sectors > key->sectors :
-					 at->key.sectors < key->sectors)
+		if (fit == FIT_SHORTER ? at->key.sectors > key.sectors :
+					 at->key.sectors < key.sectors)
 			continue;
 		/* A command, which has no sectors, never matches a data request. */
-		if (!at->key.sectors != !key->sectors)
+		if (!at->key.sectors != !key.sectors)
 			continue;
-		if (!best || is_preferred(at, best, key->sectors))
+		if (!best || is_preferred(at, best, key.sectors))
 			best = at;
 	}
 	return best;
@@ -225,20 +209,20 @@ struct pending *pending_find(const struct pending_table *table, const struct pen
 struct pending *pending_find_inside(const struct pending_table *table,
 				    const struct pending_key *key)
 {
-	uint64_t skew = key->sector % BUCKET_SECTORS;
+	uint64_t skew = key->sector % PENDING_BUCKET_SECTORS;
 	uint64_t span = skew + min_u64(key->sectors, SEARCH_SECTORS);
 	struct pending *best = NULL;
 
 	for (uint64_t step = 0; table->waiting.count && !best && step < span;
-	     step += BUCKET_SECTORS) {
-		struct pending *at = *bucket_of(table, key->dev, key->sector + step);
+	     step += PENDING_BUCKET_SECTORS) {
+		struct pending *at = *pending_bucket(table, key->dev, key->sector + step);
 
 		for (; at; at = at->chain) {
 			uint64_t offset = at->key.sector - key->sector;
 
-			if (!is_candidate(&at->key, key) || !at->key.sectors ||
+			if (!pending_is_candidate(&at->key, key) || !at->key.sectors ||
 			    offset >= key->sectors || offset + at->key.sectors > key->sectors ||
-			    offset + skew >= step + BUCKET_SECTORS)
+			    offset + skew >= step + PENDING_BUCKET_SECTORS)
 				continue;
 			if (!best || at->key.sector < best->key.sector ||
 			    (at->key.sector == best->key.sector && is_preferred(at, best, 0)))

@@ -15,6 +15,9 @@
 #include "base/pool.h"
 #include "model/task_table.h"
 
+/* Sectors that share a bucket, so that a range is searched a page at a time. */
+#define PENDING_BUCKET_SECTORS 8
+
 /* A bit set. Of two requests that fit equally well, the one in the later state is preferred. */
 enum pending_state {
 	PENDING_SET_ASIDE = 1 << 0, /* see rivals.h */
@@ -63,7 +66,7 @@ struct pending_list {
 
 struct pending_table {
 	struct pending **buckets;
-	uint32_t bucket_count;
+	uint32_t hash_shift; /* 64, less the bits of a bucket's number */
 	struct pending_list waiting, issued;
 	struct pool pool;
 };
@@ -73,6 +76,22 @@ enum pending_fit {
 	FIT_SHORTER, /* it may have grown by merging */
 	FIT_LONGER,  /* only a part of it may be meant */
 };
+
+static inline struct pending **pending_bucket(const struct pending_table *table, struct io_dev dev,
+					      uint64_t sector)
+{
+	uint64_t key = sector / PENDING_BUCKET_SECTORS + io_dev_key(dev) * 40503;
+
+	/* Fibonacci hashing. */
+	return &table->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> table->hash_shift];
+}
+
+static inline bool pending_is_candidate(const struct pending_key *have,
+					const struct pending_key *want)
+{
+	return io_dev_equal(have->dev, want->dev) && have->op == want->op &&
+	       (have->state & want->state);
+}
 
 /* True for most entries: no other shares the hash bucket. */
 static inline bool pending_is_alone(const struct pending *entry)
@@ -104,12 +123,27 @@ void pending_rekey(const struct pending_table *table, struct pending *entry,
 /* Makes it the newest on the list of issued requests. */
 void pending_mark_issued(struct pending_table *table, struct pending *entry);
 
+/* For pending_find() alone. */
+struct pending *pending_find_in_chain(struct pending *chain, struct pending_key key,
+				      enum pending_fit fit);
+
 /*
  * The oldest of the best-fitting requests that start at the key's sector, or NULL. Of shorter ones
  * the longest fits best: any request that it could have grown into, the others could too.
  */
-struct pending *pending_find(const struct pending_table *table, const struct pending_key *key,
-			     enum pending_fit fit);
+static inline struct pending *pending_find(const struct pending_table *table,
+					   const struct pending_key *key, enum pending_fit fit)
+{
+	struct pending *first =
+		table->buckets ? *pending_bucket(table, key->dev, key->sector) : NULL;
+
+	if (first &&
+	    unlikely(first->chain || first->key.sector != key->sector ||
+		     first->key.sectors != key->sectors || !pending_is_candidate(&first->key, key)))
+		return pending_find_in_chain(first, *key, fit);
+	return first;
+}
+
 /* The request with the lowest sector among those that lie wholly inside the key's range. */
 struct pending *pending_find_inside(const struct pending_table *table,
 				    const struct pending_key *key);

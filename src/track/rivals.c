@@ -73,8 +73,8 @@ static void clear_leftover(struct pending_table *table, struct pending *entry, u
 	entry->sure_wait_ns = sub_or_zero(now_ns, entry->request.queued_ns);
 }
 
-struct pending *rivals_recall(const struct pending_table *table, struct pending_key issue,
-			      uint64_t now_ns)
+NOINLINE struct pending *rivals_recall(const struct pending_table *table, struct pending_key issue,
+				       uint64_t now_ns)
 {
 	struct pending *entry;
 

@@ -26,6 +26,7 @@ static inline void stamp_start(struct pairer *pairer, struct pending *entry,
 	entry->emulated_fua = false;
 }
 
+/* The issuer is set already. */
 static inline void stamp_first_issue(struct pairer *pairer, struct pending *entry,
 				     const struct io_event *event)
 {
@@ -36,7 +37,7 @@ static inline void stamp_first_issue(struct pairer *pairer, struct pending *entr
 	entry->in_sequence = request->type.preflush;
 	if (!request->insert_seen) {
 		request->queued_ns = event->time_ns;
-		stamp_task(pairer, &request->inserter, &event->task);
+		io_task_assign(&request->inserter, request->issuer);
 	}
 	if (entry->key.op == IO_FLUSH) {
 		const struct io_task *waiter = flushes_issue(&pairer->flushes, request);
@@ -61,19 +62,21 @@ static inline void stamp_command_type(struct io_request *request)
 }
 
 static inline void stamp_issue(struct pairer *pairer, struct pending *entry,
-			       const struct io_event *event)
+			       const struct io_event *event, bool again)
 {
 	struct io_request *request = &entry->request;
 
+	stamp_task(pairer, &request->issuer, &event->task);
+	if (!again)
+		stamp_first_issue(pairer, entry, event);
 	request->issued_ns = event->time_ns;
 	stamp_order_times(request);
-	stamp_task(pairer, &request->issuer, &event->task);
 	request->type = event->type;
 	request->type.op = entry->key.op;
 	request->sector = entry->key.sector;
 	request->bytes = (uint64_t)entry->key.sectors * SECTOR_BYTES;
 	entry->issued_as = event->type.text[0];
-	if (!entry->key.sectors && entry->key.op == IO_OTHER) {
+	if (unlikely(!entry->key.sectors) && entry->key.op == IO_OTHER) {
 		request->bytes = event->command_bytes;
 		stamp_command_type(request);
 	}
