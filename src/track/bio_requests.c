@@ -206,7 +206,7 @@ const struct io_bio *bios_first(const struct bio_tracker *tracker, const struct 
 		       NULL;
 }
 
-bool bios_is_foreign(const struct bio_tracker *tracker, const struct io_request *request)
+NOINLINE bool bios_is_foreign(const struct bio_tracker *tracker, const struct io_request *request)
 {
 	struct open_bio *parts[BIO_MATCHES];
 

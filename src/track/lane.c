@@ -136,17 +136,17 @@ enum route {
 	TO_PAUSES = 1 << 2,
 	TO_SYNC_IO = 1 << 3,
 	TO_BIOS = 1 << 4,
-	TO_OPEN_BIOS = 1 << 5, /* to the same tracker, but only while it has any */
-	TO_HOLDS = 1 << 6,
-	TO_CAUSES = 1 << 7,
-	TO_FILES = 1 << 8,
-	TO_LANE = 1 << 9, /* marks, which the lane itself notes */
+	TO_HOLDS = 1 << 5,
+	TO_CAUSES = 1 << 6,
+	TO_FILES = 1 << 7,
+	TO_LANE = 1 << 8, /* marks, which the lane itself notes */
+	TO_SINKS = 1 << 9,
 };
 
-static uint16_t route_of(enum io_event_kind kind)
+static uint32_t route_of(enum io_event_kind kind)
 {
 	uint32_t feature = event_table[kind].feature;
-	uint16_t route = 0;
+	uint32_t route = 0;
 
 	if (io_event_is(kind, EVENT_IS_MARK))
 		route |= TO_LANE | TO_PAIRER | TO_SYNCS | TO_PAUSES;
@@ -161,8 +161,6 @@ static uint16_t route_of(enum io_event_kind kind)
 	if (io_event_is(kind, EVENT_OF_BIO) || kind == IO_EVENT_FRONT_MERGE ||
 	    kind == IO_EVENT_LOST)
 		route |= TO_BIOS;
-	if (kind == IO_EVENT_CREATE)
-		route |= TO_OPEN_BIOS;
 	if (feature == TRACE_HOLDS || kind == IO_EVENT_LOST)
 		route |= TO_HOLDS;
 	if (feature == TRACE_CAUSES || kind == IO_EVENT_LOST)
@@ -170,6 +168,13 @@ static uint16_t route_of(enum io_event_kind kind)
 	if (!io_event_is(kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
 		route |= TO_FILES;
 	return route;
+}
+
+static NOINLINE void announce_event(struct lane *lane, const struct io_event *event, uint32_t route)
+{
+	if (route & TO_LANE)
+		note_mark(lane, event);
+	dispatch_event(&lane->dispatch, event);
 }
 
 static NOINLINE void track_writers(struct lane *lane, const struct io_event *event, uint32_t route)
@@ -201,8 +206,12 @@ static inline void track_event(struct lane *lane, const struct io_event *event, 
 		syncs_bio_queued(&lane->syncs, event);
 	if (route & (TO_SYNCS | TO_PAUSES))
 		track_writers(lane, event, route);
-	if ((route & TO_BIOS) || ((route & TO_OPEN_BIOS) && lane->bios.table.count))
+	if (route & TO_BIOS) {
 		bios_event(&lane->bios, event);
+		/* Creations admit bios, so that tracker needs none until it has had a bio. */
+		if (lane->bios.table.count)
+			lane->routes[IO_EVENT_CREATE] |= TO_BIOS;
+	}
 	if (route & (TO_HOLDS | TO_CAUSES | TO_FILES))
 		track_origins(lane, event, route);
 }
@@ -245,9 +254,8 @@ FLATTEN void lane_feed(struct lane *lane, const struct io_event *event, const st
 			continue;
 		if (picks_devices && !is_on_chosen_device(lane, event))
 			continue;
-		if (unlikely(route & TO_LANE))
-			note_mark(lane, event);
-		dispatch_event(dispatch, event);
+		if (unlikely(route & (TO_LANE | TO_SINKS)))
+			announce_event(lane, event, route);
 		track_event(lane, event, route);
 	}
 }
@@ -288,7 +296,7 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	lane->duration_ns = duration_ns;
 	lane->end_ns = UINT64_MAX;
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++)
-		lane->routes[kind] = route_of(kind);
+		lane->routes[kind] = route_of(kind) | (lane->dispatch.heard[kind] ? TO_SINKS : 0);
 	for (uint32_t i = 0; i < lane->dispatch.count; i++) {
 		struct sink *sink = lane->dispatch.sinks[i];
 

@@ -27,7 +27,7 @@ struct lane {
 	struct holds holds;
 	struct causes causes;
 	struct files files;
-	uint16_t routes[IO_EVENT_KINDS]; /* which of them see each kind of event */
+	uint32_t routes[IO_EVENT_KINDS]; /* which of them see each kind of event */
 
 	struct dispatch dispatch;
 	struct cut cut;

@@ -166,8 +166,8 @@ static bool start_was_withheld(const struct io_request *request, enum io_origin 
 	       (request->type.op != IO_FLUSH && request->type.op != IO_OTHER);
 }
 
-bool selection_has_request(struct selection *selection, const struct io_request *request,
-			   bool tasks_filtered)
+NOINLINE bool selection_has_request(struct selection *selection, const struct io_request *request,
+				    bool tasks_filtered)
 {
 	const struct io_task *task = io_request_task(request, selection->origin);
 

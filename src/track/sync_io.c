@@ -11,7 +11,7 @@ static void end_on_disk(struct syncs *syncs, const struct io_request *request, s
 	syncs_io_ended(syncs, &io);
 }
 
-void syncs_request_ended(struct syncs *syncs, const struct io_request *request)
+NOINLINE void syncs_request_ended(struct syncs *syncs, const struct io_request *request)
 {
 	bool is_flush = request->type.op == IO_FLUSH;
 	struct ended_io io = { .place = { request->dev, request->sector, is_flush },

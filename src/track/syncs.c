@@ -270,7 +270,7 @@ void syncs_event(struct syncs *syncs, const struct io_event *event)
 		tell_of_long_calls(syncs);
 }
 
-void syncs_bio_queued(struct syncs *syncs, const struct io_event *event)
+NOINLINE void syncs_bio_queued(struct syncs *syncs, const struct io_event *event)
 {
 	struct open_call *call = find_call(syncs, event->task.tid);
 	struct io_place place = { event->dev, event->sector, !event->sectors };
