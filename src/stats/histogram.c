@@ -33,7 +33,7 @@ static void move_to_array(struct histogram *histogram, uint32_t bucket, uint64_t
 	histogram->buckets[bucket] = times;
 }
 
-NOINLINE void histogram_add_to_list(struct histogram *histogram, uint32_t bucket, uint64_t times)
+static void add_to_list(struct histogram *histogram, uint32_t bucket, uint64_t times)
 {
 	uint32_t slot = 0;
 
@@ -55,6 +55,22 @@ NOINLINE void histogram_add_to_list(struct histogram *histogram, uint32_t bucket
 	histogram->listed_counts[slot] = times;
 }
 
+static void add_to_bucket(struct histogram *histogram, uint32_t bucket, uint64_t times)
+{
+	if (histogram->buckets)
+		histogram->buckets[bucket] += times;
+	else
+		add_to_list(histogram, bucket, times);
+}
+
+NOINLINE void histogram_add_slowly(struct histogram *histogram, uint64_t value, uint64_t times)
+{
+	histogram->min = histogram->count ? min_u64(histogram->min, value) : value;
+	histogram->max = max_u64(histogram->max, value);
+	histogram->count += times;
+	add_to_bucket(histogram, histogram_bucket(value), times);
+}
+
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
 	if (!from->count)
@@ -64,10 +80,8 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 	into->count += from->count;
 	into->out_of_memory |= from->out_of_memory;
 	for (uint32_t i = 0; i < slot_count(from); i++) {
-		if (into->buckets)
-			into->buckets[bucket_at(from, i)] += count_at(from, i);
-		else if (count_at(from, i))
-			histogram_add_to_list(into, bucket_at(from, i), count_at(from, i));
+		if (count_at(from, i))
+			add_to_bucket(into, bucket_at(from, i), count_at(from, i));
 	}
 }
 

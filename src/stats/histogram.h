@@ -30,8 +30,8 @@ struct histogram {
 	uint64_t listed_counts[HISTOGRAM_LISTED];
 };
 
-/* For histogram_add(), while there is no array. */
-void histogram_add_to_list(struct histogram *histogram, uint32_t bucket, uint64_t times);
+/* For histogram_add(): a value that is a new extreme, or any while there is no array. */
+void histogram_add_slowly(struct histogram *histogram, uint64_t value, uint64_t times);
 
 static inline uint32_t histogram_bucket(uint64_t value)
 {
@@ -43,17 +43,12 @@ static inline uint32_t histogram_bucket(uint64_t value)
 
 static inline void histogram_add(struct histogram *histogram, uint64_t value, uint64_t times)
 {
-	uint32_t bucket = histogram_bucket(value);
-
-	if (unlikely(value < histogram->min || !histogram->count))
-		histogram->min = value;
-	if (unlikely(value > histogram->max))
-		histogram->max = value;
+	if (unlikely(!histogram->buckets || value < histogram->min || value > histogram->max)) {
+		histogram_add_slowly(histogram, value, times);
+		return;
+	}
 	histogram->count += times;
-	if (histogram->buckets)
-		histogram->buckets[bucket] += times;
-	else
-		histogram_add_to_list(histogram, bucket, times);
+	histogram->buckets[histogram_bucket(value)] += times;
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from);

@@ -19,18 +19,18 @@ static void name_tally_clear(struct name_tally *tally)
 static inline int name_tally_add(struct name_tally *tally, const struct history_entry *entry,
 				 struct error *err)
 {
-	uint64_t weight = request_weight(entry->bytes);
+	uint64_t bytes = entry->bytes, weight = request_weight(bytes);
 	struct owner *owner = hitters_add(&tally->names, entry->name_key, weight, err);
 
 	if (!owner)
 		return -1;
-	if (!owner->requests++) {
+	if (unlikely(!owner->requests++)) {
 		memcpy(owner->comm, entry->comm, sizeof(owner->comm));
 		owner->is_writeback = entry->is_writeback;
 	}
-	owner->bytes += entry->bytes;
+	owner->bytes += bytes;
 	tally->requests++;
-	tally->bytes += entry->bytes;
+	tally->bytes += bytes;
 	tally->weight += weight;
 	return 0;
 }
@@ -103,7 +103,7 @@ static int join_slices(struct history *history, struct error *err)
 	return 0;
 }
 
-static COLD struct history_slice *begin_slice(struct history *history, struct error *err)
+static NOINLINE struct history_slice *begin_slice(struct history *history, struct error *err)
 {
 	struct history_slice *slice;
 
@@ -126,7 +126,7 @@ static COLD struct history_slice *begin_slice(struct history *history, struct er
 }
 
 /* Brings the running answer up to that many completions. */
-static int catch_up(struct history *history, uint64_t completions, struct error *err)
+static NOINLINE int catch_up(struct history *history, uint64_t completions, struct error *err)
 {
 	for (; history->since_completions < completions; history->since_completions++) {
 		const struct history_entry *entry =
@@ -143,15 +143,15 @@ static int catch_up(struct history *history, uint64_t completions, struct error 
 static int retire_entry(struct history *history, struct error *err)
 {
 	const struct history_entry *entry = &history->latest[history->completions % HISTORY_LATEST];
-	struct history_slice *slice =
-		history->slice_count ? &history->slices[history->slice_count - 1] : NULL;
 	uint64_t weight = request_weight(entry->bytes);
+	struct history_slice *slice;
 
 	if (history->has_since && catch_up(history, history->completions - HISTORY_LATEST + 1, err))
 		return -1;
-	if (!slice ||
-	    slice->tally.weight + weight > (history->latest_weight - weight) / SLICE_FRACTION)
-		slice = begin_slice(history, err);
+	if (!history->newest || history->newest->tally.weight + weight >
+					(history->latest_weight - weight) / SLICE_FRACTION)
+		history->newest = begin_slice(history, err);
+	slice = history->newest;
 	if (!slice)
 		return -1;
 	history->latest_weight -= weight;
@@ -159,7 +159,7 @@ static int retire_entry(struct history *history, struct error *err)
 	return name_tally_add(&slice->tally, entry, err);
 }
 
-static int grow_ring(struct history *history, struct error *err)
+static NOINLINE int grow_ring(struct history *history, struct error *err)
 {
 	struct history_entry *latest =
 		alloc_grow(history->latest, (size_t)history->completions, sizeof(*latest), err);

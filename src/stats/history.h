@@ -44,6 +44,7 @@ struct history {
 	struct history_entry *latest; /* a ring, once it has grown */
 	uint64_t latest_weight;
 	struct history_slice *slices; /* the oldest first; those past the count are spare */
+	struct history_slice *newest; /* the last of them, or NULL */
 	uint32_t slice_count, slices_allocated;
 	uint32_t slices_joined; /* the count after the last joining */
 

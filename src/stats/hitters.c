@@ -38,7 +38,8 @@ static uint64_t median_weight(const struct hitters *hitters)
 
 static void empty_index(struct hitters *hitters)
 {
-	hitters->count = hitters->last = 0;
+	hitters->count = 0;
+	hitters->last = NULL;
 	map_clear(&hitters->index);
 }
 
@@ -80,6 +81,7 @@ static int make_room(struct hitters *hitters, struct error *err)
 	if (!entries)
 		return -1;
 	hitters->entries = entries;
+	hitters->last = NULL;
 	hitters->allocated++;
 	return 0;
 }
@@ -99,8 +101,8 @@ NOINLINE struct hitter *hitters_find_or_enter(struct hitters *hitters, uint64_t 
 		hitter->key = key;
 		hitter->missed = hitters->missed;
 	}
-	hitters->last = index;
-	return hitters_at(hitters, index);
+	hitters->last = hitters_at(hitters, index);
+	return hitters->last;
 }
 
 int hitters_merge(struct hitters *into, const struct hitters *from, hitter_combiner *combine,

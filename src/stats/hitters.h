@@ -28,7 +28,7 @@ struct hitter {
 struct hitters {
 	uint32_t entry_size, capacity;
 	uint32_t count, allocated;
-	uint32_t last; /* keys come in runs */
+	struct hitter *last; /* keys come in runs */
 	uint64_t missed;
 	void *entries;
 	void (*forget)(void *entry); /* optional; for what an entry's payload holds */
@@ -51,7 +51,7 @@ struct hitter *hitters_find_or_enter(struct hitters *hitters, uint64_t key, stru
 static inline void *hitters_add(struct hitters *hitters, uint64_t key, uint64_t weight,
 				struct error *err)
 {
-	struct hitter *hitter = hitters->count ? hitters_at(hitters, hitters->last) : NULL;
+	struct hitter *hitter = hitters->last;
 
 	if (!hitter || hitter->key != key)
 		hitter = hitters_find_or_enter(hitters, key, err);
