@@ -50,7 +50,7 @@ static inline uint64_t take_number(struct cursor *in)
 		*in = copy;
 		return value;
 	}
-	in->next += __builtin_ctz(ends) / 8 + 1;
+	in->next += (size_t)__builtin_ctz(ends) / 8 + 1;
 	word &= ends ^ (ends - 1);
 	word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
 	return (word & 0x3fff) | (word & 0x3fff0000) >> 2;
