@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stats/file_totals.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,9 +78,10 @@ static NOINLINE void add_touch(struct file_totals *totals, const struct io_reque
 			       .file = origin->file,
 			       .pid = cause ? cause->pid : task->pid,
 			       .op = request->type.op };
+	const char *name = cause ? io_cause_name(cause) : task->comm;
 	struct touch *slot;
 
-	snprintf(touch.name, sizeof(touch.name), "%s", cause ? io_cause_name(cause) : task->comm);
+	memcpy(touch.name, name, strnlen(name, sizeof(touch.name) - 1));
 	for (uint64_t i = 0; i < min_u64(totals->touch_count, TOUCHES_KEPT); i++) {
 		slot = &totals->touches[i];
 		if (slot->file == touch.file && slot->op == touch.op && slot->pid == touch.pid &&
