@@ -8,7 +8,7 @@ enum waiter_kind waiter_kind_of(const char *comm, bool writes)
 	static const char *const kernel_prefixes[] = {
 		"kworker/",	 "jbd2/",      "xfsaild/", "btrfs-transacti", "btrfs-cleaner",
 		"dmcrypt_write", "ksoftirqd/", "kswapd",   "ext4lazyinit",    "kjournald",
-		"f2fs_",	 "mmcqd/",     "irq/",	   "<idle>",	      "<...>",
+		"f2fs_",	 "mmcqd/",     "irq/",	   "<idle>",
 	};
 
 	if (writes && is_writeback_thread(comm))
@@ -19,6 +19,5 @@ enum waiter_kind waiter_kind_of(const char *comm, bool writes)
 	}
 	if (!strncmp(comm, "md", 2) && (strstr(comm, "_raid") || strstr(comm, "_resync")))
 		return WAITER_KERNEL;
-	/* blktrace and biosnoop have "?" where ftrace has "<...>". */
-	return *comm && strcmp(comm, "?") != 0 ? WAITER_APPLICATION : WAITER_KERNEL;
+	return io_comm_is_unknown(comm) ? WAITER_KERNEL : WAITER_APPLICATION;
 }

@@ -59,6 +59,11 @@ void io_type_parse(struct io_type *type, const char *text, size_t length, bool e
 	type->fua = p[0] && p[1] == 'F';
 }
 
+bool io_comm_is_unknown(const char *comm)
+{
+	return !*comm || !strcmp(comm, "<...>") || !strcmp(comm, "?");
+}
+
 void io_task_set(struct io_task *task, uint32_t tid, uint32_t pid, const char *comm, size_t length)
 {
 	static const char idle[] = "<idle>";

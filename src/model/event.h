@@ -106,6 +106,8 @@ struct io_task {
 
 /* The name ends at "length" or at a zero byte. The idle task is "<idle>" on every CPU. */
 void io_task_set(struct io_task *task, uint32_t tid, uint32_t pid, const char *comm, size_t length);
+/* Whether it is empty, or what some tool prints for a name that it does not have. */
+bool io_comm_is_unknown(const char *comm);
 
 /* Each has a row in model/event_table.c. Their order means nothing. */
 enum io_event_kind {

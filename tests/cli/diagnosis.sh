@@ -68,6 +68,8 @@ for task in '?' mmcqd/0 irq/42-ufshcd f2fs_ckpt-254:6 kjournald; do
 		'calm(); for (i = 0; i < 400; i++) request("'"$task"'", 600, 0, i + 1); request("app", 601, 0, 250.5)' \
 		"device 8,0 app 251 null"
 done
+finds "a task without a name is no victim" 'calm(); request("?", 600, 0, 300)' "device 8,0 null 300 null"
+has "nor an owner" "$(screen trace.txt)" "unnamed tasks"
 finds "a disk that froze has no culprit" \
 	'calm(); for (i = 0; i < 400; i++) request("hog", 601, 0, 500 + i / 100); request("app", 600, 0, 510)' \
 	"device 8,0 app 510 null"

@@ -12,7 +12,7 @@ const char *fault_victim(const struct fault *fault)
 
 	if (fault->wait.waiter == WAITER_WRITEBACK)
 		return NULL;
-	return *comm && strcmp(comm, "<...>") != 0 && strcmp(comm, "<idle>") != 0 ? comm : NULL;
+	return io_comm_is_unknown(comm) || !strcmp(comm, "<idle>") ? NULL : comm;
 }
 
 const char *fault_culprit(const struct fault *fault)

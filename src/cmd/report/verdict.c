@@ -21,8 +21,7 @@ const char *finding_name(enum finding finding)
 
 const char *owner_label(const struct owner_summary *owner)
 {
-	/* What ftrace prints for a name that it no longer has. */
-	if (!strcmp(owner->comm, "<...>"))
+	if (io_comm_is_unknown(owner->comm))
 		return "unnamed tasks";
 	return owner->is_writeback ? "kernel writeback" : owner->comm;
 }
