@@ -292,10 +292,10 @@ static enum source_status finish(const struct blktrace *trace)
 
 	if (!trace->made_event && !stop_requested)
 		note("%s holds no block events", name);
-	else if (trace->set.count == 1 && !trace->several_cpus && fewer &&
+	else if ((trace->set.count > 1 || !trace->several_cpus) && fewer &&
 		 trace->issues + trace->completions > 2 * fewer + fewer / 10 + 256)
-		note("%s has one CPU's events, and its issues and completions do not add up; "
-		     "without the other CPUs' files, latencies can be wrong",
+		note("the issues and completions of %s do not add up; without the files of all CPUs, "
+		     "latencies can be wrong",
 		     name);
 	return SOURCE_END;
 }

@@ -100,6 +100,11 @@ records "record(1, 0, 800); record(12000001, 1, 800);" >busy.blktrace.1
 same "an idle CPU beside a busy one" "$(blksnoop iosnoop --input busy.blktrace.0 | awk 'END { print NR - 1, $NF }')" "300001 12000.00"
 cat busy.blktrace.? >joined.bin
 refuses "too much to sort" 1 "too far out of time order; name a file of the set" blksnoop iolatency --input joined.bin
+records "record(20 * \$_ + 10, 0, 8 * \$_) for 0 .. 999;" >part.blktrace.0
+records "record(20 * \$_ + 15, 1, 8 * \$_) for 0 .. 499;" >part.blktrace.1
+has "a set that lacks a CPU's file" "$(rows part.blktrace.0)" "without the files of all CPUs"
+records "record(20 * \$_ + 15, 1, 8 * \$_) for 500 .. 999;" >part.blktrace.2
+lacks "and the whole set" "$(rows part.blktrace.0)" "without the files of all CPUs"
 
 has "a file that is cut short" "$(head -c -10 "$data/sorted.bin" | rows -)" "is cut short in a record"
 { cat "$data/commands.bin" && seq 100; } >damaged.bin
