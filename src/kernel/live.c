@@ -19,6 +19,7 @@
 #define HORIZON_LAG_NS (10 * NS_PER_MS)
 /* Wake-ups are unreliable on many kernels, so every buffer is read at least this often. */
 #define ROUND_NS (150 * NS_PER_MS)
+#define DOZE_AFTER_NS NS_PER_S
 /* Some kernels wake a reader for every event; a pause after each round batches them. */
 #define PAUSE_NS (10 * NS_PER_MS)
 /* After a round of fewer, that pause would only be one more wake-up. */
@@ -87,12 +88,21 @@ static int list_ring_fds(struct live *live, struct error *err)
 	return live->ring_fds ? 0 : -1;
 }
 
+static uint64_t round_ns(const struct live *live, uint64_t now_ns)
+{
+	uint64_t latest_ns =
+		max_u64(live->tracer.merge.facts.latest_io_ns, live->source.info.start_ns);
+
+	return live->config.dozes && now_ns > latest_ns + DOZE_AFTER_NS ? DOZING_ROUND_NS :
+									  ROUND_NS;
+}
+
 static int live_plan_wait(struct source *source, struct source_wait *wait, struct error *err)
 {
 	struct live *live = container_of(source, struct live, source);
 	const struct merge *merge = &live->tracer.merge;
 	uint64_t now_ns = trace_clock_ns(live);
-	uint64_t until_ns = min_u64(now_ns + ROUND_NS, live->deadline_ns);
+	uint64_t until_ns = min_u64(now_ns + round_ns(live, now_ns), live->deadline_ns);
 
 	if (list_ring_fds(live, err))
 		return -1;

@@ -5,11 +5,15 @@
 
 #include "kernel/tracer.h"
 
+/* The longest time between two reads of the buffers, in a run that dozes. */
+#define DOZING_ROUND_NS (500 * NS_PER_MS)
+
 struct live_config {
 	struct tracer_config tracer;
 	uint64_t duration_ns;	/* 0 for no limit */
 	bool light;		/* as in struct trace_info */
 	bool describes_devices; /* survey them, and note how the kernel's own counters move */
+	bool dozes;		/* read the buffers less often while the devices are idle */
 };
 
 /* Tracing is on when this returns. It takes over the table of devices, even if it fails. */

@@ -89,6 +89,7 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 	struct live_config config = {
 		.duration_ns = run->duration_ns,
 		.light = run->light,
+		.dozes = run->dozes,
 		.describes_devices = run->describes_devices || selection->cgroup[0],
 	};
 

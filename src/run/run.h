@@ -29,6 +29,7 @@ struct run {
 
 	bool prefers_data_disks; /* live, where no device is named */
 	bool describes_devices;	 /* live: resolve every device, and read the kernel's counters */
+	bool dozes;		 /* live: nothing is urgent while the devices are idle */
 	bool shows_progress;
 	bool stdout_is_data;	      /* so the child must not write to it */
 	bool needs_whole_input;	      /* an input that a signal cut short is a failure */

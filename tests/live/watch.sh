@@ -35,6 +35,7 @@ stall() {
 
 start watch --json -d "$disk" --dir saved --prometheus m.prom
 kill -HUP "$tracer"
+sleep 1.3 # until it dozes
 before=$(counters "$disk")
 ioload -n 2000 -r 5000 read "$node" >load
 same "nothing is written before an incident" "$(find saved)" saved

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cmd/watch/incidents.h"
 
+#include "kernel/live.h"
+
 /* blksnoop-watch(8) states these. */
 #define OPEN_MOST_NS (60 * NS_PER_S)
 #define REMINDER_NS (3600 * NS_PER_S)
@@ -9,7 +11,7 @@
 #define WORSE_FACTOR 2
 
 /* Long enough for the events from before a signal to have been read. */
-#define REQUEST_LAG_NS (200 * NS_PER_MS)
+#define REQUEST_LAG_NS (DOZING_ROUND_NS + 50 * NS_PER_MS)
 
 /* If the table is full, the device that has been quiet for longest gives way. */
 static struct troubled_device *find_device(struct incidents *incidents, struct io_dev dev)

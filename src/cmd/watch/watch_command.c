@@ -102,6 +102,7 @@ static void run_watch(struct run *run, struct job *job)
 	if (metrics)
 		sink_append(sinks, metrics_sink(metrics));
 	run->describes_devices = true;
+	run->dozes = true;
 	run->stdout_is_data = job->options.json;
 	if (sinks && !run_open(run, sinks, output_to_stop_with(job)))
 		run_sink(run, sinks, &run->out);
