@@ -59,6 +59,8 @@ void io_type_parse(struct io_type *type, const char *text, size_t length, bool e
 	type->fua = p[0] && p[1] == 'F';
 }
 
+const struct io_event io_event_blank = { .type.op = IO_OTHER, .text = "" };
+
 bool io_comm_is_unknown(const char *comm)
 {
 	return !*comm || !strcmp(comm, "<...>") || !strcmp(comm, "?");

@@ -279,12 +279,14 @@ struct io_event {
 	};
 };
 
-/* Leaves every other member empty. */
+extern const struct io_event io_event_blank;
+
+/* Leaves every other member empty. Copying is quicker than clearing so much. */
 static inline void io_event_init(struct io_event *event, enum io_event_kind kind, uint64_t time_ns)
 {
-	*event = (struct io_event){
-		.kind = kind, .time_ns = time_ns, .type.op = IO_OTHER, .text = ""
-	};
+	*event = io_event_blank;
+	event->kind = kind;
+	event->time_ns = time_ns;
 }
 
 static inline void io_event_tick(struct io_event *event, uint64_t time_ns)

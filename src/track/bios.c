@@ -53,8 +53,8 @@ void bios_end(struct bio_tracker *tracker, struct open_bio *entry, uint64_t now_
 }
 
 /* Where no parent is known, a layer above that does not announce its children may be one. */
-COLD static bool is_foreign(const struct bio_tracker *tracker, const struct io_event *event,
-			    const struct open_bio *parent)
+NOINLINE static bool is_foreign(const struct bio_tracker *tracker, const struct io_event *event,
+				const struct open_bio *parent)
 {
 	if (scope_is_own_place(&tracker->info->devices, event))
 		return false;
@@ -73,22 +73,24 @@ COLD static bool is_foreign(const struct bio_tracker *tracker, const struct io_e
 struct open_bio *bios_begin(struct bio_tracker *tracker, struct bio_layer *layer,
 			    const struct io_event *event, struct open_bio *parent)
 {
-	struct io_bio bio = {
-		.submitted_ns = event->time_ns,
-		.sector = bio_query_of(event, 0).sector,
-		.sectors = event->sectors,
-		.dev = event->dev,
-		.type = event->type,
-		.from_above = parent,
-	};
 	struct open_bio *entry;
+	struct io_bio bio;
 
+	/* An initialiser would first clear it all, with an instruction that is slow to start. */
+	bio.next = NULL;
+	bio.submitted_ns = event->time_ns;
+	bio.admitted_ns = 0;
+	bio.sector = bio_query_of(event, 0).sector;
+	bio.sectors = event->sectors;
+	bio.dev = event->dev;
+	bio.type = event->type;
+	bio.from_above = parent;
 	if (parent) {
 		bio.origin = parent->bio.origin;
 	} else {
-		bio.origin.submitted_ns = event->time_ns;
-		bio.origin.sector = bio.sector;
-		bio.origin.dev = event->dev;
+		bio.origin = (struct io_bio_origin){ .submitted_ns = event->time_ns,
+						     .sector = bio.sector,
+						     .dev = event->dev };
 		bio.origin.submitter = tracker->ops->label(tracker, event, &bio.origin);
 	}
 	entry = add_entry(tracker, layer, &bio,
