@@ -8,7 +8,7 @@
 
 /* Without an event for this long, the completions that are missing are not about to come. */
 #define QUIET_NS (100 * NS_PER_MS)
-/* After so many completions, a sector is simply in constant use. This bounds the work. */
+/* After so many completions, or with so many in flight, a sector is simply in constant use. */
 #define BUSY_COMPLETIONS 64
 /* Where requests are slow, a second completion is awaited for many times as long as the first. */
 #define LEAST_REACH_NS NS_PER_S
@@ -64,6 +64,7 @@ static void start_tally(struct reissue_tally *tally, const struct pending *oldes
 	for (const struct pending *at = oldest->next_equal;
 	     at != oldest && tally->unfinished <= BUSY_COMPLETIONS; at = at->next_equal)
 		tally->unfinished++;
+	tally->is_crowded = tally->unfinished > BUSY_COMPLETIONS;
 }
 
 static void add_time_since_equal(struct reissue_tally *tally, uint64_t now_ns)
@@ -217,6 +218,8 @@ const struct io_event *reissues_next(struct reissues *reissues, struct pairer *p
 		answer = scan_rest_of_tick(reissues, input_ended);
 	else if (reissues->tally.lacks_creation && pairer->clock_is_coarse)
 		answer = REISSUE; /* completions that precede their issues would spoil the count */
+	else if (reissues->tally.is_crowded && !reissues->tally.lacks_creation)
+		answer = NEW_REQUEST; /* as all those were found to be */
 	else
 		answer = count_ahead(reissues, input_ended);
 	if (answer == UNDECIDED)

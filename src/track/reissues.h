@@ -23,6 +23,7 @@ struct reissue_tally {
 	uint32_t completions;
 	bool lacks_creation; /* in an input that shows creations */
 	bool has_one_equal;  /* in flight when it was issued */
+	bool is_crowded;     /* by equals, then */
 	bool resting;	     /* the last equal event was a completion */
 	uint64_t oldest_issue_ns, last_equal_ns, latest_ns;
 	uint64_t reach_ns;	   /* how far to look */
