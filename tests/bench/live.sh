@@ -165,7 +165,7 @@ read_for() {
 watching() {
 	make_file_to_read
 	launch watch
-	figure "an idle watch's share of a CPU, %" "$(cpu_share 5)" "< 0.1"
+	figure "an idle watch's share of a CPU, %" "$(cpu_share 30)" "< 0.1"
 	read_for 7 --rate_iops=5000 &
 	loader=$!
 	sleep 1
