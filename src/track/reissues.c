@@ -134,6 +134,9 @@ static enum answer count_ahead(struct reissues *reissues, bool input_ended)
 	struct pending_key key = match_key(issue, PENDING_ISSUED);
 	struct reissue_tally *tally = &reissues->tally;
 
+	/* Each of those in flight was found to be a request of its own. */
+	if (tally->is_crowded && !tally->lacks_creation)
+		return NEW_REQUEST;
 	for (; tally->scanned < reissues->count; tally->scanned++) {
 		const struct io_event *event =
 			&reissues->held[(reissues->first + tally->scanned) % REISSUES_EVENTS];
@@ -218,8 +221,6 @@ const struct io_event *reissues_next(struct reissues *reissues, struct pairer *p
 		answer = scan_rest_of_tick(reissues, input_ended);
 	else if (reissues->tally.lacks_creation && pairer->clock_is_coarse)
 		answer = REISSUE; /* completions that precede their issues would spoil the count */
-	else if (reissues->tally.is_crowded && !reissues->tally.lacks_creation)
-		answer = NEW_REQUEST; /* as all those were found to be */
 	else
 		answer = count_ahead(reissues, input_ended);
 	if (answer == UNDECIDED)
