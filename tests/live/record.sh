@@ -39,16 +39,17 @@ same "after SIGKILL" "$? $(rows out)" "0 40"
 has "with a warning" "$(cat err)" "cut short"
 
 mkdir small
-mount -t tmpfs -o size=64k nodev small
-start record -o small/full.blk -d "$disk"
+mount -t tmpfs -o size=256k nodev small
+start record --light -o small/full.blk -d "$disk" --buffer-size 16384
 pid=$tracer
-ioload -n 30000 read "$node" >load
+ioload -n 40000 read "$node" >load
 wait "$pid"
 same "a full disk ends the run" "$? $(instances_of "$pid")" "1 0"
 tracer=
 blksnoop iosnoop --input small/full.blk >out 2>err
-# At 8 to 23 bytes for each request, less a last block that did not fit.
-between "and what fitted is readable" "$(rows out)" 1000 8192
+# At 8 to 23 bytes for each request, less a last block that did not fit. Without --light, other
+# processes on the machine would take room too.
+between "and what fitted is readable" "$(rows out)" 10000 32768
 same "from the first request on, with no gap" \
 	"$(awk 'NR > 1 && $5 == (NR - 2) * 7919 % 262144 * 8' out | wc -l)" "$(rows out)"
 umount small
