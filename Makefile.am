@@ -75,10 +75,10 @@ scripts = \
 	tests/guest/shell tests/guest/drills tests/guest/faults.sh tests/guest/files.sh
 
 lint: config.h
-	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] src/cmd/*/*.[ch] tests/*/*.[ch]
+	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] src/*/*/*.[ch] tests/*/*.[ch]
 	cd $(srcdir) && shellcheck -x $(scripts)
 	cd $(srcdir) && ! groff -t -man -ww -z $(dist_man_MANS) 2>&1 | grep .
-	ls $(srcdir)/src/*/*.c $(srcdir)/src/cmd/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
+	ls $(srcdir)/src/*/*.c $(srcdir)/src/*/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
 		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
 
 .PHONY: check-stubs check-fleet check-guests check-drills check-files bench soak objects lint

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "kernel/leftovers.h"
-#include "kernel/sysfs.h"
-#include "kernel/tracer.h"
+#include "kernel/machine/sysfs.h"
+#include "kernel/tracefs/leftovers.h"
+#include "kernel/tracefs/tracer.h"
 #include "run/options.h"
 #include "run/run.h"
 

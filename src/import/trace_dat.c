@@ -20,7 +20,7 @@
 #include "base/outbuf.h"
 #include "base/stop.h"
 #include "import/overlap.h"
-#include "kernel/decoder.h"
+#include "kernel/tracefs/decoder.h"
 
 /* The library exports these without declaring them. */
 #ifdef HAVE_TRACECMD_GET_CPUSTATS

@@ -5,15 +5,15 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
-#include "kernel/btrfs_bdi.h"
-#include "kernel/cgroup_limits.h"
-#include "kernel/diskstats.h"
-#include "kernel/file_finder.h"
-#include "kernel/old_block_layer.h"
-#include "kernel/processes.h"
-#include "kernel/survey.h"
-#include "kernel/sync_calls.h"
-#include "kernel/write_watch.h"
+#include "kernel/facts/btrfs_bdi.h"
+#include "kernel/facts/cgroup_limits.h"
+#include "kernel/facts/processes.h"
+#include "kernel/facts/sync_calls.h"
+#include "kernel/facts/write_watch.h"
+#include "kernel/fs/file_finder.h"
+#include "kernel/machine/diskstats.h"
+#include "kernel/machine/survey.h"
+#include "kernel/tracefs/old_block_layer.h"
 
 /* How long an event may take from its timestamp to being readable. */
 #define HORIZON_LAG_NS (10 * NS_PER_MS)

@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_KERNEL_LIVE_H
 #define BLKSNOOP_KERNEL_LIVE_H
 
-#include "kernel/tracer.h"
+#include "kernel/tracefs/tracer.h"
 
 /* The longest time between two reads of the buffers, in a run that dozes. */
 #define DOZING_ROUND_NS (500 * NS_PER_MS)

@@ -149,7 +149,7 @@ enum io_event_kind {
 	IO_EVENT_PWRITEV_EXIT,
 	IO_EVENT_PWRITEV2_EXIT,
 
-	/* Facts about files, which kernel/file_finder.h makes of the tracepoints that follow. */
+	/* Facts about files, which kernel/fs/file_finder.h makes of the tracepoints that follow. */
 	IO_EVENT_FILE_PLACE,  /* what these sectors are for; the text says where it is mounted */
 	IO_EVENT_FILE_EXTENT, /* these sectors now belong to this file */
 	IO_EVENT_FILE_TURN,   /* so many sectors that this thread submits next are this file's */
@@ -245,7 +245,8 @@ struct io_event {
 		struct {
 			uint64_t sleep_ms;   /* that is about to begin; may be negative */
 			uint64_t held_ms;    /* so far, in this visit to balance_dirty_pages() */
-			uint64_t same_write; /* as its last sleep, if kernel/write_watch.h knows */
+			uint64_t same_write; /* as its last sleep, if kernel/facts/write_watch.h
+						knows */
 		} dirty_pause;
 		struct {
 			uint64_t inode, position, flags;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernel/sysfs.h"
+#include "kernel/machine/sysfs.h"
 
 static void note_disks_beneath(const struct device_table *table, const struct device *device,
 			       enum choice choice)

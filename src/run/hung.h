@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_RUN_HUNG_H
 #define BLKSNOOP_RUN_HUNG_H
 
-#include "kernel/diskstats.h"
+#include "kernel/machine/diskstats.h"
 #include "track/selection.h"
 
 /* Lists the selected disks that have requests in flight. */

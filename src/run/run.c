@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "base/stop.h"
+#include "kernel/facts/processes.h"
 #include "kernel/live.h"
-#include "kernel/processes.h"
-#include "kernel/sysfs.h"
+#include "kernel/machine/sysfs.h"
 #include "run/child.h"
 #include "run/choose.h"
 #include "run/input.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds the file of each bio, from the facts of kernel/file_finder.h. It asks in this order:
+ * Finds the file of each bio, from the facts of kernel/fs/file_finder.h. It asks in this order:
  *
  *   places    what a part of a disk is for: a file system, swap, a log, or nothing that is mounted
  *   the bio   its flag for metadata

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whose work each bio is, what its process and cgroup are called, and the sums by cause. */
 #include "harness.h"
-#include "kernel/titles.h"
+#include "kernel/machine/titles.h"
 #include "model/cgroup.h"
 #include "model/file.h"
 #include "stats/recent_load.h"

@@ -3,7 +3,7 @@
 
 #include "diagnose/diagnosis.h"
 #include "harness.h"
-#include "kernel/cgroup_limits.h"
+#include "kernel/facts/cgroup_limits.h"
 #include "track/holds.h"
 #include "tree.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "harness.h"
-#include "kernel/file_names.h"
+#include "kernel/fs/file_names.h"
 #include "model/bio.h"
 #include "stats/file_totals.h"
 #include "track/files.h"

@@ -3,8 +3,8 @@
 #include <kbuffer.h>
 
 #include "harness.h"
-#include "kernel/page_walk.h"
-#include "kernel/place_filter.h"
+#include "kernel/tracefs/page_walk.h"
+#include "kernel/tracefs/place_filter.h"
 
 #define DATA_OFFSET 16
 #define PAGE_TIME_NS 1000

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which events of writers the kernel is asked for, and what is made of the returns from write(). */
 #include "harness.h"
-#include "kernel/filter.h"
-#include "kernel/write_watch.h"
+#include "kernel/facts/write_watch.h"
+#include "kernel/tracefs/filter.h"
 
 static struct facts facts;
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "harness.h"
-#include "kernel/diskstats.h"
-#include "kernel/survey.h"
+#include "kernel/machine/diskstats.h"
+#include "kernel/machine/survey.h"
 #include "tree.h"
 
 static void add(const char *folder, const char *number, const char *file, const char *text)

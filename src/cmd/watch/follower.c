@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/stop.h"
-#include "kernel/mounts.h"
-#include "kernel/survey.h"
+#include "kernel/machine/mounts.h"
+#include "kernel/machine/survey.h"
 #include "run/choose.h"
 #include "run/signals.h"
 

@@ -12,7 +12,7 @@
 #include "cmd/watch/account.h"
 #include "cmd/watch/folder.h"
 #include "cmd/watch/outlet.h"
-#include "kernel/sysfs.h"
+#include "kernel/machine/sysfs.h"
 #include "render/times.h"
 
 /* How long a line waits for the diagnosis, and then for the save. */

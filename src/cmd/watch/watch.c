@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "cmd/watch/teller.h"
 #include "diagnose/profile.h"
-#include "kernel/sysfs.h"
+#include "kernel/machine/sysfs.h"
 #include "render/units.h"
 #include "run/helper.h"
 #include "run/hung.h"

@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/facts/cgroup_limits.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "kernel/machine/cgroup_busiest.h"
+#include "kernel/machine/mounts.h"
+#include "model/limit.h"
+
+#define SAMPLE_NS (500 * NS_PER_MS)
+/* Looking for new limits takes at most this part of the time, and is done at most this often. */
+#define SCAN_SHARE 4000
+#define SCAN_NS NS_PER_S
+#define DEPTH_MAX 32
+
+/* How each version of cgroups spells a limit and its counter. */
+static const struct {
+	const char *limit_key, *used_key;		 /* in io.max and io.stat */
+	const char *limit_file, *used_file, *used_label; /* version 1 */
+} spellings[LIMIT_KINDS] = {
+	[LIMIT_READ_BYTES] = { "rbps=", "rbytes=", "blkio.throttle.read_bps_device",
+			       "blkio.throttle.io_service_bytes", "Read" },
+	[LIMIT_WRITE_BYTES] = { "wbps=", "wbytes=", "blkio.throttle.write_bps_device",
+				"blkio.throttle.io_service_bytes", "Write" },
+	[LIMIT_READ_IOPS] = { "riops=", "rios=", "blkio.throttle.read_iops_device",
+			      "blkio.throttle.io_serviced", "Read" },
+	[LIMIT_WRITE_IOPS] = { "wiops=", "wios=", "blkio.throttle.write_iops_device",
+			       "blkio.throttle.io_serviced", "Write" },
+};
+
+struct limit {
+	char *folder;
+	size_t path_at; /* where the cgroup's path starts in it */
+	bool version_1;
+	struct io_dev dev;
+	enum limit_kind kind;
+	uint64_t per_second;
+
+	bool still_set;
+	uint64_t used;		 /* its counter */
+	uint64_t sampled_ns;	 /* when that was read; 0 before the first time */
+	struct busiest *busiest; /* only while it is nearly reached */
+};
+
+struct limit_list {
+	const struct machine *machine;
+	struct limit limits[CGROUP_LIMITS_MAX];
+	uint32_t count;
+	uint64_t scan_ns, sample_ns; /* when each is due */
+};
+
+/* Where a walk down one hierarchy is. */
+struct walk {
+	char folder[PATH_MAX];
+	size_t path_at;
+	bool version_1;
+};
+
+/* Steps through the lines "8:16 ..." of a file. Returns what follows the device, or NULL. */
+static const char *next_device_line(FILE *file, char *line, int size, struct io_dev *dev)
+{
+	while (file && fgets(line, size, file)) {
+		const char *rest = io_dev_scan(line, dev);
+
+		if (rest)
+			return rest;
+	}
+	if (file)
+		fclose(file);
+	return NULL;
+}
+
+static FILE *open_in(const char *folder, const char *name)
+{
+	char path[PATH_MAX + 64];
+
+	snprintf(path, sizeof(path), "%s/%s", folder, name);
+	return file_open_stream(AT_FDCWD, path);
+}
+
+static void note_limit(struct limit_list *list, const struct walk *walk, struct io_dev dev,
+		       enum limit_kind kind, uint64_t per_second)
+{
+	struct limit *limit = list->limits, *end = limit + list->count;
+
+	while (limit < end && (limit->kind != kind || !io_dev_equal(limit->dev, dev) ||
+			       strcmp(limit->folder, walk->folder) != 0))
+		limit++;
+	if (limit == end) {
+		char *folder = list->count < CGROUP_LIMITS_MAX ? strdup(walk->folder) : NULL;
+
+		if (!folder)
+			return;
+		list->count++;
+		*limit = (struct limit){ .folder = folder,
+					 .path_at = walk->path_at,
+					 .version_1 = walk->version_1,
+					 .dev = dev,
+					 .kind = kind };
+	}
+	limit->per_second = per_second;
+	limit->still_set = true;
+}
+
+/* Returns false if the cgroup has no I/O controller, in which case those below have none either. */
+static bool read_limits(struct limit_list *list, const struct walk *walk)
+{
+	for (enum limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
+		FILE *file = open_in(walk->folder,
+				     walk->version_1 ? spellings[kind].limit_file : "io.max");
+		const char *key = walk->version_1 ? " " : spellings[kind].limit_key;
+		bool has_lines = false;
+		uint64_t per_second;
+		struct io_dev dev;
+		const char *rest;
+		char line[256];
+
+		if (!file)
+			return false;
+		while ((rest = next_device_line(file, line, sizeof(line), &dev))) {
+			has_lines = true;
+			if (scan_after(rest, key, &per_second) && per_second)
+				note_limit(list, walk, dev, kind, per_second);
+		}
+		if (!has_lines && !walk->version_1)
+			break;
+	}
+	return true;
+}
+
+static void walk_cgroups(struct limit_list *list, struct walk *walk, uint32_t depth)
+{
+	size_t length = strlen(walk->folder);
+	const char *name;
+	DIR *children;
+
+	/* The root of version 2 has no limits of its own. */
+	if ((!read_limits(list, walk) && depth) || depth == DEPTH_MAX)
+		return;
+	children = file_list(AT_FDCWD, walk->folder);
+	while ((name = file_list_next_folder(children))) {
+		if (length + strlen(name) + 1 >= sizeof(walk->folder))
+			continue;
+		snprintf(walk->folder + length, sizeof(walk->folder) - length, "/%s", name);
+		walk_cgroups(list, walk, depth + 1);
+	}
+	walk->folder[length] = '\0';
+	file_list_close(children);
+}
+
+static void forget_unset(struct limit_list *list)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < list->count; i++) {
+		struct limit limit = list->limits[i];
+
+		if (limit.still_set) {
+			limit.still_set = false;
+			list->limits[kept++] = limit;
+		} else {
+			free(limit.folder);
+			free(limit.busiest);
+		}
+	}
+	list->count = kept;
+}
+
+/* Returns whether any hierarchy is mounted. One that is mounted twice is walked once. */
+static bool scan(struct limit_list *list)
+{
+	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+	FILE *mounts = mounts_open(list->machine);
+	bool walked[2] = { false, false };
+	const struct mntent *entry;
+
+	while (mounts && (entry = getmntent(mounts))) {
+		struct walk walk = { .version_1 = !strcmp(entry->mnt_type, "cgroup") };
+
+		if (walked[walk.version_1] ||
+		    (walk.version_1 ? !hasmntopt(entry, "blkio") :
+				      strcmp(entry->mnt_type, "cgroup2") != 0))
+			continue;
+		walked[walk.version_1] = true;
+		snprintf(walk.folder, sizeof(walk.folder), "%s", entry->mnt_dir);
+		walk.path_at = strlen(walk.folder);
+		walk_cgroups(list, &walk, 0);
+	}
+	mounts_close(mounts);
+	forget_unset(list);
+	list->scan_ns =
+		began_ns + max_u64((clock_ns(CLOCK_MONOTONIC) - began_ns) * SCAN_SHARE, SCAN_NS);
+	return walked[0] || walked[1];
+}
+
+/* A device that the cgroup has not used yet has no line. */
+static uint64_t read_used(const struct limit *limit)
+{
+	FILE *file = open_in(limit->folder,
+			     limit->version_1 ? spellings[limit->kind].used_file : "io.stat");
+	const char *key = limit->version_1 ? spellings[limit->kind].used_label :
+					     spellings[limit->kind].used_key;
+	uint64_t used = 0;
+	struct io_dev dev;
+	const char *rest;
+	char line[512];
+
+	while ((rest = next_device_line(file, line, sizeof(line), &dev))) {
+		if (io_dev_equal(dev, limit->dev))
+			scan_after(rest, key, &used);
+	}
+	return used;
+}
+
+static struct io_event *tell(struct facts *facts, const struct limit *limit)
+{
+	const char *path = limit->folder + limit->path_at;
+	struct io_event *fact = facts_add(facts, IO_EVENT_CGROUP_LIMIT, *path ? path : "/");
+
+	fact->dev = limit->dev;
+	fact->limit.kind = limit->kind;
+	fact->limit.per_second = limit->per_second;
+	fact->limit.version = limit->version_1 ? 1 : 2;
+	return fact;
+}
+
+static void sample(const struct limit_list *list, struct limit *limit, struct facts *facts)
+{
+	uint64_t used = read_used(limit), now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t increase = limit->sampled_ns ? sub_or_zero(used, limit->used) : 0;
+	uint64_t interval_ns = now_ns - limit->sampled_ns;
+	bool is_near = increase > mul_div(limit->per_second, interval_ns, 2 * NS_PER_S);
+	struct io_event *fact;
+
+	limit->used = used;
+	limit->sampled_ns = now_ns;
+	if (!increase)
+		return;
+	fact = tell(facts, limit);
+	fact->limit.used = increase;
+	fact->limit.interval_ns = interval_ns;
+	if (is_near && !limit->busiest)
+		limit->busiest = calloc(1, sizeof(*limit->busiest));
+	if (is_near && limit->busiest)
+		busiest_find(limit->busiest, list->machine, limit->folder,
+			     limit_kind_op(limit->kind), &fact->task);
+}
+
+/* /proc/cgroups has a line of "NAME HIERARCHY CGROUPS ENABLED" for each controller. */
+static bool cgroups_are_in_use(const struct machine *machine)
+{
+	char path[PATH_MAX], text[2048];
+	uint64_t hierarchy, cgroups;
+	const char *p;
+
+	snprintf(path, sizeof(path), "%s/cgroups", machine->proc);
+	p = file_read(AT_FDCWD, path, text, sizeof(text)) ? scan_after(text, "blkio", &hierarchy) :
+							    NULL;
+	return p && scan_after(p, "\t", &cgroups) && cgroups > 1;
+}
+
+static bool limits_open(void *state, struct facts *facts)
+{
+	struct limit_list *list = state;
+
+	list->machine = facts->machine;
+	/* Where cgroups exist but are not mounted, a limit could not be seen. */
+	return scan(list) || !cgroups_are_in_use(facts->machine);
+}
+
+static void limits_collect(void *state, struct facts *facts, bool last)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct limit_list *list = state;
+
+	if (facts_scan_is_due(facts, now_ns, list->scan_ns) && !last)
+		scan(list);
+	if (now_ns < list->sample_ns && !last)
+		return;
+	list->sample_ns = now_ns + SAMPLE_NS;
+	for (uint32_t i = 0; i < list->count; i++)
+		sample(list, &list->limits[i], facts);
+}
+
+static void limits_restate(void *state, struct facts *facts)
+{
+	const struct limit_list *list = state;
+
+	for (uint32_t i = 0; i < list->count; i++)
+		tell(facts, &list->limits[i]);
+}
+
+static void limits_close(void *state)
+{
+	forget_unset(state);
+}
+
+const struct fact_finder cgroup_limit_finder = {
+	.feature = TRACE_LIMITS,
+	.size = sizeof(struct limit_list),
+	.open = limits_open,
+	.restate = limits_restate,
+	.collect = limits_collect,
+	.close = limits_close,
+};
+
+bool cgroup_limits_exist(const struct machine *machine)
+{
+	struct limit_list *list = calloc(1, sizeof(*list));
+	bool exist;
+
+	if (!list)
+		return false;
+	list->machine = machine;
+	scan(list);
+	exist = list->count;
+	forget_unset(list);
+	free(list);
+	return exist;
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/facts/facts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* There is always room for one more, so that an observed event is never left out. */
+static struct io_event *enqueue(struct facts *facts, const char *text)
+{
+	struct queued_fact *fact = &facts->queue[facts->queued++];
+
+	fact->text_at = facts->texts_used;
+	facts->texts_used +=
+		strlen(io_text_set(facts->texts + fact->text_at, text, IO_TEXT_SIZE)) + 1;
+	return &fact->event;
+}
+
+struct io_event *facts_add(struct facts *facts, enum io_event_kind kind, const char *text)
+{
+	bool has_room = facts->queued < FACTS_QUEUED_MAX && facts->texts_used < FACT_TEXTS_MAX;
+	struct io_event *event = has_room ? enqueue(facts, text ? text : "") : &facts->left_out;
+
+	io_event_init(event, kind, facts->now_ns);
+	return event;
+}
+
+void facts_take(struct facts *facts, struct batch *batch)
+{
+	const struct queued_fact *fact = &facts->queue[facts->taken++];
+	const char *text = facts->texts + fact->text_at;
+	struct io_event *event = &batch->events[batch->event_count];
+
+	*event = fact->event;
+	event->text = *text ? io_text_set(batch_next_text(batch), text, IO_TEXT_SIZE) : "";
+	batch->event_count++;
+	if (facts->taken == facts->queued) {
+		facts->taken = facts->queued = 0;
+		facts->texts_used = 0;
+	}
+}
+
+static void stop_finder(const struct fact_finder *finder, void *state)
+{
+	if (finder->close)
+		finder->close(state);
+	free(state);
+}
+
+static bool start_finder(struct facts *facts, const struct fact_finder *finder, struct error *err)
+{
+	void *state;
+
+	/* Only the pages that come into use take memory. */
+	if (!facts->queue) {
+		facts->queue = alloc_zeroed(FACTS_QUEUED_MAX + 1, sizeof(*facts->queue), err);
+		facts->texts = alloc_zeroed((size_t)FACT_TEXTS_MAX + 2 * IO_TEXT_SIZE, 1, err);
+	}
+	state = err->failed ? NULL : alloc_zeroed(1, finder->size, err);
+	if (!state)
+		return false;
+	if (finder->open && !finder->open(state, facts)) {
+		stop_finder(finder, state);
+		return false;
+	}
+	facts->running[facts->running_count].finder = finder;
+	facts->running[facts->running_count++].state = state;
+	facts->hears |= finder->hears;
+	return true;
+}
+
+uint32_t facts_open(struct facts *facts, const struct fact_finder *const *finders,
+		    const struct machine *machine, const struct trace_info *info, struct error *err)
+{
+	uint32_t missing = 0;
+
+	facts->machine = machine;
+	facts->info = info;
+	facts->now_ns = info->start_ns;
+	for (size_t i = 0; i < FACT_FINDERS_MAX && finders[i]; i++) {
+		if ((finders[i]->feature & info->features) && !start_finder(facts, finders[i], err))
+			missing |= finders[i]->feature;
+	}
+	return missing;
+}
+
+void facts_restate(struct facts *facts, uint64_t now_ns)
+{
+	facts->now_ns = now_ns;
+	facts->checkpoints++;
+	/* What open() found out is told at the start. */
+	for (uint32_t i = facts->taken; i < facts->queued; i++)
+		facts->queue[i].event.time_ns = now_ns;
+	for (uint32_t i = 0; i < facts->running_count; i++) {
+		if (facts->running[i].finder->restate)
+			facts->running[i].finder->restate(facts->running[i].state, facts);
+	}
+}
+
+void facts_collect(struct facts *facts, uint64_t now_ns, bool last)
+{
+	facts->now_ns = max_u64(facts->now_ns, now_ns);
+	for (uint32_t i = 0; i < facts->running_count; i++) {
+		if (facts->running[i].finder->collect)
+			facts->running[i].finder->collect(facts->running[i].state, facts, last);
+	}
+}
+
+bool facts_observe(struct facts *facts, struct io_event *event)
+{
+	uint32_t feature = event_table[event->kind].feature;
+	bool kept = true;
+
+	facts->now_ns = event->time_ns;
+	for (uint32_t i = 0; i < facts->running_count; i++) {
+		const struct fact_finder *finder = facts->running[i].finder;
+
+		if (finder->hears & feature)
+			kept &= finder->observe(facts->running[i].state, facts, event);
+	}
+	if (!kept || !facts->queued)
+		return kept;
+	*enqueue(facts, event->text) = *event;
+	return false;
+}
+
+void facts_close(struct facts *facts)
+{
+	for (uint32_t i = 0; i < facts->running_count; i++)
+		stop_finder(facts->running[i].finder, facts->running[i].state);
+	free(facts->queue);
+	free(facts->texts);
+	*facts = (struct facts){ 0 };
+}

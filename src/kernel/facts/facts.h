@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Puts what this machine can tell, beyond its tracepoints, into the stream of events.
+ *
+ * A "fact" is an event with no tracepoint, such as a file's name or a cgroup's limit. Since facts
+ * travel with the other events, a capture gives the same answers as the live run, on any machine.
+ * A capture may lose all that precedes a checkpoint, so a fact is told again after one if it is
+ * still needed.
+ */
+#ifndef BLKSNOOP_KERNEL_FACTS_H
+#define BLKSNOOP_KERNEL_FACTS_H
+
+#include "kernel/machine/sysfs.h"
+#include "model/source.h"
+
+#define FACT_FINDERS_MAX 8
+/* Facts beyond these, at one moment, are left out. */
+#define FACTS_QUEUED_MAX 65536
+#define FACT_TEXTS_MAX (4 * MIB)
+
+#define IDLE_SCAN_DELAY_NS (4 * NS_PER_S)
+
+struct facts;
+struct tracer;
+
+/* Every operation is optional. None may block on a disk, since the reader would stop with it. */
+struct fact_finder {
+	uint32_t feature; /* enum trace_feature: it runs if one of these is traced */
+	uint32_t hears;	  /* the features whose events go to observe() */
+	size_t size;	  /* of its state, which starts out zeroed */
+
+	/* Before recording starts. If this fails, close() follows, and the feature is missing. */
+	bool (*open)(void *state, struct facts *facts);
+	/* At the start, and after each checkpoint. */
+	void (*restate)(void *state, struct facts *facts);
+	/* It may complete the event, or return false to drop it. Its facts go first. */
+	bool (*observe)(void *state, struct facts *facts, struct io_event *event);
+	/* Several times a second, and with "last" once all events have been read. */
+	void (*collect)(void *state, struct facts *facts, bool last);
+	void (*close)(void *state);
+};
+
+struct queued_fact {
+	struct io_event event;
+	size_t text_at;
+};
+
+/* A zeroed struct has no finders. */
+struct facts {
+	const struct machine *machine;
+	const struct trace_info *info;
+	struct tracer *tracer;	      /* for switching the events that are EVENT_FOR_FINDER */
+	uint64_t clock_offset_ns;     /* from CLOCK_MONOTONIC to the trace's clock, modulo 2^64 */
+	uint64_t losses, loss_end_ns; /* how often events were lost, and up to when */
+	uint64_t now_ns;
+	uint64_t latest_io_ns; /* of a request or a bio on a traced device */
+	/* So far. A fact that was told at this count need not be told again. */
+	uint64_t checkpoints;
+
+	struct {
+		const struct fact_finder *finder;
+		void *state;
+	} running[FACT_FINDERS_MAX];
+	uint32_t running_count;
+	uint32_t hears;
+
+	struct queued_fact *queue;
+	uint32_t queued, taken;
+	char *texts;
+	size_t texts_used;
+	struct io_event left_out;
+};
+
+/* For finders: queues a fact, and returns it for them to fill in at once. "text" may be NULL. */
+struct io_event *facts_add(struct facts *facts, enum io_event_kind kind, const char *text);
+
+/* Starts the finders of the info's features, and returns the features that could not be had. */
+uint32_t facts_open(struct facts *facts, const struct fact_finder *const *finders,
+		    const struct machine *machine, const struct trace_info *info,
+		    struct error *err);
+void facts_restate(struct facts *facts, uint64_t now_ns);
+void facts_collect(struct facts *facts, uint64_t now_ns, bool last);
+/* Returns false if the event was dropped, or was queued behind its facts. */
+bool facts_observe(struct facts *facts, struct io_event *event);
+/* Moves the oldest fact into a batch that has room. */
+void facts_take(struct facts *facts, struct batch *batch);
+void facts_close(struct facts *facts);
+
+static inline void facts_note_loss(struct facts *facts, const struct io_loss *loss)
+{
+	facts->losses++;
+	facts->loss_end_ns = max_u64(facts->loss_end_ns, loss->until_ns);
+}
+
+/* While the traced devices are idle there is nothing to explain, so looking around can wait. */
+static inline bool facts_scan_is_due(const struct facts *facts, uint64_t now_ns, uint64_t due_ns)
+{
+	bool is_idle =
+		sub_or_zero(facts->now_ns, max_u64(facts->latest_io_ns, facts->info->start_ns)) >
+		IDLE_SCAN_DELAY_NS;
+
+	return now_ns >= due_ns + (is_idle ? IDLE_SCAN_DELAY_NS : 0);
+}
+
+static inline bool facts_are_queued(const struct facts *facts)
+{
+	return facts->queued;
+}
+
+#endif

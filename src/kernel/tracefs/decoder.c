@@ -1,0 +1,302 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/tracefs/decoder.h"
+
+#include <event-parse.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/number.h"
+
+/* A value is the first half of one. */
+#define UUID_BYTES 16
+
+static bool has_usable_size(const struct tep_format_field *found, enum field_role role)
+{
+	int size = found->size;
+
+	if (found->flags & TEP_FIELD_IS_DYNAMIC)
+		return role == FIELD_TEXT && size == 4 && !(found->flags & TEP_FIELD_IS_RELATIVE);
+	if (role == FIELD_TYPE || role == FIELD_COMM || role == FIELD_TEXT)
+		return size > 0 && size <= 256;
+	if (size == UUID_BYTES)
+		return role >= FIELD_VALUE;
+	return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static bool locate_field(struct layout *layout, struct field *field, struct tep_event *event,
+			 const char *name, enum field_role role)
+{
+	const struct tep_format_field *found = name ? tep_find_any_field(event, name) : NULL;
+
+	if (!found || found->offset < 0 || found->offset > 4096 || !has_usable_size(found, role))
+		return false;
+	*field = (struct field){
+		.offset = (uint16_t)found->offset,
+		.size = (uint16_t)(role >= FIELD_VALUE ? min_u64((uint64_t)found->size, 8) :
+							 (uint64_t)found->size),
+		.is_signed = found->flags & TEP_FIELD_IS_SIGNED,
+		.is_dynamic = found->flags & TEP_FIELD_IS_DYNAMIC,
+	};
+	layout->min_size =
+		(uint32_t)max_u64(layout->min_size, (uint64_t)field->offset + field->size);
+	return true;
+}
+
+/* Returns the name of a field that is needed and missing, or NULL. */
+static const char *locate_fields(struct decoder *decoder, struct layout *layout,
+				 struct tep_event *event)
+{
+	const struct event_field *wanted = event_table[layout->kind].fields;
+
+	if (!locate_field(layout, &decoder->id, event, "common_type", FIELD_VALUE))
+		return "common_type";
+	if (!locate_field(layout, &layout->tid, event, "common_pid", FIELD_VALUE))
+		return "common_pid";
+	for (; wanted->role; wanted++) {
+		struct field *field = &layout->fields[wanted->role];
+
+		if (!locate_field(layout, field, event, wanted->name, wanted->role) &&
+		    !locate_field(layout, field, event, wanted->other_name, wanted->role) &&
+		    !wanted->optional)
+			return wanted->name;
+	}
+	return NULL;
+}
+
+static bool is_usual(const struct layout *layout)
+{
+	const struct field *fields = layout->fields;
+
+	return fields[FIELD_DEV].size == sizeof(uint32_t) &&
+	       fields[FIELD_SECTOR].size == sizeof(uint64_t) &&
+	       fields[FIELD_SECTORS].size == sizeof(uint32_t) && fields[FIELD_TYPE].size &&
+	       !fields[FIELD_TEXT].size && !layout->value_count;
+}
+
+int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_kind kind,
+		struct error *err)
+{
+	struct layout layout = {
+		.id = (uint32_t)event->id,
+		.kind = kind,
+		.value_count = event_value_count(kind),
+		.has_task = io_event_has_task(kind),
+	};
+	const char *missing = locate_fields(decoder, &layout, event);
+
+	if (missing)
+		return error_set(err,
+				 "this kernel's %s event has no usable '%s' field; "
+				 "please report that, with the event's format file",
+				 event_table[kind].name, missing);
+	if (decoder->layout_count == ARRAY_SIZE(decoder->layouts))
+		return error_set(err, "%s is described twice", event_table[kind].name);
+	if (kind == IO_EVENT_COMPLETE && tep_find_field(event, "errors"))
+		decoder->hides = TRACE_OLD_BLOCK_LAYER;
+	layout.is_usual = is_usual(&layout);
+	decoder->layouts[decoder->layout_count++] = layout;
+	return 0;
+}
+
+int decoder_add_format(struct decoder *decoder, const char *format, enum io_event_kind kind,
+		       struct error *err)
+{
+	/* Only the fields matter, and some print formats defeat some versions of the library. */
+	static const char plain[] = "print fmt: \"\"\n";
+	const char *print = strstr(format, "print fmt:");
+	size_t length = print ? (size_t)(print - format) : strlen(format);
+	char *text = malloc(length + sizeof(plain));
+	struct tep_handle *tep = tep_alloc();
+	struct tep_event *event = NULL;
+	int status;
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	if (text && tep) {
+		memcpy(mempcpy(text, format, length), plain, sizeof(plain));
+		tep_parse_format(tep, &event, text, strlen(text), event_table[kind].system);
+	}
+	if (event)
+		status = decoder_add(decoder, event, kind, err);
+	else
+		status = error_set(err, "cannot parse the format file of %s",
+				   event_table[kind].name);
+	tep_free(tep);
+	free(text);
+	return status;
+}
+
+/* Records are only aligned to four bytes. */
+static inline uint64_t load(const uint8_t *record, struct field field, bool swap)
+{
+	const uint8_t *p = record + field.offset;
+	uint64_t u64;
+	uint32_t u32;
+	uint16_t u16;
+
+	if (field.size == 4) {
+		memcpy(&u32, p, sizeof(u32));
+		return swap ? __builtin_bswap32(u32) : u32;
+	}
+	if (field.size == 8) {
+		memcpy(&u64, p, sizeof(u64));
+		return swap ? __builtin_bswap64(u64) : u64;
+	}
+	if (field.size == 2) {
+		memcpy(&u16, p, sizeof(u16));
+		return swap ? __builtin_bswap16(u16) : u16;
+	}
+	return field.size ? *p : 0;
+}
+
+/* A negative value is the same 64 bits whatever the kernel's word size. */
+static uint64_t load_value(const uint8_t *record, struct field field, bool swap)
+{
+	uint64_t sign = field.is_signed ? UINT64_C(1) << (8 * field.size - 1) : 0;
+
+	return (load(record, field, swap) ^ sign) - sign;
+}
+
+static ALWAYS_INLINE void decode_task(struct decoder *decoder, const struct layout *layout,
+				      const uint8_t *record, struct io_task *task)
+{
+	uint32_t tid = (uint32_t)load(record, layout->tid, decoder->swap);
+	struct field field = layout->fields[FIELD_COMM];
+	const char *comm = (const char *)record + field.offset;
+
+	if (!field.size) {
+		*task = (struct io_task){ .tid = tid, .pid = tid };
+		return;
+	}
+	if (field.size != sizeof(decoder->raw_comm)) {
+		io_task_set(task, tid, tid, comm, field.size);
+		return;
+	}
+	if (tid != decoder->task.tid ||
+	    memcmp(comm, decoder->raw_comm, sizeof(decoder->raw_comm)) != 0) {
+		memcpy(decoder->raw_comm, comm, sizeof(decoder->raw_comm));
+		io_task_set(&decoder->task, tid, tid, comm, field.size);
+	}
+	*task = decoder->task;
+}
+
+/* With a constant for "usual", the compiler drops the tests of sizes and byte order. */
+static ALWAYS_INLINE void decode_place(struct decoder *decoder, const struct field *fields,
+				       const uint8_t *record, struct io_event *event, bool usual)
+{
+	struct field dev = fields[FIELD_DEV], sector = fields[FIELD_SECTOR];
+	struct field sectors = fields[FIELD_SECTORS];
+	bool swap = !usual && decoder->swap;
+
+	if (usual) {
+		dev.size = sectors.size = sizeof(uint32_t);
+		sector.size = sizeof(uint64_t);
+	}
+	event->dev = io_dev_from_kernel(load(record, dev, swap));
+	event->sector = load(record, sector, swap);
+	if (sector.size == 4 && event->sector == UINT32_MAX)
+		event->sector = SECTOR_UNSET;
+	event->sectors = (uint32_t)load(record, sectors, swap);
+	event->command_bytes =
+		event->sectors ? 0 : (uint32_t)load(record, fields[FIELD_COMMAND_BYTES], swap);
+	event->error =
+		fields[FIELD_ERROR].size ? (int32_t)load(record, fields[FIELD_ERROR], swap) : 0;
+	if (usual || fields[FIELD_TYPE].size)
+		event->type = *io_type_parse_cached(
+			&decoder->types, (const char *)record + fields[FIELD_TYPE].offset,
+			fields[FIELD_TYPE].size, !event->sectors);
+	else
+		event->type = (struct io_type){ .op = IO_OTHER };
+}
+
+/* Returns false if the text does not lie inside the record. */
+static bool decode_text(const uint8_t *record, size_t size, struct field field, bool swap,
+			char text[IO_TEXT_SIZE])
+{
+	size_t offset = field.offset, length = field.size;
+
+	if (field.is_dynamic) {
+		uint32_t place = (uint32_t)load(record, field, swap);
+
+		offset = place & UINT16_MAX;
+		length = place >> 16;
+	}
+	if (offset + length > size)
+		return false;
+	io_text_set(text, (const char *)record + offset, length);
+	return true;
+}
+
+static inline const struct layout *layout_of(struct decoder *decoder, uint64_t id)
+{
+	uint8_t *guess = &decoder->layout_by_id[id % ARRAY_SIZE(decoder->layout_by_id)];
+
+	if (decoder->layouts[*guess].id == id && decoder->layout_count)
+		return &decoder->layouts[*guess];
+	for (uint32_t i = 0; i < decoder->layout_count; i++) {
+		if (decoder->layouts[i].id == id) {
+			*guess = (uint8_t)i;
+			return &decoder->layouts[i];
+		}
+	}
+	return NULL;
+}
+
+enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
+			    struct io_event *event, char text[IO_TEXT_SIZE])
+{
+	const struct layout *layout;
+	const struct field *fields;
+
+	if (size < (size_t)decoder->id.offset + decoder->id.size)
+		return DECODED_TOO_SHORT;
+	layout = layout_of(decoder, load(record, decoder->id, decoder->swap));
+	if (!layout)
+		return DECODED_NOTHING;
+	if (size < layout->min_size)
+		return DECODED_TOO_SHORT;
+	fields = layout->fields;
+	event->kind = layout->kind;
+	event->text = "";
+	if (layout->has_task)
+		decode_task(decoder, layout, record, &event->task);
+	if (layout->is_usual && !decoder->swap) {
+		decode_place(decoder, fields, record, event, true);
+		return DECODED_EVENT;
+	}
+	decode_place(decoder, fields, record, event, false);
+	for (uint32_t i = 0; i < layout->value_count; i++)
+		event->values[i] = load_value(record, fields[FIELD_VALUE + i], decoder->swap);
+	if (unlikely(fields[FIELD_TEXT].size)) {
+		if (!decode_text(record, size, fields[FIELD_TEXT], decoder->swap, text))
+			return DECODED_TOO_SHORT;
+		event->text = text;
+	}
+	return DECODED_EVENT;
+}
+
+static bool header_field(const char *text, const char *name, uint64_t *offset, uint64_t *size)
+{
+	const char *line = strstr(text, name);
+
+	return line && scan_after(line, "offset:", offset) && scan_after(line, "size:", size);
+}
+
+/* libtraceevent keeps the data offset to itself, so this file is read here. */
+int page_layout_parse(struct page_layout *page, const char *header_page, struct error *err)
+{
+	uint64_t commit_offset, commit_size, data_offset, data_size;
+
+	if (!header_field(header_page, " commit;", &commit_offset, &commit_size) ||
+	    !header_field(header_page, " data;", &data_offset, &data_size) || commit_offset != 8 ||
+	    (commit_size != 4 && commit_size != 8) || data_offset != commit_offset + commit_size ||
+	    data_size < 256 || data_size > 16 * MIB)
+		return error_set(err, "this kernel's events/header_page describes an unknown page "
+				      "layout; please report that, with the file");
+	*page = (struct page_layout){
+		.size = (uint32_t)(data_offset + data_size),
+		.commit_offset = (uint32_t)commit_offset,
+		.commit_size = (uint32_t)commit_size,
+		.data_offset = (uint32_t)data_offset,
+	};
+	return 0;
+}

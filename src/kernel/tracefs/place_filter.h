@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Picks the chosen devices' block events in user space, for as long as that is cheaper.
+ *
+ * An event with a filter is built in a side buffer, tested and then copied, which adds half to its
+ * cost. So a run begins without, and the kernel gets the filter once the other devices are the
+ * busier. It then keeps it: taking a filter away waits for RCU, and events would pile up meanwhile.
+ */
+#ifndef BLKSNOOP_KERNEL_PLACE_FILTER_H
+#define BLKSNOOP_KERNEL_PLACE_FILTER_H
+
+#include "kernel/tracefs/filter.h"
+#include "model/event_table.h"
+
+/* Fewer events of other devices than this, in a second, cost next to nothing. */
+#define STRAY_EVENTS_MAX 1000
+
+/* A zeroed struct passes everything. */
+struct place_filter {
+	const struct filter_spec *spec;
+	bool applies[IO_EVENT_KINDS];
+	bool in_kernel;
+	uint64_t passed, strays, since_ns; /* of the present second */
+};
+
+/* Returns true if it takes this kind on, which is then to be enabled without a filter. */
+bool place_filter_adopt(struct place_filter *filter, const struct filter_spec *spec,
+			enum io_event_kind kind);
+/* Returns true once, when the kernel should take over. */
+bool place_filter_is_overtaken(struct place_filter *filter, uint64_t now_ns);
+
+static inline bool place_filter_passes(struct place_filter *filter, const struct io_event *event)
+{
+	bool passes;
+
+	if (!filter->applies[event->kind])
+		return true;
+	passes = filter_has_place(filter->spec, event);
+	filter->passed += passes;
+	filter->strays += !passes;
+	return passes;
+}
+
+#endif
