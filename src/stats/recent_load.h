@@ -7,7 +7,7 @@
 #include "stats/loads.h"
 
 #define RECENT_FILES 128
-/* Room for the paths that track/files.h keeps. */
+/* Room for the paths that track/origin/files.h keeps. */
 #define LOAD_PATH_SIZE 1032
 
 /* A zeroed struct is ready. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "track/match.h"
+#include "track/request/match.h"
 
 static void place(struct cut *cut, uint64_t start_ns)
 {

@@ -12,7 +12,7 @@
 #define BLKSNOOP_TRACK_CUT_H
 
 #include "track/dispatch.h"
-#include "track/pairer.h"
+#include "track/request/pairer.h"
 #include "track/selection.h"
 
 /* Of the facts before a cut, this many of the latest are kept, and at most twice as many. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Feeds events to a lane's trackers, moves its time on, and starts and ends its sinks. */
-#include "track/bio_scope.h"
+#include "track/bio/bio_scope.h"
 #include "track/lane_internal.h"
-#include "track/sync_io.h"
+#include "track/wait/sync_io.h"
 
 static void finish_sink(struct lane *lane, struct sink *sink)
 {

@@ -6,17 +6,17 @@
 #ifndef BLKSNOOP_TRACK_LANE_H
 #define BLKSNOOP_TRACK_LANE_H
 
-#include "track/bios.h"
-#include "track/causes.h"
+#include "track/bio/bios.h"
 #include "track/cut.h"
 #include "track/dispatch.h"
-#include "track/files.h"
-#include "track/holds.h"
-#include "track/pairer.h"
-#include "track/pauses.h"
+#include "track/origin/causes.h"
+#include "track/origin/files.h"
+#include "track/repair/trace_clock.h"
+#include "track/request/pairer.h"
 #include "track/selection.h"
-#include "track/syncs.h"
-#include "track/trace_clock.h"
+#include "track/wait/holds.h"
+#include "track/wait/pauses.h"
+#include "track/wait/syncs.h"
 
 struct lane {
 	/* The trackers. src/README says how one is hooked in. */

@@ -12,7 +12,7 @@
 #ifndef BLKSNOOP_TRACK_PIPELINE_H
 #define BLKSNOOP_TRACK_PIPELINE_H
 
-#include "track/repair.h"
+#include "track/repair/repair.h"
 
 /* Start with a zeroed struct. */
 struct pipeline {

@@ -5,7 +5,7 @@
 #include "model/cgroup.h"
 #include "model/file.h"
 #include "stats/recent_load.h"
-#include "track/causes.h"
+#include "track/origin/causes.h"
 
 #define DISK ((struct io_dev){ 8, 0 })
 #define PARTITION(n) ((struct io_dev){ 8, n })

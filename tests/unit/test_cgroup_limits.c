@@ -4,7 +4,7 @@
 #include "diagnose/diagnosis.h"
 #include "harness.h"
 #include "kernel/facts/cgroup_limits.h"
-#include "track/holds.h"
+#include "track/wait/holds.h"
 #include "tree.h"
 
 #define SAMPLE_NS (500 * NS_PER_MS)

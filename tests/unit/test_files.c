@@ -5,7 +5,7 @@
 #include "kernel/fs/file_names.h"
 #include "model/bio.h"
 #include "stats/file_totals.h"
-#include "track/files.h"
+#include "track/origin/files.h"
 
 static const struct io_dev disk = { 8, 0 }, first_part = { 8, 1 }, second_part = { 8, 2 };
 static struct error err;

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Makes another tool's file fit for a lane. It marks where traces were joined, finds the requeues
+ * that were not traced, and puts the starts of a log's rows in time order.
+ */
+#ifndef BLKSNOOP_TRACK_REPAIR_H
+#define BLKSNOOP_TRACK_REPAIR_H
+
+#include "track/lane.h"
+#include "track/repair/reissues.h"
+#include "track/repair/unpair.h"
+
+/* Set the first two members, and zero the rest. */
+struct repair {
+	struct lane *lane;
+	bool *noted_shift; /* the user is told once, however many lanes there are */
+	struct reissues reissues;
+	struct unpair unpair;
+	uint64_t late_starts; /* rows of a log that began before what was already passed on */
+};
+
+void repair_feed(struct repair *repair, const struct batch *batch);
+/* Passes on what is still held back. */
+void repair_finish(struct repair *repair);
+void repair_free(struct repair *repair);
+
+#endif
