@@ -15,7 +15,7 @@
 #include "base/bytes.h"
 #include "base/crc32.h"
 #include "capture/format.h"
-#include "cmd/report/report.h"
+#include "report/report.h"
 #include "run/input.h"
 #include "run/run.h"
 #include "track/pipeline.h"

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cmd/report/fault_prose.h"
-#include "cmd/report/report.h"
 #include "harness.h"
+#include "report/fault_prose.h"
+#include "report/report.h"
 
 #define EVENTS_MAX 900000
 #define DISPATCHER_TID 99

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which member of a stack is called slow, and above all when none is. */
-#include "cmd/report/report.h"
-#include "cmd/report/verdict.h"
 #include "harness.h"
+#include "report/report.h"
+#include "report/verdict.h"
 
 #define MS NS_PER_MS
 #define WRITES 200

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cmd/report/report.h"
 #include "harness.h"
 #include "render/table.h"
+#include "report/report.h"
 
 #define REQUESTS 3000
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A comparison as one line of JSON. */
 #include "cmd/compare/comparison.h"
-#include "cmd/report/section.h"
+#include "report/section.h"
 
 #define JSON_VERSION 1
 

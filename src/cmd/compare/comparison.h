@@ -4,8 +4,8 @@
 #define BLKSNOOP_CMD_COMPARE_COMPARISON_H
 
 #include "cmd/compare/side.h"
-#include "cmd/report/verdict.h"
 #include "diagnose/change.h"
+#include "report/verdict.h"
 
 /* The most telling of the ways in which the load differed. */
 enum load_change {

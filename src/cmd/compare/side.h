@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_CMD_COMPARE_SIDE_H
 #define BLKSNOOP_CMD_COMPARE_SIDE_H
 
-#include "cmd/report/report.h"
+#include "report/report.h"
 #include "stats/batches.h"
 
 enum latency_span {

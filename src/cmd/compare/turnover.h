@@ -5,7 +5,7 @@
 #ifndef BLKSNOOP_CMD_COMPARE_TURNOVER_H
 #define BLKSNOOP_CMD_COMPARE_TURNOVER_H
 
-#include "cmd/report/verdict.h"
+#include "report/verdict.h"
 
 /* Each lists what only "these" has, and is empty if there is nothing. */
 struct prose tasks_only_in(const struct device_summary *these, const struct device_summary *others);

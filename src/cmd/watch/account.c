@@ -7,10 +7,10 @@
 
 #include "base/escape.h"
 #include "capture/read.h"
-#include "cmd/report/fault_prose.h"
-#include "cmd/report/report.h"
 #include "render/json.h"
 #include "render/times.h"
+#include "report/fault_prose.h"
+#include "report/report.h"
 #include "run/run.h"
 
 #define SET_TEXT(to, text) set_text(to, sizeof(to), text)

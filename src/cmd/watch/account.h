@@ -3,9 +3,9 @@
 #ifndef BLKSNOOP_CMD_WATCH_ACCOUNT_H
 #define BLKSNOOP_CMD_WATCH_ACCOUNT_H
 
-#include "cmd/report/verdict.h"
 #include "cmd/watch/incidents.h"
 #include "cmd/watch/recorder.h"
+#include "report/verdict.h"
 
 /* It holds no pointers, so a helper can hand it over. A text that is not known is empty. */
 struct account {

@@ -3,8 +3,8 @@
 #ifndef BLKSNOOP_CMD_WATCH_FOLDER_H
 #define BLKSNOOP_CMD_WATCH_FOLDER_H
 
-#include "cmd/report/summary.h"
 #include "cmd/watch/recorder.h"
+#include "report/summary.h"
 
 #define INCIDENT_NAME_SIZE 160
 

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The chart of a device's load over time, stacked by cause. */
+#ifndef BLKSNOOP_CMD_REPORT_CAUSES_CHART_H
+#define BLKSNOOP_CMD_REPORT_CAUSES_CHART_H
+
+#include "report/summary.h"
+
+/* As SVG for the inside of a page: one picture for requests, and one for bytes. */
+void causes_chart_write(const struct report_summary *summary, const struct loads_summary *causes,
+			struct outbuf *out, uint32_t width, struct error *err);
+
+#endif

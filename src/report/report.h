@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The sink that profiles each device. Any command can run it, and take summaries from it. */
+#ifndef BLKSNOOP_CMD_REPORT_REPORT_H
+#define BLKSNOOP_CMD_REPORT_REPORT_H
+
+#include "model/sink.h"
+#include "report/summary.h"
+
+struct report_device {
+	struct profile profile; /* first, since it starts with the device number */
+	struct file_totals files;
+	bool has_heat;
+	struct heat_grid heat;
+	uint64_t warn_ns; /* of stuck requests, not again before this */
+};
+
+struct report {
+	struct sink sink;
+	struct sizing_limits limits;
+	bool wants_heat;
+	struct device_states states;
+	struct stacks stacks;
+	struct syncers syncers;
+	struct waits waits;
+	struct cgroup_limits cgroup_limits;
+
+	struct report_summary summary; /* taken when the trace ends */
+};
+
+/* The caller has zeroed it and set the options. */
+void report_init(struct report *report);
+void report_free(struct report *report);
+
+/*
+ * Sums up the trace so far, which has no effect on later summaries. The stuck requests in it are
+ * those that the sink was given as "final" since the one before. Free it even after a failure,
+ * which is recorded in the sink's err.
+ */
+void report_take_summary(struct report *report, const struct io_audit *audit,
+			 struct report_summary *summary);
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The parts of a report. Each is a file, section_NAME.c, that defines "section_NAME" and writes
+ * its part of a summary in every form. To add one, write that file and a line in REPORT_SECTIONS.
+ */
+#ifndef BLKSNOOP_CMD_REPORT_SECTION_H
+#define BLKSNOOP_CMD_REPORT_SECTION_H
+
+#include "report/page.h"
+
+/* Each function is optional. A page is text or HTML. */
+struct section {
+	/* Of the whole run: on a page ahead of the devices, in JSON at the top level. */
+	void (*run_page)(struct page *page, const struct report_summary *summary);
+	void (*end_page)(struct page *page, const struct report_summary *summary); /* after them */
+	void (*run_json)(struct json *json, const struct report_summary *summary);
+	/* Of each device: on a page below its verdict, in JSON in its object. */
+	void (*device_page)(struct page *page, const struct report_summary *summary,
+			    const struct device_summary *device);
+	void (*device_json)(struct json *json, const struct report_summary *summary,
+			    const struct device_summary *device);
+	bool needs_requests; /* a page omits it for a device that completed none */
+};
+
+/* In the order of a page. The number orders the keys in JSON; a new section takes JSON_LAST. */
+#define JSON_LAST 9
+/* clang-format off */
+#define REPORT_SECTIONS(SECTION) \
+	SECTION(diagnosis, JSON_LAST) \
+	SECTION(stacks, JSON_LAST) \
+	SECTION(stuck, 6) \
+	SECTION(errors, 5) \
+	SECTION(slowest, 7) \
+	SECTION(ops, 0) \
+	SECTION(stalls, 3) \
+	SECTION(ceiling, 2) \
+	SECTION(sizing, 4) \
+	SECTION(causes, JSON_LAST) \
+	SECTION(owners, 1) \
+	SECTION(files, JSON_LAST) \
+	SECTION(trust, 8) \
+	SECTION(syncs, JSON_LAST) \
+	SECTION(scope, JSON_LAST)
+/* clang-format on */
+
+#define DECLARE_SECTION(name, json_place) extern const struct section section_##name;
+REPORT_SECTIONS(DECLARE_SECTION)
+
+/* These call one of the functions of every section. */
+void sections_run_page(struct page *page, const struct report_summary *summary);
+void sections_end_page(struct page *page, const struct report_summary *summary);
+void sections_run_json(struct json *json, const struct report_summary *summary);
+void sections_device_page(struct page *page, const struct report_summary *summary,
+			  const struct device_summary *device);
+void sections_device_json(struct json *json, const struct report_summary *summary,
+			  const struct device_summary *device);
+
+/* The key "diagnosis" and its list. */
+void section_diagnosis_write_json(struct json *json, const struct report_summary *summary);
+/* The members of a device's "ops" object, for other commands that print it. */
+void section_ops_write_json(struct json *json, const struct device_summary *device);
+
+/* The text of the section on trust. "device" is NULL in a report that has none. */
+struct prose trust_prose(const struct report_summary *summary, const struct device_summary *device);
+
+#endif

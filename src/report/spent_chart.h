@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The chart of where the time went: for each device a bar, split by where its I/O waited. */
+#ifndef BLKSNOOP_CMD_REPORT_SPENT_CHART_H
+#define BLKSNOOP_CMD_REPORT_SPENT_CHART_H
+
+#include "report/summary.h"
+
+/* As SVG for the inside of a page. It writes nothing if nothing waited. */
+void spent_chart_write(const struct diagnosis *diagnosis, struct outbuf *out, uint32_t width,
+		       struct error *err);
+
+#endif
