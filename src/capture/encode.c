@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "capture/encode.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "model/event_table.h"
 
 _Static_assert(IO_EVENT_KINDS <= CAPTURE_SLOTS, "each kind takes the slot of its own number");

@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_DIAGNOSE_LIMITS_H
 #define BLKSNOOP_DIAGNOSE_LIMITS_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "model/limit.h"
 
 struct cgroup_limit {

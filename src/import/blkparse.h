@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_IMPORT_BLKPARSE_H
 #define BLKSNOOP_IMPORT_BLKPARSE_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "import/trace_fields.h"
 
 /* A zeroed struct is ready. */

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/heap.h"
+#include "base/containers/heap.h"
 #include "base/number.h"
 #include "base/stop.h"
 #include "import/blk_actions.h"

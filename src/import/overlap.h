@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_IMPORT_OVERLAP_H
 #define BLKSNOOP_IMPORT_OVERLAP_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "model/event.h"
 
 /* A zeroed struct is ready. */

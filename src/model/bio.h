@@ -27,7 +27,8 @@ struct io_bio_origin {
 	uint64_t held_ns; /* by a limit of its cgroup, before that; 0 if that is not known */
 	uint64_t sector;  /* of the whole of that first bio */
 	struct io_dev dev;
-	/* Shared copies (base/intern.h), which the bio holds. Only the submitter is never NULL. */
+	/* Shared copies (base/containers/intern.h), which the bio holds. Only the submitter is
+	 * never NULL. */
 	const struct io_task *submitter;
 	const struct io_cause *cause;
 	const struct io_file *file;

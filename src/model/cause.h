@@ -7,7 +7,7 @@
 #ifndef BLKSNOOP_MODEL_CAUSE_H
 #define BLKSNOOP_MODEL_CAUSE_H
 
-#include "base/intern.h"
+#include "base/containers/intern.h"
 #include "model/event.h"
 
 enum cause_kind {

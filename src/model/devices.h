@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_MODEL_DEVICES_H
 #define BLKSNOOP_MODEL_DEVICES_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "model/event.h"
 
 #define DEVICE_NAME_SIZE 64

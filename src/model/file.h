@@ -23,9 +23,9 @@ enum file_fact_flag {
 };
 
 /*
- * A shared copy (base/intern.h), valid during the call that delivers it unless it is held. Where
- * nothing is known the pointer is NULL. A file system whose files cannot be traced is FILE_UNKNOWN,
- * with its type as the path.
+ * A shared copy (base/containers/intern.h), valid during the call that delivers it unless it is
+ * held. Where nothing is known the pointer is NULL. A file system whose files cannot be traced is
+ * FILE_UNKNOWN, with its type as the path.
  */
 struct io_file {
 	/* FILE_REGULAR: a reused inode number has a new ID. So may a file that was long unused. */

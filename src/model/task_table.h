@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The shared copies of tasks that requests point to. base/intern.h says how long they live. */
+/* The shared copies of tasks that requests point to. base/containers/intern.h says how long they
+ * live. */
 #ifndef BLKSNOOP_MODEL_TASK_TABLE_H
 #define BLKSNOOP_MODEL_TASK_TABLE_H
 
 #include <string.h>
 
-#include "base/intern.h"
+#include "base/containers/intern.h"
 #include "model/request.h"
 
 /* Beyond this many, a new task takes the place of one that no request holds. */

@@ -8,7 +8,7 @@
 #ifndef BLKSNOOP_STATS_HEAT_H
 #define BLKSNOOP_STATS_HEAT_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 #define HEAT_PANELS_MAX 32
 #define HEAT_CELLS_MAX 4000000

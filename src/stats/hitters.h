@@ -15,7 +15,7 @@
 #ifndef BLKSNOOP_STATS_HITTERS_H
 #define BLKSNOOP_STATS_HITTERS_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 /* The first member of the caller's own struct, the rest of which is its payload. */
 struct hitter {

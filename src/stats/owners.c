@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/intern.h"
+#include "base/containers/intern.h"
 
 /* Dirty pages are written by unbound workers, or before Linux 3.10 by threads of their own. */
 bool is_writeback_thread(const char *comm)

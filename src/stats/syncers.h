@@ -7,7 +7,7 @@
 #ifndef BLKSNOOP_STATS_SYNCERS_H
 #define BLKSNOOP_STATS_SYNCERS_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "model/sync.h"
 #include "stats/histogram.h"
 

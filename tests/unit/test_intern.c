@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <stdio.h>
 
-#include "base/intern.h"
+#include "base/containers/intern.h"
 #include "harness.h"
 
 static const char *get_text(struct intern_table *table, const char *text)

@@ -2,7 +2,7 @@
 /* Several sinks in one run: each gets exactly what it would get alone. */
 #include <stdlib.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "harness.h"
 #include "model/task_table.h"
 

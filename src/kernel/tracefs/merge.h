@@ -9,7 +9,7 @@
 #ifndef BLKSNOOP_KERNEL_MERGE_H
 #define BLKSNOOP_KERNEL_MERGE_H
 
-#include "base/heap.h"
+#include "base/containers/heap.h"
 #include "kernel/facts/facts.h"
 #include "kernel/machine/tasks.h"
 #include "kernel/tracefs/place_filter.h"

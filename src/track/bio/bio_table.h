@@ -9,7 +9,7 @@
 #ifndef BLKSNOOP_TRACK_BIO_TABLE_H
 #define BLKSNOOP_TRACK_BIO_TABLE_H
 
-#include "base/pool.h"
+#include "base/containers/pool.h"
 #include "model/bio.h"
 
 /* Beyond this many, the oldest is forgotten. */

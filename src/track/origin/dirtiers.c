@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 /* A file and its twins can only be in one set of this many entries. */
 #define SET_SIZE 8

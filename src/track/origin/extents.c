@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "base/intern.h"
-#include "base/map.h"
+#include "base/containers/intern.h"
+#include "base/containers/map.h"
 
 static uint32_t priority(const struct extents *extents, const struct extent *extent)
 {

@@ -10,8 +10,8 @@
 #ifndef BLKSNOOP_TRACK_FILES_H
 #define BLKSNOOP_TRACK_FILES_H
 
-#include "base/intern.h"
-#include "base/map.h"
+#include "base/containers/intern.h"
+#include "base/containers/map.h"
 #include "model/request.h"
 #include "track/origin/extents.h"
 

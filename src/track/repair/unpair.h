@@ -8,8 +8,8 @@
 #ifndef BLKSNOOP_TRACK_UNPAIR_H
 #define BLKSNOOP_TRACK_UNPAIR_H
 
+#include "base/containers/heap.h"
 #include "base/error.h"
-#include "base/heap.h"
 #include "model/request.h"
 
 #define UNPAIR_ROWS 65536

@@ -12,7 +12,7 @@
 #ifndef BLKSNOOP_TRACK_PENDING_H
 #define BLKSNOOP_TRACK_PENDING_H
 
-#include "base/pool.h"
+#include "base/containers/pool.h"
 #include "model/task_table.h"
 
 /* Sectors that share a bucket, so that a range is searched a page at a time. */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/intern.h"
+#include "base/containers/intern.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 #define FIRST_BUCKETS 64
 

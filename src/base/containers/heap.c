@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/heap.h"
+#include "base/containers/heap.h"
 
 void heap_push(struct heap *heap, uint64_t time_ns, uint32_t id)
 {

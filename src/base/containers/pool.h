@@ -8,8 +8,8 @@
 #ifndef BLKSNOOP_BASE_POOL_H
 #define BLKSNOOP_BASE_POOL_H
 
+#include "base/containers/list.h"
 #include "base/error.h"
-#include "base/list.h"
 
 #define POOL_CHUNK_ENTRIES 128
 

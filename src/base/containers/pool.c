@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/pool.h"
+#include "base/containers/pool.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/map.h"
+#include "base/containers/map.h"
 
 #include <stdlib.h>
 #include <string.h>
