@@ -2,8 +2,9 @@
 #include "diagnose/profile.h"
 
 #include <stdlib.h>
-
 #include <string.h>
+
+#include "model/failure.h"
 
 void profile_issue(struct profile *profile, const struct io_request *request, bool again,
 		   const struct sizing_limits *limits, uint64_t start_ns)
@@ -25,17 +26,12 @@ void profile_withdraw(struct profile *profile)
 	profile->depth = sub_or_zero(profile->depth, 1);
 }
 
-bool is_drive_query(enum io_op op, uint64_t sector, uint64_t bytes)
+static void count_error(struct profile *profile, int32_t code, bool failed)
 {
-	return op == IO_OTHER && (!sector || sector == SECTOR_UNSET) && bytes < SECTOR_BYTES;
-}
-
-static void count_error(struct profile *profile, int32_t code, bool of_query)
-{
-	if (of_query)
-		profile->refused_commands++;
-	else
+	if (failed)
 		profile->errors++;
+	else
+		profile->refused_commands++;
 	for (uint32_t i = 0; i < PROFILE_ERRNOS; i++) {
 		if (profile->errnos[i].count && profile->errnos[i].code != code)
 			continue;
@@ -109,8 +105,7 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		histogram_add(&op->total, io_request_total_ns(request), 1);
 	}
 	if (unlikely(request->error))
-		count_error(profile, request->error,
-			    is_drive_query(request->type.op, request->sector, request->bytes));
+		count_error(profile, request->error, io_request_failed(request));
 	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
 		     io_request_data_bytes(request), io_request_total_ns(request));
 	if (request->cause) {
@@ -124,9 +119,7 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 void profile_stray(struct profile *profile, const struct io_event *event)
 {
 	if (event->error)
-		count_error(profile, event->error,
-			    is_drive_query(event->type.op, event->sector,
-					   (uint64_t)event->sectors * SECTOR_BYTES));
+		count_error(profile, event->error, io_completion_failed(event));
 	profile->strays += event->sectors != 0;
 	profile->stray_sectors[event->type.op] += event->sectors;
 	profile->last_done_ns = max_u64(profile->last_done_ns, event->time_ns);

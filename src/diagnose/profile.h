@@ -89,7 +89,4 @@ void profile_free(struct profile *profile);
 /* Whether the sectors that were traced are those that the kernel counted for the device. */
 enum agreement profile_agreement(const struct profile *profile, const struct device *device);
 
-/* Drives are polled and probed with commands, and an error is how they answer no. */
-bool is_drive_query(enum io_op op, uint64_t sector, uint64_t bytes);
-
 #endif

@@ -13,7 +13,6 @@
 #ifndef BLKSNOOP_MODEL_BIO_H
 #define BLKSNOOP_MODEL_BIO_H
 
-#include <errno.h>
 #include <string.h>
 
 #include "model/event.h"
@@ -75,12 +74,6 @@ struct io_stacked_bio {
 static inline uint64_t io_stacked_bio_total_ns(const struct io_stacked_bio *stacked)
 {
 	return stacked->done_ns - stacked->bio->submitted_ns;
-}
-
-/* The kernel turns read-ahead away whenever it is short of something, which is no failure. */
-static inline bool io_stacked_bio_failed(const struct io_stacked_bio *stacked)
-{
-	return stacked->error && stacked->error != -EAGAIN && !strchr(stacked->bio->type.text, 'A');
 }
 
 #endif

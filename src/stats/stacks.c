@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stats/stacks.h"
 
+#include "model/failure.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +30,7 @@ void stacks_add(struct stacks *stacks, const struct io_stacked_bio *stacked, str
 		stack->beneath[stack->beneath_count] = stacked->beneath[stack->beneath_count];
 	if (bio->type.op == IO_READ || bio->type.op == IO_WRITE)
 		stack->bytes += (uint64_t)bio->sectors * SECTOR_BYTES;
-	stack->errors += stacked->error != 0;
+	stack->errors += io_stacked_bio_failed(stacked);
 	histogram_add(&stack->total, total_ns, 1);
 	if (!stacked->inside_known)
 		return;

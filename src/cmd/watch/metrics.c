@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "cmd/watch/exposition.h"
+#include "model/failure.h"
 #include "run/helper.h"
 #include "run/hung.h"
 
@@ -39,7 +40,7 @@ static struct metrics *metrics_of(struct sink *sink)
 
 static struct device_counters *device_of(struct sink *sink, struct io_dev dev)
 {
-	return counters_device(&metrics_of(sink)->counters, dev);
+	return io_dev_is_diskless(dev) ? NULL : counters_device(&metrics_of(sink)->counters, dev);
 }
 
 static void write_file(struct helper *writer, struct error *err)
@@ -190,7 +191,7 @@ static void metrics_request(struct sink *sink, const struct io_request *request)
 	durations_add(&device->durations[op], request->latency_ns);
 	if (op < DATA_OPS)
 		device->bytes[op] += request->bytes;
-	device->errors += request->error && !is_drive_query(op, request->sector, request->bytes);
+	device->errors += io_request_failed(request);
 	device->wait_ns[WHERE_DEVICE] += request->latency_ns;
 	device->wait_ns[WHERE_ADMISSION] += request->admission_ns;
 	device->wait_ns[WHERE_SCHEDULER] +=
@@ -225,7 +226,7 @@ static void metrics_stray(struct sink *sink, const struct io_event *event)
 	if (!device)
 		return;
 	device->is_disk = true;
-	device->errors += event->error && !is_drive_query(op, event->sector, bytes);
+	device->errors += io_completion_failed(event);
 	if (op < DATA_OPS) {
 		device->bytes[op] += bytes;
 		device->cgroups.other[op] += bytes;
@@ -236,7 +237,9 @@ static void metrics_stray(struct sink *sink, const struct io_event *event)
 static void metrics_stuck(struct sink *sink, const struct io_request *request, uint64_t age_ns,
 			  bool final)
 {
-	struct device_counters *device = final ? device_of(sink, request->dev) : NULL;
+	/* A command that hangs matters even on a queue without a disk. */
+	struct device_counters *device =
+		final ? counters_device(&metrics_of(sink)->counters, request->dev) : NULL;
 
 	(void)age_ns;
 	if (device)

@@ -8,6 +8,7 @@
 #include "cmd/watch/teller.h"
 #include "diagnose/profile.h"
 #include "kernel/machine/sysfs.h"
+#include "model/failure.h"
 #include "render/units.h"
 #include "run/helper.h"
 #include "run/hung.h"
@@ -263,12 +264,14 @@ static void watch_request(struct sink *sink, const struct io_request *request)
 	if (io_request_total_ns(request) < min_u64(watch->options.slow_ns, STUCK_NS) &&
 	    !request->error)
 		return;
+	if (io_dev_is_diskless(request->dev) && io_request_total_ns(request) < STUCK_NS)
+		return;
 	symptom = request_symptom(request, request->done_ns);
 	forget_unfinished(watch, SYMPTOM_IO, request->dev,
 			  (struct span){ symptom.span.start_ns, request->issued_ns });
 	if (is_slow(watch, &symptom))
 		notice(watch, &symptom);
-	if (request->error && !is_drive_query(request->type.op, request->sector, request->bytes))
+	if (io_request_failed(request))
 		notice_error(watch, symptom, request->error);
 }
 
@@ -293,8 +296,7 @@ static void watch_stacked_bio(struct sink *sink, const struct io_stacked_bio *st
 
 static void watch_stray(struct sink *sink, const struct io_event *event)
 {
-	if (event->error &&
-	    !is_drive_query(event->type.op, event->sector, (uint64_t)event->sectors * SECTOR_BYTES))
+	if (io_completion_failed(event))
 		notice_error(watch_of(sink),
 			     (struct symptom){ .span = { event->time_ns, event->time_ns },
 					       .dev = event->dev,
