@@ -128,6 +128,9 @@ add_disk() {
 	*) echo "there is no kind of disk $kind" >&2 && false ;;
 	esac || return
 	drive="-drive $backing,if=none,id=$disk${1#"$kind"} -device ${3:-virtio-blk-$bus},drive=$disk"
+	# A PCI bus has only 32 slots, but each takes eight functions.
+	[ "$bus" != pci ] ||
+		drive=$drive,multifunction=on,addr=$(printf %x.%d $(((disk_count + 15) / 8)) $(((disk_count + 15) % 8)))
 	# ARM's virtio devices are found in reverse.
 	case $arch in arm*) drives="$drive $drives" ;; *) drives="$drives $drive" ;; esac
 }

@@ -1,7 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Files through partitions, dm-linear, overlayfs and a cgroup's throttle, and swap, inside a guest.
-# vda, vdb and vdc hold ext4, XFS and btrfs, and vdd has two partitions. It needs jq and mkfs.ext4.
+# vda, vdb and vdc hold ext4, XFS and btrfs, and vdd has two partitions.
+# disks: ext4 xfs btrfs parted
+# programs: jq mkfs.ext4
 # shellcheck source=tests/lib.sh
 . /tests/lib.sh
 # shellcheck source=tests/tracing.sh
@@ -131,3 +133,6 @@ umount /one && other_filesystem
 umount /one && swapping "a swap partition" /dev/vdd1 vdd
 dd if=/dev/zero of=/ext4/swap bs=1M count=48 2>load && chmod 600 /ext4/swap && sync
 swapping "a swap file" /ext4/swap vda
+
+umount /two && dmsetup remove --noudevsync linear
+rmdir /sys/fs/cgroup/slow /sys/fs/cgroup/small
