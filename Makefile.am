@@ -44,9 +44,12 @@ DRILL_KERNEL = 6.1
 check-drills: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
 	$(test_environment) $(srcdir)/tests/guest/drills drills $(DRILL_KERNEL) $(DRILLS)
 
-check-files: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
-	$(test_environment) TIMEOUT=300 DISKS='ext4 xfs btrfs parted' \
-		$(srcdir)/tests/guest/shell $(DRILL_KERNEL) $(srcdir)/tests/guest/files.sh jq mkfs.ext4
+GUEST_KERNEL = 6.1
+check-scripts: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
+	@$(test_environment) $(srcdir)/tests/guest/batch $(GUEST_KERNEL) $(SCRIPTS)
+
+check-files:
+	@$(MAKE) $(AM_MAKEFLAGS) check-scripts SCRIPTS=files
 
 check-fleet: blksnoop$(EXEEXT)
 	@$(test_environment) $(abs_srcdir)/tests/fleet/run
@@ -66,22 +69,10 @@ soak: blksnoop$(EXEEXT)
 # Compiles without linking, which needs no library built for the same C library.
 objects: $(libblksnoop_a_OBJECTS) $(blksnoop_OBJECTS)
 
-scripts = \
-	.ci/run build-aux/completion.bash build-aux/quickstart build-aux/build-static \
-	build-aux/demonstrate build-aux/fetch-package \
-	tests/checks.sh tests/lib.sh tests/stubs tests/tmux.sh tests/tracing.sh tests/live/setup $(cli_tests) $(live_tests) \
-	tests/bench/live.sh tests/bench/run tests/bench/soak tests/fleet/run tests/fuzz/run tests/metrics.sh \
-	tests/guest/init tests/guest/machine.sh tests/guest/run tests/guest/scenarios.sh tests/guest/old_kernels.sh \
-	tests/guest/shell tests/guest/drills tests/guest/faults.sh tests/guest/files.sh
-
 lint: config.h
-	cd $(srcdir) && clang-format --dry-run --Werror src/*/*.[ch] src/*/*/*.[ch] tests/*/*.[ch]
-	cd $(srcdir) && shellcheck -x $(scripts)
-	cd $(srcdir) && ! groff -t -man -ww -z $(dist_man_MANS) 2>&1 | grep .
-	ls $(srcdir)/src/*/*.c $(srcdir)/src/*/*/*.c $(srcdir)/tests/*/*.c | xargs -P "`nproc`" -I FILE \
-		clang-tidy --quiet FILE -- -std=gnu11 -I. $(AM_CPPFLAGS)
+	@cd $(srcdir) && build-aux/lint -std=gnu11 -I'$(abs_builddir)' -include config.h -Isrc $(LIBRARY_CFLAGS)
 
-.PHONY: check-stubs check-fleet check-guests check-drills check-files bench soak objects lint
+.PHONY: check-stubs check-fleet check-guests check-drills check-scripts check-files bench soak objects lint
 
 # Installation
 
@@ -127,10 +118,16 @@ uninstall-hook:
 			'$(DESTDIR)$(mandir)'/man8/$$name.8; do \
 			case `readlink "$$file"` in blksnoop*) rm -f "$$file" ;; esac; done; done
 
-EXTRA_DIST = build-aux/debian .clang-format .clang-tidy src/README tests/data tests/bench/README \
-	tests/bench/shares.awk \
-	build-aux/blksnoop-watch.service.in tests/fleet/alert_cases.yml \
-	tests/fuzz/fuzz_condition.c tests/fuzz/fuzz_input.c tests/fuzz/large_blocks.c $(scripts)
+EXTRA_DIST = .clang-format .clang-tidy src/README
+
+# These folders go into the tarball whole, less what a build in the source tree leaves in them.
+whole_folders = .ci build-aux tests
+dist-hook:
+	(cd $(srcdir) && find $(whole_folders) -name .deps -prune -o -type f \( -path 'tests/data/*' -o \
+		! -name '*.o' ! -name '*.log' ! -name '*.trs' ! -name '*~' ! -name .dirstamp \) -print | \
+		tar -cf - -T -) | tar -xf - -C '$(distdir)'
+	cd '$(distdir)' && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 clean-local:
