@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "cmd/watch/teller.h"
+#include "cmd/watch/incident_writer.h"
 #include "diagnose/profile.h"
 #include "kernel/machine/sysfs.h"
 #include "model/failure.h"
@@ -33,7 +33,7 @@ struct watch {
 	struct run *run;
 	struct watch_options options;
 	struct waiter request; /* for SIGUSR1 */
-	struct teller *teller;
+	struct incident_writer *writer;
 	uint64_t wall_lead_ns; /* over CLOCK_MONOTONIC, when the trace was last given it */
 	struct incidents incidents;
 	uint32_t unfinished_count;
@@ -56,7 +56,7 @@ static void wake_soon(struct watch *watch)
 static bool notice(struct watch *watch, const struct symptom *symptom)
 {
 	if (!strcmp(symptom->task.comm, HELPER_COMM) ||
-	    teller_may_have_caused(watch->teller, symptom))
+	    incident_writer_may_have_caused(watch->writer, symptom))
 		return false;
 	wake_soon(watch);
 	return incidents_add(&watch->incidents, symptom, watch->sink.now_ns);
@@ -138,7 +138,7 @@ static void tell(struct watch *watch)
 	if (watch->sink.info->live)
 		sysfs_list_devices(&this_machine, &watch->run->source->info.devices,
 				   watch->sink.err);
-	teller_tell(watch->teller, &incident);
+	incident_writer_write(watch->writer, &incident);
 }
 
 static uint64_t earliest_concern_ns(const struct watch *watch)
@@ -178,7 +178,7 @@ static void watch_advance(struct sink *sink, uint64_t now_ns)
 		follow_wall_clock(watch);
 	notice_hung_disks(watch);
 	age_unfinished(watch);
-	if (incidents->is_open && !teller_is_busy(watch->teller) &&
+	if (incidents->is_open && !incident_writer_is_busy(watch->writer) &&
 	    (incidents_is_due(incidents, now_ns) ||
 	     recorder_will_lose(&watch->recorder, incidents->open.span.start_ns)))
 		tell(watch);
@@ -236,7 +236,7 @@ static void notice_error(struct watch *watch, struct symptom symptom, int32_t er
 }
 
 /* A cgroup's limit holds a bio before it is submitted. */
-static void check_hold(struct watch *watch, const struct io_bio *bio, uint64_t done_ns)
+static void check_throttle_wait(struct watch *watch, const struct io_bio *bio, uint64_t done_ns)
 {
 	const struct io_bio_origin *origin = &bio->origin;
 	uint64_t after_ns = sub_or_zero(done_ns, origin->submitted_ns);
@@ -259,7 +259,7 @@ static void watch_request(struct sink *sink, const struct io_request *request)
 
 	for (const struct io_bio *bio = request->bios; bio; bio = bio->next) {
 		if (unlikely(bio->origin.held_ns))
-			check_hold(watch, bio, request->done_ns);
+			check_throttle_wait(watch, bio, request->done_ns);
 	}
 	if (io_request_total_ns(request) < min_u64(watch->options.slow_ns, STUCK_NS) &&
 	    !request->error)
@@ -284,7 +284,7 @@ static void watch_stacked_bio(struct sink *sink, const struct io_stacked_bio *st
 			  (struct span){ bio->submitted_ns, bio->submitted_ns });
 	if (bio->from_above)
 		return;
-	check_hold(watch, bio, stacked->done_ns);
+	check_throttle_wait(watch, bio, stacked->done_ns);
 	if (io_stacked_bio_failed(stacked))
 		notice_error(watch,
 			     (struct symptom){ .span = { bio->submitted_ns, stacked->done_ns },
@@ -367,7 +367,7 @@ static void watch_finish(struct sink *sink, const struct io_audit *audit)
 
 	(void)audit;
 	age_unfinished(watch);
-	teller_wait(watch->teller);
+	incident_writer_wait(watch->writer);
 	if (watch->incidents.is_open)
 		tell(watch);
 }
@@ -408,7 +408,7 @@ struct watch *watch_new(struct run *run, const struct watch_options *options)
 	watch->sink.hears = HEARS_ALL;
 	watch->request = (struct waiter){ .wake = on_request_signal, .fd = -1, .signal = SIGUSR1 };
 	if (!loop_add(&run->loop, &watch->request, &run->err))
-		watch->teller = teller_new(run, options, &watch->sink, &watch->recorder);
+		watch->writer = incident_writer_new(run, options, &watch->sink, &watch->recorder);
 	if (!run->err.failed)
 		return watch;
 	watch_end(watch);
@@ -429,7 +429,7 @@ void watch_end(struct watch *watch)
 {
 	if (!watch)
 		return;
-	teller_end(watch->teller);
+	incident_writer_end(watch->writer);
 	loop_remove(&watch->run->loop, &watch->request);
 	diskstats_free(&watch->maybe_hung);
 	recorder_free(&watch->recorder);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/watch/account.h"
+#include "cmd/watch/incident_summary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -57,32 +57,32 @@ static void add_wait(struct prose *prose, const struct symptom *wait, const char
 		  wait->kind == SYMPTOM_HELD ? ", mostly at its cgroup's limit" : "");
 }
 
-void account_from_symptoms(struct account *account, const struct incident *incident,
-			   const struct device_table *devices)
+void incident_summarize(struct incident_summary *summary, const struct incident *incident,
+			const struct device_table *devices)
 {
 	const struct symptom *error = &incident->first_error, *wait = &incident->longest_wait;
 
-	memset(account, 0, sizeof(*account));
+	memset(summary, 0, sizeof(*summary));
 	if (incident->waits) {
-		name_device(devices, wait->dev, account->device);
-		account->wait_ns = span_length_ns(wait->span);
-		SET_TEXT(account->victim, wait->task.comm);
-		add_wait(&account->text, wait, account->device);
+		name_device(devices, wait->dev, summary->device);
+		summary->wait_ns = span_length_ns(wait->span);
+		SET_TEXT(summary->victim, wait->task.comm);
+		add_wait(&summary->text, wait, summary->device);
 		if (wait->kind == SYMPTOM_HUNG)
-			SET_TEXT(account->where, where_name(WHERE_DEVICE));
+			SET_TEXT(summary->where, where_name(WHERE_DEVICE));
 	}
 	if (incident->errors)
-		name_device(devices, error->dev, account->device);
+		name_device(devices, error->dev, summary->device);
 	if (incident->errors && !incident->waits)
-		SET_TEXT(account->victim, error->task.comm);
+		SET_TEXT(summary->victim, error->task.comm);
 }
 
 /* "since_ns" counts from the start of the recording. */
 static int replay(const struct recording *recording, uint64_t since_ns,
-		  struct report_summary *summary, struct error *err)
+		  struct report_summary *report, struct error *err)
 {
 	struct run *run = alloc_zeroed(1, sizeof(*run), err);
-	struct report report = { 0 };
+	struct report view = { 0 };
 	struct stream stream;
 
 	if (!run)
@@ -90,16 +90,16 @@ static int replay(const struct recording *recording, uint64_t since_ns,
 	run->input = "the recording";
 	run->selection.cut.since_ns = since_ns;
 	outbuf_init(&run->out, -1, "");
-	report_init(&report);
+	report_init(&view);
 	if (stream_open_memory(&stream, run->input, recording->parts, recording->count, &run->err))
 		stream_close(&stream);
 	else
 		run->source = capture_open(&stream, &run->err);
-	if (run_sink(run, &report.sink, &run->out))
+	if (run_sink(run, &view.sink, &run->out))
 		error_set(err, "%s", run->err.text);
-	*summary = report.summary;
-	report.summary = (struct report_summary){ 0 };
-	report_free(&report);
+	*report = view.summary;
+	view.summary = (struct report_summary){ 0 };
+	report_free(&view);
 	run_free(run);
 	free(run);
 	return err->failed ? -1 : 0;
@@ -129,61 +129,62 @@ static const struct fault *find_fault(const struct diagnosis *diagnosis, const s
 }
 
 /* For an incident that was only asked for. */
-static void take_verdict(struct account *account, const struct report_summary *summary)
+static void take_verdict(struct incident_summary *summary, const struct report_summary *report)
 {
-	if (!summary->device_count) {
-		prose_add(&account->text, "There was no I/O.");
+	if (!report->device_count) {
+		prose_add(&summary->text, "There was no I/O.");
 		return;
 	}
-	SET_TEXT(account->device, summary->devices[0].name);
-	account->text = verdict_prose(summary, &summary->devices[0]);
+	SET_TEXT(summary->device, report->devices[0].name);
+	summary->text = verdict_prose(report, &report->devices[0]);
 }
 
-static void take_fault(struct account *account, const struct incident *incident,
-		       const struct report_summary *summary)
+static void take_fault(struct incident_summary *summary, const struct incident *incident,
+		       const struct report_summary *report)
 {
-	const struct fault *fault = summary->diagnosis.count ? summary->diagnosis.faults : NULL;
+	const struct fault *fault = report->diagnosis.count ? report->diagnosis.faults : NULL;
 
 	if (incident->waits)
-		fault = find_fault(&summary->diagnosis, &incident->longest_wait);
+		fault = find_fault(&report->diagnosis, &incident->longest_wait);
 	else if (!fault)
-		take_verdict(account, summary);
+		take_verdict(summary, report);
 	if (!fault)
 		return;
 	if (!incident->errors && fault->device.name[0])
-		SET_TEXT(account->device, fault->device.name);
-	SET_TEXT(account->where, where_name(fault->where));
-	SET_TEXT(account->victim, fault_victim(fault));
-	SET_TEXT(account->culprit, fault_culprit(fault));
-	SET_TEXT(account->cgroup, fault_cgroup(fault));
-	SET_TEXT(account->path, fault_path(fault));
-	account->wait_ns = max_u64(account->wait_ns, wait_ns(&fault->wait));
-	account->text = fault_prose(summary, fault);
+		SET_TEXT(summary->device, fault->device.name);
+	SET_TEXT(summary->where, where_name(fault->where));
+	SET_TEXT(summary->victim, fault_victim(fault));
+	SET_TEXT(summary->culprit, fault_culprit(fault));
+	SET_TEXT(summary->cgroup, fault_cgroup(fault));
+	SET_TEXT(summary->path, fault_path(fault));
+	summary->wait_ns = max_u64(summary->wait_ns, wait_ns(&fault->wait));
+	summary->text = fault_prose(report, fault);
 }
 
-int account_diagnose(struct account *account, const struct incident *incident,
-		     const struct recording *recording, struct report_summary *summary,
-		     struct error *err)
+int incident_diagnose(struct incident_summary *summary, const struct incident *incident,
+		      const struct recording *recording, struct report_summary *report,
+		      struct error *err)
 {
 	uint64_t since_ns = min_u64(incident->earlier_end_ns + 1, incident->span.start_ns);
 	struct report_summary later = { 0 };
 
-	if (replay(recording, 0, summary, err))
+	if (replay(recording, 0, report, err))
 		return -1;
 	if (incident->errors && !incident->waits)
 		return 0;
 	/* A report has only each place's longest wait, which may be an earlier incident's. */
-	if (incident->waits && since_ns > summary->start_ns + 1) {
-		if (!replay(recording, since_ns - summary->start_ns, &later, &(struct error){ 0 }))
-			take_fault(account, incident, &later);
+	if (incident->waits && since_ns > report->start_ns + 1) {
+		if (!replay(recording, since_ns - report->start_ns, &later, &(struct error){ 0 }))
+			take_fault(summary, incident, &later);
 		report_summary_free(&later);
 	} else {
-		take_fault(account, incident, summary);
+		take_fault(summary, incident, report);
 	}
 	return 0;
 }
 
-static struct prose whole_text(const struct account *account, const struct incident *incident)
+static struct prose whole_text(const struct incident_summary *summary,
+			       const struct incident *incident)
 {
 	const struct symptom *error = &incident->first_error;
 	struct prose prose = { "" };
@@ -192,11 +193,11 @@ static struct prose whole_text(const struct account *account, const struct incid
 		prose_add(&prose, "Asked for with SIGUSR1. ");
 	if (incident->errors)
 		prose_add(&prose, "A %s on %s failed with %s. ", op_noun(error->op),
-			  account->device, errno_words(error->error).text);
+			  summary->device, errno_words(error->error).text);
 	if (incident->errors > 1)
 		prose_add(&prose, "There were %s errors. ", count_words(incident->errors).text);
-	if (*account->text.text)
-		prose_add(&prose, "%s ", account->text.text);
+	if (*summary->text.text)
+		prose_add(&prose, "%s ", summary->text.text);
 	if (incident->ongoing)
 		prose_add(&prose, "It may not be over. ");
 	if (incident->untold)
@@ -206,32 +207,32 @@ static struct prose whole_text(const struct account *account, const struct incid
 	return prose;
 }
 
-struct prose account_preface(const struct account *account, const struct incident *incident,
-			     const struct report_summary *summary)
+struct prose incident_preface(const struct incident_summary *summary,
+			      const struct incident *incident, const struct report_summary *report)
 {
-	const struct diagnosis *diagnosis = &summary->diagnosis;
+	const struct diagnosis *diagnosis = &report->diagnosis;
 	bool opens_with_it =
 		diagnosis->count &&
-		!strcmp(fault_prose(summary, diagnosis->faults).text, account->text.text);
+		!strcmp(fault_prose(report, diagnosis->faults).text, summary->text.text);
 
 	if (!incident->errors && (!incident->waits || opens_with_it))
 		return (struct prose){ "" };
-	return whole_text(account, incident);
+	return whole_text(summary, incident);
 }
 
-void account_write_line(const struct telling *telling, struct outbuf *out)
+void incident_write_line(const struct incident_line *line, struct outbuf *out)
 {
-	uint64_t time_ns = telling->incident->span.start_ns;
+	uint64_t time_ns = line->incident->span.start_ns;
 	char time[TIME_TEXT_SIZE];
 
-	if (telling->info->has_wall_clock)
-		outbuf_puts(out, wall_time_text(time, telling->info, time_ns, "%F %T", 0));
+	if (line->info->has_wall_clock)
+		outbuf_puts(out, wall_time_text(time, line->info, time_ns, "%F %T", 0));
 	else
-		outbuf_printf(out, "+%.3fs", (double)sub_or_zero(time_ns, telling->start_ns) / 1e9);
-	outbuf_printf(out, " %s", whole_text(telling->account, telling->incident).text);
-	if (telling->file) {
+		outbuf_printf(out, "+%.3fs", (double)sub_or_zero(time_ns, line->start_ns) / 1e9);
+	outbuf_printf(out, " %s", whole_text(line->summary, line->incident).text);
+	if (line->file) {
 		outbuf_puts(out, " Saved as ");
-		escape_write(out, telling->file, ESCAPE_TEXT);
+		escape_write(out, line->file, ESCAPE_TEXT);
 	}
 	outbuf_puts(out, "\n");
 }
@@ -245,35 +246,34 @@ static const char *reason_name(const struct incident *incident)
 	return "signal";
 }
 
-void account_write_json(const struct telling *telling, struct outbuf *out)
+void incident_write_json(const struct incident_line *line, struct outbuf *out)
 {
-	const struct incident *incident = telling->incident;
-	const struct account *account = telling->account;
+	const struct incident *incident = line->incident;
+	const struct incident_summary *summary = line->summary;
 	struct json json = { .out = out };
 	char time[TIME_TEXT_SIZE] = "";
 
-	if (telling->info->has_wall_clock)
-		iso_time_text(time, telling->info, incident->span.start_ns, 3);
+	if (line->info->has_wall_clock)
+		iso_time_text(time, line->info, incident->span.start_ns, 3);
 	json_open(&json, NULL, '{');
 	json_string_or_null(&json, "time", time);
-	json_ns_as_seconds(&json, "time_s",
-			   sub_or_zero(incident->span.start_ns, telling->start_ns));
+	json_ns_as_seconds(&json, "time_s", sub_or_zero(incident->span.start_ns, line->start_ns));
 	json_ns_as_seconds(&json, "duration_s", span_length_ns(incident->span));
 	json_string(&json, "reason", reason_name(incident));
-	json_string_or_null(&json, "where", account->where);
-	json_string_or_null(&json, "device", account->device);
-	if (account->wait_ns)
-		json_ns_as_us(&json, "wait_us", account->wait_ns);
+	json_string_or_null(&json, "where", summary->where);
+	json_string_or_null(&json, "device", summary->device);
+	if (summary->wait_ns)
+		json_ns_as_us(&json, "wait_us", summary->wait_ns);
 	else
 		json_null(&json, "wait_us");
-	json_string_or_null(&json, "victim", account->victim);
-	json_string_or_null(&json, "culprit", account->culprit);
-	json_string_or_null(&json, "cgroup", account->cgroup);
-	json_string_or_null(&json, "path", account->path);
+	json_string_or_null(&json, "victim", summary->victim);
+	json_string_or_null(&json, "culprit", summary->culprit);
+	json_string_or_null(&json, "cgroup", summary->cgroup);
+	json_string_or_null(&json, "path", summary->path);
 	json_u64(&json, "errors", incident->errors);
 	json_bool(&json, "ongoing", incident->ongoing);
 	json_u64(&json, "untold", incident->untold);
-	json_string(&json, "text", whole_text(telling->account, telling->incident).text);
-	json_string_or_null(&json, "capture", telling->file);
+	json_string(&json, "text", whole_text(line->summary, line->incident).text);
+	json_string_or_null(&json, "capture", line->file);
 	json_close(&json, '}');
 }
