@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "kernel/facts/btrfs_bdi.h"
 #include "kernel/facts/cgroup_limits.h"
+#include "kernel/facts/hung_disks.h"
 #include "kernel/facts/processes.h"
 #include "kernel/facts/sync_calls.h"
 #include "kernel/facts/write_watch.h"
@@ -26,8 +27,8 @@
 #define BUSY_RECORDS 100
 
 static const struct fact_finder *const fact_finders[] = {
-	&process_finder,     &cgroup_limit_finder, &file_finder, &btrfs_bdi_finder,
-	&write_watch_finder, &sync_calls_finder,   NULL,
+	&process_finder,     &cgroup_limit_finder, &file_finder,      &btrfs_bdi_finder,
+	&write_watch_finder, &sync_calls_finder,   &hung_disk_finder, NULL,
 };
 
 struct live {

@@ -41,8 +41,11 @@ struct device {
 	/* Live runs: the counters moved by at least the one and at most the other while tracing. */
 	bool counted;
 	struct io_counters least, most;
-	/* Requests in flight from before the start to the end, in which time none completed. */
-	uint64_t hung;
+	/*
+	 * By those counters, so many requests have been in flight since that time, and none has
+	 * completed. The trace may know some of them. 0 stands for a time before its start.
+	 */
+	uint64_t hung, hung_since_ns;
 };
 
 struct device_table {

@@ -131,6 +131,7 @@ enum io_event_kind {
 	IO_EVENT_IOMAP_STEP,   /* a step of direct I/O, which may ask for a mapping */
 	IO_EVENT_IOMAP,	       /* where a range of a file lies on its device, in bytes */
 	IO_EVENT_CGROUP_LIMIT, /* the text is the cgroup, and the task its busiest process */
+	IO_EVENT_DISK_HUNG,    /* by its counters; repeated while it lasts */
 
 	IO_EVENT_FSYNC_ENTER,
 	IO_EVENT_FSYNC_EXIT,
@@ -264,6 +265,10 @@ struct io_event {
 			uint64_t version;	    /* of cgroups */
 			uint64_t used, interval_ns; /* in the time up to now; may both be 0 */
 		} limit;
+		struct {
+			uint64_t in_flight; /* 0 once it is over */
+			uint64_t length_ns; /* so far */
+		} hang;
 		struct {
 			uint64_t sectors;
 			uint64_t id, inode, subvolume; /* as in struct io_file */

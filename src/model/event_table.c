@@ -173,6 +173,15 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = VALUE(limit.interval_ns) },
 		},
 	},
+	[IO_EVENT_DISK_HUNG] = {
+		NAME("disk_hung"),
+		.feature = TRACE_TIMES,
+		.fields = {
+			{ .role = FIELD_DEV },
+			{ .role = VALUE(hang.in_flight) },
+			{ .role = VALUE(hang.length_ns) },
+		},
+	},
 
 	[IO_EVENT_FSYNC_ENTER] = SYNC_SYSCALL("sys_enter_fsync"),
 	[IO_EVENT_FSYNC_EXIT] = SYNC_SYSCALL("sys_exit_fsync"),

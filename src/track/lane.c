@@ -141,6 +141,7 @@ enum route {
 	TO_FILES = 1 << 7,
 	TO_LANE = 1 << 8, /* marks, which the lane itself notes */
 	TO_SINKS = 1 << 9,
+	TO_DEVICES = 1 << 10,
 };
 
 static uint32_t route_of(enum io_event_kind kind)
@@ -167,7 +168,19 @@ static uint32_t route_of(enum io_event_kind kind)
 		route |= TO_CAUSES;
 	if (!io_event_is(kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
 		route |= TO_FILES;
+	if (kind == IO_EVENT_DISK_HUNG)
+		route |= TO_DEVICES;
 	return route;
+}
+
+static COLD void note_hang(struct lane *lane, const struct io_event *event)
+{
+	struct device *disk = device_table_find(&lane->info->devices, event->dev);
+
+	if (!disk)
+		return;
+	disk->hung = event->hang.in_flight;
+	disk->hung_since_ns = sub_or_zero(event->time_ns, event->hang.length_ns);
 }
 
 static NOINLINE void announce_event(struct lane *lane, const struct io_event *event, uint32_t route)
@@ -175,6 +188,8 @@ static NOINLINE void announce_event(struct lane *lane, const struct io_event *ev
 	if (route & TO_LANE)
 		note_mark(lane, event);
 	dispatch_event(&lane->dispatch, event);
+	if (route & TO_DEVICES)
+		note_hang(lane, event);
 }
 
 static NOINLINE void track_writers(struct lane *lane, const struct io_event *event, uint32_t route)
@@ -221,6 +236,8 @@ static bool is_on_chosen_device(struct lane *lane, const struct io_event *event)
 	if (io_event_is(event->kind, EVENT_OF_REQUEST))
 		return lane_has_place(lane, event->dev, event->sector, !event->sectors,
 				      event->type.op);
+	if (unlikely(event->kind == IO_EVENT_DISK_HUNG))
+		return selection_has_place(lane->selection, event->dev, 0, true, IO_FLUSH);
 	/* A remap may give a sector within a partition, so all of them pass. */
 	return !io_event_is(event->kind, EVENT_OF_BIO) || event->kind == IO_EVENT_BIO_REMAP ||
 	       selection_has_stack(lane->selection, event->dev) ||
@@ -254,7 +271,7 @@ FLATTEN void lane_feed(struct lane *lane, const struct io_event *event, const st
 			continue;
 		if (picks_devices && !is_on_chosen_device(lane, event))
 			continue;
-		if (unlikely(route & (TO_LANE | TO_SINKS)))
+		if (unlikely(route & (TO_LANE | TO_SINKS | TO_DEVICES)))
 			announce_event(lane, event, route);
 		track_event(lane, event, route);
 	}

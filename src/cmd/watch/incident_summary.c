@@ -36,11 +36,10 @@ static void name_device(const struct device_table *devices, struct io_dev dev,
 static void add_wait(struct prose *prose, const struct symptom *wait, const char *device)
 {
 	if (wait->kind == SYMPTOM_HUNG) {
-		prose_add(
-			prose,
-			"%s is hung: it has had requests in flight since before the trace, and has "
-			"completed none. Check the path to the device, and the kernel's log.",
-			device);
+		prose_add(prose,
+			  "%s is hung: it has requests in flight, and has completed none in %s. "
+			  "Check the path to the device, and the kernel's log.",
+			  device, duration_words(span_length_ns(wait->span)).text);
 		return;
 	}
 	prose_add(prose, "%s %s %s ",
@@ -106,18 +105,25 @@ static int replay(const struct recording *recording, uint64_t since_ns,
 }
 
 /* The fault that explains the longest wait: one of that time, and of about that length. */
-static const struct fault *find_fault(const struct diagnosis *diagnosis, const struct symptom *wait)
+static const struct fault *find_fault(const struct report_summary *report,
+				      const struct symptom *wait)
 {
+	const struct diagnosis *diagnosis = &report->diagnosis;
+	uint64_t end_ns = report->start_ns + report->duration_ns;
 	const struct fault *elsewhere = NULL;
 
 	for (uint32_t i = 0; i < diagnosis->count; i++) {
 		const struct fault *fault = &diagnosis->faults[i];
+		struct span span = fault->wait.span;
 
+		/* Of a wait that goes on, the diagnosis gives only the length. */
+		if (fault->wait.unfinished)
+			span = (struct span){ sub_or_zero(end_ns, span_length_ns(span)), end_ns };
 		if (wait->kind == SYMPTOM_HELD && fault->where == WHERE_CGROUP &&
 		    (fault->wait.task.pid == wait->task.pid ||
 		     !strcmp(fault->wait.task.comm, wait->task.comm)))
 			return fault;
-		if (2 * span_overlap_ns(fault->wait.span, wait->span) < span_length_ns(wait->span))
+		if (2 * span_overlap_ns(span, wait->span) < span_length_ns(wait->span))
 			continue;
 		if (io_dev_equal(fault->device.dev, wait->dev) ||
 		    io_dev_equal(fault->wait.via, wait->dev) ||
@@ -145,7 +151,7 @@ static void take_fault(struct incident_summary *summary, const struct incident *
 	const struct fault *fault = report->diagnosis.count ? report->diagnosis.faults : NULL;
 
 	if (incident->waits)
-		fault = find_fault(&report->diagnosis, &incident->longest_wait);
+		fault = find_fault(report, &incident->longest_wait);
 	else if (!fault)
 		take_verdict(summary, report);
 	if (!fault)

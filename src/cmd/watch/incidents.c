@@ -16,20 +16,20 @@
 /* If the table is full, the device that has been quiet for longest gives way. */
 static struct troubled_device *find_device(struct incidents *incidents, struct io_dev dev)
 {
-	struct troubled_device *place = incidents->devices;
+	struct troubled_device *slot = incidents->devices;
 
 	for (uint32_t i = 0; i < incidents->device_count; i++) {
 		struct troubled_device *device = &incidents->devices[i];
 
 		if (io_dev_equal(device->dev, dev))
 			return device;
-		if (device->last_ns < place->last_ns)
-			place = device;
+		if (device->last_ns < slot->last_ns)
+			slot = device;
 	}
 	if (incidents->device_count < TROUBLED_DEVICES_MAX)
-		place = &incidents->devices[incidents->device_count++];
-	*place = (struct troubled_device){ .dev = dev };
-	return place;
+		slot = &incidents->devices[incidents->device_count++];
+	*slot = (struct troubled_device){ .dev = dev };
+	return slot;
 }
 
 static bool is_worse(const struct troubled_device *device, const struct symptom *symptom)
@@ -94,6 +94,31 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 	if (!incident->waits++ || length_ns >= span_length_ns(incident->longest_wait.span))
 		incident->longest_wait = *symptom;
 	return true;
+}
+
+static bool may_share_a_disk(const struct device_table *devices, struct io_dev a, struct io_dev b)
+{
+	const struct device *first = device_table_find(devices, a);
+	const struct device *second = device_table_find(devices, b);
+
+	if (!a.major || !b.major || io_dev_equal(a, b))
+		return true;
+	for (uint32_t i = 0; first && i < first->extent_count; i++) {
+		if (device_lies_on(second, first->extents[i].disk))
+			return true;
+	}
+	return false;
+}
+
+bool incidents_may_involve(const struct incidents *incidents, const struct device_table *devices,
+			   struct io_dev dev)
+{
+	for (uint32_t i = 0; i < incidents->device_count; i++) {
+		if (incidents->devices[i].in_incident &&
+		    may_share_a_disk(devices, incidents->devices[i].dev, dev))
+			return true;
+	}
+	return false;
 }
 
 void incidents_request(struct incidents *incidents, uint64_t now_ns)

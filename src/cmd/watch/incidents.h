@@ -6,7 +6,7 @@
 #ifndef BLKSNOOP_CMD_WATCH_INCIDENTS_H
 #define BLKSNOOP_CMD_WATCH_INCIDENTS_H
 
-#include "model/event.h"
+#include "model/devices.h"
 #include "stats/spans.h"
 
 #define QUIET_NS (3 * NS_PER_S)
@@ -14,7 +14,7 @@
 
 enum symptom_kind {
 	SYMPTOM_IO,   /* a slow request or bio */
-	SYMPTOM_HUNG, /* a disk, since before the run */
+	SYMPTOM_HUNG, /* a disk, on requests that the trace does not know */
 	SYMPTOM_HELD,
 	SYMPTOM_SYNC,
 	SYMPTOM_DIRTY_PAUSE,
@@ -25,6 +25,7 @@ struct symptom {
 	enum symptom_kind kind;
 	struct span span; /* up to now, if it is unfinished */
 	bool unfinished;
+	bool stuck;	   /* for longer than any queue or scheduler would explain */
 	struct io_dev dev; /* 0,0 if it is not known */
 	struct io_task task;
 	enum io_op op;
@@ -64,6 +65,9 @@ struct incidents {
 
 /* Returns false if it is only more of what has been told. */
 bool incidents_add(struct incidents *incidents, const struct symptom *symptom, uint64_t now_ns);
+/* Whether the device may share a disk with one in the open incident. */
+bool incidents_may_involve(const struct incidents *incidents, const struct device_table *devices,
+			   struct io_dev dev);
 void incidents_request(struct incidents *incidents, uint64_t now_ns);
 /* Whether the open one is over, or has lasted too long to wait for that. */
 bool incidents_is_due(const struct incidents *incidents, uint64_t now_ns);

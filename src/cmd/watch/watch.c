@@ -11,7 +11,7 @@
 #include "model/failure.h"
 #include "render/units.h"
 #include "run/helper.h"
-#include "run/hung.h"
+#include "track/request/stuck.h"
 
 /* How often it is woken while there is an incident or an unfinished wait, and otherwise. */
 #define ALERT_STEP_NS (100 * NS_PER_MS)
@@ -22,10 +22,11 @@
 /* Less may be only the time between reading two clocks. */
 #define CLOCK_STEP_LEAST_NS (100 * NS_PER_MS)
 
-/* A stuck request or a long fsync. It keeps its incident open until it ends. */
+/* A stuck request, a long fsync or a hung disk. It keeps its incident open until it ends. */
 struct unfinished {
 	struct symptom symptom;
-	bool in_incident;
+	bool in_incident; /* that is open */
+	bool is_told;	  /* so that it need be followed no longer */
 };
 
 struct watch {
@@ -38,7 +39,6 @@ struct watch {
 	struct incidents incidents;
 	uint32_t unfinished_count;
 	struct unfinished unfinished[UNFINISHED_MAX];
-	struct diskstats maybe_hung;
 	struct recorder recorder;
 };
 
@@ -52,19 +52,72 @@ static void wake_soon(struct watch *watch)
 	watch->sink.wake_ns = min_u64(watch->sink.wake_ns, watch->sink.now_ns + ALERT_STEP_NS);
 }
 
-/* Returns whether it is part of an incident. */
-static bool notice(struct watch *watch, const struct symptom *symptom)
+static void close_incident(struct watch *watch)
 {
-	if (!strcmp(symptom->task.comm, HELPER_COMM) ||
-	    incident_writer_may_have_caused(watch->writer, symptom))
+	struct incident incident = incidents_close(&watch->incidents, watch->sink.now_ns);
+
+	for (uint32_t i = 0; i < watch->unfinished_count; i++) {
+		watch->unfinished[i].is_told |= watch->unfinished[i].in_incident;
+		watch->unfinished[i].in_incident = false;
+	}
+	/* A device may have come since the last checkpoint. */
+	if (watch->sink.info->live)
+		sysfs_list_devices(&this_machine, &watch->run->source->info.devices,
+				   watch->sink.err);
+	incident_writer_write(watch->writer, &incident);
+}
+
+static bool is_own_task(const struct io_task *task)
+{
+	return !strcmp(task->comm, HELPER_COMM);
+}
+
+/* One save must not set off the next. But a save only slows a disk: it neither stops nor fails it.
+ */
+static bool is_due_to_save(const struct watch *watch, const struct symptom *symptom)
+{
+	if (symptom->stuck || symptom->kind == SYMPTOM_ERROR)
 		return false;
+	return is_own_task(&symptom->task) ||
+	       (span_length_ns(symptom->span) < STUCK_WAITING_NS &&
+		incident_writer_may_have_caused(watch->writer, symptom));
+}
+
+/* A hang keeps its incident open, which must not swallow what begins later on another disk. */
+static bool is_apart_from_hang(const struct watch *watch, const struct symptom *symptom)
+{
+	const struct device_table *devices = &watch->sink.info->devices;
+	bool hangs = false;
+
+	if (symptom->span.start_ns <= watch->incidents.opened_ns)
+		return false;
+	for (uint32_t i = 0; i < watch->unfinished_count; i++)
+		hangs |= watch->unfinished[i].in_incident;
+	return hangs && !incidents_may_involve(&watch->incidents, devices, symptom->dev);
+}
+
+/* Returns false if it is only more of what has been told. */
+static bool add_symptom(struct watch *watch, struct symptom symptom)
+{
+	if (is_own_task(&symptom.task))
+		symptom.task = (struct io_task){ 0 };
+	if (is_apart_from_hang(watch, &symptom))
+		close_incident(watch);
 	wake_soon(watch);
-	return incidents_add(&watch->incidents, symptom, watch->sink.now_ns);
+	return incidents_add(&watch->incidents, &symptom, watch->sink.now_ns);
+}
+
+static void notice(struct watch *watch, const struct symptom *symptom)
+{
+	if (!is_due_to_save(watch, symptom))
+		add_symptom(watch, *symptom);
 }
 
 static bool is_slow(const struct watch *watch, const struct symptom *symptom)
 {
-	return span_length_ns(symptom->span) >= watch->options.slow_ns;
+	uint64_t least_ns = symptom->kind == SYMPTOM_HUNG ? STUCK_NS : 0;
+
+	return span_length_ns(symptom->span) >= max_u64(watch->options.slow_ns, least_ns);
 }
 
 static void drop_unfinished(struct watch *watch, uint32_t index)
@@ -86,13 +139,47 @@ static void forget_unfinished(struct watch *watch, enum symptom_kind kind, struc
 	}
 }
 
+static void review_unfinished(struct watch *watch, struct unfinished *each)
+{
+	const struct symptom *symptom = &each->symptom;
+
+	if (each->is_told || !is_slow(watch, symptom) || is_due_to_save(watch, symptom))
+		return;
+	each->in_incident = add_symptom(watch, *symptom);
+	/* Whoever starts a watch on a disk that already hangs should not wait a minute to hear so.
+	 */
+	each->is_told = !each->in_incident || (symptom->kind == SYMPTOM_HUNG &&
+					       symptom->span.start_ns <= watch->sink.start_ns);
+}
+
+/* In a full table, a device that has several entries gives one up for a device that has none. */
+static struct unfinished *add_unfinished(struct watch *watch, struct io_dev dev)
+{
+	struct unfinished *all = watch->unfinished;
+
+	if (watch->unfinished_count < UNFINISHED_MAX)
+		return &all[watch->unfinished_count++];
+	for (uint32_t i = 0; i < UNFINISHED_MAX; i++) {
+		if (io_dev_equal(all[i].symptom.dev, dev))
+			return NULL;
+	}
+	for (uint32_t i = UNFINISHED_MAX; i--;) {
+		for (uint32_t j = 0; j < i; j++) {
+			if (io_dev_equal(all[i].symptom.dev, all[j].symptom.dev))
+				return &all[i];
+		}
+	}
+	return NULL;
+}
+
 static void follow_unfinished(struct watch *watch, const struct symptom *symptom)
 {
-	bool in_incident = is_slow(watch, symptom) && notice(watch, symptom);
+	struct unfinished added = { .symptom = *symptom }, *entry;
 
-	if (watch->unfinished_count == UNFINISHED_MAX || (is_slow(watch, symptom) && !in_incident))
-		return;
-	watch->unfinished[watch->unfinished_count++] = (struct unfinished){ *symptom, in_incident };
+	review_unfinished(watch, &added);
+	entry = added.is_told ? NULL : add_unfinished(watch, symptom->dev);
+	if (entry)
+		*entry = added;
 	wake_soon(watch);
 }
 
@@ -102,43 +189,12 @@ static void age_unfinished(struct watch *watch)
 		struct unfinished *each = &watch->unfinished[i];
 
 		each->symptom.span.end_ns = watch->sink.now_ns;
-		each->in_incident = is_slow(watch, &each->symptom) && notice(watch, &each->symptom);
-		if (is_slow(watch, &each->symptom) && !each->in_incident)
+		review_unfinished(watch, each);
+		if (each->is_told)
 			drop_unfinished(watch, i);
 		else
 			i++;
 	}
-}
-
-static void notice_hung_disks(struct watch *watch)
-{
-	struct span span = { watch->sink.start_ns, watch->sink.now_ns };
-	struct diskstats *disks = &watch->maybe_hung;
-
-	if (!disks->count || span_length_ns(span) < max_u64(watch->options.slow_ns, STUCK_NS))
-		return;
-	hung_disks_review(disks);
-	for (uint32_t i = 0; i < disks->count; i++)
-		notice(watch, &(struct symptom){ .kind = SYMPTOM_HUNG,
-						 .span = span,
-						 .unfinished = true,
-						 .dev = disks->rows[i].dev });
-	diskstats_free(disks);
-}
-
-static void tell(struct watch *watch)
-{
-	struct incident incident = incidents_close(&watch->incidents, watch->sink.now_ns);
-
-	for (uint32_t i = watch->unfinished_count; i--;) {
-		if (watch->unfinished[i].in_incident)
-			drop_unfinished(watch, i);
-	}
-	/* A device may have come since the last checkpoint. */
-	if (watch->sink.info->live)
-		sysfs_list_devices(&this_machine, &watch->run->source->info.devices,
-				   watch->sink.err);
-	incident_writer_write(watch->writer, &incident);
 }
 
 static uint64_t earliest_concern_ns(const struct watch *watch)
@@ -176,12 +232,11 @@ static void watch_advance(struct sink *sink, uint64_t now_ns)
 
 	if (sink->info->live)
 		follow_wall_clock(watch);
-	notice_hung_disks(watch);
 	age_unfinished(watch);
 	if (incidents->is_open && !incident_writer_is_busy(watch->writer) &&
 	    (incidents_is_due(incidents, now_ns) ||
 	     recorder_will_lose(&watch->recorder, incidents->open.span.start_ns)))
-		tell(watch);
+		close_incident(watch);
 	recorder_forget(&watch->recorder,
 			sub_or_zero(earliest_concern_ns(watch), watch->options.keep_ns));
 	is_alert = incidents->is_open || watch->unfinished_count;
@@ -201,20 +256,45 @@ static void watch_start(struct sink *sink)
 	recorder_start(&watch->recorder, sink, options->dir ? options->max_bytes / 2 : UINT64_MAX);
 	if (!sink->info->live)
 		return;
-	hung_disks_find(&watch->maybe_hung, &sink->info->devices, &watch->run->selection);
 	note("tracing block I/O, for waits of %s or more%s%s",
 	     duration_words(options->slow_ns).text, options->dir ? "; incidents are saved in " : "",
 	     options->dir ? options->dir : "");
+}
+
+/* The device table still says what held before this event. */
+static void follow_hung_disk(struct watch *watch, const struct io_event *event)
+{
+	const struct device *disk = device_table_find(&watch->sink.info->devices, event->dev);
+	struct span span = { sub_or_zero(event->time_ns, event->hang.length_ns), event->time_ns };
+
+	if (!event->hang.in_flight)
+		forget_unfinished(watch, SYMPTOM_HUNG, event->dev, (struct span){ 0, UINT64_MAX });
+	else if (disk && !disk->hung)
+		follow_unfinished(watch, &(struct symptom){ .kind = SYMPTOM_HUNG,
+							    .span = span,
+							    .unfinished = true,
+							    .stuck = true,
+							    .dev = event->dev });
+}
+
+/* The ends of these waits may be among what was lost. The counters tell which disks still hang. */
+static void forget_traced_waits(struct watch *watch)
+{
+	for (uint32_t i = watch->unfinished_count; i--;) {
+		if (watch->unfinished[i].symptom.kind != SYMPTOM_HUNG)
+			drop_unfinished(watch, i);
+	}
 }
 
 static void watch_event(struct sink *sink, const struct io_event *event)
 {
 	struct watch *watch = watch_of(sink);
 
-	/* Their ends may be among what was lost. */
-	if (unlikely(event->kind == IO_EVENT_LOST))
-		watch->unfinished_count = 0;
 	recorder_add(&watch->recorder, event);
+	if (unlikely(event->kind == IO_EVENT_LOST))
+		forget_traced_waits(watch);
+	else if (unlikely(event->kind == IO_EVENT_DISK_HUNG))
+		follow_hung_disk(watch, event);
 }
 
 static struct symptom request_symptom(const struct io_request *request, uint64_t end_ns)
@@ -267,6 +347,7 @@ static void watch_request(struct sink *sink, const struct io_request *request)
 	if (io_dev_is_diskless(request->dev) && io_request_total_ns(request) < STUCK_NS)
 		return;
 	symptom = request_symptom(request, request->done_ns);
+	symptom.stuck = request->latency_ns > STUCK_NS;
 	forget_unfinished(watch, SYMPTOM_IO, request->dev,
 			  (struct span){ symptom.span.start_ns, request->issued_ns });
 	if (is_slow(watch, &symptom))
@@ -311,7 +392,7 @@ static void watch_stuck(struct sink *sink, const struct io_request *request, uin
 	struct symptom symptom = request_symptom(request, sink->now_ns);
 
 	(void)age_ns;
-	symptom.unfinished = true;
+	symptom.unfinished = symptom.stuck = true;
 	/* A live run has heard of it before. */
 	if (!final || !sink->info->live)
 		follow_unfinished(watch, &symptom);
@@ -369,7 +450,7 @@ static void watch_finish(struct sink *sink, const struct io_audit *audit)
 	age_unfinished(watch);
 	incident_writer_wait(watch->writer);
 	if (watch->incidents.is_open)
-		tell(watch);
+		close_incident(watch);
 }
 
 static void on_request_signal(struct waiter *waiter)
@@ -431,7 +512,6 @@ void watch_end(struct watch *watch)
 		return;
 	incident_writer_end(watch->writer);
 	loop_remove(&watch->run->loop, &watch->request);
-	diskstats_free(&watch->maybe_hung);
 	recorder_free(&watch->recorder);
 	free(watch);
 }

@@ -81,9 +81,8 @@ void diskstats_free(struct diskstats *stats)
 	*stats = (struct diskstats){ 0 };
 }
 
-/* The list rarely changes, so the search starts where the device was before. */
-static const struct diskstats_row *find_row(const struct diskstats *stats, struct io_dev dev,
-					    uint32_t hint)
+const struct diskstats_row *diskstats_find(const struct diskstats *stats, struct io_dev dev,
+					   uint32_t hint)
 {
 	for (uint32_t i = 0; i < stats->count; i++) {
 		const struct diskstats_row *row = &stats->rows[(hint + i) % stats->count];
@@ -112,9 +111,9 @@ void diskstats_compare(const struct diskstats readings[4], struct device_table *
 {
 	for (uint32_t i = 0; i < readings[0].count; i++) {
 		const struct diskstats_row *row = &readings[0].rows[i];
-		const struct diskstats_row *started = find_row(&readings[1], row->dev, i);
-		const struct diskstats_row *stopping = find_row(&readings[2], row->dev, i);
-		const struct diskstats_row *stopped = find_row(&readings[3], row->dev, i);
+		const struct diskstats_row *started = diskstats_find(&readings[1], row->dev, i);
+		const struct diskstats_row *stopping = diskstats_find(&readings[2], row->dev, i);
+		const struct diskstats_row *stopped = diskstats_find(&readings[3], row->dev, i);
 		struct device *device = device_table_find(devices, row->dev);
 
 		if (!device || !started || !stopping || !stopped)
@@ -122,7 +121,5 @@ void diskstats_compare(const struct diskstats readings[4], struct device_table *
 		device->counted = true;
 		device->least = difference(&started->counters, &stopping->counters);
 		device->most = difference(&row->counters, &stopped->counters);
-		if (row->completed == stopped->completed)
-			device->hung = min_u64(row->in_flight, stopped->in_flight);
 	}
 }

@@ -21,6 +21,9 @@ struct diskstats {
 /* What cannot be read is left out. */
 void diskstats_read(struct diskstats *stats);
 void diskstats_read_file(struct diskstats *stats, const char *path);
+/* The search starts at row "hint". Returns NULL if the device has none. */
+const struct diskstats_row *diskstats_find(const struct diskstats *stats, struct io_dev dev,
+					   uint32_t hint);
 void diskstats_free(struct diskstats *stats);
 
 /*
