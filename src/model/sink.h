@@ -84,6 +84,14 @@ struct sink {
 	bool done; /* it is finished without waiting for the others */
 };
 
+/* How much of the sink's time the disk has spent in its present hang, by its counters; or 0. */
+static inline uint64_t sink_hung_ns(const struct sink *sink, const struct device *disk)
+{
+	return disk->hung ?
+		       sub_or_zero(sink->now_ns, max_u64(disk->hung_since_ns, sink->start_ns)) :
+		       0;
+}
+
 /* Adds a sink at the end of a list, before the run is opened. */
 static inline void sink_append(struct sink *list, struct sink *sink)
 {

@@ -12,7 +12,6 @@
 #include "cmd/watch/exposition.h"
 #include "model/failure.h"
 #include "run/helper.h"
-#include "run/hung.h"
 
 #define LAST_WRITE_NS (2 * NS_PER_S)
 /* A write that has taken this long is worth a warning. */
@@ -25,7 +24,6 @@ struct metrics {
 	struct burst_limits burst_limits;
 	const uint64_t *incidents;
 	struct counters counters;
-	struct diskstats hung;
 	bool has_begun, is_finished;
 
 	struct helper writer;
@@ -112,27 +110,18 @@ static void add_chosen_disks(struct sink *sink)
 	}
 }
 
-static void metrics_start(struct sink *sink)
-{
-	struct metrics *metrics = metrics_of(sink);
-
-	if (sink->info->live)
-		hung_disks_find(&metrics->hung, &sink->info->devices, &metrics->run->selection);
-}
-
 /* Some of their requests may have been traced too, so the two counts are not added. */
 static void include_hung_disks(struct metrics *metrics)
 {
 	struct sink *sink = &metrics->sink;
 
-	if (sink->now_ns < sink->start_ns + STUCK_NS)
-		return;
-	hung_disks_review(&metrics->hung);
-	for (uint32_t i = 0; i < metrics->hung.count; i++) {
-		struct device_counters *device = device_of(sink, metrics->hung.rows[i].dev);
+	for (uint32_t i = 0; i < sink->info->devices.count; i++) {
+		const struct device *disk = sink->info->devices.devices[i];
+		struct device_counters *device =
+			sink_hung_ns(sink, disk) >= STUCK_NS ? device_of(sink, disk->dev) : NULL;
 
 		if (device)
-			device->stuck = max_u64(device->stuck, metrics->hung.rows[i].in_flight);
+			device->stuck = max_u64(device->stuck, disk->hung);
 	}
 }
 
@@ -299,7 +288,6 @@ struct metrics *metrics_new(struct run *run, const struct metrics_options *optio
 {
 	static const struct sink_ops ops = {
 		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK | SINK_OWN_IO | SINK_SYNCS,
-		.start = metrics_start,
 		.advance = metrics_advance,
 		.event = metrics_event,
 		.issue = metrics_issue,
@@ -362,7 +350,6 @@ void metrics_end(struct metrics *metrics)
 	if (metrics->is_finished && !metrics->run->err.failed)
 		write_last(metrics);
 	helper_free(&metrics->writer);
-	diskstats_free(&metrics->hung);
 	counters_free(&metrics->counters);
 	free(metrics);
 }
