@@ -38,9 +38,10 @@ const char *iso_time_text(char text[TIME_TEXT_SIZE], const struct trace_info *in
 			  uint64_t time_ns, uint32_t decimals)
 {
 	size_t length = strlen(wall_time_text(text, info, time_ns, "%FT%T", decimals));
-	char zone[TIME_TEXT_SIZE];
+	char zone[TIME_TEXT_SIZE] = "";
 
-	snprintf(text + length, TIME_TEXT_SIZE - length, "%.7s",
-		 wall_time_text(zone, info, time_ns, "%z", 0));
+	/* strftime() leaves the colon out. */
+	wall_time_text(zone, info, time_ns, "%z", 0);
+	snprintf(text + length, TIME_TEXT_SIZE - length, "%.3s:%.2s", zone, zone + 3);
 	return text;
 }

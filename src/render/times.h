@@ -32,7 +32,7 @@ const char *calendar_text(char text[TIME_TEXT_SIZE], int64_t time_us, bool local
 /* The same for a time in a trace, which must have a wall clock. */
 const char *wall_time_text(char text[TIME_TEXT_SIZE], const struct trace_info *info,
 			   uint64_t time_ns, const char *format, uint32_t decimals);
-/* The same in ISO 8601, with the local zone. */
+/* The same in RFC 3339, with the local zone. */
 const char *iso_time_text(char text[TIME_TEXT_SIZE], const struct trace_info *info,
 			  uint64_t time_ns, uint32_t decimals);
 

@@ -68,10 +68,10 @@ same "a cut keeps the names" "$(blksnoop report --json --input live.blk | jq -c 
 at=$(date -d "$(echo "$whole" | jq -r .start_time) + 1 second" +%s)
 start_at() { blksnoop report --json --input "$live" --since "$1" | jq -r .start_time; }
 for format in %T %FT%T '%F %T.000' %FT%TZ; do
-	same "--since $format" "$(start_at "$(date -d "@$at" "+$format")")" "$(date -d "@$at" +%FT%T.000+0000)"
+	same "--since $format" "$(start_at "$(date -d "@$at" "+$format")")" "$(date -d "@$at" +%FT%T.000+00:00)"
 done
-same "with a zone" "$(start_at "$(TZ=XXX-11:30 date -d "@$at" +%T%:z)")" "$(date -d "@$at" +%FT%T.000+0000)"
-same "in local time" "$(TZ=XXX+7 && start_at "$(date -d "@$at" +%T)")" "$(TZ=XXX+7 date -d "@$at" +%FT%T.000-0700)"
+same "with a zone" "$(start_at "$(TZ=XXX-11:30 date -d "@$at" +%T%:z)")" "$(date -d "@$at" +%FT%T.000+00:00)"
+same "in local time" "$(TZ=XXX+7 && start_at "$(date -d "@$at" +%T)")" "$(TZ=XXX+7 date -d "@$at" +%FT%T.000-07:00)"
 same "a time just before the start" "$(start_at "$(date -d "@$((at - 600))" +%R)")" "$(echo "$whole" | jq -r .start_time)"
 
 refuses "after the end" 1 "--since is 31.000 s into the trace, which is only 30.001 s long" blksnoop record -o none.blk --input t.txt --since 31

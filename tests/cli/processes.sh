@@ -33,8 +33,8 @@ same "iolatency -p of another" "$(filled -p 9)" "16 32 1"
 capture=$TESTS_DIR/data/captures/v2.blk
 first=$(awk 'NR == 2 { print $1 }' "${capture%.blk}.expected")
 for command in iosnoop biosnoop; do
-	has "$command gives the time of day" "$(blksnoop "$command" --json --input "$capture" | jq -rs '.[0].time')" "T$first+0000"
-	has "$command gives its zone" "$(TZ=XYZ-5:30 blksnoop "$command" --json --input "$capture" | jq -rs '.[0].time')" "+0530"
+	has "$command gives the time of day" "$(blksnoop "$command" --json --input "$capture" | jq -rs '.[0].time')" "T$first+00:00"
+	has "$command gives its zone" "$(TZ=XYZ-5:30 blksnoop "$command" --json --input "$capture" | jq -rs '.[0].time')" "+05:30"
 done
 
 # causes.sh says what this load was.

@@ -38,8 +38,7 @@ static void write_interval(const struct ioburst_view *view, uint64_t end_ns, uin
 	char text[TIME_TEXT_SIZE];
 
 	if (view->sink.info->has_wall_clock)
-		json_string(&json, "time",
-			    wall_time_text(text, view->sink.info, end_ns, "%FT%T%z", 0));
+		json_string(&json, "time", iso_time_text(text, view->sink.info, end_ns, 0));
 	json_seconds(&json, "end_s", (int64_t)((end_ns - view->sink.start_ns) / NS_PER_US));
 	json_seconds(&json, "length_s", (int64_t)(length_ns / NS_PER_US));
 	json_open(&json, "devices", '[');
