@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "base/outfile.h"
 #include "render/paragraph.h"
 
 /*
@@ -19,9 +20,12 @@
  * ever removed, nor one that has been changed since.
  */
 #define LEDGER ".blksnoop-ledger"
+/* On a full file system. Another writer may take all the room that is made. */
+#define SAVE_ATTEMPTS 4
 
 struct entry {
 	uint64_t size, mtime_s;
+	uint64_t taken; /* of the file system's space */
 	char name[INCIDENT_NAME_SIZE];
 };
 
@@ -29,12 +33,6 @@ struct ledger {
 	struct entry *entries;
 	size_t count;
 	uint64_t bytes;
-};
-
-/* A file that is being written. */
-struct draft {
-	struct outbuf out;
-	const char *hidden_name; /* that it has meanwhile, if any */
 };
 
 enum {
@@ -49,7 +47,9 @@ struct folder {
 	int fd;
 	struct error *err;
 	struct ledger ledger;
-	struct draft drafts[DRAFTS];
+	struct outfile drafts[DRAFTS];
+	uid_t owner;	  /* of the files that we make in it */
+	uint64_t written; /* of the capture, before the latest attempt failed */
 };
 
 int folder_prepare(const char *dir, struct error *err)
@@ -95,21 +95,24 @@ static bool parse_entry(char *line, struct entry *entry)
 	return true;
 }
 
-static bool is_as_written(const struct folder *folder, const struct entry *entry)
+static bool is_as_written(const struct folder *folder, struct entry *entry)
 {
 	struct stat st;
 
-	return !fstatat(folder->fd, entry->name, &st, AT_SYMLINK_NOFOLLOW) && S_ISREG(st.st_mode) &&
-	       (uint64_t)st.st_size == entry->size && (uint64_t)st.st_mtime == entry->mtime_s;
+	if (fstatat(folder->fd, entry->name, &st, AT_SYMLINK_NOFOLLOW))
+		return false;
+	entry->taken = max_u64((uint64_t)st.st_blocks * SECTOR_BYTES, entry->size);
+	return S_ISREG(st.st_mode) && (uint64_t)st.st_size == entry->size &&
+	       (uint64_t)st.st_mtime == entry->mtime_s;
 }
 
 /* In a folder that others can write to, one of them may have made it. */
 static bool is_own_file(const struct folder *folder, const char *name)
 {
-	struct stat st, own;
+	struct stat st;
 
 	return !fstatat(folder->fd, name, &st, AT_SYMLINK_NOFOLLOW) && S_ISREG(st.st_mode) &&
-	       !fstat(folder->drafts[DRAFT_CAPTURE].out.fd, &own) && st.st_uid == own.st_uid;
+	       st.st_uid == folder->owner;
 }
 
 static void read_ledger(struct folder *folder)
@@ -118,6 +121,8 @@ static void read_ledger(struct folder *folder)
 	char line[INCIDENT_NAME_SIZE + 64];
 	struct entry entry;
 
+	folder->ledger.count = 0;
+	folder->ledger.bytes = 0;
 	if (!file)
 		return;
 	while (fgets(line, sizeof(line), file)) {
@@ -127,55 +132,35 @@ static void read_ledger(struct folder *folder)
 	fclose(file);
 }
 
-/*
- * A file with no name vanishes with a killed process. Where there are none such, as on NFS and FAT,
- * what a killed save left under the hidden name is replaced by the next.
- */
 static int open_draft(struct folder *folder, uint32_t index)
 {
-	static const char *const hidden_names[DRAFTS] = { ".blksnoop-draft-1", ".blksnoop-draft-2",
-							  ".blksnoop-draft-3" };
-	struct draft *draft = &folder->drafts[index];
-	int fd = -1;
+	static const char *const temporaries[DRAFTS] = { ".blksnoop-draft-1", ".blksnoop-draft-2",
+							 ".blksnoop-draft-3" };
+	struct outfile *draft = &folder->drafts[index];
+	struct stat st;
 
-	/* The ledger replaces an earlier one, which only rename() can do. */
-	if (index != DRAFT_LEDGER)
-		fd = openat(folder->fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-	if (fd < 0) {
-		draft->hidden_name = hidden_names[index];
-		unlinkat(folder->fd, draft->hidden_name, 0);
-		fd = openat(folder->fd, draft->hidden_name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
-			    0600);
-	}
-	outbuf_init(&draft->out, fd, folder->saving->dir);
-	return fd < 0 ? fail(folder) : 0;
-}
-
-/* The machine may be about to be reset; and no write is left to be mistaken for another's. */
-static int finish_draft(struct folder *folder, struct draft *draft)
-{
-	if (outbuf_finish(&draft->out, folder->err))
+	if (outfile_open_in(draft, folder->fd, temporaries[index], folder->saving->dir,
+			    folder->err))
 		return -1;
-	return fsync(draft->out.fd) ? fail(folder) : 0;
+	/* NFS and FAT may give it another owner than us. */
+	if (!fstat(draft->out.fd, &st))
+		folder->owner = st.st_uid;
+	return 0;
 }
 
-static int publish_draft(struct folder *folder, struct draft *draft, const char *name)
+static int publish_draft(struct folder *folder, uint32_t index, const char *name)
 {
-	char self[32];
+	struct outfile *draft = &folder->drafts[index];
 
-	snprintf(self, sizeof(self), "/proc/self/fd/%d", draft->out.fd);
-	if (draft->hidden_name ? renameat(folder->fd, draft->hidden_name, folder->fd, name) :
-				 linkat(AT_FDCWD, self, folder->fd, name, AT_SYMLINK_FOLLOW))
-		return fail(folder);
-	draft->hidden_name = NULL;
-	return 0;
+	snprintf(draft->name, sizeof(draft->name), "%s", name);
+	return outfile_publish(draft, folder->err);
 }
 
 static int write_incident(struct folder *folder)
 {
 	const struct recording *recording = folder->saving->recording;
-	struct draft *capture = &folder->drafts[DRAFT_CAPTURE];
-	struct draft *report = &folder->drafts[DRAFT_REPORT];
+	struct outfile *capture = &folder->drafts[DRAFT_CAPTURE];
+	struct outfile *report = &folder->drafts[DRAFT_REPORT];
 
 	if (open_draft(folder, DRAFT_CAPTURE) || open_draft(folder, DRAFT_REPORT))
 		return -1;
@@ -187,7 +172,9 @@ static int write_incident(struct folder *folder)
 		outbuf_puts(&report->out, "\nThe whole capture:\n\n");
 	}
 	report_write_text(folder->saving->summary, &report->out, false);
-	return finish_draft(folder, capture) || finish_draft(folder, report) ? -1 : 0;
+	/* The machine may be about to be reset; and no write is left to be mistaken for another's.
+	 */
+	return outfile_sync(capture, folder->err) || outfile_sync(report, folder->err) ? -1 : 0;
 }
 
 /* Returns whether no file has that name yet. */
@@ -225,6 +212,14 @@ static int enter_incident(struct folder *folder, struct entry pair[2])
 	return folder->err->failed ? -1 : 0;
 }
 
+/* Whether it is the report of the capture before it. */
+static bool continues_incident(const struct ledger *ledger, size_t index)
+{
+	const struct entry *entry = &ledger->entries[index];
+
+	return index && !strncmp(entry[-1].name, entry->name, strlen(entry->name) - 3);
+}
+
 /* The ledger counts too, at the longest that a line can be. The last two entries are the new. */
 static size_t remove_oldest(struct folder *folder)
 {
@@ -234,10 +229,8 @@ static size_t remove_oldest(struct folder *folder)
 	for (; removed + 2 < ledger->count; removed++) {
 		const struct entry *entry = &ledger->entries[removed];
 		uint64_t total = ledger->bytes + (ledger->count - removed) * sizeof(*entry);
-		bool lost_its_capture =
-			removed && !strncmp(entry[-1].name, entry->name, strlen(entry->name) - 3);
 
-		if (total <= folder->saving->max_bytes && !lost_its_capture)
+		if (total <= folder->saving->max_bytes && !continues_incident(ledger, removed))
 			break;
 		unlinkat(folder->fd, entry->name, 0);
 		ledger->bytes -= entry->size;
@@ -247,7 +240,7 @@ static size_t remove_oldest(struct folder *folder)
 
 static int write_ledger(struct folder *folder, size_t first)
 {
-	struct draft *draft = &folder->drafts[DRAFT_LEDGER];
+	struct outfile *draft = &folder->drafts[DRAFT_LEDGER];
 
 	if (open_draft(folder, DRAFT_LEDGER))
 		return -1;
@@ -257,27 +250,80 @@ static int write_ledger(struct folder *folder, size_t first)
 		outbuf_printf(&draft->out, "%" PRIu64 " %" PRIu64 " %s\n", entry->size,
 			      entry->mtime_s, entry->name);
 	}
-	return finish_draft(folder, draft) || publish_draft(folder, draft, LEDGER) ? -1 : 0;
+	return outfile_sync(draft, folder->err) || publish_draft(folder, DRAFT_LEDGER, LEDGER) ?
+		       -1 :
+		       0;
 }
 
-/* Nothing is removed until the new one is safe, and that is in the ledger before it has a name. */
-static void save(struct folder *folder, char name[INCIDENT_NAME_SIZE])
+/* Returns whether one of them lacked room. */
+static bool close_drafts(struct folder *folder)
 {
-	struct entry pair[2];
+	const struct outfile *capture = &folder->drafts[DRAFT_CAPTURE];
+	bool is_full = false;
+	struct stat st;
 
-	/* Another watch may share the folder. */
-	flock(folder->fd, LOCK_EX);
+	folder->written = capture->open && !fstat(capture->out.fd, &st) ? (uint64_t)st.st_size : 0;
+	for (struct outfile *draft = folder->drafts; draft < folder->drafts + DRAFTS; draft++) {
+		is_full |= draft->out.error == ENOSPC || draft->out.error == EDQUOT;
+		outfile_close(draft, folder->err);
+		draft->out.error = 0;
+	}
+	return is_full;
+}
+
+/* Removes the oldest incidents, for what did not fit; but none if all of them would be too little.
+ */
+static bool make_room(struct folder *folder)
+{
+	const struct recording *recording = folder->saving->recording;
+	const struct ledger *ledger = &folder->ledger;
+	uint64_t bytes = 0, freed = folder->written;
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < recording->count; i++)
+		bytes += recording->parts[i].iov_len;
+	read_ledger(folder);
+	while (count < ledger->count &&
+	       (!count || freed <= bytes || continues_incident(ledger, count)))
+		freed += ledger->entries[count++].taken;
+	if (!count || freed <= bytes)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		unlinkat(folder->fd, ledger->entries[i].name, 0);
+	/* A journalling file system may hand the blocks out only after a commit. */
+	fsync(folder->fd);
+	return true;
+}
+
+/* Nothing is removed here until the new one is safe, and that is in the ledger before it has a
+ * name. */
+static void try_to_save(struct folder *folder, char name[INCIDENT_NAME_SIZE])
+{
+	struct entry pair[2] = { 0 };
+
 	if (write_incident(folder))
 		return;
 	read_ledger(folder);
 	/* What is left is brief, and the run's death must not part a capture from its report. */
 	prctl(PR_SET_PDEATHSIG, 0);
 	if (enter_incident(folder, pair) || write_ledger(folder, remove_oldest(folder)) ||
-	    publish_draft(folder, &folder->drafts[DRAFT_CAPTURE], pair[DRAFT_CAPTURE].name) ||
-	    publish_draft(folder, &folder->drafts[DRAFT_REPORT], pair[DRAFT_REPORT].name))
+	    publish_draft(folder, DRAFT_CAPTURE, pair[DRAFT_CAPTURE].name) ||
+	    publish_draft(folder, DRAFT_REPORT, pair[DRAFT_REPORT].name))
 		return;
 	fsync(folder->fd);
 	memcpy(name, pair[DRAFT_CAPTURE].name, INCIDENT_NAME_SIZE);
+}
+
+static void save(struct folder *folder, char name[INCIDENT_NAME_SIZE])
+{
+	/* Another watch may share the folder. */
+	flock(folder->fd, LOCK_EX);
+	for (uint32_t attempt = 1;; attempt++) {
+		try_to_save(folder, name);
+		if (!close_drafts(folder) || attempt == SAVE_ATTEMPTS || !make_room(folder))
+			return;
+		*folder->err = (struct error){ 0 };
+	}
 }
 
 int folder_save(const struct saving *saving, char name[INCIDENT_NAME_SIZE], struct error *err)
@@ -290,18 +336,12 @@ int folder_save(const struct saving *saving, char name[INCIDENT_NAME_SIZE], stru
 	}
 	folder->saving = saving;
 	folder->err = err;
-	for (uint32_t i = 0; i < DRAFTS; i++)
-		folder->drafts[i].out.fd = -1;
+	folder->owner = geteuid();
 	folder->fd = open(saving->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (folder->fd < 0)
 		fail(folder);
 	else
 		save(folder, name);
-	for (uint32_t i = 0; i < DRAFTS; i++) {
-		if (folder->drafts[i].hidden_name)
-			unlinkat(folder->fd, folder->drafts[i].hidden_name, 0);
-		close_fd(&folder->drafts[i].out.fd);
-	}
 	close_fd(&folder->fd);
 	free(folder->ledger.entries);
 	free(folder);

@@ -57,8 +57,7 @@ static void write_file(struct helper *writer, struct error *err)
 	else if (info->has_wall_clock)
 		exposition.wall_ns = metrics->sink.now_ns + info->wall_offset_ns;
 	/* node_exporter is another user. */
-	umask(022);
-	if (outfile_open(&file, metrics->options.path, metrics->run->input, err))
+	if (outfile_open_public(&file, metrics->options.path, metrics->run->input, err))
 		return;
 	exposition_write(&file.out, &exposition);
 	outfile_close(&file, err);
