@@ -49,7 +49,8 @@ static enum agreement counters_agreement(const struct device_table *table,
 	return agreement;
 }
 
-/* A disk that hung before the trace began gives no event, and must not pass for idle. */
+/* A disk that hung before the trace or a loss of events has no request to show, and must not pass
+ * for idle. */
 static void add_hung_disks(struct report *report)
 {
 	const struct sink *sink = &report->sink;
@@ -57,18 +58,21 @@ static void add_hung_disks(struct report *report)
 	struct selection chosen = { 0 };
 
 	chosen.extents = device_table_chosen_extents(table, &chosen.extent_count, sink->err);
-	for (uint32_t i = 0; i < table->count && sink->now_ns - sink->start_ns >= STUCK_NS; i++) {
+	for (uint32_t i = 0; i < table->count; i++) {
 		const struct device *disk = table->devices[i];
 		struct report_device *device;
 
-		if (!disk->hung || !device_is_own_disk(disk) ||
+		if (sink_hung_ns(sink, disk) < STUCK_NS || !device_is_own_disk(disk) ||
 		    (chosen.extent_count &&
 		     !selection_has_place(&chosen, disk->dev, 0, true, IO_FLUSH)))
 			continue;
 		device = device_states_get(&report->states, disk->dev, sink->err);
-		if (device)
-			device->profile.stuck_before =
-				device->profile.requests || device->profile.strays ? 0 : disk->hung;
+		if (!device)
+			continue;
+		if (disk->hung_since_ns > sink->start_ns ?
+			    !device->profile.stuck_count :
+			    !device->profile.requests && !device->profile.strays)
+			device->profile.stuck_before = disk->hung;
 	}
 	selection_free(&chosen);
 }
@@ -193,7 +197,7 @@ void report_take_summary(struct report *report, const struct io_audit *audit,
 		struct report_device *device = report->states.blocks[i];
 
 		add_device(summary, device, &sink->info->devices, sink->err);
-		device->profile.stuck_count = 0;
+		device->profile.stuck_count = device->profile.stuck_before = 0;
 	}
 	members_compare(&sink->info->devices, &report->states.index, summary->devices);
 	qsort(summary->devices, summary->device_count, sizeof(*summary->devices), by_urgency);

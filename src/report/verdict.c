@@ -100,10 +100,9 @@ static void add_stuck(struct prose *prose, const struct report_summary *summary,
 	if (device->stuck_before) {
 		prose_add(
 			prose,
-			" is hung: it has had %s request%s in flight since before the trace, and "
-			"completed none in %s; check the path to the device, and the kernel's log.",
-			count_words(device->stuck_before).text, plural(device->stuck_before),
-			duration_words(summary->duration_ns).text);
+			" is hung: it has %s request%s in flight, and completes none; check the path "
+			"to the device, and the kernel's log.",
+			count_words(device->stuck_before).text, plural(device->stuck_before));
 		return;
 	}
 	prose_add(prose, " has %s request%s stuck, the oldest for %s, from %s",

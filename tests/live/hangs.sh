@@ -57,7 +57,10 @@ same "a hang outlasts a loss of events" "$(jq -r '.reason, .where, .device, .wai
 start report --json -d "$home"
 is_stuck() { kill -USR1 "$tracer" && has_line '.devices[0].finding == "stuck"'; }
 await is_stuck
-stop INT
 thaw
+has_ended() { ! is_busy "$home"; }
+await has_ended
+stop INT
 same "a report so far tells of a disk that hung before the trace" \
 	"$(jq -s '.[:-1] | any(.devices[0].stuck_before_start == 1)' out)" true
+same "but the last one does not, once the disk has answered" "$(jq -s 'last.devices[0].stuck_before_start' out)" 0

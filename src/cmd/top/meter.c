@@ -56,15 +56,14 @@ static uint64_t present_stall_ns(const struct meter *meter, const struct top_fra
 }
 
 /* Some of them may have been traced too, so they are not added to the others. */
-static void include_hung_before(const struct meter *meter, const struct top_frame *frame,
-				struct top_line *line)
+static void include_hung_before(const struct meter *meter, struct top_line *line)
 {
 	if (line->depth < (double)meter->hung_before)
 		line->depth = (double)meter->hung_before;
-	if (!meter->hung_before || frame->elapsed_ns < STUCK_NS)
+	if (!meter->hung_before || meter->hung_ns < STUCK_NS)
 		return;
 	line->stuck = max_u64(line->stuck, meter->hung_before);
-	line->stuck_ns = frame->elapsed_ns;
+	line->stuck_ns = max_u64(line->stuck_ns, meter->hung_ns);
 	line->stuck_before_start = true;
 }
 
@@ -122,7 +121,7 @@ bool meter_read(struct meter *meter, const struct top_frame *frame, struct top_l
 		.stuck_ns = meter->stuck_ns,
 	};
 	line->load.p99_ns = histogram_permille(&meter->latencies, 990);
-	include_hung_before(meter, frame, line);
+	include_hung_before(meter, line);
 	line->state = state_of(line);
 	top_load_finish(&line->load, frame->length_ns);
 	extend_history(meter, frame, line);

@@ -20,7 +20,8 @@ struct meter {
 	uint64_t in_flight_ns;	  /* the depth, integrated over time... */
 	uint64_t depth_until_ns;  /* ...up to here */
 	uint64_t stuck, stuck_ns; /* as in struct top_line */
-	uint64_t hung_before;	  /* in flight since before the trace; the caller sets it */
+	uint64_t hung_before; /* in flight since before the trace or a loss; the caller sets it */
+	uint64_t hung_ns;     /* and this */
 
 	uint64_t errors_before;
 	struct present_ceiling present;

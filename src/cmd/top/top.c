@@ -28,8 +28,6 @@ static void top_start(struct sink *sink)
 		if (meter)
 			meter->is_chosen = true;
 	}
-	if (sink->info->live)
-		hung_disks_find(&top_of(sink)->hung, walk.table, &top_of(sink)->run->selection);
 }
 
 static void top_event(struct sink *sink, const struct io_event *event)
@@ -126,12 +124,16 @@ static int by_number(const void *first, const void *second)
 
 static void note_hung_disks(struct top *top)
 {
-	hung_disks_review(&top->hung);
-	for (uint32_t i = 0; i < top->hung.count; i++) {
-		struct meter *meter = meter_of(&top->sink, top->hung.rows[i].dev);
+	const struct device_table *devices = &top->sink.info->devices;
 
-		if (meter)
-			meter->hung_before = top->hung.rows[i].in_flight;
+	for (uint32_t i = 0; i < devices->count; i++) {
+		const struct device *disk = devices->devices[i];
+		struct meter *meter = disk->hung ? meter_of(&top->sink, disk->dev) : NULL;
+
+		if (!meter)
+			continue;
+		meter->hung_before = disk->hung;
+		meter->hung_ns = sink_hung_ns(&top->sink, disk);
 	}
 }
 
@@ -235,7 +237,7 @@ void top_init(struct top *top)
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++)
 		top->loads[by].grouping = (enum load_grouping)by;
 	top->sink.ops = &ops;
-	top->sink.hears = TRACE_TIMES; /* which no event has, so only losses and ticks */
+	top->sink.hears = TRACE_TIMES; /* for losses and ticks */
 	top->sink.needs = TRACE_TIMES;
 	top->sink.wants = TRACE_CREATIONS | (TRACE_BEYOND_REQUESTS & ~TRACE_DIRTY_PAUSES);
 }
@@ -245,7 +247,6 @@ void top_free(struct top *top)
 	for (uint32_t i = 0; i < top->meters.count; i++)
 		meter_free(top->meters.blocks[i]);
 	device_states_free(&top->meters);
-	diskstats_free(&top->hung);
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++)
 		loads_free(&top->loads[by]);
 }

@@ -4,7 +4,6 @@
 #define BLKSNOOP_CMD_TOP_TOP_H
 
 #include "cmd/top/frame.h"
-#include "run/hung.h"
 #include "run/run.h"
 #include "stats/intervals.h"
 
@@ -20,7 +19,6 @@ struct top {
 
 	struct device_states meters;
 	struct loads loads[TOP_BY_DEVICE];
-	struct diskstats hung;
 	uint64_t frame_start_ns, frame_end_ns;
 	bool has_gap;
 	uint64_t gap_until_ns; /* of the latest loss */
