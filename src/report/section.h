@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The parts of a report. Each is a file, section_NAME.c, that defines "section_NAME" and writes
+ * The parts of a report. Each is a file, sections/NAME.c, that defines "section_NAME" and writes
  * its part of a summary in every form. To add one, write that file and a line in REPORT_SECTIONS.
  */
 #ifndef BLKSNOOP_CMD_REPORT_SECTION_H
@@ -22,28 +22,27 @@ struct section {
 	bool needs_requests; /* a page omits it for a device that completed none */
 };
 
-/* In the order of a page. The number orders the keys in JSON; a new section takes JSON_LAST. */
-#define JSON_LAST 9
+/* In the order of a page. */
 /* clang-format off */
 #define REPORT_SECTIONS(SECTION) \
-	SECTION(diagnosis, JSON_LAST) \
-	SECTION(stacks, JSON_LAST) \
-	SECTION(stuck, 6) \
-	SECTION(errors, 5) \
-	SECTION(slowest, 7) \
-	SECTION(ops, 0) \
-	SECTION(stalls, 3) \
-	SECTION(ceiling, 2) \
-	SECTION(sizing, 4) \
-	SECTION(causes, JSON_LAST) \
-	SECTION(owners, 1) \
-	SECTION(files, JSON_LAST) \
-	SECTION(trust, 8) \
-	SECTION(syncs, JSON_LAST) \
-	SECTION(scope, JSON_LAST)
+	SECTION(diagnosis) \
+	SECTION(stacks) \
+	SECTION(stuck) \
+	SECTION(errors) \
+	SECTION(slowest) \
+	SECTION(ops) \
+	SECTION(stalls) \
+	SECTION(ceiling) \
+	SECTION(sizing) \
+	SECTION(causes) \
+	SECTION(owners) \
+	SECTION(files) \
+	SECTION(trust) \
+	SECTION(syncs) \
+	SECTION(scope)
 /* clang-format on */
 
-#define DECLARE_SECTION(name, json_place) extern const struct section section_##name;
+#define DECLARE_SECTION(name) extern const struct section section_##name;
 REPORT_SECTIONS(DECLARE_SECTION)
 
 /* These call one of the functions of every section. */
