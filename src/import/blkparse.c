@@ -1,8 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A line is:  DEV CPU SEQUENCE SECONDS TID ACTION FLAGS [SECTOR + COUNT] [(ELAPSED)] [COMM] */
+/*
+ * A line is:  DEV CPU SEQUENCE SECONDS TID ACTION FLAGS [SECTOR + COUNT] [(ELAPSED)] [COMM]
+ * The blk tracer starts it with:  TASK-TID [CPU] FLAGS SECONDS: DEV ACTION
+ * or, under its option blk_classic, leaves out SEQUENCE.
+ */
 #include "import/blkparse.h"
 
+#include <inttypes.h>
+
 #include "import/blk_actions.h"
+#include "import/trace_text.h"
 #include "model/devices.h"
 
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -15,19 +22,9 @@ struct columns {
 	size_t action_length, flags_length;
 };
 
-/* Returns what follows them, or NULL. */
-static const char *read_columns(const char *line, struct columns *columns)
+/* These three return what follows the columns, or NULL. */
+static const char *read_action(const char *p, struct columns *columns)
 {
-	const char *p = io_dev_scan(skip_blanks(line), &columns->dev);
-	uint64_t cpu, sequence;
-	uint32_t decimals = 0;
-
-	p = p && is_blank(*p) ? read_number(skip_blanks(p), &cpu) : NULL;
-	p = p ? read_number(p, &sequence) : NULL;
-	p = p ? read_scaled(p, 9, &columns->time_ns, &decimals) : NULL;
-	p = p && decimals == 9 ? read_number(skip_blanks(p), &columns->tid) : NULL;
-	if (!p || columns->tid > UINT32_MAX)
-		return NULL;
 	columns->action = p;
 	columns->action_length = strspn(p, CAPITALS "m");
 	columns->flags = skip_blanks(p + columns->action_length);
@@ -35,6 +32,43 @@ static const char *read_columns(const char *line, struct columns *columns)
 	if (!columns->action_length || !columns->flags_length)
 		return NULL;
 	return skip_blanks(columns->flags + columns->flags_length);
+}
+
+static const char *read_columns(const char *line, struct columns *columns)
+{
+	const char *p = io_dev_scan(skip_blanks(line), &columns->dev), *after_sequence;
+	uint64_t cpu, sequence;
+	uint32_t decimals = 0;
+
+	p = p && is_blank(*p) ? read_number(skip_blanks(p), &cpu) : NULL;
+	after_sequence = p ? read_number(p, &sequence) : NULL;
+	if (after_sequence && *after_sequence != '.')
+		p = after_sequence;
+	p = p ? read_scaled(p, 9, &columns->time_ns, &decimals) : NULL;
+	p = p && decimals == 9 ? read_number(skip_blanks(p), &columns->tid) : NULL;
+	return p && columns->tid <= UINT32_MAX ? read_action(p, columns) : NULL;
+}
+
+static const char *read_tracer_columns(const char *line, struct columns *columns)
+{
+	for (const char *colon = line; (colon = strchr(colon, ':')); colon++) {
+		const char *p = io_dev_scan(skip_blanks(colon + 1), &columns->dev);
+		uint32_t tid;
+
+		if (*line != '#' && p && is_blank(*p) &&
+		    trace_text_read_context(line, colon, &columns->time_ns, &tid)) {
+			columns->tid = tid;
+			return read_action(skip_blanks(p), columns);
+		}
+	}
+	return NULL;
+}
+
+bool blkparse_is_of_blk_tracer(const char *line)
+{
+	struct columns columns;
+
+	return read_tracer_columns(line, &columns);
 }
 
 bool blkparse_recognises(const char *line)
@@ -123,32 +157,59 @@ static bool read_rest(struct trace_line *line, const struct columns *columns,
 	return true;
 }
 
-static enum line_result read_other(struct blkparse *parser, const struct trace_line *line)
+static enum line_result read_other(struct blkparse *parser, const struct trace_line *line,
+				   struct io_event *event)
 {
 	const char *start = skip_blanks(line->start);
 	struct io_dev dev;
 
-	parser->saw_summary |= skip_text(start, "Events (") != NULL;
+	parser->saw_summary |= skip_text(start, "Events (") ||
+			       (parser->of_blk_tracer && trace_text_is_header(start));
+	if (loss_mark_read(start, event))
+		return LINE_READ;
+	if (parser->of_blk_tracer && trace_text_names_event(start))
+		return LINE_IGNORED;
 	if (io_dev_scan(start, &dev) || blkparse_resembles_event(start))
 		return LINE_UNREADABLE;
 	return LINE_IGNORED;
 }
 
-enum line_result blkparse_read(struct blkparse *parser, struct trace_line *line,
-			       struct io_event *event, struct error *err)
+/* blkparse -f can put any field anywhere, so a file that shows signs of it cannot be trusted. */
+static bool has_custom_format(const struct blkparse *parser, const struct trace_line *line,
+			      enum io_event_kind kind)
+{
+	const char *bracket = strchr(line->fields, '[');
+
+	return kind == IO_EVENT_COMPLETE && !parser->saw_error_column && !line->cut && bracket &&
+	       line->end[-1] == ']' && !is_digit(bracket[1]) && bracket[1] != '-';
+}
+
+enum line_result blkparse_read(struct blkparse *parser, const struct stream *stream,
+			       struct trace_line *line, struct io_event *event, struct error *err)
 {
 	struct columns columns;
 	enum io_event_kind kind = IO_EVENT_TICK;
 	bool followed;
 
 	line->fields = read_columns(line->start, &columns);
+	if (!line->fields && parser->of_blk_tracer)
+		line->fields = read_tracer_columns(line->start, &columns);
 	if (!line->fields)
-		return read_other(parser, line);
+		return read_other(parser, line, event);
 	followed = columns.action_length == 1 && blk_action_kind(*columns.action, &kind);
 	io_event_init(event, kind, columns.time_ns);
 	event->dev = columns.dev;
+	if (has_custom_format(parser, line, kind)) {
+		error_set(err,
+			  "%s:%" PRIu64
+			  ": this completion has a name in place of its error, as from a "
+			  "custom format; run blkparse without -f, or name blktrace's own files",
+			  stream->name, stream->line_number);
+		return LINE_FATAL;
+	}
 	if (followed && !read_rest(line, &columns, event))
 		return LINE_UNREADABLE;
+	parser->saw_error_column |= kind == IO_EVENT_COMPLETE;
 	tell_completions_apart(parser, *columns.action, event, err);
 	return followed ? LINE_READ : LINE_IGNORED;
 }

@@ -101,7 +101,9 @@ static NOINLINE bool is_of_another_kind(struct text *text, const char *line, siz
 	/* Other events may end with a number too, so a row counts only after its header. */
 	if (text->saw_log_header && tool_log_resembles_row(line, length))
 		return true;
-	return text->is_blkparse ? trace_text_names_event(start) : blkparse_recognises(start);
+	if (!text->is_blkparse)
+		return blkparse_recognises(start);
+	return !text->blkparse.of_blk_tracer && trace_text_names_event(start);
 }
 
 static ALWAYS_INLINE enum line_result read_line(struct text *text, const char *line, size_t length,
@@ -122,8 +124,13 @@ static ALWAYS_INLINE enum line_result read_line(struct text *text, const char *l
 		batch->event_count++;
 		return LINE_IGNORED;
 	}
+	/* It starts as any trace text does. If tracepoints were on too, the first to show counts.
+	 */
+	if (unlikely(!text->lines_read) && !text->is_blkparse &&
+	    (blkparse_is_of_blk_tracer(line) || blkparse_recognises(line)))
+		text->is_blkparse = text->blkparse.of_blk_tracer = true;
 	if (text->is_blkparse)
-		result = blkparse_read(&text->blkparse, &parts, event, err);
+		result = blkparse_read(&text->blkparse, &text->stream, &parts, event, err);
 	else
 		result = trace_text_read(&text->trace, &text->stream, &parts, event, err);
 	batch->event_count += result == LINE_READ;
@@ -278,12 +285,25 @@ static bool recognise(struct text *text, char *line, size_t length, struct pream
 	return true;
 }
 
+/* Some versions end no line after "capturing trace... done". */
+static bool is_atrace_banner(const char *line, size_t length)
+{
+	return length >= strlen("TRACE:") && !strcmp(line + length - strlen("TRACE:"), "TRACE:");
+}
+
 /* "atrace -z" compresses all that follows its banner. */
 static int inflate_after_banner(struct stream *stream, struct error *err)
 {
+	/* zlib's header, whose second byte depends on the level. */
+	static const char *const headers[] = { "\x78\x01", "\x78\x5e", "\x78\x9c", "\x78\xda" };
+
 	if (stream_need(stream, 2, err))
 		return -1;
-	return stream_starts_with(stream, "\x78\x9c") ? stream_begin_inflating(stream, err) : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(headers); i++) {
+		if (stream_starts_with(stream, headers[i]))
+			return stream_begin_inflating(stream, err);
+	}
+	return 0;
 }
 
 static int pass_over(struct text *text, const char *line, size_t length, struct preamble *preamble,
@@ -297,7 +317,7 @@ static int pass_over(struct text *text, const char *line, size_t length, struct 
 	preamble->has_text |= length;
 	if (systrace_starts_page(line))
 		text->is_page = text->stream.clips_lines = true;
-	return strcmp(line, "TRACE:") ? 0 : inflate_after_banner(&text->stream, err);
+	return is_atrace_banner(line, length) ? inflate_after_banner(&text->stream, err) : 0;
 }
 
 static int refuse(const struct text *text, const struct preamble *preamble, struct error *err)

@@ -189,7 +189,8 @@ bool loss_mark_read(const char *line, struct io_event *event)
 		loss.uncounted = !scan_after(line, "lost ", &loss.events);
 	} else if (strstr(line, " events!") && scan_after(line, "LOST ", &loss.events)) {
 		loss.uncounted = false;
-	} else if (skip_text(line, "Lost ") && strstr(line, " events")) {
+	} else if (skip_text(line, "Lost ") &&
+		   (strstr(line, " events") || strstr(line, " samples"))) {
 		loss.uncounted = !scan_after(line, "Lost ", &loss.events);
 	} else if (skip_text(line, "Processed ") && strstr(line, " chunks!")) {
 		loss.uncounted = true;
@@ -200,7 +201,7 @@ bool loss_mark_read(const char *line, struct io_event *event)
 	return true;
 }
 
-static bool is_header(const char *line)
+bool trace_text_is_header(const char *line)
 {
 	uint64_t cpus;
 
@@ -253,7 +254,7 @@ COLD static enum line_result read_other(struct trace_text *text, const char *lin
 {
 	if (skip_text(line, "cpus="))
 		text->from_trace_cmd = true;
-	text->saw_header |= is_header(line);
+	text->saw_header |= trace_text_is_header(line);
 	if (loss_mark_read(line, event))
 		return LINE_READ;
 	return trace_text_names_event(line) ? LINE_UNREADABLE : LINE_IGNORED;
@@ -324,6 +325,19 @@ FLATTEN enum line_result trace_text_read(struct trace_text *text, const struct s
 	return LINE_READ;
 }
 
+bool trace_text_read_context(const char *line, const char *colon, uint64_t *time_ns, uint32_t *tid)
+{
+	const char *time_end = end_of_time(line, colon);
+	const char *time = time_end ? back_over_digits(line, time_end) : line;
+	uint32_t pid;
+
+	if (time > line && time[-1] == '.')
+		time = back_over_digits(line, time - 1);
+	else if (time_end == colon)
+		return false;
+	return time > line && read_time(time, time_end, time_ns) && read_ids(line, time, tid, &pid);
+}
+
 /* "[003] ... 12.345678: name", whatever the event. */
 static bool has_cpu_and_time(const char *line)
 {
@@ -345,6 +359,6 @@ bool trace_text_recognises(const char *line, size_t length)
 {
 	const char *name;
 
-	return is_header(line) || (skip_text(line, "CPU:") && strstr(line, "EVENTS")) ||
+	return trace_text_is_header(line) || (skip_text(line, "CPU:") && strstr(line, "EVENTS")) ||
 	       find_event(line, line + length, &name) || has_cpu_and_time(line);
 }

@@ -28,6 +28,9 @@ bool trace_text_recognises(const char *line, size_t length);
 enum line_result trace_text_read(struct trace_text *text, const struct stream *stream,
 				 struct trace_line *line, struct io_event *event,
 				 struct error *err);
+bool trace_text_is_header(const char *line);
+/* Reads what stands before the colon that follows a timestamp. */
+bool trace_text_read_context(const char *line, const char *colon, uint64_t *time_ns, uint32_t *tid);
 /* Whether it seems to hold an event that is followed, in whatever form. */
 bool trace_text_names_event(const char *line);
 /* Reads any tool's mark for lost events. */
