@@ -115,6 +115,8 @@ static void end_file(struct blktrace *trace, const struct stream *stream)
 	if (stream_available(stream))
 		note("%s is cut short in a record; reading what there is", stream->name);
 	trace->source.info.cut_short |= stream_available(stream) || stream->gzip_cut;
+	if (trace->source.info.cut_short && trace->set.count > 1)
+		trace->source.info.features |= TRACE_MAY_LACK_CPUS;
 	heap_pop(&trace->unread);
 }
 
@@ -378,8 +380,16 @@ static uint32_t choose_capacity(const struct blktrace_set *set)
 
 static int begin(struct blktrace *trace, struct error *err)
 {
+	uint32_t missing_cpu;
+
 	trace->source.info.kind = "blktrace data";
 	trace->source.info.features = BLK_FEATURES;
+	if (blktrace_set_lacks_cpu(&trace->set, &missing_cpu)) {
+		note("the set of %s has no file for CPU %" PRIu32
+		     "; unless that CPU was offline, its events are missing",
+		     trace->set.files[0].stream.name, missing_cpu);
+		trace->source.info.features |= TRACE_MAY_LACK_CPUS;
+	}
 	trace->capacity = choose_capacity(&trace->set);
 	trace->unread.items = alloc_zeroed(trace->set.count, sizeof(struct heap_item), err);
 	trace->order.items = alloc_zeroed(trace->capacity, sizeof(struct heap_item), err);

@@ -125,6 +125,25 @@ int blktrace_set_open(struct blktrace_set *set, struct stream *stream, struct er
 	return 0;
 }
 
+bool blktrace_set_lacks_cpu(const struct blktrace_set *set, uint32_t *cpu)
+{
+	bool present[BLKTRACE_FILES_MAX] = { false };
+
+	for (uint32_t i = 0; i < set->count; i++) {
+		const char *number = find_cpu(set->files[i].stream.name);
+
+		if (!number)
+			return false;
+		if (scan_u32(number, cpu) && *cpu < set->count)
+			present[*cpu] = true;
+	}
+	for (*cpu = 0; *cpu < set->count; ++*cpu) {
+		if (!present[*cpu])
+			return true;
+	}
+	return false;
+}
+
 void blktrace_set_close(struct blktrace_set *set)
 {
 	for (uint32_t i = 0; i < set->count; i++) {

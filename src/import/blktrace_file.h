@@ -36,6 +36,8 @@ bool blktrace_file_recognises(const struct stream *stream);
 
 /* Takes over the stream, even if it fails. NAME.blktrace.CPU brings in the other CPUs' files. */
 int blktrace_set_open(struct blktrace_set *set, struct stream *stream, struct error *err);
+/* Whether the numbers of its files skip a CPU; if so, gives the first. */
+bool blktrace_set_lacks_cpu(const struct blktrace_set *set, uint32_t *cpu);
 void blktrace_set_close(struct blktrace_set *set);
 
 /* Takes a record out of the window. Returns 1, or 0 if that holds no whole one, or -1. */

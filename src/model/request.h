@@ -22,6 +22,8 @@ struct io_request {
 	int32_t error;
 	bool creation_seen;
 	bool insert_seen;
+	/* It had REQ_PREFLUSH: from its creation to its issue it waited for a cache flush. */
+	bool awaited_flush;
 
 	/* Known only once it has finished or is stuck, and only if its bios were seen; else 0. */
 	const struct io_bio *bios;	 /* these two last only for the call that delivers it */
@@ -83,6 +85,17 @@ static inline uint64_t io_request_data_bytes(const struct io_request *request)
 	return request->type.op == IO_READ || request->type.op == IO_WRITE ? request->bytes : 0;
 }
 
+/* The events that another tool's file turned out to lack, as a bit set. */
+enum io_lack {
+	/* All those of some operation on some device. */
+	IO_LACKS_COMPLETIONS = 1 << 0,
+	IO_LACKS_ISSUES = 1 << 1,
+	IO_LACKS_FLUSHES = 1 << 2,
+	/* Some here and there, as when a CPU's events are missing. */
+	IO_LACKS_SOME_COMPLETIONS = 1 << 3,
+	IO_LACKS_SOME_ISSUES = 1 << 4,
+};
+
 struct io_audit {
 	uint64_t requests;
 	uint64_t lost_events;
@@ -92,6 +105,7 @@ struct io_audit {
 	uint64_t doubtful;  /* pairings that the events left open */
 	uint64_t requeues;
 	uint64_t errors;
+	uint32_t lacks; /* enum io_lack */
 	/* Only on old kernels. */
 	uint64_t untimed_flushes;   /* that ended without an event */
 	uint64_t possible_discards; /* requests that count as writes */

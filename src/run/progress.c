@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "render/prose.h"
 #include "render/times.h"
+#include "run/lacks.h"
 #include "run/messages.h"
 
 static void warn_of_loss(const struct run *run, const struct lane *lane, struct progress *progress)
@@ -93,8 +94,10 @@ static void explain_no_requests(const struct run *run, const struct lane *lane,
 	if (audit->unmatched && !audit->in_flight)
 		note("no completion in the input has an issue; was block_rq_issue traced? "
 		     "If block_rq_insert was, iosnoop and iolatency can do with -Q");
-	else if (audit->in_flight && !audit->unmatched)
-		note("no issue in the input has a completion; was block_rq_complete traced?");
+	else if (!lane->pairer.coverage.has_completions && lane->started && !lane->saw_others &&
+		 !(lane->info->features & TRACE_STACKS) && !lane->cut.active)
+		note("the input has no completions, so nothing can be timed or called stuck; "
+		     "was block_rq_complete traced?");
 	else if (audit->in_flight || (lane->started && !lane->saw_others))
 		note("no request is both issued and completed in what was read");
 }
@@ -132,6 +135,8 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 		     run->selection.cgroup);
 	else if (run->input && !audit->requests && !lane->narrow)
 		explain_no_requests(run, lane, audit);
+	else
+		note_lacking_events(&lane->pairer, audit);
 	if (late_starts)
 		note("%" PRIu64 " rows of the log began too long before their place in it; "
 		     "depths and windows around them are not exact",

@@ -12,6 +12,11 @@ static struct open_bio *next_stuck_bio(struct lane *lane, struct open_bio *at,
 	/* After a cut, the events that would free them are withheld. */
 	if (lane->cut.phase == CUT_AFTER)
 		return NULL;
+	/* Nor do the bios in a file that lacks events here and there show whether they ended. */
+	if (!at && !lane->info->replays_live &&
+	    (pairer_audit(&lane->pairer).lacks &
+	     (IO_LACKS_SOME_COMPLETIONS | IO_LACKS_SOME_ISSUES)))
+		return NULL;
 	do
 		at = bios_next_stuck(&lane->bios, at, lane->dispatch.now_ns, STUCK_WAITING_NS,
 				     request);

@@ -34,7 +34,7 @@ for file in vdb.txt sorted.bin big-endian.bin; do
 	same "$file" "$(rows "$data/$file")" "$whole"
 done
 same "the files one after another, in a pipe" "$(cat "$data"/vdb.blktrace.? | rows -)" "$whole"
-cp "$data"/vdb.blktrace.? . && : >vdb.blktrace.10 && cp "$data/commands.bin" vdb1.blktrace.2
+cp "$data"/vdb.blktrace.? . && seq -f vdb.blktrace.%g 2 10 | xargs touch && cp "$data/commands.bin" vdb1.blktrace.2
 same "named by an idle CPU's empty file, beside another set" "$(rows vdb.blktrace.10)" "$whole"
 if built_with zlib; then
 	gzip -k vdb.blktrace.*

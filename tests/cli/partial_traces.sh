@@ -22,4 +22,4 @@ has "and the way out" "$(cat err)" "iosnoop and iolatency can do with -Q"
 echo "1.0 1.1 dd 7 R 8,0 0 8" | trace_of >whole.txt
 same "one issue ends that" "$(cat whole.txt inserts.txt | blksnoop iosnoop -Q --input - | awk '{ print $1 }' | xargs)" "COMM dd"
 has "issues alone" "$(grep issue whole.txt | blksnoop iosnoop --input - 2>&1)" "was block_rq_complete traced?"
-has "inserts alone" "$(grep insert inserts.txt | blksnoop iosnoop --input - 2>&1)" "no request is both issued and completed"
+has "inserts alone" "$(grep insert inserts.txt | blksnoop iosnoop --input - 2>&1)" "the input has no completions"

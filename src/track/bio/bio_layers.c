@@ -283,6 +283,8 @@ static void deliver(struct bio_tracker *tracker, struct open_bio *entry,
 		stacked.path.layer = layer->dev;
 		stacked.path.layer_ns = stacked.inside_ns;
 	}
+	layer->has_ended[entry->bio.type.op] = true;
+	layer->served_ns[entry->bio.type.op] = entry->bio.submitted_ns;
 	tracker->ops->stacked(tracker, &stacked, entry->foreign);
 	bios_end(tracker, entry, event->time_ns, &stacked.path);
 }

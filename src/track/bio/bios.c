@@ -314,6 +314,10 @@ static bool surely_waits(const struct bio_tracker *tracker, const struct open_bi
 
 	if (entry->state != BIO_QUEUED || tracker->has_unmarked_gaps)
 		return false;
+	/* Another tool's file may lack the ends of one operation, or those on one CPU. */
+	if (!is_disk && !tracker->info->replays_live)
+		return layer->has_ended[entry->bio.type.op] &&
+		       layer->served_ns[entry->bio.type.op] <= entry->bio.submitted_ns + NS_PER_S;
 	if (!is_disk)
 		return layer->completes || (tracker->sees_admissions && device && device->label[0]);
 	/* A discard can join another's request without an event. */

@@ -34,9 +34,10 @@ struct bio_layer {
 	bool takes_bios;	 /* unlike a partition, whose bios are queued on its disk */
 	bool makes_requests;
 	bool completes; /* it reports the ends of bios, as md and zram do only from Linux 4.12 */
+	bool has_ended[IO_OP_COUNT];
 	bool remaps[IO_OP_COUNT];
 	bool writes_parity;
-	/* When the latest bio to get a request was submitted. */
+	/* When the latest bio to get a request, or to end on a stacked device, was submitted. */
 	uint64_t served_ns[IO_OP_COUNT];
 	uint64_t untiled_ns; /* when a request last ended with one of its bios missing */
 

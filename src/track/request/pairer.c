@@ -8,9 +8,6 @@
 #include "track/request/pairer_internal.h"
 #include "track/request/stamp.h"
 
-/* Where completions may be missing, a request of this age is no longer expected to end. */
-#define STALE_NS (100 * NS_PER_MS)
-
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
 		 struct error *err)
 {
@@ -19,12 +16,13 @@ void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const stru
 		.err = err,
 		.features = info->features,
 		.tasks_filtered = info->tasks_filtered,
-		.evicts = info->replays_live,
+		.replays_live = info->replays_live,
 		.issues_traced = info->replays_live,
 		.limit = PAIRER_LIMIT,
 	};
 	pending_table_init(&pairer->table);
 	flushes_init(&pairer->flushes, err);
+	coverage_init(&pairer->coverage, info);
 }
 
 COLD void pairer_drop_request(struct pairer *pairer, struct pending *entry)
@@ -44,7 +42,7 @@ COLD static int evict_oldest_request(struct pairer *pairer)
 		pairer_drop_request(pairer, pending_oldest(&table->waiting));
 		return 0;
 	}
-	if (!pairer->evicts)
+	if (!pairer->replays_live)
 		return error_set(pairer->err,
 				 "more than %" PRIu32
 				 " requests are in flight, which is the limit; "
@@ -74,6 +72,23 @@ inline struct pending *pairer_begin_request(struct pairer *pairer, const struct 
 	return entry;
 }
 
+/*
+ * Where issues are missing, a request that has waited long may be gone, and this event be of a
+ * later one whose start is missing too.
+ */
+static inline struct pending *find_waiting(struct pairer *pairer, const struct pending_key *key,
+					   const struct io_event *event)
+{
+	struct pending *entry =
+		match_waiting(&pairer->table, key, event->task.tid, pairer->features);
+
+	if (!entry || event->time_ns <= entry->first_seen_ns + STALE_NS ||
+	    !coverage_lacks_some_issues(&pairer->coverage))
+		return entry;
+	pairer_drop_request(pairer, entry);
+	return NULL;
+}
+
 static void pairer_on_create(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending *entry;
@@ -98,7 +113,7 @@ static void pairer_on_insert(struct pairer *pairer, const struct io_event *event
 		return;
 	if (unlikely(!key.sectors))
 		pairer_retire_silent(pairer, key.dev, key.op);
-	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
+	entry = find_waiting(pairer, &key, event);
 	if (entry) {
 		pending_rekey(&pairer->table, entry, PENDING_INSERTED, key.sector, key.sectors);
 	} else {
@@ -133,13 +148,28 @@ COLD static void drop_stale_equal(struct pairer *pairer, const struct io_event *
 		pairer_drop_request(pairer, entry);
 }
 
+/* The same, in a file that turns out to lack completions here and there. */
+NOINLINE static void drop_unanswered_equals(struct pairer *pairer, const struct io_event *event)
+{
+	struct pending_key key = match_key(event, PENDING_ISSUED);
+	struct pending *entry;
+
+	while ((entry = pending_find(&pairer->table, &key, FIT_LONGER)) &&
+	       event->time_ns > entry->request.issued_ns + STALE_NS &&
+	       coverage_lacks_some_completions(&pairer->coverage, &pairer->table.issued)) {
+		pairer_drop_request(pairer, entry);
+		pairer->coverage.gave_up = true;
+	}
+}
+
 /* Where no creation can be missing, an issue that lacks one means a request that was set aside. */
 static struct pending *recall_request(struct pairer *pairer, const struct pending_key *key,
 				      uint64_t now_ns)
 {
 	struct pending *entry;
 
-	if (!pairer->table.waiting.count || pairer->tasks_filtered || pairer->has_unmarked_gaps)
+	if (!pairer->table.waiting.count || pairer->tasks_filtered || pairer->has_unmarked_gaps ||
+	    coverage_lacks_some_issues(&pairer->coverage))
 		return NULL;
 	entry = rivals_recall(&pairer->table, *key, now_ns);
 	pairer->audit.doubtful += entry != NULL;
@@ -157,7 +187,9 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 		pairer_retire_silent(pairer, key.dev, key.op);
 	if (unlikely(pairer->has_unmarked_gaps || pairer->has_suspects))
 		drop_stale_equal(pairer, event);
-	entry = match_waiting(&pairer->table, &key, event->task.tid, pairer->features);
+	if (!pairer->replays_live)
+		drop_unanswered_equals(pairer, event);
+	entry = find_waiting(pairer, &key, event);
 	if (entry && unlikely(entry->delivered_early) && entry->first_seen_ns == event->time_ns) {
 		/* The driver may refuse this issue too, which frees the completion again. */
 		pairer->last_early_issue = *event;
@@ -240,6 +272,8 @@ COLD static void resume_after_gap(struct pairer *pairer, uint64_t now_ns)
 
 void pairer_event(struct pairer *pairer, const struct io_event *event)
 {
+	if (!pairer->replays_live)
+		coverage_event(&pairer->coverage, event, pairer->err);
 	if (unlikely(pairer->at_gap) && event->kind != IO_EVENT_LOST)
 		resume_after_gap(pairer, event->time_ns);
 	/* What starts while another CPU's events are missing may also end unseen. */
@@ -281,10 +315,35 @@ void pairer_event(struct pairer *pairer, const struct io_event *event)
 	}
 }
 
+static uint32_t find_lacks(const struct pairer *pairer)
+{
+	const struct coverage *coverage = &pairer->coverage;
+	uint32_t lacks = 0;
+
+	for (uint32_t i = 0; i < coverage->devices.count; i++) {
+		const struct device_coverage *device = coverage->devices.blocks[i];
+
+		for (enum io_op op = 0; op < IO_OP_COUNT; op++) {
+			if (coverage_lacks_completions(coverage, device->dev, op))
+				lacks |= IO_LACKS_COMPLETIONS;
+			if (coverage_lacks_issues(coverage, device->dev, op))
+				lacks |= IO_LACKS_ISSUES;
+		}
+		if (coverage_lacks_flushes(device))
+			lacks |= IO_LACKS_FLUSHES;
+	}
+	if (coverage_lacks_some_completions(coverage, &pairer->table.issued))
+		lacks |= IO_LACKS_SOME_COMPLETIONS;
+	if (coverage_lacks_some_issues(coverage))
+		lacks |= IO_LACKS_SOME_ISSUES;
+	return lacks;
+}
+
 struct io_audit pairer_audit(const struct pairer *pairer)
 {
 	struct io_audit audit = pairer->audit;
 
+	audit.lacks = find_lacks(pairer);
 	audit.in_flight = audit.dropped + pairer->table.issued.count;
 	if (pairer->names_discards)
 		audit.possible_discards = 0;
@@ -309,4 +368,5 @@ void pairer_free(struct pairer *pairer)
 	task_table_free(&pairer->tasks);
 	early_free(&pairer->early);
 	flushes_clear(&pairer->flushes);
+	coverage_free(&pairer->coverage);
 }

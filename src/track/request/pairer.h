@@ -20,6 +20,7 @@
 #define BLKSNOOP_TRACK_PAIRER_H
 
 #include "model/source.h"
+#include "track/request/coverage.h"
 #include "track/request/early.h"
 #include "track/request/flushes.h"
 #include "track/request/pending.h"
@@ -41,7 +42,7 @@ struct pairer {
 	struct error *err;
 	uint32_t features; /* enum trace_feature */
 	bool tasks_filtered;
-	bool evicts;	      /* else a full table is an error */
+	bool replays_live;    /* else a full table is an error, and events may be lacking */
 	bool needs_no_issues; /* set by a caller that times requests from their inserts */
 	uint32_t limit;
 
@@ -52,6 +53,7 @@ struct pairer {
 	struct pending_table table;
 	struct task_table tasks;
 	struct flushes flushes;
+	struct coverage coverage;
 	bool flushes_complete;	       /* before Linux 3.18 they do not */
 	bool commands_complete;	       /* nor do those without data */
 	bool names_discards;	       /* an event has shown that this is Linux 4.8 or later */

@@ -92,7 +92,9 @@ static inline void deliver_request(struct pairer *pairer, struct pending *entry,
 	if (unlikely(entry->key.op == IO_FLUSH))
 		flushes_complete(&pairer->flushes, event->dev);
 	if (unlikely(entry->emulated_fua))
-		flushes_wait(&pairer->flushes, event, request->owner, !entry->in_sequence);
+		flushes_wait(&pairer->flushes, event, request->owner, !request->awaited_flush);
+	if (!pairer->replays_live)
+		coverage_matched(&pairer->coverage, request, pairer->err);
 	pairer->ops->request(pairer, request);
 	pending_remove(&pairer->table, entry);
 }
@@ -126,6 +128,7 @@ COLD void pairer_take_early_completions(struct pairer *pairer, struct pending *e
 		/* Its error was counted when it went by. */
 		completion.error = 0;
 		pairer->audit.unmatched--;
+		coverage_matched_late(&pairer->coverage, &completion);
 		pairer->last_early_issue = *issue;
 		pairer->clock_is_coarse |= completion.time_ns == issue->time_ns;
 		apply_completion(pairer, entry, &completion);
@@ -192,6 +195,8 @@ COLD static void count_unmatched_completion(struct pairer *pairer, const struct 
 		pending_remove(&pairer->table, entry);
 	match_suspect_waiting(&pairer->table, event);
 	pairer->audit.unmatched++;
+	if (!pairer->replays_live)
+		coverage_unmatched(&pairer->coverage, event, pairer->err);
 	early_add(&pairer->early, event, pairer->err);
 	pairer->ops->stray(pairer, event);
 }
@@ -228,6 +233,15 @@ COLD static struct pending *choose_among_equals(struct pairer *pairer, struct pe
 	return oldest;
 }
 
+/* Whether its own completion may be missing, and this one be of a request whose issue is. */
+static bool may_be_long_gone(const struct pairer *pairer, const struct pending *entry,
+			     uint64_t now_ns)
+{
+	return unlikely(now_ns > entry->request.issued_ns + STALE_NS) &&
+	       coverage_lacks_some_issues(&pairer->coverage) &&
+	       coverage_lacks_some_completions(&pairer->coverage, &pairer->table.issued);
+}
+
 void pairer_on_complete(struct pairer *pairer, const struct io_event *event)
 {
 	struct pending *entry;
@@ -238,6 +252,11 @@ void pairer_on_complete(struct pairer *pairer, const struct io_event *event)
 	if (unlikely(event->type.op == IO_FLUSH)) {
 		pairer->flushes_complete = true;
 		pairer->flush_done_ns = event->time_ns;
+	}
+	while (entry && may_be_long_gone(pairer, entry, event->time_ns)) {
+		pairer_drop_request(pairer, entry);
+		pairer->coverage.gave_up = true;
+		entry = match_completion(&pairer->table, event);
 	}
 	if (entry && unlikely(entry->next_equal != entry) && entry->key.sectors &&
 	    entry->key.state == PENDING_ISSUED)

@@ -53,7 +53,6 @@ struct pending {
 	bool emptied;		   /* it had a completion of no length, and so is suspect */
 	bool overtaken;		   /* a later equal has completed first */
 	bool in_line;		   /* an earlier equal has completed while it was in flight */
-	bool in_sequence;	   /* it was created with REQ_PREFLUSH */
 	bool emulated_fua;	   /* a flush will follow it */
 	char issued_as;		   /* the first letter of its type, before a command's becomes N */
 	struct io_request request; /* holds its tasks, even as a spare */

@@ -21,7 +21,7 @@ static inline void stamp_start(struct pairer *pairer, struct pending *entry,
 	stamp_task(pairer, &entry->request.owner, &event->task);
 	entry->request.error = 0;
 	entry->request.creation_seen = entry->key.state == PENDING_CREATED;
-	entry->request.insert_seen = false;
+	entry->request.insert_seen = entry->request.awaited_flush = false;
 	entry->first_seen_ns = event->time_ns;
 	entry->emulated_fua = false;
 }
@@ -34,7 +34,7 @@ static inline void stamp_first_issue(struct pairer *pairer, struct pending *entr
 
 	/* The kernel strips FUA for a device that lacks it, and flushes afterwards instead. */
 	entry->emulated_fua = request->creation_seen && request->type.fua && !event->type.fua;
-	entry->in_sequence = request->type.preflush;
+	request->awaited_flush = request->type.preflush && !event->type.preflush;
 	if (!request->insert_seen) {
 		request->queued_ns = event->time_ns;
 		io_task_assign(&request->inserter, request->issuer);

@@ -7,14 +7,16 @@
 
 struct stuck_search stuck_search_start(const struct pairer *pairer, uint64_t now_ns)
 {
+	bool sees_ends = pairer->replays_live ||
+			 !coverage_lacks_some_completions(&pairer->coverage, &pairer->table.issued);
 	/* If issues can be missing, a request that seems to wait may be long gone. */
-	bool sees_issues =
-		!pairer->tasks_filtered && !pairer->has_unmarked_gaps && pairer->issues_traced;
+	bool sees_issues = sees_ends && !pairer->tasks_filtered && !pairer->has_unmarked_gaps &&
+			   pairer->issues_traced && !coverage_lacks_some_issues(&pairer->coverage);
 
 	return (struct stuck_search){
 		.pairer = pairer,
 		.now_ns = now_ns,
-		.issued = pending_oldest(&pairer->table.issued),
+		.issued = sees_ends ? pending_oldest(&pairer->table.issued) : NULL,
 		.waiting = sees_issues ? pending_oldest(&pairer->table.waiting) : NULL,
 	};
 }
@@ -30,7 +32,8 @@ static uint64_t seek_issued(struct stuck_search *search)
 
 		if (age_ns <= STUCK_NS)
 			break;
-		if (!at->suspect && pairer_expects_completion(search->pairer, at))
+		if (!at->suspect && pairer_expects_completion(search->pairer, at) &&
+		    !coverage_lacks_completions(&search->pairer->coverage, at->key.dev, at->key.op))
 			return age_ns;
 	}
 	return 0;
@@ -42,7 +45,8 @@ static bool surely_waits(const struct pairer *pairer, const struct pending *entr
 	bool was_queued = entry->request.insert_seen || (pairer->features & TRACE_MERGES);
 
 	return was_queued && entry->key.sectors && entry->key.state != PENDING_SET_ASIDE &&
-	       !entry->suspect && (!entry->ambiguous || rivals_all_wait(entry));
+	       !entry->suspect && (!entry->ambiguous || rivals_all_wait(entry)) &&
+	       !coverage_lacks_issues(&pairer->coverage, entry->key.dev, entry->key.op);
 }
 
 static uint64_t seek_waiting(struct stuck_search *search)
