@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "run/abbreviations.h"
 #include "run/run.h"
 
 #define OPTIONS_MAX 48
@@ -108,31 +107,17 @@ void options_print_version(void)
 	options_exit_after_printing();
 }
 
-/* The word that getopt_long() will take next, since it passes over operands. */
-static const char *next_option_word(int argc, char **argv)
-{
-	for (int i = optind; i < argc; i++) {
-		if (argv[i][0] == '-' && argv[i][1])
-			return argv[i];
-	}
-	return "";
-}
-
-/* getopt_long(), which is shown no rival of an option whose abbreviation was once unique. */
 static int next_key(const struct command *command, int argc, char **argv)
 {
 	struct option_spec all[OPTIONS_MAX + 1];
 	struct option longs[OPTIONS_MAX + 1] = { 0 }, *next_long = longs;
 	char letters[2 * OPTIONS_MAX + 2] = ":", *next_letter = letters + 1;
-	const struct option_spec *meant;
 
 	list_options(command, all);
-	meant = abbreviation_find(command->name, all, next_option_word(argc, argv));
 	for (const struct option_spec *option = all; option->key; option++) {
 		int has_arg = option->argument ? required_argument : no_argument;
 
-		if (!meant || option == meant)
-			*next_long++ = (struct option){ option->name, has_arg, NULL, option->key };
+		*next_long++ = (struct option){ option->name, has_arg, NULL, option->key };
 		if (option->key < LONG_ONLY)
 			*next_letter++ = (char)option->key;
 		if (option->key < LONG_ONLY && option->argument)

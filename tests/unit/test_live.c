@@ -9,7 +9,6 @@
 
 #define ISSUE_FILTER "events/block/block_rq_issue/filter"
 #define MEMO "events/sched/sched_kthread_stop/filter"
-#define FIRST_RELEASE_MEMO "events/block/block_bio_queue/filter"
 
 static const struct io_extent whole_sdb = { { 8, 16 }, 0, UINT64_MAX };
 
@@ -57,7 +56,6 @@ static void assert_top_level_restored(void)
 	ck_assert_str_eq(top("events/block/block_rq_issue/enable"), "0");
 	ck_assert_str_eq(top(ISSUE_FILTER), "none\n");
 	ck_assert_str_eq(top(MEMO), "none\n");
-	ck_assert_str_eq(top(FIRST_RELEASE_MEMO), "none\n");
 }
 
 START_TEST(modern_kernel_gets_a_private_instance)
@@ -178,10 +176,6 @@ START_TEST(top_level_is_reclaimed_after_a_kill)
 	instance_enable(&instance, "block", "block_rq_issue", "dev == 1", &err);
 	assert_no_error(err);
 	ck_assert_str_eq(top(MEMO), "comm == \"blksnoop:1408:1:local\"");
-	if (_i) {
-		tree_write(tree_path("tracing/" FIRST_RELEASE_MEMO), top(MEMO));
-		tree_write(tree_path("tracing/" MEMO), "none\n");
-	}
 	ck_assert_uint_eq(instance_sweep(tracing.top), 0);
 	close_fd(&instance.fd);
 	ck_assert_uint_eq(instance_sweep(tracing.top), 1);
@@ -284,7 +278,7 @@ TEST_FILE(live)
 	tcase_add_test(tests, shared_filters_are_left_alone);
 	tcase_add_test(tests, top_level_is_borrowed_and_restored);
 	tcase_add_loop_test(tests, busy_top_level_is_refused, 0, 4);
-	tcase_add_loop_test(tests, top_level_is_reclaimed_after_a_kill, 0, 2);
+	tcase_add_test(tests, top_level_is_reclaimed_after_a_kill);
 	tcase_add_test(tests, the_memo_is_on_no_event_that_we_trace);
 	tcase_add_loop_test(tests, a_refused_filter_or_missing_tracepoint_is_an_error, 0, 2);
 	tcase_add_loop_test(tests, loss_is_counted_and_nothing_pairs_across_it, 0, 2);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "run/abbreviations.h"
 
 /* Far beyond any trace, and small enough to add and multiply freely. */
 #define DECIMAL_MAX (INT64_C(1) << 50)
@@ -20,12 +19,10 @@ static bool is_option(const char *word)
 static const struct option_spec *find_option(struct argparse *parser, const char *word,
 					     size_t length)
 {
-	const struct option_spec *found = abbreviation_find(parser->name, parser->options, word);
+	const struct option_spec *found = NULL;
 	char matches[256] = "";
 	uint32_t count = 0;
 
-	if (found)
-		return found;
 	for (const struct option_spec *option = parser->options; option->key; option++) {
 		size_t used = strlen(matches);
 

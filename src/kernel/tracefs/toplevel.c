@@ -21,9 +21,6 @@
 #define MEMO_SYSTEM "sched"
 #define MEMO_EVENT "sched_kthread_stop"
 #define MEMO_START "comm == \"blksnoop:"
-/* The first release keeps its memo here. */
-#define FIRST_MEMO_SYSTEM "block"
-#define FIRST_MEMO_EVENT "block_bio_queue"
 
 /* Whether the file holds anything other than "idle_text". */
 static bool is_set(struct tracefs_instance *top, const char *file, const char *idle_text)
@@ -155,7 +152,7 @@ static void reset_tracepoint(struct tracefs_instance *top, const char *system, c
 	tracepoint_clear_filter(top, system, name);
 }
 
-static void restore_settings(struct tracefs_instance *top, const struct toplevel_state *saved)
+void toplevel_restore(struct tracefs_instance *top, const struct toplevel_state *saved)
 {
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
 		reset_tracepoint(top, event_table[kind].system, event_table[kind].name);
@@ -168,33 +165,25 @@ static void restore_settings(struct tracefs_instance *top, const struct toplevel
 		tracefs_trace_on(top);
 	else
 		tracefs_trace_off(top);
-}
-
-void toplevel_restore(struct tracefs_instance *top, const struct toplevel_state *saved)
-{
-	restore_settings(top, saved);
 	tracepoint_clear_filter(top, MEMO_SYSTEM, MEMO_EVENT);
 }
 
-static bool restore_from_memo(struct tracefs_instance *top, const char *system, const char *event)
+static bool restore_from_memo(struct tracefs_instance *top)
 {
-	char *memo = tracefs_event_file_read(top, system, event, "filter", NULL);
+	char *memo = tracefs_event_file_read(top, MEMO_SYSTEM, MEMO_EVENT, "filter", NULL);
 	struct toplevel_state saved;
 	bool found = memo && parse_memo(memo, &saved);
 
 	free(memo);
-	if (found) {
-		restore_settings(top, &saved);
-		tracepoint_clear_filter(top, system, event);
-	}
+	if (found)
+		toplevel_restore(top, &saved);
 	return found;
 }
 
 bool toplevel_reclaim(struct tracefs_instance *top)
 {
 	int fd = open_locked(top);
-	bool abandoned = fd >= 0 && (restore_from_memo(top, MEMO_SYSTEM, MEMO_EVENT) ||
-				     restore_from_memo(top, FIRST_MEMO_SYSTEM, FIRST_MEMO_EVENT));
+	bool abandoned = fd >= 0 && restore_from_memo(top);
 
 	close_fd(&fd);
 	return abandoned;
