@@ -36,6 +36,11 @@ static int create_locked(struct instance *instance, int instances, struct error 
 			 (uint32_t)clock_ns(CLOCK_MONOTONIC) & 0xffffff);
 		instance->handle = tracefs_instance_create(name);
 	} while (instance->handle ? !tracefs_instance_is_new(instance->handle) : errno == EEXIST);
+	if (!instance->handle && errno == ENOMEM)
+		return error_set(
+			err, "the kernel has no room for a new trace instance, which starts with "
+			     "the default buffer for each CPU, whatever --buffer-size says; free "
+			     "some memory, or boot with a smaller trace_buf_size=");
 	if (!instance->handle)
 		return tracing_refused(err, "create a trace instance", errno);
 	instance->fd = tracing_open_subdir(instance->handle, ".");
@@ -135,6 +140,19 @@ static int set_clock(const struct instance *instance, struct error *err)
 	return 0;
 }
 
+/*
+ * Before Linux 6.7, sizing any instance marks all buffers as expanded, so that the top level would
+ * stay at its few KiB for every later tracer. A write to an event's "enable" expands it first.
+ */
+static void expand_top_level(const struct instance *instance)
+{
+	char *size = tracefs_instance_file_read(instance->handle, "buffer_size_kb", NULL);
+
+	if (size && strstr(size, "expanded"))
+		tracepoint_switch(instance->handle, "block", "block_rq_issue", false);
+	free(size);
+}
+
 /* This must precede tracing: the kernel drops events uncounted while it resizes. */
 static int resize(const struct instance *instance, uint64_t buffer_kb, struct error *err)
 {
@@ -160,6 +178,8 @@ static void reset_options(struct tracefs_instance *handle)
 
 int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error *err)
 {
+	if (!instance->borrowed)
+		expand_top_level(instance);
 	if (set_clock(instance, err) || resize(instance, buffer_kb, err))
 		return -1;
 	if (!instance->borrowed)
