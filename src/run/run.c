@@ -44,7 +44,10 @@ static int check_tasks(struct run *run)
 				 "carry the host's IDs; run this on the host");
 	if (selection->has_tid && selection->tid && !task_read_pid(selection->tid))
 		note("there is no thread %" PRIu32 " at present", selection->tid);
-	if (selection->cgroup[0] && !cgroup_exists(&this_machine, selection->cgroup))
+	if (selection->cgroup[0] && !in_initial_cgroup_namespace(this_machine.proc))
+		note("warning: inside a cgroup namespace, --cgroup finds only processes that are moved "
+		     "there during the trace, by the host's path; run this on the host");
+	else if (selection->cgroup[0] && !cgroup_exists(&this_machine, selection->cgroup))
 		note("there is no cgroup %s at present; /proc/PID/cgroup has the path of a process's",
 		     selection->cgroup);
 	for (uint32_t i = 0; i < selection->pid_count; i++) {

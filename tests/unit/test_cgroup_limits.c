@@ -81,6 +81,46 @@ START_TEST(a_parents_limit_is_found_with_its_busiest_process)
 }
 END_TEST
 
+START_TEST(idle_devices_may_share_a_line_with_a_busy_one)
+{
+	static struct batch batch;
+	struct machine machine = machine_with("cgroup2 rw");
+	const struct io_event *fact;
+	struct facts facts = { 0 };
+	char text[2048], *end = text;
+
+	tree_write(tree_path("cgroup/pod/io.max"), "7:0 riops=50\n8:16 riops=50\n");
+	start_finding(&facts, &machine);
+	while (facts_are_queued(&facts))
+		facts_take(&facts, &batch);
+	facts_collect(&facts, 6, true);
+	for (uint32_t minor = 0; minor < 200; minor++)
+		end += sprintf(end, "7:%u ", minor);
+	sprintf(end, "8:16 rbytes=1 rios=40\n7:200 ");
+	tree_write(tree_path("cgroup/pod/io.stat"), text);
+	facts_collect(&facts, 7, true);
+	fact = only_fact(&facts);
+	ck_assert(io_dev_equal(fact->dev, disk));
+	ck_assert_uint_eq(fact->limit.used, 40);
+	facts_close(&facts);
+}
+END_TEST
+
+START_TEST(limits_are_not_measured_in_a_cgroup_namespace)
+{
+	static const struct fact_finder *const finders[] = { &cgroup_limit_finder, NULL };
+	static const struct trace_info info = { .features = TRACE_LIMITS };
+	struct machine machine = machine_with("cgroup2 rw");
+	struct facts facts = { 0 };
+	struct error err = { 0 };
+
+	/* Its inode is not that of the initial one. */
+	tree_write(tree_path("proc/self/ns/cgroup"), "");
+	ck_assert_uint_eq(facts_open(&facts, finders, &machine, &info, &err), TRACE_LIMITS);
+	facts_close(&facts);
+}
+END_TEST
+
 START_TEST(version_1_is_read_too)
 {
 	static const char *const unset[] = { "read_bps", "read_iops", "write_iops" };
@@ -250,6 +290,8 @@ END_TEST
 TEST_FILE(cgroup_limits)
 {
 	tcase_add_test(tests, a_parents_limit_is_found_with_its_busiest_process);
+	tcase_add_test(tests, idle_devices_may_share_a_line_with_a_busy_one);
+	tcase_add_test(tests, limits_are_not_measured_in_a_cgroup_namespace);
 	tcase_add_test(tests, version_1_is_read_too);
 	tcase_add_test(tests, only_a_rate_that_sits_at_the_limit_has_reached_it);
 	tcase_add_test(tests, a_wait_under_two_limits_is_spent_once);

@@ -12,6 +12,7 @@
 #include "base/number.h"
 #include "kernel/machine/cgroup_busiest.h"
 #include "kernel/machine/mounts.h"
+#include "kernel/machine/tasks.h"
 #include "model/limit.h"
 
 #define SAMPLE_NS (500 * NS_PER_MS)
@@ -63,15 +64,25 @@ struct walk {
 	bool version_1;
 };
 
-/* Steps through the lines "8:16 ..." of a file. Returns what follows the device, or NULL. */
-static const char *next_device_line(FILE *file, char *line, int size, struct io_dev *dev)
+/*
+ * Steps through the lines "8:16 ..." of a file. Returns what follows the device, or NULL.
+ * Linux 5.15 to 5.18 end no line of io.stat after an idle device, so of "7:5 8:0 rbytes=1" the last
+ * one counts.
+ */
+static const char *next_device_line(FILE *file, char **line, size_t *size, struct io_dev *dev)
 {
-	while (file && fgets(line, size, file)) {
-		const char *rest = io_dev_scan(line, dev);
+	while (file && getline(line, size, file) > 0) {
+		const char *rest = io_dev_scan(*line, dev), *further;
+		struct io_dev later;
 
+		while (rest && *rest == ' ' && (further = io_dev_scan(rest + 1, &later))) {
+			rest = further;
+			*dev = later;
+		}
 		if (rest)
 			return rest;
 	}
+	free(*line);
 	if (file)
 		fclose(file);
 	return NULL;
@@ -120,11 +131,12 @@ static bool read_limits(struct limit_list *list, const struct walk *walk)
 		uint64_t per_second;
 		struct io_dev dev;
 		const char *rest;
-		char line[256];
+		char *line = NULL;
+		size_t size = 0;
 
 		if (!file)
 			return false;
-		while ((rest = next_device_line(file, line, sizeof(line), &dev))) {
+		while ((rest = next_device_line(file, &line, &size, &dev))) {
 			has_lines = true;
 			if (scan_after(rest, key, &per_second) && per_second)
 				note_limit(list, walk, dev, kind, per_second);
@@ -210,9 +222,10 @@ static uint64_t read_used(const struct limit *limit)
 	uint64_t used = 0;
 	struct io_dev dev;
 	const char *rest;
-	char line[512];
+	char *line = NULL;
+	size_t size = 0;
 
-	while ((rest = next_device_line(file, line, sizeof(line), &dev))) {
+	while ((rest = next_device_line(file, &line, &size, &dev))) {
 		if (io_dev_equal(dev, limit->dev))
 			scan_after(rest, key, &used);
 	}
@@ -271,6 +284,9 @@ static bool limits_open(void *state, struct facts *facts)
 	struct limit_list *list = state;
 
 	list->machine = facts->machine;
+	/* A namespace hides the cgroups outside it, and gives the rest other paths. */
+	if (!in_initial_cgroup_namespace(facts->machine->proc))
+		return false;
 	/* Where cgroups exist but are not mounted, a limit could not be seen. */
 	return scan(list) || !cgroups_are_in_use(facts->machine);
 }

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +15,8 @@
 
 /* PROC_PID_INIT_INO, fixed since Linux 3.8. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
+/* PROC_CGROUP_INIT_INO, fixed since Linux 4.6. */
+#define INITIAL_CGROUP_NAMESPACE 0xeffffffbU
 #define FOLLOW_PASSES 8
 
 bool in_initial_pid_namespace(void)
@@ -21,6 +24,15 @@ bool in_initial_pid_namespace(void)
 	struct stat st;
 
 	return stat("/proc/self/ns/pid", &st) || st.st_ino == INITIAL_PID_NAMESPACE;
+}
+
+bool in_initial_cgroup_namespace(const char *proc)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	snprintf(path, sizeof(path), "%s/self/ns/cgroup", proc);
+	return stat(path, &st) || st.st_ino == INITIAL_CGROUP_NAMESPACE;
 }
 
 uint32_t task_read_pid(uint32_t tid)

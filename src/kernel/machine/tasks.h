@@ -18,6 +18,8 @@ struct task_cache {
 
 /* Whether this process sees the IDs that trace events carry. */
 bool in_initial_pid_namespace(void);
+/* Whether it sees every cgroup, under the path that trace events carry. */
+bool in_initial_cgroup_namespace(const char *proc);
 
 /* 0 if there is no such thread. */
 uint32_t task_read_pid(uint32_t tid);
