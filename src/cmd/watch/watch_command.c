@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cmd/watch/digest.h"
 #include "cmd/watch/follower.h"
 #include "cmd/watch/metrics.h"
 #include "cmd/watch/watch.h"
@@ -21,6 +22,7 @@ enum {
 	OPT_PROMETHEUS,
 	OPT_IOPS,
 	OPT_BANDWIDTH,
+	OPT_DIGEST,
 };
 
 static const struct option_spec options[] = {
@@ -34,19 +36,26 @@ static const struct option_spec options[] = {
 	{ 'i', "interval", "INTERVAL", "replace that file this often (10s)" },
 	{ OPT_IOPS, "iops", "N", "count the requests beyond this rate as bursts" },
 	{ OPT_BANDWIDTH, "bandwidth", "MB/S", "the same, in MiB a second" },
+	{ OPT_DIGEST, "digest", "DIR", "do not trace; sum up the incidents saved here" },
 	{ 0 },
 };
 
 struct job {
 	struct watch_options options;
 	struct metrics_options metrics;
+	const char *digest_dir;
+	bool has_tracing_option;
 };
 
 static void take_option(struct run *run, struct job *job, int key)
 {
 	struct error *err = &run->err;
 
+	job->has_tracing_option |= key != OPT_DIGEST && key != OPT_JSON;
 	switch (key) {
+	case OPT_DIGEST:
+		job->digest_dir = optarg;
+		break;
 	case 'd':
 		run_add_device(run, optarg);
 		break;
@@ -119,6 +128,16 @@ static void check_metrics_options(struct metrics_options *metrics, struct error 
 		metrics->interval_ns = DEFAULT_INTERVAL_NS;
 }
 
+static void run_digest(struct run *run, const struct job *job)
+{
+	if (job->has_tracing_option || run->input || run->duration_ns || run->light ||
+	    run->buffer_kb || run->stats || run->selection.cgroup[0] ||
+	    run->since.kind != MOMENT_NONE || run->until.kind != MOMENT_NONE)
+		error_usage(&run->err, "--digest reads a whole folder, and goes only with --json");
+	if (!run->err.failed)
+		digest_write(job->digest_dir, job->options.json, &run->out, &run->err);
+}
+
 static void watch_main(struct run *run, int argc, char **argv)
 {
 	struct job job = {
@@ -128,10 +147,14 @@ static void watch_main(struct run *run, int argc, char **argv)
 	};
 	int key;
 
-	signal(SIGHUP, SIG_IGN);
 	while ((key = options_next(run, argc, argv)))
 		take_option(run, &job, key);
 	options_take_duration(run, argc, argv);
+	if (job.digest_dir) {
+		run_digest(run, &job);
+		return;
+	}
+	signal(SIGHUP, SIG_IGN);
 	check_metrics_options(&job.metrics, &run->err);
 	for (bool again = !run->err.failed; again;) {
 		struct follower follower;
@@ -147,10 +170,12 @@ const struct command command_watch = {
 	.summary = "Keep running, and save the evidence whenever a disk is slow",
 	.usage = "[-d DEVICE]... [--dir DIR] [--slow TIME] [--keep TIME]\n"
 		 "                      [--max-size MB] [--json] [--prometheus FILE [-i INTERVAL]\n"
-		 "                      [--iops N] [--bandwidth MB/S]] [duration]",
+		 "                      [--iops N] [--bandwidth MB/S]] [duration]\n"
+		 "       blksnoop watch --digest DIR [--json]",
 	.options = options,
 	.examples =
 		"  blksnoop watch --dir /var/log/blksnoop   catch the stall that comes at night\n"
+		"  blksnoop watch --digest incidents        what keeps coming back?\n"
 		"  blksnoop watch -d /data --slow 100ms     only print a line for each\n"
 		"  blksnoop watch --prometheus /var/lib/prometheus/node-exporter/blksnoop.prom\n",
 	.shared_options = SHARED_TRACING | SHARED_LIGHT,
