@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The bio tracker's handling of finished requests: it finds the bios that each was made of. */
+/*
+ * The bio tracker's handling of finished requests: it finds the bios that each was made of.
+ *
+ * They are laid end to end from the request's first sector. Where several start at one sector the
+ * newest is taken, and those that stay get its times, so none is older than the one that it stands
+ * in for. But if their lengths differ, the wrong one leads on to sectors at which the request has
+ * no bio of its own, and the bios that it does have stay behind. Around such a choice, therefore,
+ * only a request's first bio can make it older than its creation.
+ */
 #include "track/bio/bios_internal.h"
 #include "track/request/rivals.h"
 
@@ -8,73 +16,116 @@ static uint32_t sectors_of(const struct io_request *request)
 	return (uint32_t)(request->bytes / SECTOR_BYTES);
 }
 
-/* A file may lack the events of admission. Then a bio counts as admitted when it was submitted. */
-static uint64_t admitted_ns(const struct open_bio *entry)
+static uint64_t room_at(const struct io_request *request, uint64_t sector)
 {
-	return entry->state == BIO_ADMITTED ? entry->bio.admitted_ns : entry->bio.submitted_ns;
+	return request->sector + sectors_of(request) - sector;
 }
 
-/* Lists the bios at this sector that can be part of the request, with the likeliest first. */
+static bool fits(const struct open_bio *entry, const struct io_request *request)
+{
+	if (entry->state == BIO_ADMITTED)
+		return entry->bio.sectors <= room_at(request, entry->bio.sector);
+	return entry->bio.sector != request->sector || !request->creation_seen;
+}
+
+/*
+ * Lists the bios that start at this sector and came before the request's issue. The first is the
+ * newest that fits in it. Returns 0 if none does.
+ */
 static inline uint32_t find_parts(const struct bio_tracker *tracker,
 				  const struct io_request *request, uint64_t sector,
 				  struct open_bio *parts[BIO_MATCHES])
 {
 	struct bio_query query = { request->dev, sector, request->type.op,
 				   BIO_ADMITTED | (tracker->sees_admissions ? 0 : BIO_QUEUED) };
-	uint64_t room = request->sector + sectors_of(request) - sector;
 	uint32_t found = bio_table_find(&tracker->table, query, parts), count = 0;
+	bool has_fit = false;
 
+	/* Those that the search left out are not given the times of the one that is taken. */
+	if (unlikely(found == BIO_MATCHES))
+		parts[0]->layer->crowded_ns = request->done_ns;
 	for (uint32_t i = 0; i < found; i++) {
 		struct open_bio *at = parts[i];
-		bool was_created = sector == request->sector && request->creation_seen;
 
-		if (at->bio.sector != sector || admitted_ns(at) > request->issued_ns)
-			continue;
-		if (at->state == BIO_ADMITTED ? at->bio.sectors > room : was_created)
+		if (at->bio.sector != sector || at->state_ns > request->issued_ns)
 			continue;
 		parts[count++] = at;
-		if (admitted_ns(at) > admitted_ns(parts[0])) {
+		if (fits(at, request) && (!has_fit || at->state_ns > parts[0]->state_ns)) {
 			parts[count - 1] = parts[0];
 			parts[0] = at;
+			has_fit = true;
 		}
 	}
-	return count;
+	return has_fit ? count : 0;
 }
 
-/* Which of these is in which request is not known, so all are timed from the latest: rivals.h. */
-COLD static void settle_rivals(struct bio_tracker *tracker, struct open_bio **parts, uint32_t count,
-			       uint64_t now_ns)
+static void make_no_older(struct io_bio *bio, uint64_t submitted_ns)
 {
-	struct io_bio *newest = &parts[0]->bio;
+	if (bio->submitted_ns >= submitted_ns)
+		return;
+	bio->origin.submitted_ns = bio->submitted_ns = submitted_ns;
+	bio->origin.held_ns = 0;
+	bio->admitted_ns = max_u64(bio->admitted_ns, submitted_ns);
+}
+
+/* Whether the request ends with this bio, or has one that could follow it. */
+static bool leads_on(const struct bio_tracker *tracker, const struct open_bio *entry,
+		     const struct io_request *request)
+{
+	struct open_bio *next[BIO_MATCHES];
+
+	return entry->bio.sectors >= room_at(request, entry->bio.sector) ||
+	       find_parts(tracker, request, entry->bio.sector + entry->bio.sectors, next);
+}
+
+/* Which of these is in which request is not known, so all are timed from the one that is taken. */
+COLD static void level_times(struct bio_tracker *tracker, struct open_bio **parts, uint32_t count,
+			     const struct io_request *request)
+{
+	struct open_bio *taken = parts[0];
 	uint32_t kept = 1;
 
 	for (uint32_t i = 1; i < count; i++) {
-		if (admitted_ns(parts[i]) + LEFTOVER_NS < admitted_ns(parts[0])) {
-			bios_end(tracker, parts[i], now_ns, NULL);
+		struct open_bio *at = parts[i];
+
+		if (fits(at, request) && at->state_ns + LEFTOVER_NS < taken->state_ns) {
+			bios_end(tracker, at, request->done_ns, NULL);
 			continue;
 		}
-		newest->submitted_ns = max_u64(newest->submitted_ns, parts[i]->bio.submitted_ns);
-		parts[kept++] = parts[i];
+		parts[kept++] = at;
+		if (!fits(at, request))
+			continue;
+		make_no_older(&taken->bio, at->bio.submitted_ns);
+		if (at->bio.sectors != taken->bio.sectors && leads_on(tracker, at, request))
+			taken->layer->unsure_until_ns = request->done_ns + LEFTOVER_NS;
 	}
 	for (uint32_t i = 1; i < kept; i++) {
-		parts[i]->bio.submitted_ns = newest->submitted_ns;
-		parts[i]->bio.admitted_ns = admitted_ns(parts[0]);
+		make_no_older(&parts[i]->bio, taken->bio.submitted_ns);
+		parts[i]->bio.admitted_ns =
+			max_u64(parts[i]->bio.admitted_ns, taken->bio.admitted_ns);
 	}
 }
 
 /*
- * A bio that is older than its request either came with another request that was absorbed, or was
- * left over when rivals of different lengths were taken for each other. The latter also leaves some
- * request short of a bio, and after that the older one lends no time.
+ * A bio that is older than its request and the request's first bio either came with another request
+ * that was absorbed, or is not part of this one at all.
  */
-COLD static void doubt_older_bio(struct open_bio *entry, const struct io_request *request)
+static inline void settle_times(struct open_bio *entry, const struct io_request *request)
 {
 	struct io_bio *bio = &entry->bio;
 
-	if (entry->state != BIO_ADMITTED || bio->admitted_ns > entry->layer->untiled_ns)
-		return;
-	bio->origin.submitted_ns = bio->submitted_ns = bio->admitted_ns = request->created_ns;
-	bio->origin.held_ns = 0;
+	if (unlikely(entry->state_ns <= entry->layer->crowded_ns))
+		make_no_older(bio, request->created_ns);
+	else if (unlikely(entry->state_ns <= entry->layer->unsure_until_ns) &&
+		 entry->state == BIO_ADMITTED && request->bios)
+		make_no_older(bio, min_u64(request->created_ns, request->bios->submitted_ns));
+	/* A file may lack the events of admission. Then a bio is admitted when it is submitted. */
+	bio->admitted_ns = max_u64(bio->admitted_ns, bio->submitted_ns);
+	if (unlikely(bio->admitted_ns > request->issued_ns)) {
+		bio->admitted_ns = request->issued_ns;
+		bio->submitted_ns = min_u64(bio->submitted_ns, request->issued_ns);
+		bio->origin.submitted_ns = min_u64(bio->origin.submitted_ns, request->issued_ns);
+	}
 }
 
 COLD static void note_missing_bio(struct bio_tracker *tracker, const struct io_request *request)
@@ -82,7 +133,7 @@ COLD static void note_missing_bio(struct bio_tracker *tracker, const struct io_r
 	struct bio_layer *layer = bios_layer(tracker, request->dev);
 
 	if (layer)
-		layer->untiled_ns = request->done_ns;
+		layer->unsure_until_ns = max_u64(layer->unsure_until_ns, request->done_ns);
 }
 
 static inline void list_data_bios(struct bio_tracker *tracker, struct io_request *request)
@@ -100,15 +151,13 @@ static inline void list_data_bios(struct bio_tracker *tracker, struct io_request
 			break;
 		}
 		if (unlikely(count > 1))
-			settle_rivals(tracker, parts, count, request->done_ns);
+			level_times(tracker, parts, count, request);
 		entry = parts[0];
 		if (unlikely(entry->bio.sectors > end - sector))
 			entry = bios_cut(tracker, entry, (uint32_t)(end - sector));
 		if (!entry)
 			break;
-		entry->bio.admitted_ns = admitted_ns(entry);
-		if (unlikely(entry->bio.admitted_ns < request->created_ns))
-			doubt_older_bio(entry, request);
+		settle_times(entry, request);
 		*link = &entry->bio;
 		link = &entry->bio.next;
 		sector = entry->bio.sectors ? sector + entry->bio.sectors : end;

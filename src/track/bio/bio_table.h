@@ -38,7 +38,9 @@ struct open_bio {
 	struct list_head by_age; /* first, for the pool */
 	struct io_bio bio;	 /* an empty flush has the sector 0 */
 	struct bio_layer *layer;
-	uint64_t serial; /* grows with each new entry; 0 once it has ended */
+	uint64_t serial;   /* grows with each new entry; 0 once it has ended */
+	uint64_t state_ns; /* when it was queued or admitted; unlike those in "bio", it never moves
+			    */
 	struct open_bio *chain, **link;
 	struct bio_ref parent; /* the bio that it was made from */
 	uint32_t tid;	       /* of the thread that submitted it to this device */

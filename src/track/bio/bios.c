@@ -113,7 +113,7 @@ void bios_submit(struct bio_tracker *tracker, struct open_bio *entry, const stru
 
 	entry->state = BIO_QUEUED;
 	entry->tid = event->task.tid;
-	entry->bio.submitted_ns = event->time_ns;
+	entry->state_ns = entry->bio.submitted_ns = event->time_ns;
 	entry->bio.type = event->type;
 	entry->layer->takes_bios = true;
 	if (unlikely(event->type.preflush) && !entry->layer->makes_requests)
@@ -139,6 +139,7 @@ struct open_bio *bios_cut(struct bio_tracker *tracker, struct open_bio *entry, u
 	if (!first)
 		return NULL;
 	first->state = entry->state;
+	first->state_ns = entry->state_ns;
 	first->tid = entry->tid;
 	first->parent = entry->parent;
 	if (parent)
@@ -259,7 +260,7 @@ static void on_admission(struct bio_tracker *tracker, const struct io_event *eve
 	entry->layer->makes_requests = true;
 	entry->layer->served_ns[entry->bio.type.op] = entry->bio.submitted_ns;
 	entry->state = BIO_ADMITTED;
-	entry->bio.admitted_ns = max_u64(event->time_ns, entry->bio.submitted_ns);
+	entry->state_ns = entry->bio.admitted_ns = max_u64(event->time_ns, entry->bio.submitted_ns);
 	bio_table_unwatch(&tracker->table, entry);
 }
 

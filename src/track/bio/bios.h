@@ -39,7 +39,9 @@ struct bio_layer {
 	bool writes_parity;
 	/* When the latest bio to get a request, or to end on a stacked device, was submitted. */
 	uint64_t served_ns[IO_OP_COUNT];
-	uint64_t untiled_ns; /* when a request last ended with one of its bios missing */
+	/* Bios admitted up to then may be taken for part of the wrong request: bio_requests.c. */
+	uint64_t unsure_until_ns;
+	uint64_t crowded_ns; /* when a search last found more bios at a sector than it can list */
 
 	struct io_dev beneath[BIO_BENEATH_MAX];
 	uint32_t beneath_count;
