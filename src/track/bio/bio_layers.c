@@ -257,21 +257,21 @@ static bool has_nothing_beneath(const struct bio_tracker *tracker, const struct 
 	return device && device_stores_bios(device) && !layer->beneath_count;
 }
 
-static void deliver(struct bio_tracker *tracker, struct open_bio *entry,
-		    const struct io_event *event)
+static void deliver(struct bio_tracker *tracker, struct open_bio *entry, uint64_t now_ns,
+		    int32_t error)
 {
 	struct bio_layer *layer = entry->layer;
 	struct io_stacked_bio stacked = {
 		.bio = &entry->bio,
-		.done_ns = event->time_ns,
-		.error = event->error,
+		.done_ns = now_ns,
+		.error = error,
 		.beneath = layer->beneath,
 		.beneath_count = layer->beneath_count,
 	};
 	uint64_t total_ns = io_stacked_bio_total_ns(&stacked);
 
 	if (entry->went_beneath) {
-		count_time_beneath(entry, event->time_ns);
+		count_time_beneath(entry, now_ns);
 		stacked.path = entry->path;
 		stacked.inside_known = !layer->writes_parity || entry->bio.type.op != IO_WRITE;
 		total_ns = sub_or_zero(total_ns, entry->beneath_ns);
@@ -286,7 +286,13 @@ static void deliver(struct bio_tracker *tracker, struct open_bio *entry,
 	layer->has_ended[entry->bio.type.op] = true;
 	layer->served_ns[entry->bio.type.op] = entry->bio.submitted_ns;
 	tracker->ops->stacked(tracker, &stacked, entry->foreign);
-	bios_end(tracker, entry, event->time_ns, &stacked.path);
+	bios_end(tracker, entry, now_ns, &stacked.path);
+}
+
+NOINLINE void layers_end_handed_on(struct bio_tracker *tracker, struct open_bio *entry,
+				   uint64_t now_ns)
+{
+	deliver(tracker, entry, max_u64(now_ns, entry->bio.submitted_ns), entry->child_error);
 }
 
 void layers_on_complete(struct bio_tracker *tracker, const struct io_event *event)
@@ -310,7 +316,7 @@ void layers_on_complete(struct bio_tracker *tracker, const struct io_event *even
 	if (!entry)
 		return;
 	if (layer->completes && event->time_ns >= entry->bio.submitted_ns)
-		deliver(tracker, entry, event);
+		deliver(tracker, entry, event->time_ns, event->error);
 	else
 		bios_end(tracker, entry, event->time_ns, NULL);
 }

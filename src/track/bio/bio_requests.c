@@ -223,6 +223,8 @@ static void end_with_parent(struct bio_tracker *tracker, struct open_bio *entry,
 	 */
 	if (bio->type.op == IO_FLUSH || (bio->type.fua && !request->type.fua))
 		layers_await_flush(parent, request->done_ns);
+	if (unlikely(request->error))
+		parent->child_error = request->error;
 	bios_end(tracker, entry, request->done_ns, &path);
 }
 

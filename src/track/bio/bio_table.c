@@ -114,7 +114,8 @@ struct open_bio *bio_table_add(struct bio_table *table, const struct io_bio *bio
 	entry->parent.entry = NULL;
 	entry->watched = true;
 	entry->reported_stuck = entry->passed_on = entry->went_beneath = false;
-	entry->awaits_flush = false;
+	entry->awaits_flush = entry->handed_on = false;
+	entry->child_error = 0;
 	entry->children = 0;
 	entry->flush_link = NULL;
 	intern_hold(bio->origin.submitter);

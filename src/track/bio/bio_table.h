@@ -51,9 +51,11 @@ struct open_bio {
 	bool foreign; /* it is no I/O of the volumes that were chosen; see bio_scope.h */
 
 	/* On a stacked device. */
-	bool passed_on;	   /* a child has been announced */
+	bool passed_on; /* a child has been announced */
+	bool handed_on; /* it went beneath itself, as its last child, and ends without an event */
 	bool went_beneath; /* a child has been submitted */
 	bool awaits_flush; /* which counts as beneath, since its end cannot be told from others' */
+	int32_t child_error;
 	uint32_t children; /* that are unfinished */
 	uint64_t beneath_ns, beneath_since_ns, child_ended_ns;
 	struct io_bio_path path;

@@ -50,6 +50,8 @@ void bios_end(struct bio_tracker *tracker, struct open_bio *entry, uint64_t now_
 	entry->layer->open--;
 	entry->layer->open_own -= !entry->foreign;
 	bio_table_remove(&tracker->table, entry);
+	if (parent && unlikely(parent->handed_on) && path && !parent->children)
+		layers_end_handed_on(tracker, parent, now_ns);
 }
 
 /* Where no parent is known, a layer above that does not announce its children may be one. */
@@ -246,10 +248,13 @@ static void on_admission(struct bio_tracker *tracker, const struct io_event *eve
 		return;
 	/* A layer that hands on the very bio that it got, as NVMe multipath does, queues none. */
 	if (unlikely(entry->state == BIO_ANNOUNCED)) {
+		struct open_bio *parent = bio_ref_get(entry->parent);
 		struct io_event remap = *event;
 
 		remap.time_ns = entry->bio.submitted_ns;
 		bios_submit(tracker, entry, &remap);
+		if (parent)
+			parent->handed_on = true;
 	}
 	if (unlikely(entry->flush_link))
 		layers_forget(entry);

@@ -12,6 +12,9 @@
  * the admitted ones tile their requests exactly, however those were merged; no more ties them to
  * the pairer's. A gap empties every state. Of several bios that an event fits, the newest is meant,
  * so a "leftover", whose end went unseen, lends nothing to a later one.
+ *
+ * An NVMe multipath head hands the very bio that it got to a path. The kernel traces neither its
+ * second queueing nor its end on the head, so it ends when its last request does.
  */
 #ifndef BLKSNOOP_TRACK_BIOS_H
 #define BLKSNOOP_TRACK_BIOS_H

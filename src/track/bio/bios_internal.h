@@ -64,6 +64,7 @@ void layers_forget(struct open_bio *entry);
 void layers_child_begins(struct bio_tracker *tracker, struct open_bio *parent,
 			 const struct open_bio *child);
 void layers_child_ends(struct open_bio *parent, uint64_t now_ns, const struct io_bio_path *path);
+void layers_end_handed_on(struct bio_tracker *tracker, struct open_bio *entry, uint64_t now_ns);
 /* The bio is beneath from now until it ends, or sends its data down. */
 void layers_await_flush(struct open_bio *entry, uint64_t now_ns);
 
