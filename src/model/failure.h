@@ -8,7 +8,7 @@
 
 #include "model/request.h"
 
-static inline bool io_error_is_failure(int32_t error, enum io_op op, uint64_t sector)
+static inline bool io_error_is_failure(int32_t error, enum io_op op, bool is_command)
 {
 	/* EAGAIN answers a submitter that asked not to wait, and that will try again. */
 	if (!error || error == -EAGAIN)
@@ -16,7 +16,7 @@ static inline bool io_error_is_failure(int32_t error, enum io_op op, uint64_t se
 	if (op == IO_READ || op == IO_WRITE)
 		return true;
 	/* Drives are polled and probed with commands, and an error is how they answer no. */
-	if (op == IO_OTHER && (!sector || sector == SECTOR_UNSET || sector == UINT32_MAX))
+	if (is_command)
 		return false;
 	/* The feature is missing. SCSI says that of a discard or write-zeroes with EREMOTEIO. */
 	return error != -EOPNOTSUPP && (error != -EREMOTEIO || op == IO_FLUSH);
@@ -24,12 +24,18 @@ static inline bool io_error_is_failure(int32_t error, enum io_op op, uint64_t se
 
 static inline bool io_request_failed(const struct io_request *request)
 {
-	return io_error_is_failure(request->error, request->type.op, request->sector);
+	return io_error_is_failure(request->error, request->type.op,
+				   request->is_command && !request->sector);
 }
 
 static inline bool io_completion_failed(const struct io_event *completion)
 {
-	return io_error_is_failure(completion->error, completion->type.op, completion->sector);
+	uint64_t sector = completion->sector;
+	enum io_op op = completion->type.op;
+
+	return io_error_is_failure(
+		completion->error, op,
+		op == IO_OTHER && (!sector || sector == SECTOR_UNSET || sector == UINT32_MAX));
 }
 
 /* A stacked device also turns read-ahead away whenever it is short of something. */
@@ -37,7 +43,7 @@ static inline bool io_stacked_bio_failed(const struct io_stacked_bio *stacked)
 {
 	const struct io_bio *bio = stacked->bio;
 
-	return io_error_is_failure(stacked->error, bio->type.op, bio->sector) &&
+	return io_error_is_failure(stacked->error, bio->type.op, false) &&
 	       !(bio->type.op == IO_READ && strchr(bio->type.text, 'A'));
 }
 

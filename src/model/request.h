@@ -22,6 +22,7 @@ struct io_request {
 	int32_t error;
 	bool creation_seen;
 	bool insert_seen;
+	bool is_command; /* passthrough: it has no sectors, though it may have bytes */
 	/* It had REQ_PREFLUSH: from its creation to its issue it waited for a cache flush. */
 	bool awaited_flush;
 

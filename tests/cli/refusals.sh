@@ -14,10 +14,10 @@ trace() {
 
 unset_sector=18446744073709551615
 while read -r failures type bytes sector sectors end error name; do
-	trace 8,16 "$type" "$bytes" "$sector" "$sectors" "$end" "$error" >trace
-	same "$name: report" "$(blksnoop report --json --input trace |
+	trace 8,16 "$type" "$bytes" "$sector" "$sectors" "$end" "$error" >input.txt
+	same "$name: report" "$(blksnoop report --json --input input.txt |
 		jq -r '.devices[0] | .error_count - .refused_commands')" "$failures"
-	blksnoop watch --prometheus m.prom --input trace >incidents 2>err
+	blksnoop watch --prometheus m.prom --input input.txt >incidents 2>err
 	same "$name: errors and incidents" \
 		"$(awk '/^blksnoop_(errors|incidents)_total/ { printf "%s ", $2 }' m.prom)" "$failures $failures "
 done <<EOF
@@ -34,11 +34,11 @@ done <<EOF
 1 FF 0 0 0 $unset_sector -121 a failed flush
 EOF
 
-trace 0,0 N 4096 0 0 $unset_sector -5 >trace
-blksnoop watch --prometheus m.prom --input trace >incidents 2>err
+trace 0,0 N 4096 0 0 $unset_sector -5 >input.txt
+blksnoop watch --prometheus m.prom --input input.txt >incidents 2>err
 lacks "a queue without a disk has no metrics" "$(cat m.prom)" '"0,0"'
 {
-	sed '$d' trace
+	sed '$d' input.txt
 	echo "9.0 9.0004 gallery 3120 R 8,16 4096 8" | trace_of
 } >hung
 blksnoop watch --prometheus m.prom --input hung >incidents 2>err

@@ -22,6 +22,7 @@ static inline void stamp_start(struct pairer *pairer, struct pending *entry,
 	entry->request.error = 0;
 	entry->request.creation_seen = entry->key.state == PENDING_CREATED;
 	entry->request.insert_seen = entry->request.awaited_flush = false;
+	entry->request.is_command = false;
 	entry->first_seen_ns = event->time_ns;
 	entry->emulated_fua = false;
 }
@@ -76,7 +77,8 @@ static inline void stamp_issue(struct pairer *pairer, struct pending *entry,
 	request->sector = entry->key.sector;
 	request->bytes = (uint64_t)entry->key.sectors * SECTOR_BYTES;
 	entry->issued_as = event->type.text[0];
-	if (unlikely(!entry->key.sectors) && entry->key.op == IO_OTHER) {
+	request->is_command = unlikely(!entry->key.sectors) && entry->key.op == IO_OTHER;
+	if (request->is_command) {
 		request->bytes = event->command_bytes;
 		stamp_command_type(request);
 	}
