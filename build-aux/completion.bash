@@ -20,6 +20,7 @@ _blksnoop() {
 	--by) choices="process cgroup file device" ;;
 	--colormap) choices="Reds Blues Greens Greys viridis magma inferno plasma" ;;
 	--dialect) choices="excel excel-tab unix" ;;
+	--format) choices=blktrace ;;
 	--separator) choices="comma tab" ;;
 	--sort) choices="load iops read write p99" ;;
 	--volume) choices=gp3 ;;

@@ -16,7 +16,7 @@
 static const struct command *const commands[] = {
 	&command_iosnoop,     &command_iolatency, &command_biosnoop, &command_ioburst,
 	&command_iosnoop_cli, &command_record,	  &command_report,   &command_top,
-	&command_watch,	      &command_compare,	  &command_check,
+	&command_watch,	      &command_compare,	  &command_export,   &command_check,
 };
 
 static const struct command *command_by_alias(const char *name)

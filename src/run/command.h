@@ -48,6 +48,6 @@ struct command {
 
 extern const struct command command_iosnoop, command_iolatency, command_biosnoop, command_ioburst,
 	command_iosnoop_cli, command_record, command_report, command_compare, command_check,
-	command_top, command_watch;
+	command_top, command_watch, command_export;
 
 #endif
