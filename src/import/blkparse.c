@@ -106,7 +106,8 @@ static void tell_completions_apart(struct blkparse *parser, char letter, struct 
  * What has no length shows no sector either, except at its end. A command is the reverse: it
  * shows its bytes at first, and nothing at its end. Returns what follows, or NULL.
  */
-static const char *read_place(const char *p, const struct columns *columns, struct io_event *event)
+static const char *read_sectors(const char *p, const struct columns *columns,
+				struct io_event *event)
 {
 	bool is_end = event->kind == IO_EVENT_COMPLETE || event->kind == IO_EVENT_REQUEUE;
 	bool has_number = is_digit(*p);
@@ -132,7 +133,7 @@ static const char *read_place(const char *p, const struct columns *columns, stru
 static bool read_rest(struct trace_line *line, const struct columns *columns,
 		      struct io_event *event)
 {
-	const char *p = read_place(line->fields, columns, event);
+	const char *p = read_sectors(line->fields, columns, event);
 	uint32_t tid = (uint32_t)columns->tid;
 
 	io_task_set(&event->task, tid, tid, "", 0);

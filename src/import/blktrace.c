@@ -38,7 +38,7 @@ struct blktrace {
 	struct heap unread; /* the files that have not ended, by the time that they have reached */
 
 	uint32_t capacity;	      /* a power of two */
-	struct blktrace_record *held; /* by serial number; a place is free if its magic is 0 */
+	struct blktrace_record *held; /* by serial number; a slot is free if its magic is 0 */
 	struct heap order;	      /* their serial numbers, by time */
 	uint32_t serial;	      /* of the next record */
 	uint64_t due_ns;	      /* no record that is still unread comes before this */
@@ -54,7 +54,7 @@ struct blktrace {
 	bool made_event;
 };
 
-static struct blktrace_record *place_of(const struct blktrace *trace, uint32_t serial)
+static struct blktrace_record *slot_of(const struct blktrace *trace, uint32_t serial)
 {
 	return &trace->held[serial & (trace->capacity - 1)];
 }
@@ -76,8 +76,8 @@ static void note_wall_clock(struct blktrace *trace, const struct blktrace_record
 	trace->source.info.wall_offset_ns = words[0] * NS_PER_S + words[1] - record->header.time;
 }
 
-static int hold(struct blktrace *trace, struct blktrace_file *file,
-		const struct blktrace_record *record, struct error *err)
+static int queue_record(struct blktrace *trace, struct blktrace_file *file,
+			const struct blktrace_record *record, struct error *err)
 {
 	const struct blk_io_trace *header = &record->header;
 	uint64_t time_ns = header->time;
@@ -103,9 +103,9 @@ static int hold(struct blktrace *trace, struct blktrace_file *file,
 		file->last_ns = time_ns;
 	}
 	/* The next record of an idle CPU can wait for any number of others. */
-	while (place_of(trace, trace->serial)->header.magic)
+	while (slot_of(trace, trace->serial)->header.magic)
 		trace->serial++;
-	*place_of(trace, trace->serial) = *record;
+	*slot_of(trace, trace->serial) = *record;
 	heap_push(&trace->order, time_ns, trace->serial++);
 	return 0;
 }
@@ -124,7 +124,7 @@ static bool has_room(const struct blktrace *trace)
 {
 	if (trace->set.count > 1)
 		return trace->order.count < trace->capacity / 2;
-	return !place_of(trace, trace->serial)->header.magic;
+	return !slot_of(trace, trace->serial)->header.magic;
 }
 
 static struct blktrace_file *file_behind(const struct blktrace *trace)
@@ -139,7 +139,7 @@ static int read_record(struct blktrace *trace, struct error *err)
 	struct blktrace_record record;
 	int taken = blktrace_file_take(file, &record, err);
 
-	if (taken < 0 || (taken && hold(trace, file, &record, err)))
+	if (taken < 0 || (taken && queue_record(trace, file, &record, err)))
 		return -1;
 	if (taken)
 		heap_retime_first(&trace->unread, file->last_ns);
@@ -275,7 +275,7 @@ static bool is_due(const struct blktrace *trace)
 
 static void release_first(struct blktrace *trace, struct batch *batch, struct error *err)
 {
-	struct blktrace_record *record = place_of(trace, trace->order.items[0].id);
+	struct blktrace_record *record = slot_of(trace, trace->order.items[0].id);
 
 	if (record->header.action == BLK_TN_PROCESS) {
 		remember_name(trace, record, err);

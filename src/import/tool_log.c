@@ -87,7 +87,8 @@ static bool take_bytes(struct row *row, uint64_t *bytes)
 	return *bytes <= (uint64_t)UINT32_MAX * SECTOR_BYTES && cut_before(row, word - negative);
 }
 
-static bool take_place(const struct tool_log *log, struct row *row, struct io_request *request)
+static bool take_sector_and_bytes(const struct tool_log *log, struct row *row,
+				  struct io_request *request)
 {
 	/* bcc leaves no space between a wide BYTES and the pattern. */
 	if (log->columns.has_pattern && row->end > row->start && !is_digit(row->end[-1]))
@@ -293,7 +294,7 @@ static NOINLINE FLATTEN bool read_row(struct tool_log *log, struct row row, bool
 	    !take_ms_after_bytes(&row, &request->latency_ns, &decimals) ||
 	    (cut && decimals < max_u64(log->decimals, 2)) ||
 	    (log->columns.has_queue && !take_queue_time(&row, request, &queue_ns)) ||
-	    !take_place(log, &row, request))
+	    !take_sector_and_bytes(log, &row, request))
 		return false;
 	if (!take_middle(log, row, info, request, err) || !settle_times(log, request))
 		return false;

@@ -248,19 +248,19 @@ START_TEST(every_wait_is_exact_despite_leftovers)
 END_TEST
 
 /* The longer request is given the other's bio, and leaves over its own second one. */
-START_TEST(a_bio_that_was_left_over_by_rivals_lends_no_time)
+START_TEST(a_bio_that_was_left_over_by_a_mix_up_lends_no_time)
 {
-	struct outcome rival, later;
+	struct outcome other, later;
 
 	start(1);
 	queue(64, 8, 7);
 	emit(IO_EVENT_CREATE, 64, 8, 7);
 	queue(72, 16, 7);
 	emit(IO_EVENT_BACK_MERGE, 72, 16, 7);
-	rival = queue(64, 16, 7);
-	create(&rival, 64, 16, 7);
-	finish(rival, 64, 24);
-	finish(rival, 64, 16);
+	other = queue(64, 16, 7);
+	create(&other, 64, 16, 7);
+	finish(other, 64, 24);
+	finish(other, 64, 16);
 	now_ns += 500 * NS_PER_MS;
 	later = queue(64, 8, 7);
 	create(&later, 64, 8, 7);
@@ -320,7 +320,7 @@ END_TEST
 
 TEST_FILE(bios)
 {
-	tcase_add_test(tests, a_bio_that_was_left_over_by_rivals_lends_no_time);
+	tcase_add_test(tests, a_bio_that_was_left_over_by_a_mix_up_lends_no_time);
 	tcase_add_loop_test(tests, a_bio_that_may_have_got_a_request_unseen_is_not_stuck, 0, 2);
 	tcase_add_loop_test(tests, every_wait_is_exact_despite_leftovers, 0, 8);
 	tcase_add_test(tests, nothing_pairs_across_a_gap);

@@ -9,7 +9,7 @@
  * only a request's first bio can make it older than its creation.
  */
 #include "track/bio/bios_internal.h"
-#include "track/request/rivals.h"
+#include "track/request/same_sector.h"
 
 static uint32_t sectors_of(const struct io_request *request)
 {

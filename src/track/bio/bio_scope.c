@@ -10,7 +10,7 @@ bool scope_has_volumes(const struct device_table *table)
 	return false;
 }
 
-bool scope_is_own_place(const struct device_table *table, const struct io_event *event)
+bool scope_has_sector(const struct device_table *table, const struct io_event *event)
 {
 	struct chosen_extents walk = { .table = table };
 	const struct io_extent *extent;

@@ -12,7 +12,7 @@
 
 bool scope_has_volumes(const struct device_table *table);
 /* Whether the event is of a volume, or lies on some other chosen device. */
-bool scope_is_own_place(const struct device_table *table, const struct io_event *event);
+bool scope_has_sector(const struct device_table *table, const struct io_event *event);
 
 /* Whether all that lies beneath a stacked device is selected, so that its time can be told. */
 bool scope_covers(const struct selection *selection, const struct device *stack);

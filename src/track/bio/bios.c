@@ -58,7 +58,7 @@ void bios_end(struct bio_tracker *tracker, struct open_bio *entry, uint64_t now_
 NOINLINE static bool is_foreign(const struct bio_tracker *tracker, const struct io_event *event,
 				const struct open_bio *parent)
 {
-	if (scope_is_own_place(&tracker->info->devices, event))
+	if (scope_has_sector(&tracker->info->devices, event))
 		return false;
 	if (parent)
 		return parent->foreign;
@@ -123,7 +123,7 @@ void bios_submit(struct bio_tracker *tracker, struct open_bio *entry, const stru
 	if (!parent)
 		return;
 	/* Until now, a partition may have hidden where it goes. */
-	if (unlikely(entry->foreign) && scope_is_own_place(&tracker->info->devices, event)) {
+	if (unlikely(entry->foreign) && scope_has_sector(&tracker->info->devices, event)) {
 		entry->foreign = false;
 		entry->layer->open_own++;
 	}

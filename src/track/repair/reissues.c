@@ -111,7 +111,7 @@ static void count_if_equal(struct reissue_tally *tally, const struct pending_key
  * Whether each issue is promptly followed by a completion and then by a rest. Requests that truly
  * overlap do the opposite: an issue follows each completion.
  */
-static bool takes_turns(const struct reissue_tally *tally)
+static bool alternates(const struct reissue_tally *tally)
 {
 	return tally->has_one_equal && tally->completions > 1 &&
 	       tally->busy_ns < tally->rest_ns / 2 &&
@@ -123,7 +123,7 @@ static enum answer answer_from_tally(const struct reissue_tally *tally)
 {
 	bool fell_quiet = tally->latest_ns >= tally->last_equal_ns + QUIET_NS;
 
-	return tally->lacks_creation || (tally->completions && fell_quiet) || takes_turns(tally) ?
+	return tally->lacks_creation || (tally->completions && fell_quiet) || alternates(tally) ?
 		       REISSUE :
 		       NEW_REQUEST;
 }

@@ -26,8 +26,8 @@ bool early_take(struct early_completions *early, const struct pending_table *tab
 		const struct pending *entry, struct io_event *completion)
 {
 	/* Flushes, commands and zone appends complete at another sector than their own. */
-	bool has_place = entry->key.sectors && entry->key.op != IO_OTHER &&
-			 entry->request.type.text[0] != 'Z';
+	bool has_sector = entry->key.sectors && entry->key.op != IO_OTHER &&
+			  entry->request.type.text[0] != 'Z';
 	struct io_event *first = NULL;
 
 	for (uint64_t back = 1; back <= min_u64(early->added, EARLY_LIMIT); back++) {
@@ -37,7 +37,7 @@ bool early_take(struct early_completions *early, const struct pending_table *tab
 			if (back > ALWAYS_SEARCHED)
 				break;
 		} else if (at->kind == IO_EVENT_COMPLETE &&
-			   (!has_place || at->sector == entry->key.sector) &&
+			   (!has_sector || at->sector == entry->key.sector) &&
 			   (at->time_ns > entry->request.issued_ns ||
 			    at->sectors >= entry->key.sectors) &&
 			   match_completion(table, at) == entry) {

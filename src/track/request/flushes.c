@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "track/request/flushes.h"
 
-struct waiter {
+struct flush_owner {
 	bool present;
 	uint64_t since_ns;
 	struct io_task task;
@@ -9,7 +9,7 @@ struct waiter {
 
 struct queue {
 	struct io_dev dev;
-	struct waiter starting, next;
+	struct flush_owner starting, next;
 	uint32_t running; /* flushes in the device */
 	uint32_t sequences;
 };
@@ -28,22 +28,22 @@ NOINLINE void flushes_wait(struct flushes *flushes, const struct io_event *event
 			   const struct io_task *task, bool new_sequence)
 {
 	struct queue *queue = device_states_get(&flushes->queues, event->dev, flushes->err);
-	struct waiter *slot;
+	struct flush_owner *slot;
 
 	if (!queue)
 		return;
 	queue->sequences += new_sequence;
 	slot = queue->starting.present || queue->running ? &queue->next : &queue->starting;
 	if (!slot->present)
-		*slot = (struct waiter){ .present = true,
-					 .since_ns = event->time_ns,
-					 .task = *task };
+		*slot = (struct flush_owner){ .present = true,
+					      .since_ns = event->time_ns,
+					      .task = *task };
 }
 
 NOINLINE const struct io_task *flushes_issue(struct flushes *flushes, struct io_request *flush)
 {
 	struct queue *queue = device_states_get(&flushes->queues, flush->dev, flushes->err);
-	struct waiter *owner;
+	struct flush_owner *owner;
 
 	if (!queue)
 		return NULL;

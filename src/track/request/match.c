@@ -12,9 +12,9 @@
 #define ZONE_MIN_SECTORS (UINT64_C(1) << 11)
 #define ZONE_MAX_SECTORS (UINT64_C(1) << 24)
 
-/* A request at the key's sector that is longer only because it was mistaken for its rival. */
-static struct pending *find_mistaken_for_rival(const struct pending_table *table,
-					       const struct pending_key *key)
+/* A request at the key's sector that is longer only because it was mistaken for another there. */
+static struct pending *find_mixed_up(const struct pending_table *table,
+				     const struct pending_key *key)
 {
 	struct pending *entry = pending_find(table, key, FIT_LONGER);
 
@@ -56,7 +56,7 @@ NOINLINE struct pending *match_grown(struct pending_table *table, struct pending
 	if (entry && entry->key.state == PENDING_REQUEUED)
 		entry = pending_find(table, &key, FIT_SHORTER);
 	if (!entry) {
-		entry = find_mistaken_for_rival(table, &key);
+		entry = find_mixed_up(table, &key);
 		if (entry)
 			return entry;
 	}
@@ -161,7 +161,7 @@ NOINLINE void match_merge(struct pending_table *table, const struct io_event *ev
 			entry = created;
 	}
 	if (!entry)
-		entry = find_mistaken_for_rival(table, &key);
+		entry = find_mixed_up(table, &key);
 	if (entry)
 		pending_remove(table, entry->prev_equal);
 }
@@ -178,5 +178,5 @@ NOINLINE void match_front_merge(struct pending_table *table, const struct io_eve
 		return;
 	pending_rekey(table, entry, entry->key.state, event->sector,
 		      entry->key.sectors + event->sectors);
-	rivals_join(table, entry, event->time_ns);
+	same_sector_join(table, entry, event->time_ns);
 }

@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_TRACK_MATCH_H
 #define BLKSNOOP_TRACK_MATCH_H
 
-#include "track/request/rivals.h"
+#include "track/request/same_sector.h"
 
 /* Flushes and commands print an arbitrary or unset sector, which is 0 in their keys. */
 static inline struct pending_key match_key(const struct io_event *event, uint8_t states)
@@ -44,7 +44,7 @@ static inline struct pending *match_waiting(struct pending_table *table,
 	struct pending *entry = pending_find(table, key, FIT_SHORTER);
 
 	if (entry && unlikely(entry->next_equal != entry))
-		entry = rivals_choose(entry, tid);
+		entry = same_sector_choose(entry, tid);
 	if (entry ? entry->key.sectors == key->sectors : !table->waiting.count)
 		return entry;
 	return match_grown(table, entry, *key, features);

@@ -6,7 +6,7 @@
 
 #include "track/request/match.h"
 #include "track/request/pairer_internal.h"
-#include "track/request/stamp.h"
+#include "track/request/request_fields.h"
 
 void pairer_init(struct pairer *pairer, const struct pairer_ops *ops, const struct trace_info *info,
 		 struct error *err)
@@ -66,7 +66,7 @@ inline struct pending *pairer_begin_request(struct pairer *pairer, const struct 
 	entry = pending_add(table, &key, state == PENDING_ISSUED, pairer->err);
 	if (!entry)
 		return NULL;
-	stamp_start(pairer, entry, event);
+	request_set_start(pairer, entry, event);
 	/* Under a coarse clock, its issue may have been read already. */
 	entry->suspect = event->time_ns == pairer->direct_issue_ns;
 	return entry;
@@ -101,7 +101,7 @@ static void pairer_on_create(struct pairer *pairer, const struct io_event *event
 		return;
 	entry = pairer_begin_request(pairer, event, PENDING_CREATED);
 	if (entry)
-		rivals_join(&pairer->table, entry, event->time_ns);
+		same_sector_join(&pairer->table, entry, event->time_ns);
 }
 
 static void pairer_on_insert(struct pairer *pairer, const struct io_event *event)
@@ -127,9 +127,9 @@ static void pairer_on_insert(struct pairer *pairer, const struct io_event *event
 	if (!entry)
 		return;
 	entry->request.queued_ns = event->time_ns;
-	stamp_task(pairer, &entry->request.inserter, &event->task);
+	request_set_task(pairer, &entry->request.inserter, &event->task);
 	entry->request.insert_seen = true;
-	rivals_join(&pairer->table, entry, event->time_ns);
+	same_sector_join(&pairer->table, entry, event->time_ns);
 }
 
 /*
@@ -171,7 +171,7 @@ static struct pending *recall_request(struct pairer *pairer, const struct pendin
 	if (!pairer->table.waiting.count || pairer->tasks_filtered || pairer->has_unmarked_gaps ||
 	    coverage_lacks_some_issues(&pairer->coverage))
 		return NULL;
-	entry = rivals_recall(&pairer->table, *key, now_ns);
+	entry = same_sector_recall(&pairer->table, *key, now_ns);
 	pairer->audit.doubtful += entry != NULL;
 	return entry;
 }
@@ -215,7 +215,7 @@ static void pairer_on_issue(struct pairer *pairer, const struct io_event *event)
 	pairer->issues_traced = true;
 	entry->suspect = entry->emptied = entry->delivered_early = false;
 	if (!entry->partial)
-		stamp_issue(pairer, entry, event, again);
+		request_set_issue(pairer, entry, event, again);
 	pairer->ops->issue(pairer, &entry->request, again);
 	if (unlikely(key.op == IO_OTHER) && !pairer_expects_completion(pairer, entry))
 		pairer_withdraw_silent(pairer, entry);

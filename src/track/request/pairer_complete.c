@@ -4,7 +4,7 @@
 
 #include "track/request/match.h"
 #include "track/request/pairer_internal.h"
-#include "track/request/stamp.h"
+#include "track/request/request_fields.h"
 
 /* Equals that were issued this far apart get very different latencies if they are swapped. */
 #define DOUBT_NS (10 * NS_PER_MS)
@@ -86,7 +86,7 @@ static inline void deliver_request(struct pairer *pairer, struct pending *entry,
 	request->type = event->type;
 	request->type.op = entry->key.op;
 	if (unlikely(entry->key.op == IO_OTHER))
-		stamp_command_type(request);
+		request_set_command_type(request);
 	if (pairer->features & TRACE_HIDES_ERRORS)
 		interpret_old_request(pairer, entry);
 	if (unlikely(entry->key.op == IO_FLUSH))
@@ -103,7 +103,7 @@ static inline void apply_completion(struct pairer *pairer, struct pending *entry
 				    const struct io_event *event)
 {
 	if (unlikely(entry->key.state != PENDING_ISSUED)) {
-		stamp_order_times(&entry->request);
+		request_order_times(&entry->request);
 		pairer->ops->issue(pairer, &entry->request, true);
 	}
 	if (!entry->request.error)

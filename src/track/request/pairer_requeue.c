@@ -23,7 +23,7 @@ COLD static void move_to_requeued(struct pairer *pairer, const struct io_event *
 	if (!entry)
 		return;
 	pending_rekey(&pairer->table, entry, PENDING_REQUEUED, key.sector, key.sectors);
-	rivals_join(&pairer->table, entry, event->time_ns);
+	same_sector_join(&pairer->table, entry, event->time_ns);
 }
 
 /* Whether an equal of this event's request was issued at the same time, and is still in flight. */

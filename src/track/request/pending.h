@@ -20,7 +20,7 @@
 
 /* A bit set. Of two requests that fit equally well, the one in the later state is preferred. */
 enum pending_state {
-	PENDING_SET_ASIDE = 1 << 0, /* see rivals.h */
+	PENDING_SET_ASIDE = 1 << 0, /* see same_sector.h */
 	PENDING_CREATED = 1 << 1,
 	PENDING_INSERTED = 1 << 2,
 	PENDING_REQUEUED = 1 << 3,
@@ -43,13 +43,13 @@ struct pending {
 	struct pending *next_equal, *prev_equal;
 	uint64_t first_seen_ns; /* unlike the times in "request", it never moves */
 	uint64_t sure_wait_ns;	/* if it is set aside: how long it had waited by then */
-	uint16_t rivals;	/* if it is ambiguous: how many it had when it last met one */
+	uint16_t same_sector;	/* if it is ambiguous: how many others it last met there */
 	bool issued;		/* at least once; decides which list it is on */
 	bool partial;		/* some of it has completed */
 	bool reported_stuck;
 	bool delivered_early;	   /* passed on already; only its reissue is still to be read */
 	bool suspect;		   /* it may have ended without a proper completion */
-	bool ambiguous;		   /* it may have been mixed up with a rival; see rivals.h */
+	bool ambiguous;		   /* it may have been mixed up with another; see same_sector.h */
 	bool emptied;		   /* it had a completion of no length, and so is suspect */
 	bool overtaken;		   /* a later equal has completed first */
 	bool in_line;		   /* an earlier equal has completed while it was in flight */

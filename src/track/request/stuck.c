@@ -3,7 +3,7 @@
 
 #include "base/macros.h"
 #include "model/sink.h"
-#include "track/request/rivals.h"
+#include "track/request/same_sector.h"
 
 struct stuck_search stuck_search_start(const struct pairer *pairer, uint64_t now_ns)
 {
@@ -45,7 +45,7 @@ static bool surely_waits(const struct pairer *pairer, const struct pending *entr
 	bool was_queued = entry->request.insert_seen || (pairer->features & TRACE_MERGES);
 
 	return was_queued && entry->key.sectors && entry->key.state != PENDING_SET_ASIDE &&
-	       !entry->suspect && (!entry->ambiguous || rivals_all_wait(entry)) &&
+	       !entry->suspect && (!entry->ambiguous || same_sector_all_wait(entry)) &&
 	       !coverage_lacks_issues(&pairer->coverage, entry->key.dev, entry->key.op);
 }
 

@@ -1,41 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "track/request/rivals.h"
+#include "track/request/same_sector.h"
 
 /* Bounds the work for each event. A scheduler holds 256 requests by default. */
-#define RIVALS_LIMIT 1024
+#define SAME_SECTOR_LIMIT 1024
 
-static bool is_rival(const struct pending *a, const struct pending *b)
+static bool waits_at_same_sector(const struct pending *a, const struct pending *b)
 {
 	return io_dev_equal(a->key.dev, b->key.dev) && a->key.op == b->key.op &&
 	       a->key.sector == b->key.sector &&
 	       !(a->key.state & (PENDING_ISSUED | PENDING_SET_ASIDE));
 }
 
-static uint32_t list_rivals(const struct pending *entry, struct pending **rivals)
+static uint32_t list_same_sector(const struct pending *entry, struct pending **others)
 {
 	uint32_t count = 0;
 
 	for (struct pending *ring = *entry->bucket; ring; ring = ring->chain) {
 		struct pending *at = ring;
 
-		if (!is_rival(ring, entry))
+		if (!waits_at_same_sector(ring, entry))
 			continue;
 		do {
 			at = at->prev_equal;
 			if (at != entry && !at->partial)
-				rivals[count++] = at;
-		} while (at != ring && count < RIVALS_LIMIT);
-		if (count == RIVALS_LIMIT)
+				others[count++] = at;
+		} while (at != ring && count < SAME_SECTOR_LIMIT);
+		if (count == SAME_SECTOR_LIMIT)
 			break;
 	}
 	return count;
 }
 
-bool rivals_all_wait(const struct pending *entry)
+bool same_sector_all_wait(const struct pending *entry)
 {
-	struct pending *rivals[RIVALS_LIMIT];
+	struct pending *others[SAME_SECTOR_LIMIT];
 
-	return list_rivals(entry, rivals) >= entry->rivals;
+	return list_same_sector(entry, others) >= entry->same_sector;
 }
 
 static uint64_t queued_or_created_ns(const struct pending *entry)
@@ -44,10 +44,10 @@ static uint64_t queued_or_created_ns(const struct pending *entry)
 							     entry->request.created_ns;
 }
 
-static void set_rival_times(struct pending *entry, uint64_t created_ns, uint64_t queued_ns,
-			    uint32_t rivals)
+static void set_shared_times(struct pending *entry, uint64_t created_ns, uint64_t queued_ns,
+			     uint32_t others)
 {
-	entry->rivals = (uint16_t)rivals;
+	entry->same_sector = (uint16_t)others;
 	entry->request.created_ns = created_ns;
 	entry->request.queued_ns = queued_ns;
 	entry->ambiguous = true;
@@ -60,7 +60,7 @@ static void clear_leftover(struct pending_table *table, struct pending *entry, u
 	struct pending *earlier;
 
 	if (key.state != PENDING_INSERTED || !entry->request.creation_seen || entry->suspect ||
-	    (entry->ambiguous && !rivals_all_wait(entry))) {
+	    (entry->ambiguous && !same_sector_all_wait(entry))) {
 		pending_remove(table, entry);
 		return;
 	}
@@ -73,8 +73,8 @@ static void clear_leftover(struct pending_table *table, struct pending *entry, u
 	entry->sure_wait_ns = sub_or_zero(now_ns, entry->request.queued_ns);
 }
 
-NOINLINE struct pending *rivals_recall(const struct pending_table *table, struct pending_key issue,
-				       uint64_t now_ns)
+NOINLINE struct pending *same_sector_recall(const struct pending_table *table,
+					    struct pending_key issue, uint64_t now_ns)
 {
 	struct pending *entry;
 
@@ -86,40 +86,42 @@ NOINLINE struct pending *rivals_recall(const struct pending_table *table, struct
 	return entry;
 }
 
-NOINLINE void rivals_settle(struct pending_table *table, struct pending *entry, uint64_t now_ns)
+NOINLINE void same_sector_settle(struct pending_table *table, struct pending *entry,
+				 uint64_t now_ns)
 {
-	struct pending *rivals[RIVALS_LIMIT];
+	struct pending *others[SAME_SECTOR_LIMIT];
 	uint64_t created_ns = entry->request.created_ns;
 	uint64_t queued_ns = queued_or_created_ns(entry);
-	/* Commands and flushes have no place, so that any two would be rivals. */
-	uint32_t count = entry->key.sectors && !entry->partial ? list_rivals(entry, rivals) : 0;
+	/* Commands and flushes have no sector to share. */
+	uint32_t count =
+		entry->key.sectors && !entry->partial ? list_same_sector(entry, others) : 0;
 	uint32_t kept = 0;
 
 	for (uint32_t i = 0; i < count; i++) {
-		struct pending *rival = rivals[i];
+		struct pending *other = others[i];
 
-		if (!rival->issued &&
-		    (rival->first_seen_ns + LEFTOVER_NS < now_ns || i == RIVALS_LIMIT - 1)) {
-			clear_leftover(table, rival, now_ns);
+		if (!other->issued &&
+		    (other->first_seen_ns + LEFTOVER_NS < now_ns || i == SAME_SECTOR_LIMIT - 1)) {
+			clear_leftover(table, other, now_ns);
 			continue;
 		}
-		created_ns = max_u64(created_ns, rival->request.created_ns);
-		queued_ns = max_u64(queued_ns, queued_or_created_ns(rival));
-		rivals[kept++] = rival;
+		created_ns = max_u64(created_ns, other->request.created_ns);
+		queued_ns = max_u64(queued_ns, queued_or_created_ns(other));
+		others[kept++] = other;
 	}
 	if (kept)
-		set_rival_times(entry, created_ns, queued_ns, kept);
+		set_shared_times(entry, created_ns, queued_ns, kept);
 	for (uint32_t i = 0; i < kept; i++)
-		set_rival_times(rivals[i], created_ns, queued_ns, kept);
+		set_shared_times(others[i], created_ns, queued_ns, kept);
 }
 
-struct pending *rivals_choose(struct pending *oldest, uint32_t tid)
+struct pending *same_sector_choose(struct pending *oldest, uint32_t tid)
 {
 	struct pending *at = oldest;
 
 	if (oldest->issued || !oldest->key.sectors)
 		return oldest;
-	for (uint32_t i = 0; i < RIVALS_LIMIT; i++) {
+	for (uint32_t i = 0; i < SAME_SECTOR_LIMIT; i++) {
 		at = at->prev_equal;
 		if (at->request.owner->tid == tid)
 			return at;
