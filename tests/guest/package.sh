@@ -8,7 +8,8 @@
 
 metrics=/var/lib/prometheus/node-exporter/blksnoop.prom
 property() { systemctl show -P "$1" blksnoop-watch; }
-package() { dpkg --force-depends "$@" >log 2>&1 || fault "dpkg $*: $(cat log)"; }
+# By its path, since busybox has a dpkg of its own.
+package() { /sbin/dpkg --force-depends "$@" >log 2>&1 || fault "dpkg $*: $(cat log)"; }
 instances() { find /sys/kernel/tracing/instances -mindepth 1 -maxdepth 1 | wc -l; }
 has_incident() { ls /var/log/blksnoop/*.txt >/dev/null 2>&1; }
 
@@ -36,5 +37,6 @@ same "as the new program" "$(readlink "/proc/$second/exe") $((second != first))"
 
 package -r blksnoop
 same "removal stops it" "$(property ActiveState) $(instances) $(pidof blksnoop | wc -w)" "inactive 0 0"
-same "and other tracers get their usual buffer" \
-	"$(sed 's/.*expanded: \([0-9]*\).*/\1/' /sys/kernel/tracing/buffer_size_kb)" "$default_kb"
+# The kernel rounds up to whole pages.
+between "and other tracers get their usual buffer" \
+	"$(sed 's/.*expanded: \([0-9]*\).*/\1/' /sys/kernel/tracing/buffer_size_kb)" "$default_kb" $((default_kb + 8))
