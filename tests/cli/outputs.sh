@@ -26,7 +26,7 @@ prom new.prom >out
 same "the metrics are for all to read" "$(stat -c %a new.prom)" 644
 
 # A link that the kernel will not follow, as under fs.protected_symlinks: it allows 40 in a path.
-echo precious >0
+echo precious >./0
 for link in $(seq 41); do ln -s $((link - 1)) "$link"; done
 for kind in html csv prom; do
 	refuses "$kind follows no link that the kernel refuses" 1 "cannot create 41: " "$kind" 41
