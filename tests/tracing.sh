@@ -35,6 +35,23 @@ stop() {
 	tracer=
 }
 
+is_stopped() { grep -q '^State:.T' "/proc/$tracer/status"; }
+
+# suspend_run: returns once the run has stopped, which a signal does not do at once.
+suspend_run() {
+	kill -STOP "$tracer" && await is_stopped
+}
+
+# reports TEXT: asks a run of "report --json" for its report so far, and looks for the text in "out".
+reports() {
+	grep -qF -- "$1" out || { kill -USR1 "$tracer" && false; }
+}
+
+# Leaves only the last of those reports.
+keep_last_report() {
+	jq -cs last out >out.last && mv out.last out
+}
+
 # Linux counts flushes from 5.5 on. Before that, the totals below all give 0 for them.
 counts_flushes() {
 	awk '{ exit NF < 20 }' /proc/diskstats

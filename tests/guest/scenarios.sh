@@ -151,7 +151,7 @@ stacks() {
 on_cpu() { taskset -c "$1" ioload -n 50 read /dev/vdc; }
 cpu_1() { echo "$1" >/sys/devices/system/cpu/cpu1/online; }
 come_and_go() { on_cpu 0 && cpu_1 1 && on_cpu 1 && cpu_1 0 && on_cpu 0 && cpu_1 1 && on_cpu 1; }
-visit_unseen() { kill -STOP "$tracer" && cpu_1 1 && on_cpu 1 && cpu_1 0 && kill -CONT "$tracer" && on_cpu 0; }
+visit_unseen() { suspend_run && cpu_1 1 && on_cpu 1 && cpu_1 0 && kill -CONT "$tracer" && on_cpu 0; }
 
 hotplug() {
 	cpu_1 0
@@ -163,8 +163,8 @@ hotplug() {
 overrun() {
 	start iosnoop -ts -d vdc --buffer-size 8
 	ioload -n 20 -e 4096 read /dev/vdc >load
-	sleep 0.5
-	kill -STOP "$tracer"
+	await grep -q ioload out
+	suspend_run
 	ioload -n 1000 -e 4096 read /dev/vdc >load
 	sleep 2
 	kill -CONT "$tracer"

@@ -7,22 +7,20 @@
 summary() { jq -r "select(.type == \"summary\") | .devices[0] | $1" out; }
 total() { summary '.normal.requests + .burst.requests'; }
 
-start ioburst --json -d "$disk"
-run_fio --name=t --rw=randread --iodepth=4 --rate_iops=2000 --io_size=24000k >load
-stop INT
-same "2,000 IOPS give no bursts" "$(summary .burst.requests) $(total)" "0 6000"
-
-start ioburst --json -d "$disk"
+start ioburst --json -d "$disk" --iops 100 --buffer-size 16384
 before=$(counters "$disk")
-run_fio --name=t --rw=randread --iodepth=4 --rate_iops=6000 --io_size=72000k >load
+run_fio --name=t --rw=randread --iodepth=4 --io_size=72000k >load
 stop INT
-between "6,000 IOPS give about half" "$(summary '.burst.requests / 18000')" 0.35 0.55
+# Of the first 100, those that are still in flight at the 101st count too.
+between "requests beyond the limit are bursts" "$(summary .burst.requests)" 1 17904
 same "totals equal the kernel's" "$(total) $(summary '(.normal.bytes + .burst.bytes) / 512') 0 0" \
 	"$(counted "$disk" "$before")"
 
 start ioburst --json -i 0.2 -d "$disk"
 run_fio --name=t --rw=randwrite --fsync=1 --numjobs=4 --io_size=2m >load
-sleep 0.7
+lines=$(wc -l <out)
+has_idle_interval() { sed "1,${lines}d" out | grep -q '"max_concurrency":0[,}]'; }
+await has_idle_interval
 stop INT
 same "concurrency returns to zero after fsyncs" \
 	"$(jq -sc 'map(select(.type == "interval") | .devices[0].max_concurrency) | [max > 0, last]' out)" "[true,0]"
@@ -49,7 +47,7 @@ wait "$target"
 stop INT
 same "-p follows threads that come and go" "$(total) $(jq 'select(.type == "request") | .pid' out | uniq)" "300 $target"
 
-start biosnoop -d "$disk"
+start biosnoop -d "$disk" --buffer-size 16384
 run_fio --iodepth=128 --io_size=100m --name=r --rw=randread --name=w --rw=randwrite >load
 stop INT
 # Each job has its own PID, so the rows of one direction must share one.

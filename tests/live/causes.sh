@@ -10,11 +10,13 @@ mkdir ram/on
 mkfs.ext4 -q -b 4096 -E lazy_itable_init=0 "$node" >/dev/null 2>&1 || fault "mkfs.ext4 failed"
 mount "$node" ram/on || fault "ext4 cannot be mounted"
 
-cat >load <<'END'
-(exec -a "server: log writer --password=hunter2" bash -c 'echo text >ram/on/log; sleep 1; :')
-sync -f ram/on
+cat >server <<'END'
+exec -a "server: log writer --password=hunter2" bash -c 'echo text >ram/on/log; read -r; :'
 END
-blksnoop record -d "$node" -o load.blk -- bash load 2>err
+start record -d "$node" -o load.blk
+await grep -qs 'log writer' load.blk | bash server
+sync -f ram/on
+stop INT
 same "a process is known by its title" \
 	"$(blksnoop report --json --input load.blk | jq -c '[.devices[0].causes[] | select(.title) | [.title, .write_bytes]]')" \
 	'[["server: log writer",4096]]'

@@ -22,8 +22,13 @@ for name in none mq-deadline; do
 done
 
 scheduler none
-agrees "a million reads at full rate" "$disk" \
-	run_fio --name=t --rw=randread --iodepth=32 --io_size=4096000000
+# The buffers hold the whole load, however little CPU the reader gets.
+start iosnoop -ts --stats -d "$disk" --buffer-size 131072
+before=$(counters "$disk")
+run_fio --name=t --rw=randread --iodepth=32 --io_size=4096000000 >load
+stop INT
+same "a million reads at full rate" "$(traced out), lost $(audit lost_events), unmatched $(audit unmatched)" \
+	"$(counted "$disk" "$before"), lost 0, unmatched 0"
 same "a million rows" "$(rows out)" 1000000
 
 start iosnoop -ts -d "$disk" 30

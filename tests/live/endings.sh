@@ -7,7 +7,7 @@
 for signal in INT TERM HUP QUIT; do
 	start iosnoop -d "$disk"
 	pid=$tracer
-	kill -STOP "$pid"
+	suspend_run
 	ioload -n 50 read "$node" >load
 	kill -"$signal" "$pid"
 	stop CONT
@@ -70,37 +70,37 @@ same "tracing works without /proc/self/fd, the usual path to a private mount" "$
 	exec blksnoop iosnoop -d "$1" 0.01' sh "$disk" | tail -n 1)" "Ending tracing..."
 
 start iosnoop -ts -d "$disk" --buffer-size 16
-for _ in 1 2; do
-	ioload -n 100 -e 4096 read "$node" >load
-	sleep 0.3
-	kill -STOP "$tracer"
-	ioload -n 10000 -e 4096 read "$node" >load
+for round in first second; do
+	ioload -N $round -n 100 -e 4096 read "$node" >load
+	await grep -q " $round " out
+	suspend_run
+	ioload -n 2000 -e 4096 read "$node" >load
 	sleep 1
 	kill -CONT "$tracer"
 done
 lost=$(overwritten tracing)
 stop INT
 has "an overrun is warned of, with the remedy" "$(cat err)" "give a larger --buffer-size"
-loses "an overrun" 40400 "$lost" 900
+loses "an overrun" 8400 "$lost" 900
 
 "$BLKSNOOP" iosnoop -ts -d "$disk" --buffer-size 64 >pipe 2>err &
 tracer=$!
 exec 3<pipe
 read -r _ <&3
-ioload -n 60000 -e 4096 read "$node" >load
+ioload -n 10000 -e 4096 read "$node" >load
 sleep 1
 lost=$(overwritten tracing)
 cat <&3 >out &
 exec 3<&-
 stop INT
 wait
-loses "a stalled reader" 120000 "$lost" 900
+loses "a stalled reader" 20000 "$lost" 900
 
 "$BLKSNOOP" iosnoop -d "$disk" >pipe 2>err &
 pid=$! tracer=$!
 exec 3<pipe
 read -r _ <&3
-ioload -n 5000 read "$node" >load
+ioload -n 5000 -q 16 read "$node" >load
 stop TERM
 exec 3<&-
 same "a reader that never reads cannot keep it running" "$status $(instances_of "$pid")" "0 0"

@@ -155,11 +155,12 @@ for type in ext4 xfs btrfs; do
 		[ $kib != 192 ] || sleep 0.5
 		[ $kib = 384 ] || rm "mnt/size_$kib"
 	done
-	sleep 0.2
+	await reports size_384
 	as raw dd if="$node" of=/dev/null bs=1M count=400 iflag=direct
 	sleep 0.3
 	exits 0 umount mnt
 	stop INT
+	keep_last_report
 	same "$type: reused inodes are kept apart" "$(listed out | awk '$3 { print $3 }' | xargs)" \
 		"384 320 256 192 128 64"
 	same "$type: none has another's name" \
@@ -184,7 +185,17 @@ stop INT
 has "an idle disk lists what touched it" "$(tr -s ' ' <out)" "waker read 4 KiB $node"
 
 start report --json -d "$node"
-unshare -m sh -c "mount $node mnt && sleep 2.5 && dd if=mnt/direct_read of=/dev/null &&
-	sleep 0.5" 2>load || fault "the load failed: $(cat load)"
+mkfifo gate
+unshare -m sh -c "mount $node mnt && echo && read -r _" <>gate >mounted &
+holder=$!
+await test -s mounted
+read_there() { nsenter -m -t $holder dd if="$mnt/$1" of=/dev/null bs=64k ${2:+"$2"} 2>load; }
+is_picked_up() { read_there buffered_read iflag=direct && reports /mnt/buffered_read; }
+await is_picked_up
+exits 0 read_there direct_read
+await reports /mnt/direct_read
 stop INT
-same "a later mount in another namespace is picked up" "$(listed out)" "direct_read 2560 0 dd"
+keep_last_report
+echo >gate
+exits 0 wait $holder
+same "a later mount in another namespace is picked up" "$(listed out | grep -v '^buffered_read ')" "direct_read 2560 0 dd"

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What ends a run and what does not, and when an earlier capture gives way.
+# shares the kernel
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
 
@@ -25,7 +26,7 @@ mkfifo pipe
 tracer=$!
 exec 3<pipe
 read -r _ <&3
-ioload -n 2000 read "$node" >load
+ioload -n 2000 -q 16 read "$node" >load
 exits 0 await is_off
 ioload -n 10 write "$node" >load
 cat <&3 >out

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # watch's metrics equal the kernel's counts, tell the present, and outlive trouble with their disk.
+# shares the kernel
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
 # shellcheck source=tests/metrics.sh
@@ -49,6 +50,7 @@ await grep -q 'not up to date: the write hangs' err
 same "a frozen disk keeps the last file whole" "$(metric "$reads") $(metric lost_events_total)" "0 0"
 thaw
 await is "$reads" 500
+await grep -q 'are being written again' err
 freeze
 stop TERM
 thaw

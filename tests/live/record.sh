@@ -5,10 +5,10 @@
 . "$TESTS_DIR/live/setup"
 
 scheduler mq-deadline
-start biosnoop -d "$disk"
+start biosnoop -d "$disk" --buffer-size 16384
 mv out live
 beside=$tracer began=$(date +%s)
-blksnoop record -o run.blk -d "$disk" -- fio --name=t --filename="$node" --direct=1 --bs=4k \
+blksnoop record -o run.blk -d "$disk" --buffer-size 32768 -- fio --name=t --filename="$node" --direct=1 --bs=4k \
 	--ioengine=libaio --rw=randrw --iodepth=32 --io_size=100m --output=load 2>err
 tracer=$beside over=$(date +%s)
 stop INT
@@ -36,7 +36,8 @@ same "leaves no file" "$(echo none*)" "none*"
 
 start record -o killed.blk -d "$disk"
 ioload -n 40 read "$node" >load
-sleep 1.5
+has_all_rows() { [ "$("$BLKSNOOP" iosnoop --input killed.blk 2>/dev/null | rows -)" -eq 40 ]; }
+await has_all_rows
 stop KILL
 blksnoop iosnoop --input killed.blk >out 2>err
 same "after SIGKILL" "$? $(rows out)" "0 40"

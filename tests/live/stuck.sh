@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A loop device whose backing file is on a frozen file system hangs its writes.
+# shares the kernel
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
 need mkfs.ext4 fsfreeze

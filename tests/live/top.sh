@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # top on a real kernel: its counts, and its screen through a hang, a pause and a suspension.
+# shares the kernel
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
 need mkfs.ext4 fsfreeze
@@ -15,7 +16,7 @@ same "the intervals add up to the kernel's count" "$(sum 'devices[].count')" "$(
 same "all of it the reader's" "$(sum 'rows[] | select(.name == "reader").read_bytes')" $((1500 * 4096))
 
 start top --json --light --buffer-size 8 -d "$disk" 0.1
-kill -STOP "$tracer"
+suspend_run
 ioload -n 2500 -r 5000 read "$node" >load
 kill -CONT "$tracer"
 stop INT
@@ -26,8 +27,16 @@ mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 "$node"
 mkdir ram/fs
 mount "$node" ram/fs
 start top --json --by file -d "$disk" 0.1
-dd if=/dev/zero of=ram/fs/dump bs=1M count=8 conv=fsync 2>load
+# An interval that ends before the name is found has only the inode.
+exec 4>ram/fs/dump
+is_named() { dd if=ram/fs/dump of=/dev/null bs=4k count=1 iflag=direct 2>load && grep -q /fs/dump out; }
+dd if=/dev/zero bs=4k count=1 conv=fsync >&4 2>load
+await is_named
+lines=$(wc -l <out)
+dd if=/dev/zero bs=1M count=8 conv=fsync >&4 2>load
 stop INT
+exec 4>&-
+sed -i "1,${lines}d" out
 same "--by file" "$(sum 'rows[] | select(.name | endswith("/fs/dump")).write_bytes')" $((8 << 20))
 
 # shellcheck source=tests/tmux.sh

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # watch saves a stall, and outlives a folder that is full or frozen, and a reader that stalls.
+# shares the kernel
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
 # shellcheck source=tests/metrics.sh
@@ -83,6 +84,8 @@ await grep -q 'saved after all' err
 stop TERM
 same "and gets its incident when it thaws" "$(files ram/fs/incidents)" "blk txt"
 
+# Another test's run may be the one that removes it.
+has_no_instance() { [ "$(instances_of "$pid")" -eq 0 ]; }
 for signal in TERM KILL; do
 	start watch -d "$disk" --dir ram/fs/incidents
 	freeze
@@ -91,6 +94,7 @@ for signal in TERM KILL; do
 	pid=$tracer
 	stop "$signal"
 	blksnoop iosnoop -d "$disk" 0.01 >rows 2>err
+	await has_no_instance
 	same "SIG$signal in a save leaves no instance, though the folder still hangs" "$(instances_of "$pid")" 0
 	thaw
 	await is_gone "$(cat helper)"
