@@ -18,22 +18,6 @@ void close_fd(int *fd)
 	errno = saved;
 }
 
-bool close_fds_from(int first)
-{
-	DIR *list = file_list(AT_FDCWD, "/proc/self/fd");
-	const char *name;
-	uint32_t fd;
-
-	if (!list)
-		return false;
-	while ((name = file_list_next(list))) {
-		if (scan_u32(name, &fd) && (int)fd >= first && (int)fd != dirfd(list))
-			close((int)fd);
-	}
-	closedir(list);
-	return true;
-}
-
 bool file_read(int dir, const char *path, char *text, size_t size)
 {
 	int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);

@@ -29,7 +29,5 @@ bool text_field_u64(const char *text, const char *label, uint64_t *value);
 
 /* Closes the descriptor if it is open, and marks it closed. Keeps errno. */
 void close_fd(int *fd);
-/* Closes every descriptor from this one up, as a forked process may have to. */
-bool close_fds_from(int first);
 
 #endif

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <trace-cmd.h>
 #include <unistd.h>
 
@@ -19,6 +18,7 @@
 #include "base/number.h"
 #include "base/outbuf.h"
 #include "base/stop.h"
+#include "base/subprocess.h"
 #include "import/overlap.h"
 #include "kernel/tracefs/decoder.h"
 
@@ -219,10 +219,7 @@ static int read_all(struct child *child, int fd, struct error *err)
 static _Noreturn void run_child(const struct trace_dat *dat, int file, int pipe_fd)
 {
 	static struct child child;
-	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
-	dup2(null, STDOUT_FILENO);
-	dup2(null, STDERR_FILENO);
 	child.name = dat->name;
 	child.outcome = dat->outcome;
 	outbuf_init(&child.out, pipe_fd, "a pipe");
@@ -272,14 +269,10 @@ static void dat_close(struct source *source)
 {
 	struct trace_dat *dat = container_of(source, struct trace_dat, source);
 
-	if (dat->child > 0) {
-		kill(dat->child, SIGKILL);
-		while (waitpid(dat->child, NULL, 0) < 0 && errno == EINTR)
-			;
-	}
+	subprocess_kill(dat->child);
 	if (dat->pipe)
 		fclose(dat->pipe);
-	if (dat->outcome != MAP_FAILED)
+	if (dat->outcome)
 		munmap(dat->outcome, sizeof(*dat->outcome));
 	free(dat);
 }
@@ -288,15 +281,12 @@ static int start_child(struct trace_dat *dat, int file, struct error *err)
 {
 	int ends[2];
 
-	dat->outcome = mmap(NULL, sizeof(*dat->outcome), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (dat->outcome == MAP_FAILED || pipe2(ends, O_CLOEXEC))
+	dat->outcome = subprocess_share(sizeof(*dat->outcome), err);
+	if (!dat->outcome || pipe2(ends, O_CLOEXEC))
 		return error_set(err, "cannot read %s: %s", dat->name, strerror(errno));
-	dat->child = fork();
-	if (!dat->child) {
-		close(ends[0]);
+	dat->child = subprocess_fork(SUBPROCESS_PREFIX "read", (int[]){ file, ends[1] }, 2);
+	if (!dat->child)
 		run_child(dat, file, ends[1]);
-	}
 	close_fd(&ends[1]);
 	dat->pipe = dat->child < 0 ? NULL : fdopen(ends[0], "r");
 	if (dat->pipe)

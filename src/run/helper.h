@@ -1,18 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Does work that may block for ever, such as writing to a disk that hangs, in a forked process.
- * That sees the run's memory as it was at the start, holds none of its descriptors, and dies
- * with it.
+ * Does work that may block for ever, such as writing to a disk that hangs, in a process of
+ * base/subprocess.h, and reports its end through the loop.
  */
 #ifndef BLKSNOOP_RUN_HELPER_H
 #define BLKSNOOP_RUN_HELPER_H
 
-#include <sys/types.h>
-
+#include "base/subprocess.h"
 #include "run/loop.h"
 
-/* What the kernel calls each of these processes, so that their own I/O can be told apart. */
-#define HELPER_COMM "blksnoop-write"
+#define HELPER_COMM SUBPROCESS_PREFIX "write"
 
 struct helper {
 	/* Runs in the new process, which has no standard streams but "kept_fd". */
@@ -33,10 +30,9 @@ int helper_init(struct helper *helper, struct loop *loop, struct error *err);
 void helper_start(struct helper *helper);
 /* Sleeps until it is idle, or for at most that long. Returns whether it is idle. */
 bool helper_wait(struct helper *helper, uint64_t most_ns);
-/* Kills it if it is at work, and does not wait for that. Accepts a zeroed struct. */
+/* Kills it if it is at work. Accepts a zeroed struct. */
 void helper_free(struct helper *helper);
 
-/* Zeroed memory in which a helper can leave results. Free it with munmap(). */
-void *helper_share(size_t size, struct error *err);
+#define helper_share subprocess_share
 
 #endif

@@ -158,6 +158,30 @@ START_TEST(a_reused_inode_number_has_no_dirtier)
 	ck_assert_uint_eq(write_file(BORIS, 1, 12)->pid, BORIS);
 }
 
+START_TEST(a_partition_of_a_stacked_device_has_the_bdi_of_the_whole)
+{
+	static const char *const names[][2] = { { "md0", "md0p3" }, { "nvme0n1", "nvme0n1p3" } };
+
+	device_table_add(&info.devices, DISK, names[_i][0], &err)->stacked = true;
+	device_table_add(&info.devices, PARTITION(3), names[_i][1], &err)->stacked = true;
+	dirty_inode(ANNA, 3, 12);
+	dirty_page(ANNA, 12);
+	ck_assert_uint_eq(write_file(FLUSHER, 3, 12)->pid, ANNA);
+}
+
+START_TEST(a_forgotten_dirtier_is_unknown_and_not_the_kernel)
+{
+	uint64_t start_ns = now_ns;
+
+	for (uint64_t inode = 12; inode < 4 * (uint64_t)DIRTIERS_MAX; inode++) {
+		now_ns = start_ns + (inode > 12 ? NS_PER_S : 0);
+		dirty_page(ANNA, inode);
+	}
+	ck_assert_int_eq(write_file(FLUSHER, 1, 12)->kind, CAUSE_UNKNOWN);
+	now_ns += CLEAN_AFTER_S * NS_PER_S;
+	ck_assert_int_eq(write_file(FLUSHER, 1, 12)->kind, CAUSE_WRITEBACK);
+}
+
 START_TEST(after_a_loss_writeback_is_unknown)
 {
 	struct io_event loss;
@@ -289,6 +313,8 @@ TEST_FILE(causes)
 	tcase_add_test(tests, equal_inode_numbers_on_two_partitions_give_no_wrong_process);
 	tcase_add_test(tests, a_dirtier_is_not_guessed_while_two_partitions_are_written);
 	tcase_add_test(tests, a_reused_inode_number_has_no_dirtier);
+	tcase_add_loop_test(tests, a_partition_of_a_stacked_device_has_the_bdi_of_the_whole, 0, 2);
+	tcase_add_test(tests, a_forgotten_dirtier_is_unknown_and_not_the_kernel);
 	tcase_add_test(tests, after_a_loss_writeback_is_unknown);
 	tcase_add_test(tests, a_short_loss_does_not_end_a_longer_one);
 	tcase_add_test(tests, a_commit_belongs_to_the_only_task_in_fsync);

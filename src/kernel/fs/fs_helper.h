@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A process that answers the questions of kernel/fs/fs_query.h, in order. If it hangs with a disk,
- * the reader goes on, and can exit, without it. It holds none of the reader's descriptors.
+ * the reader goes on, and can exit, without it.
  */
 #ifndef BLKSNOOP_KERNEL_FS_HELPER_H
 #define BLKSNOOP_KERNEL_FS_HELPER_H
@@ -10,12 +10,12 @@
 
 #include "kernel/fs/fs_query.h"
 
-/* A zeroed struct is ready. The process starts with the first question. */
+/* A zeroed struct is ready. The process starts with the first question, and again if it has died. */
 struct fs_helper {
 	pid_t pid;
 	int socket;
 	uint32_t unanswered;
-	bool failed;
+	uint64_t restart_ns;
 };
 
 /* Returns false if too many questions are waiting, or if there can be no helper. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "track/origin/causes.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -134,15 +135,41 @@ static uint32_t bdi_from_name(const char *name)
 	return io_dev_scan(name, &dev) && dev.major ? (uint32_t)io_dev_to_kernel(dev) : 0;
 }
 
-static uint32_t bdi_of_filesystem(const struct causes *causes, struct io_dev dev)
+/* The kernel names a partition after its whole device: md0p1, nvme0n1p1. */
+static COLD struct io_dev find_whole_device(const struct device_table *table,
+					    const struct device *device)
 {
-	const struct device *device = device_table_find(&causes->info->devices, dev);
+	size_t length = strlen(device->name);
+	char name[DEVICE_NAME_SIZE];
+	const struct device *whole;
+
+	while (length && isdigit((unsigned char)device->name[length - 1]))
+		length--;
+	if (length > 1 && device->name[length - 1] == 'p' &&
+	    isdigit((unsigned char)device->name[length - 2]))
+		length--;
+	snprintf(name, sizeof(name), "%.*s", (int)length, device->name);
+	whole = length ? device_table_find_name(table, name) : NULL;
+	return whole ? whole->dev : device->dev;
+}
+
+static uint32_t bdi_of_filesystem(struct causes *causes, struct io_dev dev)
+{
+	const struct device_table *table = &causes->info->devices;
+	const struct device *device = device_table_find(table, dev);
 
 	/* btrfs has a device number of its own making. */
 	if (!dev.major || (device && !strcmp(device->fs_type, "btrfs")))
 		return BDI_OF_BTRFS;
-	if (device && !device->stacked && device->extent_count == 1)
+	if (device && device->stacked) {
+		if (causes->stacked != device || causes->stacked_revision != table->revision)
+			causes->whole_of_stacked = find_whole_device(table, device);
+		causes->stacked = device;
+		causes->stacked_revision = table->revision;
+		dev = causes->whole_of_stacked;
+	} else if (device && device->extent_count == 1) {
 		dev = device->extents[0].disk;
+	}
 	return (uint32_t)io_dev_to_kernel(dev);
 }
 
@@ -215,14 +242,14 @@ static bool is_flusher(const struct io_task *task)
 	return starts_with(task->comm, "kworker/u") || starts_with(task->comm, "flush-");
 }
 
-static struct dirty_file dirty_file_of(const struct causes *causes, const struct io_file *file)
+static struct dirty_file dirty_file_of(struct causes *causes, const struct io_file *file)
 {
 	uint32_t dev = (uint32_t)io_dev_to_kernel(file->dev);
 
 	return (struct dirty_file){
 		/* A device's own pages belong to an inode that has the device's number. */
 		.inode = file->kind == FILE_DEVICE ? dev : file->inode,
-		.bdi = bdi_of_filesystem(causes, file->dev),
+		.bdi = file->subvolume ? BDI_OF_BTRFS : bdi_of_filesystem(causes, file->dev),
 		.place = file->subvolume ? hash_u64(file->subvolume << 32 ^ dev) | 1 : dev,
 	};
 }

@@ -21,6 +21,11 @@ struct causes {
 		uint32_t tid;
 		const struct io_cause *cause; /* held */
 	} flush_askers[FLUSH_ASKERS];
+	/* The latest stacked device that was written to, and the whole device if it is a partition.
+	 */
+	const struct device *stacked;
+	uint64_t stacked_revision;
+	struct io_dev whole_of_stacked;
 	uint64_t now_ns;
 	uint64_t gap_until_ns;	 /* events may be missing up to here */
 	uint64_t doubt_until_ns; /* and the pages that those dirtied may be written up to here */

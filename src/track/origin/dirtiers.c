@@ -81,6 +81,12 @@ static void clear_entry(struct dirtier *entry)
 	*entry = (struct dirtier){ 0 };
 }
 
+/* Until this second, a file of the set may have dirty pages whose dirtier was forgotten. */
+static uint32_t *doubt_of(const struct dirtiers *dirtiers, const struct dirtier *set)
+{
+	return &dirtiers->doubt_until_s[(set - dirtiers->entries) / SET_SIZE];
+}
+
 /* Never takes the place of the file's loose entry, which the caller may be pointing to. */
 static struct dirtier *add_entry(const struct dirtiers *dirtiers, struct dirtier *set,
 				 struct dirty_file file, uint64_t now_ns)
@@ -98,6 +104,8 @@ static struct dirtier *add_entry(const struct dirtiers *dirtiers, struct dirtier
 			oldest = entry;
 	}
 	oldest = oldest ? oldest : set;
+	if (oldest->cause && is_live(dirtiers, oldest) && is_recent(oldest, now_ns))
+		*doubt_of(dirtiers, set) = seconds(now_ns) + CLEAN_AFTER_S;
 	clear_entry(oldest);
 	*oldest = (struct dirtier){ .file = file,
 				    .used_s = seconds(now_ns),
@@ -107,7 +115,10 @@ static struct dirtier *add_entry(const struct dirtiers *dirtiers, struct dirtier
 
 static bool has_table(struct dirtiers *dirtiers, struct error *err)
 {
-	if (!dirtiers->entries)
+	if (!dirtiers->doubt_until_s)
+		dirtiers->doubt_until_s =
+			alloc_zeroed(DIRTIERS_MAX / SET_SIZE, sizeof(uint32_t), err);
+	if (!dirtiers->entries && dirtiers->doubt_until_s)
 		dirtiers->entries = alloc_zeroed(DIRTIERS_MAX, sizeof(*dirtiers->entries), err);
 	return dirtiers->entries;
 }
@@ -245,7 +256,9 @@ const struct io_cause *dirtiers_cause_of_write(struct dirtiers *dirtiers, struct
 		return dirtier_or_submitter(loose, submitter);
 	if (placed && placed->cause)
 		return dirtier_or_submitter(placed, submitter);
-	return loose && !submitter ? io_cause_of_kind(CAUSE_UNKNOWN) : submitter;
+	if (!submitter && (loose || seconds(now_ns) < *doubt_of(dirtiers, found.set)))
+		return io_cause_of_kind(CAUSE_UNKNOWN);
+	return submitter;
 }
 
 void dirtiers_forget(struct dirtiers *dirtiers)
@@ -258,4 +271,5 @@ void dirtiers_free(struct dirtiers *dirtiers)
 	for (uint32_t i = 0; dirtiers->entries && i < DIRTIERS_MAX; i++)
 		io_cause_release(dirtiers->entries[i].cause);
 	free(dirtiers->entries);
+	free(dirtiers->doubt_until_s);
 }

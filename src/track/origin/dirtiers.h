@@ -19,7 +19,7 @@
 
 #include "model/cause.h"
 
-/* Beyond this many files, those that were longest out of use are forgotten. */
+/* Beyond this many files, those that were longest out of use become unknown. */
 #define DIRTIERS_MAX 131072
 /* The kernel writes a dirty inode within 35 s, so one that is quiet for this long is clean. */
 #define CLEAN_AFTER_S 60
@@ -35,7 +35,8 @@ struct dirty_file {
 /* A zeroed struct is empty. */
 struct dirtiers {
 	struct dirtier *entries;
-	uint32_t losses; /* entries from before the last are void */
+	uint32_t *doubt_until_s; /* for each set of entries */
+	uint32_t losses;	 /* entries from before the last are void */
 };
 
 void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,
