@@ -43,7 +43,7 @@ static const struct volume *volume_of_swap(const struct volumes *volumes,
 	for (uint32_t i = 0; i < volumes->count; i++) {
 		const struct volume_state *state = &volumes->all[i].state;
 
-		if (state->use == VOLUME_BTRFS && state->members == 1 &&
+		if (state->fs == &fs_btrfs && state->members == 1 &&
 		    !memcmp(state->fsid, answer->question.state.fsid, FSID_SIZE))
 			return &volumes->all[i];
 	}
@@ -68,10 +68,10 @@ static void take_answers(struct file_finder *finder, struct facts *facts, uint64
 
 	while (fs_helper_receive(&finder->helper, until_ns, &answer)) {
 		const struct fs_question *question = &answer.question;
-		/* btrfs does not use an inode's number again while it is mounted. */
-		uint64_t valid_ns = question->state.use == VOLUME_BTRFS || !answer.born_ns ?
-					    0 :
-					    answer.born_ns + facts->clock_offset_ns;
+		bool is_unique =
+			question->state.fs && (question->state.fs->flags & FS_UNIQUE_INODES);
+		uint64_t valid_ns =
+			is_unique || !answer.born_ns ? 0 : answer.born_ns + facts->clock_offset_ns;
 
 		if (question->topic == FS_NAME)
 			file_names_answer(&finder->names, facts, &answer, valid_ns);
@@ -94,6 +94,7 @@ bool file_finder_ask(struct file_finder *finder, struct facts *facts, const stru
 	question.dev = volume->dev;
 	question.state = volume->state;
 	question.serial = volume->notes.serial;
+	memcpy(question.device_name, volume->name, sizeof(question.device_name));
 	take_answers(finder, facts, 0);
 	/* Without its chunk a write has no file at all, so that is worth a place in the queue. */
 	is_behind = finder->helper.unanswered && question.topic != FS_CHUNK;
@@ -168,7 +169,7 @@ static void tell_volume(struct facts *facts, const struct volume *volume)
 /* btrfs gives the extents of a swap file as logical addresses. */
 static void tell_swap(struct file_finder *finder, struct facts *facts, struct swap_range range)
 {
-	if (range.volume->state.use == VOLUME_BTRFS) {
+	if (range.volume->state.fs == &fs_btrfs) {
 		uint64_t address = range.first * SECTOR_BYTES;
 		const struct btrfs_chunk_map *chunk =
 			file_finder_chunk(finder, facts, range.volume, address);
@@ -251,8 +252,8 @@ static void scan(struct file_finder *finder, struct facts *facts, uint64_t wait_
 		if (volumes->all[i].changed)
 			begin_volume(finder, facts, &volumes->all[i]);
 	}
-	for (enum volume_use use = VOLUME_EXT4; changed && use <= VOLUME_BTRFS; use++)
-		file_tracepoints_update(volumes, facts, use);
+	if (changed)
+		file_tracepoints_update(volumes, facts);
 	for (uint32_t i = 0; i < volumes->count; i++) {
 		struct volume *volume = &volumes->all[i];
 		struct fs_question question = { .topic = FS_LAYOUT,
@@ -261,7 +262,7 @@ static void scan(struct file_finder *finder, struct facts *facts, uint64_t wait_
 						.serial = volume->notes.serial };
 		struct volume_notes *notes = &volume->notes;
 
-		if (volume_has_files(volume) && !notes->lacks_events && !notes->is_traced &&
+		if (volume->state.fs && !notes->lacks_events && !notes->is_traced &&
 		    notes->asked <= facts->checkpoints && fs_helper_ask(&finder->helper, &question))
 			notes->asked = facts->checkpoints + 1;
 	}

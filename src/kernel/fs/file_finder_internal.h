@@ -47,8 +47,7 @@ const struct btrfs_chunk_map *file_finder_chunk(struct file_finder *finder, stru
 /* Takes one of the events that file_tracepoints_update() enables, or IO_EVENT_IOMAP. */
 void file_mappings_observe(struct file_finder *finder, struct facts *facts,
 			   const struct io_event *event);
-/* Traces the volumes of this use, and notes in each whether the kernel lacks something for it. */
-void file_tracepoints_update(struct volumes *volumes, const struct facts *facts,
-			     enum volume_use use);
+/* Traces the volumes, and notes in each whether the kernel lacks something for it. */
+void file_tracepoints_update(struct volumes *volumes, const struct facts *facts);
 
 #endif

@@ -5,77 +5,70 @@
 #include "kernel/fs/file_finder_internal.h"
 #include "kernel/tracefs/tracer.h"
 
-enum need {
-	NEEDED,
-	IF_PRESENT,
-	IF_THROTTLED, /* a cgroup's limit hands bios to another thread, so turns do not serve */
-};
-
-static const struct {
-	enum volume_use use;
-	enum io_event_kind kind;
-	enum need need;
-} tracepoints[] = {
-	{ VOLUME_EXT4, IO_EVENT_EXT4_FREE_INODE, NEEDED },
-	{ VOLUME_EXT4, IO_EVENT_EXT4_FREE_BLOCKS, NEEDED },
-	{ VOLUME_EXT4, IO_EVENT_EXT4_MAP_EXTENT, NEEDED },
-	{ VOLUME_EXT4, IO_EVENT_EXT4_MAP_INDIRECT, NEEDED },
-	{ VOLUME_EXT4, IO_EVENT_EXT4_CACHED_EXTENT, NEEDED },
-	{ VOLUME_EXT4, IO_EVENT_EXT4_WRITEBACK_END, IF_PRESENT },
-	{ VOLUME_EXT4, IO_EVENT_EXT4_WRITEBACK, IF_PRESENT },
-	{ VOLUME_XFS, IO_EVENT_XFS_DESTROY_INODE, NEEDED },
-	{ VOLUME_XFS, IO_EVENT_IOMAP_READAHEAD, NEEDED },
-	{ VOLUME_XFS, IO_EVENT_IOMAP_READ_PAGE, NEEDED },
-	{ VOLUME_XFS, IO_EVENT_XFS_DIRECT_READ, NEEDED },
-	{ VOLUME_XFS, IO_EVENT_XFS_DIRECT_WRITE, NEEDED },
-	{ VOLUME_XFS, IO_EVENT_XFS_WRITEBACK_FOUND, NEEDED },
-	{ VOLUME_XFS, IO_EVENT_XFS_WRITEBACK_ALLOC, NEEDED },
-	{ VOLUME_XFS, IO_EVENT_IOMAP_WRITEBACK, IF_THROTTLED },
-	{ VOLUME_BTRFS, IO_EVENT_BTRFS_NEW_CHUNK, NEEDED },
-	{ VOLUME_BTRFS, IO_EVENT_BTRFS_ORDERED_EXTENT, NEEDED },
-	{ VOLUME_BTRFS, IO_EVENT_BTRFS_GET_EXTENT, NEEDED },
-};
-
 /* Beyond so many, leaving the choice to user space costs less than the filter would. */
 #define FILTERED_DEVICES_MAX 32
 
-/* Returns how many there are. The events of btrfs have no device to filter by. */
-static uint32_t list_devices(const struct volumes *volumes, enum volume_use use,
+/* Returns 0 if the volume has no use for it. */
+static enum fs_need need_of(const struct volume *volume, enum io_event_kind kind)
+{
+	const struct fs_tracepoint *at;
+
+	if (!volume->state.fs || volume->notes.lacks_events)
+		return 0;
+	for (at = volume->state.fs->tracepoints; at->need && at->kind != kind;)
+		at++;
+	return at->need;
+}
+
+/* Returns NULL for an event that has no device to filter by. */
+static const char *device_field(enum io_event_kind kind)
+{
+	const struct event_field *field = event_table[kind].fields;
+
+	while (field->role && field->role != FIELD_DEV)
+		field++;
+	return field->name;
+}
+
+/* Returns how many volumes use the event. */
+static uint32_t list_devices(const struct volumes *volumes, enum io_event_kind kind,
 			     char filter[FILTER_SIZE])
 {
+	const char *field = device_field(kind);
 	uint32_t count = 0;
 	size_t used = 0;
 
 	for (uint32_t i = 0; i < volumes->count; i++) {
 		const struct volume *volume = &volumes->all[i];
 
-		if (volume->state.use == use && count++ < FILTERED_DEVICES_MAX)
+		if (need_of(volume, kind) && count++ < FILTERED_DEVICES_MAX && field)
 			used += (size_t)snprintf(filter + used, FILTER_SIZE - used,
-						 "%sdev == %" PRIu64, used ? " || " : "",
+						 "%s%s == %" PRIu64, used ? " || " : "", field,
 						 io_dev_to_kernel(volume->dev));
 	}
-	if (!count || count > FILTERED_DEVICES_MAX || use == VOLUME_BTRFS)
+	if (!used || count > FILTERED_DEVICES_MAX)
 		filter[0] = '\0';
 	return count;
 }
 
-void file_tracepoints_update(struct volumes *volumes, const struct facts *facts,
-			     enum volume_use use)
+static void update_event(struct volumes *volumes, const struct facts *facts,
+			 const struct fs_tracepoint *tracepoint)
 {
 	char devices[FILTER_SIZE];
-	bool any = list_devices(volumes, use, devices), complete = true;
-	bool throttled = facts->info->features & TRACE_HOLDS;
+	bool on = list_devices(volumes, tracepoint->kind, devices) &&
+		  (tracepoint->need != FS_IF_THROTTLED || (facts->info->features & TRACE_HOLDS));
 
-	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++) {
-		enum need need = tracepoints[i].need;
-		bool on = any && complete && (need != IF_THROTTLED || throttled);
+	if (tracer_switch_event(facts->tracer, tracepoint->kind, on, devices))
+		return;
+	for (uint32_t i = 0; i < volumes->count; i++)
+		volumes->all[i].notes.lacks_events |=
+			need_of(&volumes->all[i], tracepoint->kind) == FS_NEEDED;
+}
 
-		if (tracepoints[i].use == use &&
-		    !tracer_switch_event(facts->tracer, tracepoints[i].kind, on, devices))
-			complete &= need != NEEDED;
-	}
-	for (uint32_t i = 0; i < volumes->count; i++) {
-		if (volumes->all[i].state.use == use)
-			volumes->all[i].notes.lacks_events = !complete;
+void file_tracepoints_update(struct volumes *volumes, const struct facts *facts)
+{
+	for (const struct fs_descriptor *const *fs = filesystems; *fs; fs++) {
+		for (const struct fs_tracepoint *at = (*fs)->tracepoints; at->need; at++)
+			update_event(volumes, facts, at);
 	}
 }

@@ -9,9 +9,13 @@
 
 #include "base/clock.h"
 #include "base/subprocess.h"
+#include "kernel/fs/fs_roots.h"
 
 /* One that dies is replaced, but no more often than this. */
 #define RESTART_NS (250 * NS_PER_MS)
+/* Questions come in bursts, and dropping a clone of a mount waits for RCU, so a burst shares one.
+ */
+#define PAUSE_NS (200 * NS_PER_US)
 
 static int asker;
 
@@ -23,13 +27,17 @@ static void send_answer(const struct fs_answer *answer)
 
 static _Noreturn void serve(int socket)
 {
+	struct pollfd next = { .fd = socket, .events = POLLIN };
 	struct fs_question question;
 
 	asker = socket;
 	if (chdir("/"))
 		_exit(1);
-	while (recv(asker, &question, sizeof(question), 0) == sizeof(question))
+	while (recv(asker, &question, sizeof(question), 0) == sizeof(question)) {
 		fs_query(&question, send_answer);
+		if (ppoll(&next, 1, &(struct timespec){ .tv_nsec = PAUSE_NS }, NULL) <= 0)
+			fs_roots_release();
+	}
 	_exit(0);
 }
 

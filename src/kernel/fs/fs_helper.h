@@ -10,7 +10,8 @@
 
 #include "kernel/fs/fs_query.h"
 
-/* A zeroed struct is ready. The process starts with the first question, and again if it has died. */
+/* A zeroed struct is ready. The process starts with the first question, and again if it has died.
+ */
 struct fs_helper {
 	pid_t pid;
 	int socket;

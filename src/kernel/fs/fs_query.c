@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "kernel/fs/fs_query.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -8,22 +9,16 @@
 #include <linux/fs.h>
 #include <linux/stat.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "kernel/fs/fs_ioctls.h"
+#include "base/number.h"
+#include "kernel/fs/btrfs.h"
 #include "kernel/fs/fs_roots.h"
-
-/* The types of file handle, from the kernel's linux/exportfs.h and xfs_export.h. */
-#define HANDLE_EXT4 1
-#define HANDLE_XFS 0x81
-#define HANDLE_BTRFS 0x4d
 
 #ifndef AT_STATX_DONT_SYNC
 #define AT_STATX_DONT_SYNC 0x4000
@@ -33,29 +28,43 @@
 #define SWAP_EXTENTS_MAX 4096
 #define DELETED_SUFFIX " (deleted)"
 
+int fs_ioctl(int fd, uint32_t request, void *argument)
+{
+	return (int)syscall(SYS_ioctl, fd, request, argument);
+}
+
+void fs_handle_set(struct file_handle *handle, int type, const void *bytes, size_t length)
+{
+	handle->handle_type = type;
+	handle->handle_bytes = (unsigned int)length;
+	memcpy(handle->f_handle, bytes, length);
+}
+
 static bool stat_cached(int dir, const char *path, struct statx *st)
 {
-	return !syscall(SYS_statx, dir, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+	return !syscall(SYS_statx, dir, path, AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
 			STATX_INO | STATX_BTIME, st);
 }
 
-/* A file's time of birth is read from a coarse clock, so it may be early by a tick or two. */
-static uint64_t latest_birth_ns(int fd)
+/* A file is born before it last changes. Its times are coarse, and may be early by two ticks. */
+static uint64_t latest_birth_ns(int fd, struct timespec changed)
 {
 	uint64_t wall_ns = clock_ns(CLOCK_REALTIME), now_ns = clock_ns(CLOCK_MONOTONIC), born_ns;
-	struct timespec tick;
+	struct timespec tick, born = changed;
 	struct statx st;
 
-	if (!stat_cached(fd, "", &st) || !(st.stx_mask & STATX_BTIME) ||
-	    clock_getres(CLOCK_REALTIME_COARSE, &tick))
+	if (clock_getres(CLOCK_REALTIME_COARSE, &tick))
 		return now_ns;
-	born_ns = (uint64_t)st.stx_btime.tv_sec * NS_PER_S + st.stx_btime.tv_nsec +
-		  2 * (uint64_t)tick.tv_nsec;
+	if (stat_cached(fd, "", &st) && (st.stx_mask & STATX_BTIME))
+		born = (struct timespec){ (time_t)st.stx_btime.tv_sec, st.stx_btime.tv_nsec };
+	/* Small inodes keep only seconds. */
+	born_ns = (uint64_t)born.tv_sec * NS_PER_S + 2 * (uint64_t)tick.tv_nsec +
+		  (born.tv_nsec ? (uint64_t)born.tv_nsec : NS_PER_S);
 	return sub_or_zero(now_ns, sub_or_zero(wall_ns, born_ns));
 }
 
 /* The kernel says "/" for a file whose name is not cached, or that lies outside the mount. */
-static bool name_descriptor(int fd, struct fs_answer *answer)
+static bool read_path(int fd, struct fs_answer *answer)
 {
 	size_t suffix = strlen(DELETED_SUFFIX);
 	char link[64];
@@ -64,41 +73,24 @@ static bool name_descriptor(int fd, struct fs_answer *answer)
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 	length = readlink(link, answer->path, sizeof(answer->path) - 1);
-	answer->path[length > 0 ? length : 0] = '\0';
-	answer->born_ns = latest_birth_ns(fd);
-	if (length <= 0 || fstat(fd, &st))
+	if (length <= 0 || fstat(fd, &st) || st.st_ino != answer->question.inode)
 		return false;
+	answer->path[length] = '\0';
+	answer->born_ns = latest_birth_ns(fd, st.st_ctim);
 	answer->deleted = !st.st_nlink;
 	if (answer->deleted && (size_t)length > suffix &&
 	    !strcmp(answer->path + length - suffix, DELETED_SUFFIX))
 		answer->path[(size_t)length - suffix] = '\0';
-	answer->found = answer->path[0] == '/' && answer->path[1];
-	return answer->found;
+	return answer->path[0] == '/' && answer->path[1];
 }
 
-static bool make_handle(int root, const struct fs_question *question, struct file_handle *handle)
+/* Takes the descriptor, whose path starts at the root of a clone. */
+static bool name_in_clone(int fd, const char *mount_point, struct fs_answer *answer)
 {
-	unsigned char *at = handle->f_handle;
-	uint32_t short_inode = (uint32_t)question->inode, generation = 0; /* ext4 then takes any */
-
-	if (question->state.use == VOLUME_EXT4) {
-		handle->handle_type = HANDLE_EXT4;
-		at = mempcpy(at, &short_inode, sizeof(short_inode));
-	} else if (question->state.use == VOLUME_XFS) {
-		if (!xfs_find_generation(root, question->inode, &generation))
-			return false;
-		handle->handle_type = HANDLE_XFS;
-		at = mempcpy(at, &question->inode, sizeof(question->inode));
-	} else {
-		if (!btrfs_find_generation(root, question->subvolume, question->inode, &generation))
-			return false;
-		handle->handle_type = HANDLE_BTRFS;
-		at = mempcpy(at, &question->inode, sizeof(question->inode));
-		at = mempcpy(at, &question->subvolume, sizeof(question->subvolume));
-	}
-	at = mempcpy(at, &generation, sizeof(generation));
-	handle->handle_bytes = (unsigned int)(at - handle->f_handle);
-	return true;
+	answer->found =
+		fd >= 0 && read_path(fd, answer) && fs_move_path(answer->path, "/", mount_point);
+	close_fd(&fd);
+	return answer->found;
 }
 
 static bool name_by_handle(int root, const char *mount_point, void *context)
@@ -110,19 +102,13 @@ static bool name_by_handle(int root, const char *mount_point, void *context)
 	} file;
 	int fd = -1;
 
-	(void)mount_point;
-	if (make_handle(root, &answer->question, &file.handle))
+	if (answer->question.state.fs->make_handle(root, &answer->question, &file.handle))
 		fd = open_by_handle_at(root, &file.handle, O_PATH | O_CLOEXEC);
 	/* No other mount would find an inode that this one does not. */
-	if (fd < 0)
-		return true;
-	name_descriptor(fd, answer);
-	close(fd);
-	return answer->found;
+	return fd < 0 || name_in_clone(fd, mount_point, answer);
 }
 
-/* XFS may read its index of inodes to make a handle, so the thread's open files come first. */
-static bool name_by_thread(struct fs_answer *answer)
+static void name_by_open_files(struct fs_answer *answer)
 {
 	const struct fs_question *question = &answer->question;
 	char path[64];
@@ -131,37 +117,51 @@ static bool name_by_thread(struct fs_answer *answer)
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/fd", question->tid);
 	list = file_list(AT_FDCWD, path);
-	for (uint32_t i = 0; i < DESCRIPTORS_SEARCHED && (name = file_list_next(list)); i++) {
+	for (uint32_t i = 0;
+	     i < DESCRIPTORS_SEARCHED && !answer->found && (name = file_list_next(list)); i++) {
+		struct fs_mount mount;
 		struct statx st;
 		int fd;
 
-		if (!stat_cached(dirfd(list), name, &st) || st.stx_ino != question->inode)
+		if (stat_cached(dirfd(list), name, &st) ? st.stx_ino != question->inode :
+							  errno != ENOSYS)
 			continue;
 		/* The descriptor may have been closed and used again meanwhile. */
 		fd = openat(dirfd(list), name, O_PATH | O_CLOEXEC);
-		if (fd >= 0 && stat_cached(fd, "", &st) && st.stx_ino == question->inode &&
-		    st.stx_dev_major == question->dev.major &&
-		    st.stx_dev_minor == question->dev.minor)
-			name_descriptor(fd, answer);
+		answer->found = fd >= 0 && fs_roots_find_mount(question, fd, &mount) &&
+				read_path(fd, answer) &&
+				fs_roots_make_path_ours(&mount, answer->path);
 		close_fd(&fd);
-		break;
 	}
 	file_list_close(list);
-	return answer->found;
+}
+
+static void find_name(struct fs_answer *answer)
+{
+	uint32_t ways = answer->question.state.fs->flags;
+
+	if (ways & FS_NAME_BY_QUICK_HANDLE)
+		fs_roots_visit(&answer->question, name_by_handle, answer);
+	if (!answer->found && (ways & FS_NAME_BY_OPEN_FILES))
+		name_by_open_files(answer);
+	if (!answer->found && (ways & FS_NAME_BY_HANDLE))
+		fs_roots_visit(&answer->question, name_by_handle, answer);
 }
 
 static bool read_layout(int root, const char *mount_point, void *context)
 {
 	struct fs_answer *answer = context;
-	struct statfs st;
+	const struct fs_descriptor *fs = answer->question.state.fs;
+	struct stat st;
 
-	if (fstatfs(root, &st))
+	if (fstat(root, &st))
 		return false;
-	answer->block_bytes = (uint32_t)st.f_bsize;
+	answer->found = true;
+	answer->block_bytes = (uint32_t)st.st_blksize;
 	snprintf(answer->path, sizeof(answer->path), "%s", mount_point);
-	if (answer->question.state.use == VOLUME_XFS)
-		xfs_find_log(root, &answer->first, &answer->sectors);
-	return answer->found = true;
+	if (fs->read_layout)
+		fs->read_layout(root, answer);
+	return answer->found;
 }
 
 static bool read_chunk(int root, const char *mount_point, void *context)
@@ -176,14 +176,29 @@ static bool read_chunk(int root, const char *mount_point, void *context)
 	return true;
 }
 
+/* The path may be of another mount namespace, and in ours lead to anything. */
+static int open_swap_file(const char *path, uint64_t kib)
+{
+	int found = fs_open_path(path), fd = -1;
+	char link[64];
+	struct stat st;
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
+	if (found >= 0 && !fstat(found, &st) && S_ISREG(st.st_mode) &&
+	    (uint64_t)st.st_size > kib * KIB)
+		fd = open(link, O_RDONLY | O_NONBLOCK | O_NOATIME | O_CLOEXEC);
+	close_fd(&found);
+	return fd;
+}
+
 /* On btrfs, the extents are logical addresses, and the answer carries the file system's ID. */
-static void map_swap_file(struct fs_answer *answer, fs_reply *reply)
+static void map_swap_file(struct fs_answer *answer, uint64_t kib, fs_reply *reply)
 {
 	static union {
 		struct fiemap map;
 		char room[sizeof(struct fiemap) + SWAP_EXTENTS_MAX * sizeof(struct fiemap_extent)];
 	} list;
-	int fd = open(answer->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = open_swap_file(answer->path, kib);
 	struct stat st;
 	bool mapped;
 
@@ -209,12 +224,13 @@ static void map_swap_files(struct fs_answer *answer, fs_reply *reply)
 
 	while (swaps && fgets(answer->path, sizeof(answer->path), swaps)) {
 		char *type = answer->path + strcspn(answer->path, " \t");
+		uint64_t kib;
 
-		if (strncmp(type + strspn(type, " \t"), "file", strlen("file")) != 0)
+		if (!scan_after(type + strspn(type, " \t"), "file", &kib))
 			continue;
 		*type = '\0';
 		fs_unescape(answer->path);
-		map_swap_file(answer, reply);
+		map_swap_file(answer, kib, reply);
 	}
 	if (swaps)
 		fclose(swaps);
@@ -229,8 +245,7 @@ void fs_query(const struct fs_question *question, fs_reply *reply)
 		fs_roots_visit(question, read_layout, &answer);
 		break;
 	case FS_NAME:
-		if (question->state.use != VOLUME_XFS || !name_by_thread(&answer))
-			fs_roots_visit(question, name_by_handle, &answer);
+		find_name(&answer);
 		break;
 	case FS_CHUNK:
 		fs_roots_visit(question, read_chunk, &answer);

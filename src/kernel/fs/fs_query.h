@@ -1,8 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Questions that only a file system can answer. Any of them may hang with the disk, so they are
- * put by a helper process (kernel/fs/fs_helper.h). Nothing stays open between two questions, since
- * that would keep a file system from being unmounted.
+ * put by a helper process (kernel/fs/fs_helper.h).
+ *
+ * These are all the calls that blksnoop makes into a traced file system or device, apart from
+ * those on paths that the user gives, with the reason why each can do no harm:
+ *
+ *   open(O_PATH) of a mount point or a swap file
+ *       Runs no driver's open, breaks no lease, and does not automount its last part. It is
+ *       closed once the mount is cloned, a few microseconds later.
+ *   open_tree(OPEN_TREE_CLONE), and setns() around it for another namespace's mount
+ *       All that follows goes through this private clone, so umount does not find the mount busy.
+ *       It has no submounts or automounts, and is made read-only (Linux 5.12), so that no access
+ *       time changes. It goes when the questions pause; if it is then the last mount, the file
+ *       system is shut down at that moment. Without a clone (before Linux 5.2), the mount itself
+ *       serves only for the layout, btrfs's chunks and swap files, and never for a name.
+ *   open(O_DIRECTORY | O_NOATIME) and getdents(), in the clone
+ *       No FIFO, device node or leased file is a directory, and no link is followed.
+ *   XFS_IOC_FSGEOMETRY, XFS_IOC_FSBULKSTAT_SINGLE, BTRFS_IOC_FS_INFO, _DEV_INFO and _TREE_SEARCH
+ *       They only read, distrust the numbers that they are given, and go to no other file system.
+ *       statfs() serves only to be sure of btrfs: on FAT it would read the whole table.
+ *   open_by_handle_at(O_PATH)
+ *       Opens nothing. XFS and btrfs check a handle first. ext4 may take one for corruption, so it
+ *       is asked only where ext4.c rules that out. So may f2fs, where a deleted inode's number can
+ *       go to a block of pointers, and it is never asked; nor is any other.
+ *   open(O_RDONLY | O_NOATIME) and pread() of the device of a mounted ext4, before Linux 6.15
+ *       The superblock is in memory. The open is not exclusive, and udev heeds only writers.
+ *   statx(AT_STATX_DONT_SYNC), open(O_PATH) and readlink() of /proc/TID/fd/N
+ *       The thread has the file open itself, no server is asked, and its locks are not touched.
+ *   open(O_RDONLY | O_NONBLOCK | O_NOATIME) and FS_IOC_FIEMAP of a swap file
+ *       Only once O_PATH has shown a regular file of that size. The map is had without a sync.
+ *   stat() of nodes in /dev, and of "/"
+ *       No device is opened.
+ *
+ * No link is read and no file's data. The helper's working directory is "/".
  */
 #ifndef BLKSNOOP_KERNEL_FS_QUERY_H
 #define BLKSNOOP_KERNEL_FS_QUERY_H
@@ -19,6 +50,7 @@ enum fs_topic {
 struct fs_question {
 	enum fs_topic topic;
 	struct io_dev dev;
+	char device_name[DEVICE_NAME_SIZE];
 	struct volume_state state;
 	uint64_t serial; /* the asker's own, as is the ID */
 	uint64_t id, inode, subvolume;
@@ -54,5 +86,9 @@ typedef void fs_reply(const struct fs_answer *answer);
 
 /* Calls reply() at least once. */
 void fs_query(const struct fs_question *question, fs_reply *reply);
+
+/* ioctl(), whose request has another type in each C library. */
+int fs_ioctl(int fd, uint32_t request, void *argument);
+void fs_handle_set(struct file_handle *handle, int type, const void *bytes, size_t length);
 
 #endif

@@ -109,11 +109,10 @@ static uint64_t inode_of(DIR *list, const char *name)
 	return fstatat(dirfd(list), name, &st, 0) ? 0 : st.st_ino;
 }
 
-/* ext4 and XFS have a folder for each device that is mounted. */
 static void find_mounted(struct volumes *volumes, const struct device_table *devices, int sys,
-			 enum volume_use use, const char *type)
+			 const struct fs_descriptor *fs)
 {
-	DIR *list = file_list(sys, type);
+	DIR *list = file_list(sys, fs->type);
 	const char *name;
 
 	while ((name = file_list_next(list))) {
@@ -121,7 +120,8 @@ static void find_mounted(struct volumes *volumes, const struct device_table *dev
 
 		if (!volume)
 			continue;
-		set_found(volume, use, type);
+		set_found(volume, VOLUME_OTHER, fs->type);
+		volume->found.fs = fs;
 		volume->found.mount_serial = inode_of(list, name);
 	}
 	file_list_close(list);
@@ -148,7 +148,9 @@ static void find_btrfs(struct volumes *volumes, const struct device_table *devic
 	const char *uuid, *name;
 
 	while ((uuid = file_list_next(list))) {
-		struct volume_state state = { .use = VOLUME_BTRFS, .fs_type = "btrfs" };
+		struct volume_state state = { .use = VOLUME_OTHER,
+					      .fs = &fs_btrfs,
+					      .fs_type = "btrfs" };
 		struct volume *first = NULL, *volume;
 		char path[NAME_MAX + sizeof("/devices")];
 		DIR *members;
@@ -215,22 +217,27 @@ static void find_uses(struct volumes *volumes, const struct machine *machine,
 		set_found(volume, volume->has_holders || has_zfs ? VOLUME_OTHER : VOLUME_BARE, "");
 	}
 	while (mounts_next(volumes->mounts, &mount)) {
-		if ((volume = volumes_find(volumes, mount.dev)))
-			set_found(volume, VOLUME_OTHER, mount.type);
+		if (!(volume = volumes_find(volumes, mount.dev)))
+			continue;
+		set_found(volume, VOLUME_OTHER, mount.type);
+		volume->found.fs = filesystem_of_mount(mount.type);
 	}
 	find_swap(volumes, machine);
 	snprintf(path, sizeof(path), "%s/fs", machine->sys);
 	sys = file_open_dir(AT_FDCWD, path);
-	find_mounted(volumes, devices, sys, VOLUME_EXT4, "ext4");
-	find_mounted(volumes, devices, sys, VOLUME_XFS, "xfs");
+	for (const struct fs_descriptor *const *fs = filesystems; *fs; fs++) {
+		if ((*fs)->flags & FS_IN_SYSFS)
+			find_mounted(volumes, devices, sys, *fs);
+	}
 	find_btrfs(volumes, devices, sys);
 	close_fd(&sys);
 }
 
 static bool is_same_state(const struct volume_state *a, const struct volume_state *b)
 {
-	return a->use == b->use && a->mount_serial == b->mount_serial && a->members == b->members &&
-	       io_dev_equal(a->filesystem, b->filesystem) && !strcmp(a->fs_type, b->fs_type);
+	return a->use == b->use && a->fs == b->fs && a->mount_serial == b->mount_serial &&
+	       a->members == b->members && io_dev_equal(a->filesystem, b->filesystem) &&
+	       !strcmp(a->fs_type, b->fs_type);
 }
 
 void volumes_scan(struct volumes *volumes, const struct machine *machine,

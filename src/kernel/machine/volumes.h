@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What each traced device is used for, found from sysfs and procfs without touching a disk. A
- * "volume" is a disk, a partition or a stacked device. File systems whose files can be traced are
+ * "volume" is a disk, a partition or a stacked device. File systems that sysfs lists are
  * found in whichever mount namespace they are.
  */
 #ifndef BLKSNOOP_KERNEL_VOLUMES_H
@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 
+#include "kernel/fs/filesystem.h"
 #include "kernel/machine/sysfs.h"
 
 #define VOLUMES_MAX 4096
@@ -16,16 +17,14 @@
 
 enum volume_use {
 	VOLUME_BARE,  /* nothing is mounted from it */
-	VOLUME_OTHER, /* another file system, or part of a stacked device */
+	VOLUME_OTHER, /* a file system, or part of a stacked device */
 	VOLUME_SWAP,
-	VOLUME_EXT4,
-	VOLUME_XFS,
-	VOLUME_BTRFS,
 };
 
 struct volume_state {
 	enum volume_use use;
-	uint64_t mount_serial; /* differs each time that a file system is mounted anew */
+	const struct fs_descriptor *fs; /* NULL unless its files can be traced */
+	uint64_t mount_serial;		/* differs each time that a file system is mounted anew */
 	char fs_type[16];
 	uint8_t fsid[FSID_SIZE]; /* of btrfs */
 	/* Its own number, or the first device's of a btrfs that has several. */
@@ -78,13 +77,6 @@ static inline struct volume *volumes_find(const struct volumes *volumes, struct 
 	uint32_t index = map_get(&volumes->by_dev, io_dev_key(dev));
 
 	return index == MAP_MISSING ? NULL : &volumes->all[index];
-}
-
-static inline bool volume_has_files(const struct volume *volume)
-{
-	enum volume_use use = volume->state.use;
-
-	return use == VOLUME_EXT4 || use == VOLUME_XFS || use == VOLUME_BTRFS;
 }
 
 #endif

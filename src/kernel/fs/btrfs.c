@@ -1,46 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "kernel/fs/fs_ioctls.h"
+#include "kernel/fs/btrfs.h"
 
 #include <endian.h>
 #include <linux/btrfs.h>
 #include <linux/btrfs_tree.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
-/* The kernel installs no header for XFS. These are the layouts that its ioctls have always had. */
-struct xfs_geometry {
-	uint32_t block_bytes, realtime_extent, group_blocks, groups, log_blocks, sizes[3];
-	uint64_t block_counts[3], log_start;
-	uint8_t rest[48];
-};
+#include "kernel/fs/file_mappings.h"
 
-struct xfs_inode_stat {
-	uint64_t inode;
-	uint16_t mode, links;
-	uint32_t uid, gid, rdev, block_bytes;
-	int64_t size;
-	struct {
-		long seconds;
-		int32_t nanoseconds;
-	} times[3];
-	int64_t blocks;
-	uint32_t flags, extent_hint, extents, generation;
-	uint8_t rest[64];
-};
-
-struct xfs_stat_request {
-	uint64_t *inode;
-	int32_t count;
-	struct xfs_inode_stat *buffer;
-	int32_t *returned;
-};
-
-#define XFS_GET_GEOMETRY _IOR('X', 124, struct xfs_geometry)
-#define XFS_STAT_INODE _IOWR('X', 102, struct xfs_stat_request)
+#define FILEID_BTRFS_WITHOUT_PARENT 0x4d
 
 /* No chunk is longer. */
 #define CHUNK_BYTES_MAX (MIB * KIB * 10)
@@ -48,37 +18,58 @@ struct xfs_stat_request {
 	(BTRFS_BLOCK_GROUP_RAID0 | BTRFS_BLOCK_GROUP_RAID10 | BTRFS_BLOCK_GROUP_RAID5 | \
 	 BTRFS_BLOCK_GROUP_RAID6)
 
-int fs_ioctl(int fd, uint32_t request, void *argument)
+/* Other trees are btrfs's own, such as the one that data is moved through. */
+static enum file_kind kind_of_inode(const struct file_key *key)
 {
-	return (int)syscall(SYS_ioctl, fd, request, argument);
+	uint64_t tree = key->subvolume;
+
+	if (tree == BTRFS_FS_TREE_OBJECTID ||
+	    (tree >= BTRFS_FIRST_FREE_OBJECTID && tree <= BTRFS_LAST_FREE_OBJECTID))
+		return FILE_REGULAR;
+	return FILE_METADATA;
 }
 
-void xfs_find_log(int fd, uint64_t *first, uint64_t *sectors)
+/* Data goes to a place that is not known, so no older extent can be trusted. */
+static void forget_btrfs_extents(const struct mapping *mapping)
 {
-	struct xfs_geometry geometry = { 0 };
-	uint32_t group_bits, block_sectors;
-	uint64_t group;
+	const struct volumes *volumes = &mapping->finder->volumes;
 
-	if (fs_ioctl(fd, XFS_GET_GEOMETRY, &geometry) || !geometry.log_start)
-		return;
-	/* A block's number has that of its allocation group in the upper bits. */
-	group_bits = log2_floor(geometry.group_blocks - 1) + 1;
-	group = geometry.log_start >> group_bits;
-	block_sectors = geometry.block_bytes / SECTOR_BYTES;
-	*first = (group * geometry.group_blocks + geometry.log_start - (group << group_bits)) *
-		 block_sectors;
-	*sectors = (uint64_t)geometry.log_blocks * block_sectors;
+	for (uint32_t i = 0; i < volumes->count; i++) {
+		if (io_dev_equal(volumes->all[i].state.filesystem, mapping->volume->dev))
+			mapping_tell_no_file(mapping, &volumes->all[i], 0, UINT64_MAX);
+	}
 }
 
-bool xfs_find_generation(int fd, uint64_t inode, uint32_t *generation)
+static void tell_btrfs_write(const struct mapping *mapping)
 {
-	struct xfs_inode_stat stat = { 0 };
-	struct xfs_stat_request request = { .inode = &inode, .count = 1, .buffer = &stat };
+	uint64_t address = mapping->event->mapping.start;
+	const struct btrfs_chunk_map *chunk;
+	struct io_event fact;
 
-	if (fs_ioctl(fd, XFS_STAT_INODE, &request))
-		return false;
-	*generation = stat.generation;
-	return true;
+	mapping_describe(mapping, IO_EVENT_FILE_EXTENT,
+			 mapping->event->mapping.length / SECTOR_BYTES, &fact);
+	chunk = file_finder_chunk(mapping->finder, mapping->facts, mapping->volume, address);
+	if (!chunk || !chunk->copy_count)
+		forget_btrfs_extents(mapping);
+	for (uint32_t i = 0; chunk && i < chunk->copy_count; i++) {
+		const struct volume *member =
+			volumes_find(&mapping->finder->volumes, chunk->copies[i].dev);
+
+		if (member)
+			mapping_tell_at(mapping, &fact, member,
+					(chunk->copies[i].offset + address - chunk->start) /
+						SECTOR_BYTES);
+	}
+}
+
+static void observe_btrfs(const struct mapping *mapping)
+{
+	if (mapping->event->kind == IO_EVENT_BTRFS_ORDERED_EXTENT)
+		tell_btrfs_write(mapping);
+	else if (mapping->event->kind == IO_EVENT_BTRFS_GET_EXTENT)
+		mapping_tell_exact_turn(mapping, FILE_FACT_READS, mapping->event->mapping.length);
+	else if (mapping->event->kind == IO_EVENT_BTRFS_NEW_CHUNK) /* it may replace an old one */
+		memset(mapping->finder->chunks, 0, sizeof(mapping->finder->chunks));
 }
 
 /* Finds the last item with this object and type in a range of offsets. Returns it, or NULL. */
@@ -108,7 +99,7 @@ static const char *search_last(int fd, struct btrfs_ioctl_search_args *search,
 	return item;
 }
 
-bool btrfs_find_generation(int fd, uint64_t subvolume, uint64_t inode, uint32_t *generation)
+static bool find_generation(int fd, uint64_t subvolume, uint64_t inode, uint32_t *generation)
 {
 	struct btrfs_ioctl_search_args search = { .key = { .tree_id = subvolume,
 							   .min_objectid = inode,
@@ -174,3 +165,33 @@ bool btrfs_find_chunk(int fd, uint64_t address, const struct io_dev *only,
 	}
 	return address - chunk->start < chunk->length;
 }
+
+static bool make_handle(int root, const struct fs_question *question, struct file_handle *handle)
+{
+	struct __attribute__((packed)) {
+		uint64_t inode, subvolume;
+		uint32_t generation;
+	} id = { question->inode, question->subvolume, 0 };
+	uint32_t generation;
+
+	if (!find_generation(root, question->subvolume, question->inode, &generation))
+		return false;
+	id.generation = generation;
+	fs_handle_set(handle, FILEID_BTRFS_WITHOUT_PARENT, &id, sizeof(id));
+	return true;
+}
+
+const struct fs_descriptor fs_btrfs = {
+	.type = "btrfs",
+	.flags = FS_UNIQUE_INODES | FS_NAME_BY_QUICK_HANDLE,
+	.tracepoints =
+		(const struct fs_tracepoint[]){
+			{ IO_EVENT_BTRFS_NEW_CHUNK, FS_NEEDED },
+			{ IO_EVENT_BTRFS_ORDERED_EXTENT, FS_NEEDED },
+			{ IO_EVENT_BTRFS_GET_EXTENT, FS_NEEDED },
+			{ 0 },
+		},
+	.observe = observe_btrfs,
+	.kind_of_inode = kind_of_inode,
+	.make_handle = make_handle,
+};

@@ -1,0 +1,98 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Looking names up neither changes a file system nor holds it, nor raises an error in it.
+# disks: blank xfs btrfs blank
+# programs: jq mkfs.ext4 setfattr
+# shellcheck source=tests/lib.sh
+. /tests/lib.sh
+# shellcheck source=tests/tracing.sh
+. /tests/tracing.sh
+
+put() { dd if=/dev/zero of="$1" bs=64k count=1 oflag=direct 2>load; }
+names() { jq -r '[.devices[].files[] | select(.kind == "file").path // "?"] | sort | join(" ")' out; }
+helper() { pidof blksnoop-names; }
+is_waiting() { grep -q ') D ' "/proc/$(helper)/stat"; }
+held() { for each in "/proc/$(helper)/fd/"* "/proc/$(helper)/cwd"; do readlink "$each"; done | xargs; }
+holds_nothing() { held | grep -qx '\(/dev/null \)*socket:[^ ]* /'; }
+
+# The trace outlasts the tick in which the last file was made, or that could not be named.
+finish_run() { sleep 0.3 && stop INT; }
+
+hidden_inodes() {
+	mkfs.ext4 -q -O ea_inode /dev/vda && mount -t ext4 -o errors=remount-ro /dev/vda /m
+	start report --json -d vda
+	exec 4>/m/open
+	dd if=/dev/zero bs=64k count=1 2>load >&4 && sync
+	setfattr -n user.large -v "$(head -c 20000 /dev/zero | tr '\0' x)" /m/open ||
+		fault "the attribute was refused"
+	sync
+	finish_run
+	exec 4>&-
+	same "an attribute's hidden inode raises no error" "$(cat /sys/fs/ext4/vda/errors_count)" 0
+	has "a file that is open there has its name" "$(names)" /m/open
+	umount /m
+}
+
+# The helper waits for the disk, with the name of a file whose inode is no longer in memory.
+unmount_during_lookup() {
+	modprobe dm-mod
+	echo "0 $(cat /sys/block/vdd/size) linear /dev/vdd 0" | dmsetup create --noudevsync gate
+	dmsetup mknodes && mkfs.ext4 -q /dev/mapper/gate && mount -t ext4 /dev/mapper/gate /m
+	for each in $(seq 40); do : >"/m/empty$each"; done
+	start report --json -d vdd
+	kill -STOP "$tracer"
+	put /m/late
+	mount -o remount,ro /m && echo 3 >/proc/sys/vm/drop_caches
+	dmsetup suspend --nolockfs --noudevsync gate
+	kill -CONT "$tracer" && await is_waiting
+	exits 0 umount /m
+	dmsetup resume --noudevsync gate
+	await holds_nothing
+	exits 0 dmsetup remove --noudevsync gate
+	stop INT
+}
+
+# The file is in /m/volume, which its writer sees as /srv, and keeps open.
+container() {
+	mount -t "$1" "/dev/$2" /m && mkdir /m/volume
+	start report --json -d "$2"
+	unshare -m sh -c 'mount --bind /m/volume /srv && umount /m && exec 4>/srv/data &&
+		echo data >&4 && head -c 65536 /dev/zero >&4 && sync && sleep 0.5'
+	finish_run
+	same "$1: a container's file has the host's path" "$(names)" /m/volume/data
+	umount /m
+}
+
+mounted_elsewhere() {
+	# shellcheck disable=SC2016 # for that shell
+	unshare -m sh -c 'mount -t btrfs /dev/vdc /m && touch ready &&
+		until [ -e go ]; do sleep 0.1; done
+		dd if=/dev/zero of=/m/far bs=64k count=1 && sync && sleep 0.5 && umount /m' 2>load &
+	other=$!
+	await test -e ready
+	start report --json -d vdc
+	touch go
+	exits 0 wait $other
+	stop INT
+	same "a btrfs in another namespace has names and dirtiers" \
+		"$(jq -r '.devices[].files[] | select(.kind == "file") | "\(.path) \(.comm)"' out)" "/m/far dd"
+}
+
+helper_dies() {
+	mount -t xfs /dev/vdb /m
+	start report --json -d vdb
+	sleep 0.3 # no helper is replaced in its first moments
+	kill -KILL "$(helper)"
+	put /m/after
+	finish_run
+	same "names go on after the helper's death" "$(names)" /m/after
+	umount /m
+}
+
+mkdir -p /m /srv
+hidden_inodes
+unmount_during_lookup
+container ext4 vda
+container xfs vdb
+mounted_elsewhere
+helper_dies
