@@ -37,6 +37,7 @@ struct io_cause {
 	enum cause_kind kind;
 	uint32_t pid;		     /* 0 unless it is a process */
 	bool is_kernel_thread;	     /* such as kswapd or nfsd */
+	bool is_tracer;		     /* the blksnoop that traced this, or a helper of it */
 	char comm[IO_COMM_SIZE];     /* untrusted; the process's name, or a label for the kind */
 	char title[CAUSE_NAME_SIZE]; /* untrusted; "postgres: checkpointer", or empty */
 };

@@ -230,6 +230,7 @@ struct io_event {
 		} new_task;
 		struct {
 			uint64_t is_kernel_thread;
+			uint64_t is_tracer; /* the blksnoop that traced this, or a helper of it */
 		} process;
 		struct {
 			uint64_t pid;

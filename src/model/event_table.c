@@ -321,7 +321,11 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		NAME("process"),
 		.feature = TRACE_CAUSES,
 		.flags = EVENT_HAS_TASK,
-		.fields = { { .role = FIELD_TEXT }, { .role = VALUE(process.is_kernel_thread) } },
+		.fields = {
+			{ .role = FIELD_TEXT },
+			{ .role = VALUE(process.is_kernel_thread) },
+			{ .role = VALUE(process.is_tracer) },
+		},
 	},
 	[IO_EVENT_TITLE] = {
 		NAME("process_title"),

@@ -26,7 +26,8 @@ void helper_start(struct helper *helper)
 	if (helper->pid)
 		return;
 	*helper->outcome = (struct error){ 0 };
-	helper->pid = subprocess_fork(HELPER_COMM, &helper->kept_fd, helper->kept_fd ? 1 : 0);
+	helper->pid = subprocess_fork(SUBPROCESS_PREFIX "write", &helper->kept_fd,
+				      helper->kept_fd ? 1 : 0);
 	if (!helper->pid) {
 		helper->work(helper, helper->outcome);
 		_exit(EXIT_SUCCESS);

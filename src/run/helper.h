@@ -9,8 +9,6 @@
 #include "base/subprocess.h"
 #include "run/loop.h"
 
-#define HELPER_COMM SUBPROCESS_PREFIX "write"
-
 struct helper {
 	/* Runs in the new process, which has no standard streams but "kept_fd". */
 	void (*work)(struct helper *helper, struct error *err);
@@ -32,7 +30,5 @@ void helper_start(struct helper *helper);
 bool helper_wait(struct helper *helper, uint64_t most_ns);
 /* Kills it if it is at work. Accepts a zeroed struct. */
 void helper_free(struct helper *helper);
-
-#define helper_share subprocess_share
 
 #endif

@@ -82,7 +82,7 @@ void follower_begin(struct follower *follower, struct run *run)
 		return;
 	follower->mounts = mounts_open(&this_machine);
 	follower->uevents = survey_uevents(&this_machine);
-	follower->found = helper_share(sizeof(*follower->found), &run->err);
+	follower->found = subprocess_share(sizeof(*follower->found), &run->err);
 	if (follower->found && !helper_init(&follower->helper, &run->loop, &run->err))
 		loop_add(&run->loop, &follower->timer, &run->err);
 }

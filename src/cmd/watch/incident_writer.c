@@ -292,7 +292,7 @@ static int worker_init(struct worker *worker, struct incident_writer *writer)
 	worker->writer = writer;
 	worker->helper = (struct helper){ .work = run_worker, .done = on_worker_done };
 	worker->timer = (struct waiter){ .wake = look_at_worker, .fd = -1 };
-	worker->result = helper_share(sizeof(*worker->result), &run->err);
+	worker->result = subprocess_share(sizeof(*worker->result), &run->err);
 	if (!worker->result || helper_init(&worker->helper, &run->loop, &run->err))
 		return -1;
 	return loop_add(&run->loop, &worker->timer, &run->err);

@@ -7,10 +7,10 @@
 #include "base/clock.h"
 #include "cmd/watch/incident_writer.h"
 #include "diagnose/profile.h"
+#include "kernel/facts/processes.h"
 #include "kernel/machine/sysfs.h"
 #include "model/failure.h"
 #include "render/units.h"
-#include "run/helper.h"
 #include "track/request/stuck.h"
 
 /* How often it is woken while there is an incident or an unfinished wait, and otherwise. */
@@ -40,6 +40,7 @@ struct watch {
 	uint32_t unfinished_count;
 	struct unfinished unfinished[UNFINISHED_MAX];
 	struct recorder recorder;
+	bool is_tracer[PROCESS_SLOTS]; /* in a capture */
 };
 
 static struct watch *watch_of(struct sink *sink)
@@ -67,9 +68,15 @@ static void close_incident(struct watch *watch)
 	incident_writer_write(watch->writer, &incident);
 }
 
-static bool is_own_task(const struct io_task *task)
+/* A light run tells of no processes, so a live one asks for itself. */
+static bool is_own_symptom(const struct watch *watch, const struct symptom *symptom)
 {
-	return !strcmp(task->comm, HELPER_COMM);
+	const struct trace_info *info = watch->sink.info;
+
+	if (!info->live)
+		return watch->is_tracer[symptom->task.pid % PROCESS_SLOTS];
+	return process_is_tracer(&symptom->task, symptom->span.start_ns + info->wall_offset_ns -
+							 watch->wall_lead_ns);
 }
 
 /* One save must not set off the next. But a save only slows a disk: it neither stops nor fails it.
@@ -78,7 +85,7 @@ static bool is_due_to_save(const struct watch *watch, const struct symptom *symp
 {
 	if (symptom->stuck || symptom->kind == SYMPTOM_ERROR)
 		return false;
-	return is_own_task(&symptom->task) ||
+	return is_own_symptom(watch, symptom) ||
 	       (span_length_ns(symptom->span) < STUCK_WAITING_NS &&
 		incident_writer_may_have_caused(watch->writer, symptom));
 }
@@ -99,7 +106,7 @@ static bool is_apart_from_hang(const struct watch *watch, const struct symptom *
 /* Returns false if it is only more of what has been told. */
 static bool add_symptom(struct watch *watch, struct symptom symptom)
 {
-	if (is_own_task(&symptom.task))
+	if (is_own_symptom(watch, &symptom))
 		symptom.task = (struct io_task){ 0 };
 	if (is_apart_from_hang(watch, &symptom))
 		close_incident(watch);
@@ -290,6 +297,9 @@ static void watch_event(struct sink *sink, const struct io_event *event)
 {
 	struct watch *watch = watch_of(sink);
 
+	if (event->kind == IO_EVENT_PROCESS && !sink->info->live)
+		watch_of(sink)->is_tracer[event->task.pid % PROCESS_SLOTS] =
+			event->process.is_tracer;
 	recorder_add(&watch->recorder, event);
 	if (unlikely(event->kind == IO_EVENT_LOST))
 		forget_traced_waits(watch);

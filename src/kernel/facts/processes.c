@@ -8,10 +8,12 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/subprocess.h"
 #include "kernel/machine/mounts.h"
 #include "kernel/machine/tasks.h"
 #include "kernel/machine/titles.h"
@@ -203,6 +205,16 @@ static const char *most_telling_cgroup(const struct known_task *task)
 	return !blkio || cgroup_is_within(unit, blkio) ? unit : blkio;
 }
 
+bool process_is_tracer(const struct io_task *task, uint64_t time_ns)
+{
+	/* In a PID namespace, our IDs are not those of the events, and only the name is left. */
+	if (!strncmp(task->comm, SUBPROCESS_PREFIX, strlen(SUBPROCESS_PREFIX)) &&
+	    !in_initial_pid_namespace())
+		return true;
+	return ((pid_t)task->pid == getpid() || subprocess_had_pid((pid_t)task->pid, time_ns)) &&
+	       in_initial_pid_namespace();
+}
+
 static COLD void tell_process(struct processes *all, struct facts *facts,
 			      struct known_task *process)
 {
@@ -213,6 +225,8 @@ static COLD void tell_process(struct processes *all, struct facts *facts,
 	fact = facts_add(facts, IO_EVENT_PROCESS, most_telling_cgroup(process));
 	io_task_set(&fact->task, process->tid, process->tid, process->comm, sizeof(process->comm));
 	fact->process.is_kernel_thread = process->is_kernel_thread;
+	fact->process.is_tracer =
+		process_is_tracer(&fact->task, facts->now_ns - facts->clock_offset_ns);
 	process->told_at = (uint32_t)facts->checkpoints + 1;
 	if (!process->is_kernel_thread)
 		titles_ask(&all->titles, process->tid);

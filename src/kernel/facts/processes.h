@@ -15,5 +15,7 @@ extern const struct fact_finder process_finder;
 
 /* In any hierarchy that is mounted. */
 bool cgroup_exists(const struct machine *machine, const char *path);
+/* Whether the task was of this process or of one of its helpers, at a time of CLOCK_MONOTONIC. */
+bool process_is_tracer(const struct io_task *task, uint64_t time_ns);
 
 #endif

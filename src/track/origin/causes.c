@@ -78,6 +78,7 @@ static void learn_process(struct causes *causes, const struct io_event *fact)
 	process.kind = CAUSE_PROCESS;
 	process.pid = fact->task.pid;
 	process.is_kernel_thread = fact->process.is_kernel_thread;
+	process.is_tracer = fact->process.is_tracer;
 	memcpy(process.comm, fact->task.comm, sizeof(process.comm));
 	process.key = hash_bytes(hash_bytes(process.pid, process.comm, sizeof(process.comm)),
 				 fact->text, strlen(fact->text)) >>
