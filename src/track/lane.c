@@ -208,6 +208,9 @@ static NOINLINE void track_origins(struct lane *lane, const struct io_event *eve
 		causes_event(&lane->causes, event);
 	if (route & TO_FILES)
 		files_event(&lane->files, event);
+	if (event->kind == IO_EVENT_FILE_NAME && lane->withholds_names && lane->files.recent &&
+	    lane->files.recent->is_selected)
+		lane_share_name(lane, lane->files.recent);
 }
 
 /* Every tracker sees its events here. It passes its results on with DISPATCH(). */
@@ -312,6 +315,10 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	lane->narrow = selection_is_narrow(selection);
 	lane->duration_ns = duration_ns;
 	lane->end_ns = UINT64_MAX;
+	lane->withholds_names = lane->dispatch.heard[IO_EVENT_FILE_NAME] &&
+				(selection->extents || selection->cgroup[0]);
+	if (lane->withholds_names)
+		lane->dispatch.heard[IO_EVENT_FILE_NAME] = false;
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++)
 		lane->routes[kind] = route_of(kind) | (lane->dispatch.heard[kind] ? TO_SINKS : 0);
 	for (uint32_t i = 0; i < lane->dispatch.count; i++) {

@@ -35,7 +35,8 @@ struct lane {
 	struct selection *selection;
 	const struct trace_info *info;
 	struct error *err;
-	bool narrow; /* the selection asks for more than the device */
+	bool narrow;	      /* the selection asks for more than the device */
+	bool withholds_names; /* of files, from the sinks that hear them */
 	bool started;
 	bool ended;	      /* the duration is over */
 	bool saw_others;      /* there was I/O on devices that are not selected */

@@ -14,6 +14,12 @@ void lane_reissue(struct lane *lane, const struct io_request *request);
 void lane_announce_stuck(struct lane *lane);
 bool lane_selects_cgroup(const struct lane *lane, const struct io_request *request);
 
+/*
+ * A capture of some cgroups or devices must hold no path from the others. So sinks then hear a
+ * file's name from this call alone, and not before a bio of that file has been selected.
+ */
+void lane_share_name(struct lane *lane, const struct io_file *file);
+
 static inline bool lane_selects(const struct lane *lane, const struct io_request *request)
 {
 	return cut_has_request(&lane->cut, request) &&

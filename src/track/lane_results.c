@@ -102,6 +102,29 @@ static const struct io_cause *cause_of_new_bio(struct lane *lane, const struct i
 			     may_serve_sync ? syncs_sole_caller(&lane->syncs, place) : NULL);
 }
 
+NOINLINE void lane_share_name(struct lane *lane, const struct io_file *file)
+{
+	struct dispatch *dispatch = &lane->dispatch;
+	struct io_event fact;
+
+	((struct io_file *)intern_payload(file))->is_selected = true;
+	if (!file->path && !file->deleted)
+		return;
+	io_event_init(&fact, IO_EVENT_FILE_NAME, dispatch->now_ns);
+	fact.text = file->path ? file->path : "";
+	fact.file.id = file->id;
+	fact.file.inode = file->inode;
+	fact.file.subvolume = file->subvolume;
+	fact.file.filesystem = io_dev_to_kernel(file->dev);
+	fact.file.flags = FILE_REGULAR | (file->deleted ? FILE_FACT_DELETED : 0);
+	for (uint32_t i = 0; i < dispatch->count; i++) {
+		struct sink *sink = dispatch->sinks[i];
+
+		if (sink_hears(sink, fact.kind))
+			DISPATCH_TO(dispatch, sink, event, &fact);
+	}
+}
+
 static FLATTEN const struct io_task *on_new_bio(struct bio_tracker *tracker,
 						const struct io_event *queue,
 						struct io_bio_origin *origin)
@@ -117,6 +140,10 @@ static FLATTEN const struct io_task *on_new_bio(struct bio_tracker *tracker,
 	}
 	if (causes_are_traced(&lane->causes))
 		origin->cause = cause_of_new_bio(lane, queue, submitter, origin->file);
+	if (unlikely(lane->withholds_names) && io_file_kind(origin->file) == FILE_REGULAR &&
+	    !origin->file->is_selected && !lane->dispatch.muted &&
+	    selection_has_cause(lane->selection, origin->cause))
+		lane_share_name(lane, origin->file);
 	return task_table_get(&lane->pairer.tasks, submitter, lane->err);
 }
 

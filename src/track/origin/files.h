@@ -35,7 +35,7 @@ struct file_turn {
 
 struct files {
 	struct intern_table copies;
-	const struct io_file *recent; /* held, to save hashing */
+	const struct io_file *recent; /* of the latest fact; held */
 	struct map disks;	      /* their numbers in the keys of the two maps */
 	struct extents places, extents;
 	struct file_turn turns[FILE_TURNS]; /* by thread ID; a thread may displace another */
