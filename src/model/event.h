@@ -173,6 +173,7 @@ enum io_event_kind {
 	IO_EVENT_BTRFS_ORDERED_EXTENT,
 	IO_EVENT_BTRFS_GET_EXTENT,
 	IO_EVENT_BTRFS_NEW_CHUNK,
+	IO_EVENT_BTRFS_RESERVE,
 
 	IO_EVENT_PROCESS,	/* the task is a process, and the text its cgroup or empty */
 	IO_EVENT_TITLE,		/* the text is a process's title */
@@ -243,6 +244,7 @@ struct io_event {
 		} cgroup_move;
 		struct {
 			uint64_t inode, state, flags;
+			uint64_t subvolume, filesystem; /* on btrfs, where the finder knows them */
 		} dirty;
 		struct {
 			uint64_t sleep_ms;   /* that is about to begin; may be negative */

@@ -45,6 +45,9 @@
 	{ .role = VALUE(file.subvolume) }, \
 	{ .role = VALUE(file.filesystem) }, \
 	{ .role = VALUE(file.flags) }
+#define SUBVOLUME_FIELDS \
+	{ .role = VALUE(dirty.subvolume), .optional = true }, \
+	{ .role = VALUE(dirty.filesystem), .optional = true }
 #define MAPPING(member, field) { .role = VALUE(mapping.member), .name = (field) }
 #define INODE_FIELDS { .role = FIELD_DEV, .name = "dev" }, MAPPING(inode, "ino")
 #define BTRFS_INODE_FIELDS \
@@ -316,6 +319,11 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		FILE_TRACEPOINT("btrfs", "btrfs_chunk_alloc"),
 		.fields = { MAPPING(fsid, "fsid"), MAPPING(start, "offset") },
 	},
+	[IO_EVENT_BTRFS_RESERVE] = {
+		FILE_TRACEPOINT("btrfs", "btrfs_inode_mod_outstanding_extents"),
+		.filter = "mod > 0",
+		.fields = { BTRFS_INODE_FIELDS },
+	},
 
 	[IO_EVENT_PROCESS] = {
 		NAME("process"),
@@ -360,6 +368,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		.fields = {
 			{ .role = FIELD_TEXT, .name = "name" },
 			{ .role = VALUE(dirty.inode), .name = "ino" },
+			SUBVOLUME_FIELDS,
 		},
 	},
 	[IO_EVENT_PAGES_DIRTIED] = {
@@ -377,6 +386,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = VALUE(dirty.inode), .name = "ino" },
 			{ .role = VALUE(dirty.state), .name = "state" },
 			{ .role = VALUE(dirty.flags), .name = "flags" },
+			SUBVOLUME_FIELDS,
 		},
 	},
 	[IO_EVENT_INODE_DIRTIED] = {

@@ -64,12 +64,29 @@ static void tell_btrfs_write(const struct mapping *mapping)
 
 static void observe_btrfs(const struct mapping *mapping)
 {
+	uint32_t tid = mapping->event->task.tid;
+
 	if (mapping->event->kind == IO_EVENT_BTRFS_ORDERED_EXTENT)
 		tell_btrfs_write(mapping);
 	else if (mapping->event->kind == IO_EVENT_BTRFS_GET_EXTENT)
 		mapping_tell_exact_turn(mapping, FILE_FACT_READS, mapping->event->mapping.length);
 	else if (mapping->event->kind == IO_EVENT_BTRFS_NEW_CHUNK) /* it may replace an old one */
 		memset(mapping->finder->chunks, 0, sizeof(mapping->finder->chunks));
+	else if (mapping->event->kind == IO_EVENT_BTRFS_RESERVE)
+		mapping->finder->reservations[tid % RESERVATIONS] =
+			(struct reservation){ tid, mapping->volume->state.filesystem,
+					      mapping->key.subvolume, mapping->key.inode };
+}
+
+void btrfs_add_subvolume(const struct file_finder *finder, struct io_event *dirtied)
+{
+	const struct reservation *latest = &finder->reservations[dirtied->task.tid % RESERVATIONS];
+
+	if (latest->tid != dirtied->task.tid || latest->inode != dirtied->dirty.inode ||
+	    strncmp(dirtied->text, "btrfs", strlen("btrfs")) != 0)
+		return;
+	dirtied->dirty.subvolume = latest->subvolume;
+	dirtied->dirty.filesystem = io_dev_to_kernel(latest->filesystem);
 }
 
 /* Finds the last item with this object and type in a range of offsets. Returns it, or NULL. */
@@ -189,6 +206,7 @@ const struct fs_descriptor fs_btrfs = {
 			{ IO_EVENT_BTRFS_NEW_CHUNK, FS_NEEDED },
 			{ IO_EVENT_BTRFS_ORDERED_EXTENT, FS_NEEDED },
 			{ IO_EVENT_BTRFS_GET_EXTENT, FS_NEEDED },
+			{ IO_EVENT_BTRFS_RESERVE, FS_IF_PRESENT },
 			{ 0 },
 		},
 	.observe = observe_btrfs,

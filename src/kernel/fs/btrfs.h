@@ -5,6 +5,11 @@
 
 #include "kernel/fs/fs_query.h"
 
+struct file_finder;
+
+/* The event of a dirtied page names no subvolume, but the thread has just reserved room in one. */
+void btrfs_add_subvolume(const struct file_finder *finder, struct io_event *dirtied);
+
 /* Each takes a descriptor on the file system. */
 bool btrfs_find_fsid(int fd, uint8_t fsid[FSID_SIZE]);
 /* Asks the file system for each copy's device, unless "only" names the one that it has. */

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "kernel/fs/btrfs.h"
 #include "kernel/fs/file_finder_internal.h"
 
 #define SCAN_NS NS_PER_S
@@ -295,6 +296,7 @@ static bool follow_losses(struct file_finder *finder, const struct facts *facts)
 		finder->losses = facts->losses;
 		finder->last_extent = (struct io_event){ 0 };
 		memset(finder->chunks, 0, sizeof(finder->chunks));
+		memset(finder->reservations, 0, sizeof(finder->reservations));
 		file_names_forget(&finder->names);
 	}
 	return facts->now_ns >= facts->loss_end_ns;
@@ -305,6 +307,11 @@ static bool finder_observe(void *state, struct facts *facts, struct io_event *ev
 	struct file_finder *finder = state;
 	bool is_ours = io_event_is(event->kind, EVENT_FOR_FINDER);
 
+	if (event->kind == IO_EVENT_PAGES_DIRTIED)
+		finder->dirtier_hints[event->dirty.inode % DIRTIER_HINTS] = event->task.pid;
+	if ((event->kind == IO_EVENT_PAGE_DIRTIED || event->kind == IO_EVENT_PAGES_DIRTIED) &&
+	    follow_losses(finder, facts))
+		btrfs_add_subvolume(finder, event);
 	if ((is_ours || event->kind == IO_EVENT_IOMAP) && follow_losses(finder, facts)) {
 		if (unlikely(finder->names.waiting_count))
 			file_names_tell_due(&finder->names, facts, false);
@@ -340,7 +347,7 @@ static void finder_close(void *state)
 
 const struct fact_finder file_finder = {
 	.feature = TRACE_FILES,
-	.hears = TRACE_FILES | TRACE_HOLDS,
+	.hears = TRACE_FILES | TRACE_HOLDS | TRACE_CAUSES,
 	.size = sizeof(struct file_finder),
 	.open = finder_open,
 	.restate = finder_restate,

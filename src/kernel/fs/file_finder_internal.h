@@ -7,6 +7,8 @@
 #include "kernel/fs/fs_helper.h"
 
 #define CHUNKS_KNOWN 256
+#define RESERVATIONS 256
+#define DIRTIER_HINTS 1024
 #define SWAP_RANGES_MAX 8192
 
 struct known_chunk {
@@ -19,12 +21,22 @@ struct swap_range {
 	uint64_t first, sectors;
 };
 
+/* The latest file that a thread reserved room in, on btrfs. */
+struct reservation {
+	uint32_t tid;
+	struct io_dev filesystem;
+	uint64_t subvolume, inode;
+};
+
 struct file_finder {
 	struct volumes volumes;
 	struct fs_helper helper;
 	struct file_names names;
 	struct known_chunk chunks[CHUNKS_KNOWN];
 	uint32_t next_chunk;
+	struct reservation reservations[RESERVATIONS]; /* by thread ID */
+	/* By inode number: a process that may have the file open, when writeback names it. */
+	uint32_t dirtier_hints[DIRTIER_HINTS];
 	struct swap_range swap[SWAP_RANGES_MAX];
 	uint32_t swap_count;
 	uint64_t swap_digest; /* of the names in /proc/swaps */

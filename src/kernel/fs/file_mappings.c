@@ -21,11 +21,14 @@ void mapping_describe(const struct mapping *mapping, enum io_event_kind kind, ui
 	known_file_describe(file, fact);
 	if ((fs->flags & FS_HAS_NAMES) && file_names_should_ask(names, mapping->facts, file) &&
 	    file_finder_ask(mapping->finder, mapping->facts, mapping->volume,
-			    (struct fs_question){ .topic = FS_NAME,
-						  .id = file->id,
-						  .inode = mapping->key.inode,
-						  .subvolume = mapping->key.subvolume,
-						  .tid = mapping->event->task.tid }))
+			    (struct fs_question){
+				    .topic = FS_NAME,
+				    .id = file->id,
+				    .inode = mapping->key.inode,
+				    .subvolume = mapping->key.subvolume,
+				    .tid = mapping->event->task.tid,
+				    .dirtier = mapping->finder->dirtier_hints[mapping->key.inode %
+									      DIRTIER_HINTS] }))
 		file->asked = mapping->facts->checkpoints + 1;
 }
 

@@ -108,14 +108,14 @@ static bool name_by_handle(int root, const char *mount_point, void *context)
 	return fd < 0 || name_in_clone(fd, mount_point, answer);
 }
 
-static void name_by_open_files(struct fs_answer *answer)
+static void name_by_open_files(struct fs_answer *answer, uint32_t tid)
 {
 	const struct fs_question *question = &answer->question;
 	char path[64];
 	const char *name;
 	DIR *list;
 
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/fd", question->tid);
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/fd", tid);
 	list = file_list(AT_FDCWD, path);
 	for (uint32_t i = 0;
 	     i < DESCRIPTORS_SEARCHED && !answer->found && (name = file_list_next(list)); i++) {
@@ -128,7 +128,7 @@ static void name_by_open_files(struct fs_answer *answer)
 			continue;
 		/* The descriptor may have been closed and used again meanwhile. */
 		fd = openat(dirfd(list), name, O_PATH | O_CLOEXEC);
-		answer->found = fd >= 0 && fs_roots_find_mount(question, fd, &mount) &&
+		answer->found = fd >= 0 && fs_roots_find_mount(question, tid, fd, &mount) &&
 				read_path(fd, answer) &&
 				fs_roots_make_path_ours(&mount, answer->path);
 		close_fd(&fd);
@@ -143,7 +143,9 @@ static void find_name(struct fs_answer *answer)
 	if (ways & FS_NAME_BY_QUICK_HANDLE)
 		fs_roots_visit(&answer->question, name_by_handle, answer);
 	if (!answer->found && (ways & FS_NAME_BY_OPEN_FILES))
-		name_by_open_files(answer);
+		name_by_open_files(answer, answer->question.tid);
+	if (!answer->found && (ways & FS_NAME_BY_OPEN_FILES))
+		name_by_open_files(answer, answer->question.dirtier);
 	if (!answer->found && (ways & FS_NAME_BY_HANDLE))
 		fs_roots_visit(&answer->question, name_by_handle, answer);
 }

@@ -54,8 +54,8 @@ struct fs_question {
 	struct volume_state state;
 	uint64_t serial; /* the asker's own, as is the ID */
 	uint64_t id, inode, subvolume;
-	uint32_t tid;	  /* FS_NAME: a thread that may have the file open, or 0 */
-	uint64_t address; /* FS_CHUNK */
+	uint32_t tid, dirtier; /* FS_NAME: threads that may have the file open, or 0 */
+	uint64_t address;      /* FS_CHUNK */
 };
 
 #define CHUNK_COPIES_MAX 4

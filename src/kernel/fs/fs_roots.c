@@ -303,7 +303,8 @@ static bool find_id(const struct root_list *list, uint64_t id, struct fs_mount *
 	return false;
 }
 
-bool fs_roots_find_mount(const struct fs_question *question, int fd, struct fs_mount *mount)
+bool fs_roots_find_mount(const struct fs_question *question, uint32_t tid, int fd,
+			 struct fs_mount *mount)
 {
 	char path[64], text[256];
 	uint64_t id;
@@ -315,12 +316,12 @@ bool fs_roots_find_mount(const struct fs_question *question, int fd, struct fs_m
 	if (find_id(&own, id, mount))
 		return io_dev_equal(mount->dev, question->dev);
 	/* The table of a thread that is in a chroot starts elsewhere than its files' paths do. */
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", question->tid);
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", tid);
 	if (readlink(path, text, sizeof(text)) != 1)
 		return false;
-	snprintf(path, sizeof(path), "%" PRIu32, question->tid);
+	snprintf(path, sizeof(path), "%" PRIu32, tid);
 	empty_list(&threads);
-	add_namespace(&threads, question->tid, path);
+	add_namespace(&threads, tid, path);
 	return find_id(&threads, id, mount) && io_dev_equal(mount->dev, question->dev);
 }
 

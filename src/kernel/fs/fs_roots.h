@@ -24,8 +24,9 @@ bool fs_roots_visit(const struct fs_question *question, fs_root_visitor *visit, 
 /* Drops the clones, each of which keeps its file system alive. */
 void fs_roots_release(void);
 
-/* Finds the mount of a file that the question's thread has open, if it is of that file system. */
-bool fs_roots_find_mount(const struct fs_question *question, int fd, struct fs_mount *mount);
+/* Finds the mount of a file that this thread has open, if it is of that file system. */
+bool fs_roots_find_mount(const struct fs_question *question, uint32_t tid, int fd,
+			 struct fs_mount *mount);
 /* Respells a path in such a mount as ours, or fails. Only a file that we cannot reach keeps it. */
 bool fs_roots_make_path_ours(const struct fs_mount *mount, char path[IO_TEXT_SIZE]);
 

@@ -174,11 +174,18 @@ static uint32_t bdi_of_filesystem(struct causes *causes, struct io_dev dev)
 	return (uint32_t)io_dev_to_kernel(dev);
 }
 
+static uint32_t place_of(uint64_t subvolume, uint32_t dev)
+{
+	return subvolume ? hash_u64(subvolume << 32 ^ dev) | 1 : dev;
+}
+
 static void note_dirty_page(struct causes *causes, const struct io_event *event)
 {
 	const struct io_cause *process = acting_process(causes, &event->task);
 	struct dirty_file file = { .inode = event->dirty.inode, .bdi = bdi_from_name(event->text) };
 
+	if (event->dirty.subvolume)
+		file.place = place_of(event->dirty.subvolume, (uint32_t)event->dirty.filesystem);
 	if (process && file.bdi)
 		dirtiers_page_dirtied(&causes->dirtiers, file, process, event->time_ns,
 				      causes->err);
@@ -251,7 +258,7 @@ static struct dirty_file dirty_file_of(struct causes *causes, const struct io_fi
 		/* A device's own pages belong to an inode that has the device's number. */
 		.inode = file->kind == FILE_DEVICE ? dev : file->inode,
 		.bdi = file->subvolume ? BDI_OF_BTRFS : bdi_of_filesystem(causes, file->dev),
-		.place = file->subvolume ? hash_u64(file->subvolume << 32 ^ dev) | 1 : dev,
+		.place = place_of(file->subvolume, dev),
 	};
 }
 

@@ -179,6 +179,12 @@ void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,
 	if (!has_table(dirtiers, err))
 		return;
 	found = find_entries(dirtiers, file, now_ns);
+	if (file.place) {
+		set_dirtier(found.placed ? found.placed :
+					   add_entry(dirtiers, found.set, file, now_ns),
+			    cause, now_ns);
+		return;
+	}
 	placed = find_placed_by(dirtiers, found.set, file, cause->pid);
 	if (placed)
 		set_dirtier(placed, cause, now_ns);

@@ -12,7 +12,8 @@
  * A twin that was dirty before the trace gives no sign, so one is assumed wherever another file
  * system of the bdi is being written to.
  *
- * On btrfs not even that tells the subvolume, so its entries are all loose.
+ * On btrfs not even that tells the subvolume. Its entries are placed only where the finder has
+ * added that to the page's event, which older captures lack.
  */
 #ifndef BLKSNOOP_TRACK_DIRTIERS_H
 #define BLKSNOOP_TRACK_DIRTIERS_H

@@ -2,14 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Looking names up neither changes a file system nor holds it, nor raises an error in it.
 # disks: blank xfs btrfs blank
-# programs: jq mkfs.ext4 setfattr
+# programs: jq mkfs.ext4 setfattr btrfs
 # shellcheck source=tests/lib.sh
 . /tests/lib.sh
 # shellcheck source=tests/tracing.sh
 . /tests/tracing.sh
 
 put() { dd if=/dev/zero of="$1" bs=64k count=1 oflag=direct 2>load; }
-names() { jq -r '[.devices[].files[] | select(.kind == "file").path // "?"] | sort | join(" ")' out; }
+names() { jq -r '[.devices[].files[] | select(.kind == "file") | .path // "?"] | sort | join(" ")' out; }
 helper() { pidof blksnoop-names; }
 is_waiting() { grep -q ') D ' "/proc/$(helper)/stat"; }
 held() { for each in "/proc/$(helper)/fd/"* "/proc/$(helper)/cwd"; do readlink "$each"; done | xargs; }
@@ -22,7 +22,7 @@ hidden_inodes() {
 	mkfs.ext4 -q -O ea_inode /dev/vda && mount -t ext4 -o errors=remount-ro /dev/vda /m
 	start report --json -d vda
 	exec 4>/m/open
-	dd if=/dev/zero bs=64k count=1 2>load >&4 && sync
+	echo data >&4 && sync
 	setfattr -n user.large -v "$(head -c 20000 /dev/zero | tr '\0' x)" /m/open ||
 		fault "the attribute was refused"
 	sync
@@ -78,6 +78,20 @@ mounted_elsewhere() {
 		"$(jq -r '.devices[].files[] | select(.kind == "file") | "\(.path) \(.comm)"' out)" "/m/far dd"
 }
 
+# Both files have one inode number. The first was dirty before the trace.
+subvolumes() {
+	mount -t btrfs /dev/vdc /m
+	btrfs subvolume create /m/early >load && btrfs subvolume create /m/late >load
+	dd if=/dev/zero of=/m/early/file bs=64k count=4 2>load
+	start report --json -d vdc
+	dd if=/dev/zero of=/m/late/file bs=64k count=2 2>load && sync
+	finish_run
+	same "a dirtier in one subvolume is not blamed for another" \
+		"$(jq -r '.devices[].files[] | select(.kind == "file") | "\(.path) \(.inode) \(.comm)"' out | xargs)" \
+		"/m/early/file 257 kernel writeback /m/late/file 257 dd"
+	umount /m
+}
+
 helper_dies() {
 	mount -t xfs /dev/vdb /m
 	start report --json -d vdb
@@ -95,4 +109,5 @@ unmount_during_lookup
 container ext4 vda
 container xfs vdb
 mounted_elsewhere
+subvolumes
 helper_dies
