@@ -174,6 +174,14 @@ enum io_event_kind {
 	IO_EVENT_BTRFS_GET_EXTENT,
 	IO_EVENT_BTRFS_NEW_CHUNK,
 	IO_EVENT_BTRFS_RESERVE,
+	IO_EVENT_F2FS_MAP_BLOCKS,
+	IO_EVENT_F2FS_NEW_BLOCK,
+	IO_EVENT_F2FS_SAME_BLOCK,
+	IO_EVENT_F2FS_EVICT_INODE,
+	IO_EVENT_PAGE_CACHED,
+	IO_EVENT_WRITEBACK_PAGES, /* in these three, the text names the backing device */
+	IO_EVENT_WRITEBACK_INODE,
+	IO_EVENT_WRITEBACK_END,
 
 	IO_EVENT_PROCESS,	/* the task is a process, and the text its cgroup or empty */
 	IO_EVENT_TITLE,		/* the text is a process's title */
@@ -307,6 +315,15 @@ static inline void io_event_lost(struct io_event *event, uint64_t time_ns, struc
 {
 	io_event_init(event, IO_EVENT_LOST, time_ns);
 	event->loss = loss;
+}
+
+/* For IO_EVENT_PAGE_DIRTIED and IO_EVENT_PAGES_DIRTIED, whose filter explains these numbers. */
+static inline bool io_event_dirtied_page(const struct io_event *event)
+{
+	uint64_t flags = event->dirty.flags;
+
+	return event->kind == IO_EVENT_PAGE_DIRTIED ||
+	       ((flags == 4 || flags == 32 || flags == 64) && !(event->dirty.state & flags));
 }
 
 static inline void io_event_gap(struct io_event *event, enum io_gap cause)

@@ -52,6 +52,7 @@
 #define INODE_FIELDS { .role = FIELD_DEV, .name = "dev" }, MAPPING(inode, "ino")
 #define BTRFS_INODE_FIELDS \
 	MAPPING(fsid, "fsid"), MAPPING(subvolume, "root_objectid"), MAPPING(inode, "ino")
+#define WRITEBACK_FIELDS { .role = FIELD_TEXT, .name = "name" }, MAPPING(inode, "ino")
 #define FILE_TRACEPOINT(group, event) \
 	.system = (group), NAME(event), .feature = TRACE_FILES, \
 	.flags = EVENT_FOR_FINDER | EVENT_HAS_TASK
@@ -323,6 +324,46 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		FILE_TRACEPOINT("btrfs", "btrfs_inode_mod_outstanding_extents"),
 		.filter = "mod > 0",
 		.fields = { BTRFS_INODE_FIELDS },
+	},
+	[IO_EVENT_F2FS_MAP_BLOCKS] = {
+		FILE_TRACEPOINT("f2fs", "f2fs_map_blocks"),
+		.filter = "m_pblk > 0 && m_len > 0",
+		.fields = { INODE_FIELDS, MAPPING(start, "m_pblk"), MAPPING(length, "m_len") },
+	},
+	[IO_EVENT_F2FS_NEW_BLOCK] = {
+		FILE_TRACEPOINT("f2fs", "f2fs_submit_folio_write"),
+		.other_name = "f2fs_submit_page_write",
+		.fields = { INODE_FIELDS, MAPPING(start, "new_blkaddr") },
+	},
+	[IO_EVENT_F2FS_SAME_BLOCK] = {
+		FILE_TRACEPOINT("f2fs", "f2fs_submit_folio_bio"),
+		.other_name = "f2fs_submit_page_bio",
+		.fields = { INODE_FIELDS, MAPPING(start, "new_blkaddr") },
+	},
+	[IO_EVENT_F2FS_EVICT_INODE] = {
+		FILE_TRACEPOINT("f2fs", "f2fs_evict_inode"),
+		.filter = "nlink == 0",
+		.fields = { INODE_FIELDS, MAPPING(length, "nlink") },
+	},
+	[IO_EVENT_PAGE_CACHED] = {
+		FILE_TRACEPOINT("filemap", "mm_filemap_add_to_page_cache"),
+		.fields = {
+			{ .role = FIELD_DEV, .name = "s_dev" },
+			MAPPING(inode, "i_ino"),
+			{ .role = VALUE(mapping.length), .name = "order", .optional = true },
+		},
+	},
+	[IO_EVENT_WRITEBACK_PAGES] = {
+		FILE_TRACEPOINT("writeback", "writeback_single_inode_start"),
+		.fields = { WRITEBACK_FIELDS },
+	},
+	[IO_EVENT_WRITEBACK_INODE] = {
+		FILE_TRACEPOINT("writeback", "writeback_write_inode_start"),
+		.fields = { WRITEBACK_FIELDS },
+	},
+	[IO_EVENT_WRITEBACK_END] = {
+		FILE_TRACEPOINT("writeback", "writeback_single_inode"),
+		.fields = { WRITEBACK_FIELDS },
 	},
 
 	[IO_EVENT_PROCESS] = {

@@ -20,6 +20,7 @@ enum file_fact_flag {
 	FILE_FACT_KIND = 0xff,	    /* the bits that hold an enum file_kind */
 	FILE_FACT_READS = 1 << 8,   /* a turn is for reads, not writes; an extent for reads alone */
 	FILE_FACT_DELETED = 1 << 9, /* of a name */
+	FILE_FACT_PAGES = 1 << 10,  /* a turn from the page cache, which metadata may interrupt */
 };
 
 /*

@@ -298,8 +298,7 @@ static void watch_event(struct sink *sink, const struct io_event *event)
 	struct watch *watch = watch_of(sink);
 
 	if (event->kind == IO_EVENT_PROCESS && !sink->info->live)
-		watch_of(sink)->is_tracer[event->task.pid % PROCESS_SLOTS] =
-			event->process.is_tracer;
+		watch->is_tracer[event->task.pid % PROCESS_SLOTS] = event->process.is_tracer;
 	recorder_add(&watch->recorder, event);
 	if (unlikely(event->kind == IO_EVENT_LOST))
 		forget_traced_waits(watch);

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "kernel/fs/btrfs.h"
 #include "kernel/fs/file_finder_internal.h"
+#include "kernel/tracefs/tracer.h"
 
 #define SCAN_NS NS_PER_S
 /* How long the reader waits for the helper: for a name, a chunk, and at the start and the end. */
@@ -297,6 +298,7 @@ static bool follow_losses(struct file_finder *finder, const struct facts *facts)
 		finder->last_extent = (struct io_event){ 0 };
 		memset(finder->chunks, 0, sizeof(finder->chunks));
 		memset(finder->reservations, 0, sizeof(finder->reservations));
+		finder->page_cache = (struct page_cache){ 0 };
 		file_names_forget(&finder->names);
 	}
 	return facts->now_ns >= facts->loss_end_ns;
@@ -307,15 +309,26 @@ static bool finder_observe(void *state, struct facts *facts, struct io_event *ev
 	struct file_finder *finder = state;
 	bool is_ours = io_event_is(event->kind, EVENT_FOR_FINDER);
 
-	if (event->kind == IO_EVENT_PAGES_DIRTIED)
+	if (!follow_losses(finder, facts))
+		return !is_ours;
+	if (unlikely(finder->names.waiting_count))
+		file_names_tell_due(&finder->names, facts, false);
+	switch (event->kind) {
+	case IO_EVENT_PAGE_DIRTIED:
+	case IO_EVENT_PAGES_DIRTIED:
 		finder->dirtier_hints[event->dirty.inode % DIRTIER_HINTS] = event->task.pid;
-	if ((event->kind == IO_EVENT_PAGE_DIRTIED || event->kind == IO_EVENT_PAGES_DIRTIED) &&
-	    follow_losses(finder, facts))
 		btrfs_add_subvolume(finder, event);
-	if ((is_ours || event->kind == IO_EVENT_IOMAP) && follow_losses(finder, facts)) {
-		if (unlikely(finder->names.waiting_count))
-			file_names_tell_due(&finder->names, facts, false);
-		file_mappings_observe(finder, facts, event);
+		/* fall through */
+	case IO_EVENT_INODE_DIRTIED:
+	case IO_EVENT_WRITEBACK_PAGES:
+	case IO_EVENT_WRITEBACK_INODE:
+	case IO_EVENT_WRITEBACK_END:
+		if (facts->tracer->switched[IO_EVENT_WRITEBACK_PAGES].on)
+			page_cache_observe_writeback(finder, facts, event);
+		break;
+	default:
+		if (is_ours || event->kind == IO_EVENT_IOMAP)
+			file_mappings_observe(finder, facts, event);
 	}
 	return !is_ours;
 }

@@ -19,6 +19,9 @@ void mapping_describe(const struct mapping *mapping, enum io_event_kind kind, ui
 		return;
 	file = file_names_use(names, mapping->facts, mapping->key, filesystem, sectors);
 	known_file_describe(file, fact);
+	/* A search reads directories, which must not set off more searches. */
+	if ((pid_t)mapping->event->task.pid == mapping->finder->helper.pid)
+		return;
 	if ((fs->flags & FS_HAS_NAMES) && file_names_should_ask(names, mapping->facts, file) &&
 	    file_finder_ask(mapping->finder, mapping->facts, mapping->volume,
 			    (struct fs_question){

@@ -28,6 +28,11 @@ static struct known_file *find_file(struct file_names *names, struct file_key ke
 	return NULL;
 }
 
+bool file_names_knows(struct file_names *names, struct file_key key)
+{
+	return find_file(names, key);
+}
+
 /* A free entry goes first, then a small file, and of equals the one that was used longest ago. */
 static uint64_t worth_keeping(const struct file_names *names, const struct known_file *file)
 {

@@ -52,6 +52,7 @@ struct file_names {
 /* Finds or adds a file, of which about so many sectors are being read or written. */
 struct known_file *file_names_use(struct file_names *names, const struct facts *facts,
 				  struct file_key key, struct io_dev filesystem, uint64_t sectors);
+bool file_names_knows(struct file_names *names, struct file_key key);
 /* Whether to ask for its name now. In a flood of new files, the large ones are preferred. */
 bool file_names_should_ask(struct file_names *names, const struct facts *facts,
 			   const struct known_file *file);

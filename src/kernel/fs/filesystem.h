@@ -53,7 +53,9 @@ struct fs_descriptor {
 			    struct file_handle *handle);
 };
 
-extern const struct fs_descriptor fs_ext4, fs_xfs, fs_btrfs;
+extern const struct fs_descriptor fs_ext4, fs_xfs, fs_btrfs, fs_f2fs;
+/* These are in page_cache.c. */
+extern const struct fs_descriptor fs_vfat, fs_msdos, fs_exfat, fs_squashfs, fs_erofs, fs_other;
 /* It ends with NULL. */
 extern const struct fs_descriptor *const filesystems[];
 

@@ -19,6 +19,7 @@
 #include "base/number.h"
 #include "kernel/fs/btrfs.h"
 #include "kernel/fs/fs_roots.h"
+#include "kernel/fs/fs_search.h"
 
 #ifndef AT_STATX_DONT_SYNC
 #define AT_STATX_DONT_SYNC 0x4000
@@ -108,6 +109,13 @@ static bool name_by_handle(int root, const char *mount_point, void *context)
 	return fd < 0 || name_in_clone(fd, mount_point, answer);
 }
 
+static bool name_by_search(int root, const char *mount_point, void *context)
+{
+	struct fs_answer *answer = context;
+
+	return name_in_clone(fs_search(root, answer->question.inode), mount_point, answer);
+}
+
 static void name_by_open_files(struct fs_answer *answer, uint32_t tid)
 {
 	const struct fs_question *question = &answer->question;
@@ -148,6 +156,8 @@ static void find_name(struct fs_answer *answer)
 		name_by_open_files(answer, answer->question.dirtier);
 	if (!answer->found && (ways & FS_NAME_BY_HANDLE))
 		fs_roots_visit(&answer->question, name_by_handle, answer);
+	if (!answer->found && (ways & FS_NAME_BY_SEARCH))
+		fs_roots_visit(&answer->question, name_by_search, answer);
 }
 
 static bool read_layout(int root, const char *mount_point, void *context)

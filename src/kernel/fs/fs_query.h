@@ -16,7 +16,8 @@
  *       system is shut down at that moment. Without a clone (before Linux 5.2), the mount itself
  *       serves only for the layout, btrfs's chunks and swap files, and never for a name.
  *   open(O_DIRECTORY | O_NOATIME) and getdents(), in the clone
- *       No FIFO, device node or leased file is a directory, and no link is followed.
+ *       No FIFO, device node or leased file is a directory, and no link is followed. What a search
+ *       finds (fs_search.h) is opened with O_PATH.
  *   XFS_IOC_FSGEOMETRY, XFS_IOC_FSBULKSTAT_SINGLE, BTRFS_IOC_FS_INFO, _DEV_INFO and _TREE_SEARCH
  *       They only read, distrust the numbers that they are given, and go to no other file system.
  *       statfs() serves only to be sure of btrfs: on FAT it would read the whole table.

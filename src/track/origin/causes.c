@@ -19,9 +19,11 @@ static bool starts_with(const char *text, const char *prefix)
 /* Kernel threads that only pass on others' I/O. Not so nfsd or kswapd, whose I/O is their own. */
 static bool is_worker(const struct io_cause *process)
 {
-	static const char *const prefixes[] = { "kworker/", "jbd2/",   "flush-",   "btrfs-",
-						"xfs",	    "dmcrypt", "io_wq",	   "ksoftirqd/",
-						"md",	    "bcache",  "kthrotld", "<idle>" };
+	static const char *const prefixes[] = { "kworker/",  "jbd2/",	   "flush-",
+						"btrfs-",    "xfs",	   "dmcrypt",
+						"io_wq",     "ksoftirqd/", "md",
+						"bcache",    "kthrotld",   "<idle>",
+						"f2fs_ckpt", "f2fs_flush", "erofs_worker" };
 
 	for (size_t i = 0; process->is_kernel_thread && i < ARRAY_SIZE(prefixes); i++) {
 		if (starts_with(process->comm, prefixes[i]))
@@ -203,14 +205,6 @@ static void note_dirty_inode(struct causes *causes, const struct io_event *event
 				       causes->err);
 }
 
-/* The kernel's own flag for dirty pages, as the filter of IO_EVENT_PAGES_DIRTIED explains. */
-static bool are_first_dirty_pages(const struct io_event *event)
-{
-	uint64_t flags = event->dirty.flags;
-
-	return (flags == 4 || flags == 32 || flags == 64) && !(event->dirty.state & flags);
-}
-
 void causes_event(struct causes *causes, const struct io_event *event)
 {
 	bool is_in_gap = event->time_ns < causes->gap_until_ns;
@@ -226,8 +220,7 @@ void causes_event(struct causes *causes, const struct io_event *event)
 		break;
 	case IO_EVENT_PAGES_DIRTIED:
 	case IO_EVENT_PAGE_DIRTIED:
-		if (!is_in_gap &&
-		    (event->kind == IO_EVENT_PAGE_DIRTIED || are_first_dirty_pages(event)))
+		if (!is_in_gap && io_event_dirtied_page(event))
 			note_dirty_page(causes, event);
 		break;
 	case IO_EVENT_INODE_DIRTIED:

@@ -12,6 +12,8 @@
 #define SECTOR_LIMIT (UINT64_C(1) << SECTOR_BITS)
 /* A read follows its lookup within this time, unless there was nothing to read. */
 #define READ_TURN_NS NS_PER_S
+/* A smaller read may be of the table that says where a file's pages are. */
+#define SMALL_READ_SECTORS 8
 
 void files_init(struct files *files, struct error *err)
 {
@@ -107,7 +109,8 @@ static void on_turn(struct files *files, const struct io_event *fact, const stru
 				    .sectors = left + min_u64(fact->file.sectors, SECTOR_LIMIT),
 				    .told_ns = fact->time_ns,
 				    .tid = fact->task.tid,
-				    .op = op };
+				    .op = op,
+				    .is_of_pages = fact->file.flags & FILE_FACT_PAGES };
 }
 
 static void forget_mappings(struct files *files)
@@ -168,7 +171,8 @@ void files_request_ended(struct files *files, const struct io_request *request)
 		struct file_turn *turn = &files->turns[bio->origin.submitter->tid % FILE_TURNS];
 
 		turn->has_completed |= turn->file && bio->origin.file == turn->file &&
-				       bio->submitted_ns >= turn->told_ns;
+				       bio->submitted_ns >= turn->told_ns &&
+				       (!turn->is_of_pages || bio->sectors >= SMALL_READ_SECTORS);
 	}
 }
 
@@ -179,7 +183,13 @@ void files_request_ended(struct files *files, const struct io_request *request)
  */
 static bool has_lapsed(const struct file_turn *turn, const struct io_event *queue)
 {
-	if (turn->op != IO_READ || (turn->next_sector && turn->next_sector == queue->sector))
+	/* Compressed blocks do not end where sectors do, so their reads overlap. */
+	uint64_t overlap = turn->is_of_pages ? SMALL_READ_SECTORS : 0;
+
+	/* Nothing writes a file's pages with a flush, but exFAT marks the volume as in use so. */
+	if (turn->op != IO_READ)
+		return turn->is_of_pages && queue->type.preflush;
+	if (turn->next_sector && turn->next_sector - queue->sector <= overlap)
 		return false;
 	return turn->has_completed || sub_or_zero(queue->time_ns, turn->told_ns) > READ_TURN_NS;
 }

@@ -30,6 +30,7 @@ struct file_turn {
 	uint64_t next_sector; /* after its last bio; 0 if it has had none */
 	uint32_t tid;
 	enum io_op op;
+	bool is_of_pages;
 	bool has_completed; /* a read that was submitted since it was told */
 };
 

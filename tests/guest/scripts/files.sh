@@ -88,8 +88,8 @@ other_filesystem() {
 	mkdosfs /dev/vdd1 >load && mount -t vfat /dev/vdd1 /one
 	prepare /one
 	mixed_load /one vdd
-	same "vfat names no file" "$(listed file)." .
-	same "and says so" "$(jq -r '.not_measured | join(", ")' out)" "files on vfat"
+	same "vfat beside ext4 on one disk" \
+		"$(jq -r '.devices[].files[] | select(.path == "/one/buffered") | .write_bytes / 1024' out)" 1024
 	same "a host that was given no name has none" "$(jq .host.name out)" null
 }
 
