@@ -113,11 +113,14 @@ COLD static void level_times(struct bio_tracker *tracker, struct open_bio **part
 static inline void settle_times(struct open_bio *entry, const struct io_request *request)
 {
 	struct io_bio *bio = &entry->bio;
+	bool is_unsure = unlikely(entry->state_ns <= entry->layer->unsure_until_ns) &&
+			 entry->state == BIO_ADMITTED;
 
-	if (unlikely(entry->state_ns <= entry->layer->crowded_ns))
+	/* A first bio that was admitted before the creation stands in for one that is missing. */
+	if (unlikely(entry->state_ns <= entry->layer->crowded_ns) ||
+	    (is_unsure && !request->bios && bio->admitted_ns < request->created_ns))
 		make_no_older(bio, request->created_ns);
-	else if (unlikely(entry->state_ns <= entry->layer->unsure_until_ns) &&
-		 entry->state == BIO_ADMITTED && request->bios)
+	else if (is_unsure && request->bios)
 		make_no_older(bio, min_u64(request->created_ns, request->bios->submitted_ns));
 	/* A file may lack the events of admission. Then a bio is admitted when it is submitted. */
 	bio->admitted_ns = max_u64(bio->admitted_ns, bio->submitted_ns);
