@@ -71,8 +71,10 @@ START_TEST(a_journal_commit_owns_both_its_flushes)
 				     ISSUE(20, "FF", 0, 0, 9), COMPLETE(21, "FF", SECTOR_UNSET, 0));
 
 	ck_assert(got->count == 4 && !got->audit.unmatched);
-	for (size_t i = 0; i < 4; i++)
+	for (size_t i = 0; i < 4; i++) {
 		ck_assert_uint_eq(got->requests[i].owner->tid, i < 3 ? 7 : 9);
+		ck_assert(got->requests[i].awaited_flush == (i == 1));
+	}
 	collector_free(got);
 }
 END_TEST

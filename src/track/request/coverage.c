@@ -58,6 +58,10 @@ NOINLINE void coverage_event(struct coverage *coverage, const struct io_event *e
 		/* Before Linux 4.11 commands show as reads and writes, of no length. */
 		if (event->sectors || event->type.op > IO_WRITE)
 			tally_add(&op->issues, event->time_ns);
+		if (event->type.op == IO_FLUSH)
+			op->ends_unseen = event->type.text[1] != 'F';
+		else if (event->type.op == IO_OTHER)
+			op->ends_unseen = coverage->info->features & TRACE_HIDES_ERRORS;
 	} else if (event->kind == IO_EVENT_COMPLETE) {
 		coverage->has_completions = true;
 		op->completions += event->sectors || event->type.op != IO_WRITE;
@@ -116,7 +120,7 @@ bool coverage_lacks_completions(const struct coverage *coverage, struct io_dev d
 {
 	const struct op_coverage *seen = find_op(coverage, dev, op);
 
-	return seen && seen->issues.count && !seen->completions &&
+	return seen && seen->issues.count && !seen->completions && !seen->ends_unseen &&
 	       (!coverage->has_completions || goes_on(&seen->issues));
 }
 

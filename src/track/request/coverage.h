@@ -23,6 +23,7 @@ struct event_tally {
 struct op_coverage {
 	struct event_tally creations, inserts, issues;
 	uint64_t completions;
+	bool ends_unseen;     /* old kernels report the end of no flush, nor of some commands */
 	uint64_t answered_ns; /* the latest issue of a request that has completed */
 };
 
