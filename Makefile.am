@@ -26,7 +26,8 @@ tests_unit_run_LDFLAGS = $(fake_kernel_wraps)
 tests_unit_run_LDADD = $(LDADD) $(CHECK_LIBS)
 include tests/sources.am
 
-# The live tests watch one kernel, so they must not run side by side: use make check without -j.
+# The live tests watch one kernel, so they must not run side by side: use make check without -j,
+# or tests/run, which is quicker.
 TESTS = $(unit_tests) tests/checks.sh $(cli_tests) $(live_tests)
 test_environment = \
 	TESTS_DIR='$(abs_srcdir)/tests'; \
@@ -37,8 +38,10 @@ AM_TESTS_ENVIRONMENT = $(test_environment)
 check-stubs: blksnoop$(EXEEXT)
 	@$(test_environment) cd $(srcdir) && tests/stubs $(cli_tests)
 
+GUEST_CFLAGS = -O2
+GUEST_BUILDS = guests
 check-guests: blksnoop$(EXEEXT)
-	$(test_environment) $(srcdir)/tests/guest/run guests $(GUESTS)
+	@$(test_environment) OPTIMIZE='$(GUEST_CFLAGS)' $(srcdir)/tests/guest/run $(GUEST_BUILDS) $(GUESTS)
 
 DRILL_KERNEL = 6.1
 check-drills: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
