@@ -56,21 +56,16 @@ static int check_output(struct run *run, const char *path, bool force)
 static int open_output(struct run *run, struct outfile *file, const char *path, bool is_new,
 		       bool force)
 {
-	/* Paths and the titles of processes are not for every user to see. */
-	bool is_private = run->source->info.features & (TRACE_FILES | TRACE_CAUSES);
 	int fd;
 
 	if (!is_new) {
 		if (outfile_open(file, path, run->input, &run->err))
 			return -1;
-		if (is_private && file->pending)
-			fchmod(file->out.fd, 0600); /* FAT has no modes: no reason to fail */
 		run->needs_whole_input = file->pending;
 		run->early_output = run->input ? NULL : file;
 		return 0;
 	}
-	fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | (force ? O_TRUNC : O_EXCL),
-		  is_private ? 0600 : 0666);
+	fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | (force ? O_TRUNC : O_EXCL), 0600);
 	if (fd < 0 && errno == EEXIST)
 		return refuse_existing(run, path);
 	if (fd < 0)
@@ -148,7 +143,7 @@ static void record_main(struct run *run, int argc, char **argv)
 const struct command command_record = {
 	.name = "record",
 	.summary = "Save a capture, for any command to read later with --input",
-	.usage = "-o FILE [-d DEVICE]... [duration] [-- COMMAND ...]",
+	.usage = "-o FILE [--force] [-d DEVICE]... [duration] [-- COMMAND ...]",
 	.options = options,
 	.examples = "  blksnoop record -o run.blk 60            one minute of all devices\n"
 		    "  blksnoop record -o sync.blk -d / -- sync\n"

@@ -7,7 +7,6 @@
 #include <mntent.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -22,8 +21,6 @@
 
 /* CLONE_INTO_CGROUP, which older headers lack. No move is traced for such a child. */
 #define BORN_IN_OTHER_CGROUP (UINT64_C(1) << 33)
-/* PROC_CGROUP_INIT_INO, fixed since Linux 4.6. */
-#define INITIAL_CGROUP_NAMESPACE 0xeffffffbU
 #define KTHREADD_PID 2
 #define KERNEL_COMM_SIZE 16
 #define CGROUPS_KEPT 1024
@@ -31,7 +28,8 @@
 
 /* Under cgroups of version 1, a task has one cgroup for its I/O and another for its unit. */
 enum hierarchy {
-	HIERARCHY_UNITS, /* systemd's own, or else that of version 2 */
+	HIERARCHY_UNIFIED, /* version 2, whose ID is 0 */
+	HIERARCHY_SYSTEMD,
 	HIERARCHY_BLKIO,
 	HIERARCHIES,
 };
@@ -197,11 +195,17 @@ static void follow_move(struct processes *all, const struct io_event *event)
 	set_cgroup(all, task, event->cgroup_move.hierarchy, event->text);
 }
 
-/* systemd gives a unit a cgroup under blkio only if it is asked to. */
+/*
+ * systemd gives a unit a cgroup under blkio only if it is asked to. And where only an old container
+ * has mounted "name=systemd", the host's processes are all at the root of that.
+ */
 static const char *most_telling_cgroup(const struct known_task *task)
 {
-	const char *unit = task->cgroups[HIERARCHY_UNITS], *blkio = task->cgroups[HIERARCHY_BLKIO];
+	const char *unit = task->cgroups[HIERARCHY_SYSTEMD],
+		   *blkio = task->cgroups[HIERARCHY_BLKIO];
 
+	if (task->cgroups[HIERARCHY_UNIFIED] && (!unit || !strcmp(unit, "/")))
+		unit = task->cgroups[HIERARCHY_UNIFIED];
 	return !blkio || cgroup_is_within(unit, blkio) ? unit : blkio;
 }
 
@@ -286,11 +290,10 @@ static void find_hierarchies(struct processes *all, const char *proc)
 {
 	char file[256], text[8192] = "", *rest = text;
 	const char *controllers, *path;
-	struct stat st;
 	uint64_t id;
 
-	snprintf(file, sizeof(file), "%s/self/ns/cgroup", proc);
-	all->proc_has_our_paths = stat(file, &st) || st.st_ino == INITIAL_CGROUP_NAMESPACE;
+	all->proc_has_our_paths = in_initial_cgroup_namespace(proc);
+	all->hierarchy_ids[HIERARCHY_SYSTEMD] = NO_HIERARCHY;
 	all->hierarchy_ids[HIERARCHY_BLKIO] = NO_HIERARCHY;
 	snprintf(file, sizeof(file), "%s/self/cgroup", proc);
 	file_read(AT_FDCWD, file, text, sizeof(text));
@@ -298,7 +301,7 @@ static void find_hierarchies(struct processes *all, const char *proc)
 		if (strstr(controllers, "blkio"))
 			all->hierarchy_ids[HIERARCHY_BLKIO] = id;
 		if (strstr(controllers, "name=systemd"))
-			all->hierarchy_ids[HIERARCHY_UNITS] = id;
+			all->hierarchy_ids[HIERARCHY_SYSTEMD] = id;
 	}
 }
 
