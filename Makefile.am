@@ -81,7 +81,7 @@ lint: config.h
 
 dist_man_MANS = \
 	man/blksnoop.5 man/blksnoop.8 man/blksnoop-biosnoop.8 man/blksnoop-check.8 \
-	man/blksnoop-compare.8 \
+	man/blksnoop-compare.8 man/blksnoop-export.8 \
 	man/blksnoop-ioburst.8 man/blksnoop-iolatency.8 man/blksnoop-iosnoop.8 \
 	man/blksnoop-iosnoop-cli.8 man/blksnoop-record.8 man/blksnoop-report.8 \
 	man/blksnoop-top.8 man/blksnoop-watch.8
