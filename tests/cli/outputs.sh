@@ -21,7 +21,7 @@ for kind in html csv svg; do
 		"$(stat -c %a "new.$kind" "real/old.$kind" | xargs)" "600 600"
 	same "and is written through a link" "$(readlink "link.$kind") $(cat "real/old.$kind")" "real/old.$kind $(cat "new.$kind")"
 done
-same "with no other file left" "$(find real -type f | wc -l)" 3
+same "with no other file left" "$(find real -type f | wc -l) $(grep -Lx old real/* | wc -l)" "3 3"
 prom new.prom >out
 same "the metrics are for all to read" "$(stat -c %a new.prom)" 644
 
