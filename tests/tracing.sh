@@ -49,7 +49,14 @@ reports() {
 
 # Leaves only the last of those reports.
 keep_last_report() {
-	jq -cs last out >out.last && mv out.last out
+	tail -n 1 out >out.last && mv out.last out
+}
+
+# stop_once_named PATH...: a run that ends waits only briefly for names, so this waits for them first.
+stop_once_named() {
+	for wanted_path; do await reports "$wanted_path"; done
+	stop INT
+	keep_last_report
 }
 
 # Linux counts flushes from 5.5 on. Before that, the totals below all give 0 for them.

@@ -62,7 +62,6 @@ load() {
 	engine mmap_write mmap write 1664
 	engine uring_write "$uring" write 1152 --direct=1 --iodepth=8 --fallocate=none
 	sync -f mnt
-	sleep 0.1 # a file that is made in a run's last tick cannot be named for sure
 }
 
 expected='"a<b>\u001b[31m\"\nc" 0 4608 odd
@@ -106,10 +105,11 @@ for type in ext4 xfs btrfs; do
 	prepare $type
 	"$BLKSNOOP" record -d "$node" -o $type.blk 2>recording &
 	recorder=$!
-	await grep -q 'recording to' recording
+	await grep -qs 'recording to' recording
 	start report --json -d "$node"
 	load
-	stop INT
+	stop_once_named /mnt/uring_write /mnt/buffered_write /mnt/mmap_write
+	await grep -q /uring_write $type.blk
 	kill -INT $recorder
 	exits 0 wait $recorder
 	blksnoop report --json --input $type.blk >replayed
@@ -143,8 +143,7 @@ for type in ext4 xfs btrfs; do
 	put early dirty_before 1024
 	start report --json -d "$node"
 	sync -f mnt
-	sleep 0.1
-	stop INT
+	stop_once_named /mnt/dirty_before
 	same "$type: pages that were dirty before are the kernel's" "$(listed out)" \
 		"dirty_before 0 1024 kernel writeback"
 
@@ -193,9 +192,7 @@ read_there() { nsenter -m -t $holder dd if="$mnt/$1" of=/dev/null bs=64k ${2:+"$
 is_picked_up() { read_there buffered_read iflag=direct && reports /mnt/buffered_read; }
 await is_picked_up
 exits 0 read_there direct_read
-await reports /mnt/direct_read
-stop INT
-keep_last_report
+stop_once_named /mnt/direct_read
 echo >gate
 exits 0 wait $holder
 same "a later mount in another namespace is picked up" "$(listed out | grep -v '^buffered_read ')" "direct_read 2560 0 dd"

@@ -45,7 +45,7 @@ freeze
 start watch --json --slow 3s --prometheus m.prom -i 0.2 --buffer-size 64 -d "$home" -d "$other"
 ioload -N victim -n 1 write "/dev/$home" >load &
 await is_busy "$home"
-kill -STOP "$tracer"
+suspend_run
 ioload -n 5000 read "/dev/$other" >load2
 kill -CONT "$tracer"
 await is_set lost_events_total

@@ -15,10 +15,10 @@ for type in squashfs erofs; do
 	make_loop "ram/$type" 4M
 	mount -t $type -o ro "$node" mnt || skip "$type cannot be mounted"
 	start report --json -d "$node"
-	kill -STOP "$tracer"
+	suspend_run
 	cat mnt/usr/lib/large mnt/usr/small >/dev/null
 	kill -CONT "$tracer"
-	stop INT
+	stop_once_named usr/lib/large usr/small
 	exits 0 umount mnt
 	# A few sectors of metadata may go with a file.
 	same "$type: files that were closed before their events were read" \

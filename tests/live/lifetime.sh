@@ -22,7 +22,7 @@ is_off() {
 }
 
 mkfifo pipe
-"$BLKSNOOP" iosnoop -d "$disk" 6 >pipe 2>err &
+"$BLKSNOOP" iosnoop -d "$disk" --buffer-size 16384 6 >pipe 2>err &
 tracer=$!
 exec 3<pipe
 read -r _ <&3

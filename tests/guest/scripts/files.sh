@@ -23,8 +23,7 @@ mixed_load() {
 	start report --json -d "$2"
 	put "$1/buffered" 1024 && put "$1/direct" 768 oflag=direct
 	get "$1/cold" && get "$1/raw" iflag=direct
-	sync && sleep 0.3
-	stop INT
+	sync && stop_once_named '/buffered"' '/direct"'
 }
 
 prepare() { put "$1/cold" 512 && put "$1/raw" 256 && sync && echo 1 >/proc/sys/vm/drop_caches; }
@@ -33,8 +32,7 @@ all_four() { echo "$1/buffered 0 1024 $1/direct 0 768 $1/cold 512 0 $1/raw 256 0
 plain() {
 	mkdir -p "/$1" && mount -t "$1" "/dev/$2" "/$1" && put "/$1/early" 7168
 	start report --json -d "$2"
-	sync && sleep 0.3
-	stop INT
+	sync && stop_once_named "/$1/early"
 	same "$1: what was dirty before is the kernel's" \
 		"$(jq -r '.devices[].files[0] | "\(.path) \(.write_bytes / 1024) \(.comm)"' out)" \
 		"/$1/early 7168 kernel writeback"
@@ -69,8 +67,7 @@ partitions() {
 	mkfs.ext4 -q /dev/vdd1 && mount -t ext4 /dev/vdd1 /one
 	mkfs.ext4 -q /dev/mapper/linear && mount -t ext4 /dev/mapper/linear /two
 	start report --json -d vdd
-	put /one/a 512 && put /two/b 256 && sync && sleep 0.3
-	stop INT
+	put /one/a 512 && put /two/b 256 && sync && stop_once_named /one/a /two/b
 	same "a partition and dm-linear" "$(listed file)" "/one/a 0 512 /two/b 0 256"
 	same "with one inode number" "$(jq '[.devices[].files[].inode | numbers] | unique | length' out)" 1
 }
@@ -104,16 +101,19 @@ swapping() {
 	same "$1 is not taken for a file" "$(listed file)." .
 }
 
+helper_state() { cat "/proc/$(pidof blksnoop-names)/stat"; }
+helper_hangs() { helper_state | grep -q ') D '; }
+
 # The helper waits for the disk with the name of a file whose inode is no longer in memory.
 frozen() {
 	for each in $(seq 40); do : >"/two/empty$each"; done # so that it shares no block with the root
 	start report --json -d vdd
-	kill -STOP "$tracer"
+	suspend_run
 	put /two/late 64 oflag=direct
 	mount -o remount,ro /two && echo 3 >/proc/sys/vm/drop_caches
 	dmsetup suspend --nolockfs --noudevsync linear
-	kill -CONT "$tracer" && sleep 1
-	has "the helper hangs with the disk" "$(cat "/proc/$(pidof blksnoop-names)/stat")" ") D "
+	kill -CONT "$tracer" && await helper_hangs
+	has "the helper hangs with the disk" "$(helper_state)" ") D "
 	stop INT
 	dmsetup resume --noudevsync linear
 	same "and the run ends without it" "$(listed file)" "null 0 64"

@@ -26,7 +26,9 @@ hidden_inodes() {
 	setfattr -n user.large -v "$(head -c 20000 /dev/zero | tr '\0' x)" /m/open ||
 		fault "the attribute was refused"
 	sync
+	await reports /m/open
 	finish_run
+	keep_last_report
 	exec 4>&-
 	same "an attribute's hidden inode raises no error" "$(cat /sys/fs/ext4/vda/errors_count)" 0
 	has "a file that is open there has its name" "$(names)" /m/open
@@ -40,7 +42,7 @@ unmount_during_lookup() {
 	dmsetup mknodes && mkfs.ext4 -q /dev/mapper/gate && mount -t ext4 /dev/mapper/gate /m
 	for each in $(seq 40); do : >"/m/empty$each"; done
 	start report --json -d vdd
-	kill -STOP "$tracer"
+	suspend_run
 	put /m/late
 	mount -o remount,ro /m && echo 3 >/proc/sys/vm/drop_caches
 	dmsetup suspend --nolockfs --noudevsync gate
@@ -56,9 +58,9 @@ unmount_during_lookup() {
 container() {
 	mount -t "$1" "/dev/$2" /m && mkdir /m/volume
 	start report --json -d "$2"
-	unshare -m sh -c 'mount --bind /m/volume /srv && umount /m && exec 4>/srv/data &&
-		echo data >&4 && head -c 65536 /dev/zero >&4 && sync && sleep 0.5'
-	finish_run
+	await reports /data | unshare -m sh -c 'mount --bind /m/volume /srv && umount /m && exec 4>/srv/data &&
+		echo data >&4 && head -c 65536 /dev/zero >&4 && sync && read -r _'
+	stop_once_named /data
 	same "$1: a container's file has the host's path" "$(names)" /m/volume/data
 	umount /m
 }
@@ -67,13 +69,16 @@ mounted_elsewhere() {
 	# shellcheck disable=SC2016 # for that shell
 	unshare -m sh -c 'mount -t btrfs /dev/vdc /m && touch ready &&
 		until [ -e go ]; do sleep 0.1; done
-		dd if=/dev/zero of=/m/far bs=64k count=1 && sync && sleep 0.5 && umount /m' 2>load &
+		dd if=/dev/zero of=/m/far bs=64k count=1 && sync &&
+		until [ -e named ]; do sleep 0.1; done && umount /m' 2>load &
 	other=$!
 	await test -e ready
 	start report --json -d vdc
 	touch go
+	await reports /far
+	touch named
 	exits 0 wait $other
-	stop INT
+	stop_once_named /far
 	same "a btrfs in another namespace has names and dirtiers" \
 		"$(jq -r '.devices[].files[] | select(.kind == "file") | "\(.path) \(.comm)"' out)" "/m/far dd"
 }
@@ -85,7 +90,7 @@ subvolumes() {
 	dd if=/dev/zero of=/m/early/file bs=64k count=4 2>load
 	start report --json -d vdc
 	dd if=/dev/zero of=/m/late/file bs=64k count=2 2>load && sync
-	finish_run
+	stop_once_named /early/file /late/file
 	same "a dirtier in one subvolume is not blamed for another" \
 		"$(jq -r '.devices[].files[] | select(.kind == "file") | "\(.path) \(.inode) \(.comm)"' out | xargs)" \
 		"/m/early/file 257 kernel writeback /m/late/file 257 dd"
@@ -98,7 +103,7 @@ helper_dies() {
 	sleep 0.3 # no helper is replaced in its first moments
 	kill -KILL "$(helper)"
 	put /m/after
-	finish_run
+	stop_once_named /after
 	same "names go on after the helper's death" "$(names)" /m/after
 	umount /m
 }
