@@ -3,7 +3,7 @@
 # ftrace's blk tracer, and the rarer forms of other tools' text.
 # shellcheck source=tests/lib.sh
 . "$TESTS_DIR/lib.sh"
-data=$TESTS_DIR/data/forms
+data=$TESTS_DIR/data/more_forms
 
 rows() { blksnoop iosnoop --stats --input - 2>err | awk 'NR > 1 { printf "%s %s %s %s, ", $1, $2, $5, $7 }'; }
 expected="gallery 3120 700416 0.45, notes 3307 912384 2.10, gallery 3120 700424 6.30, "
@@ -24,5 +24,5 @@ fi
 sed '2a Lost 12 samples' "$TESTS_DIR/data/logs/biosnoop-bcc.log" | rows >out
 same "the losses of an old bcc" "$(audit lost_events)" 12
 
-sed '/ C /s/\[0\]/[swapper]/' "$data/blkparse.txt" >custom
+sed '/ C /s/\[0\]/[swapper]/' "$TESTS_DIR/data/forms/blkparse.txt" >custom
 refuses "a custom format of blkparse" 1 "run blkparse without -f" blksnoop iosnoop --input custom
