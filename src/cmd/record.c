@@ -13,19 +13,22 @@
 #include "run/run.h"
 
 enum {
-	OPT_FORCE = LONG_ONLY
+	OPT_FORCE = LONG_ONLY,
+	OPT_WEAR,
 };
 
 static const struct option_spec options[] = {
 	{ 'o', "output", "FILE", "where to save the capture; - is stdout" },
 	{ 'd', "device", "DEVICE", "only this device; may be repeated" },
 	{ OPT_FORCE, "force", NULL, "replace FILE if it exists" },
+	{ OPT_WEAR, "wear", NULL, "also keep the bytes that each process writes" },
 	{ 0 },
 };
 
 struct recording {
 	struct capture_writer writer;
 	struct outfile file;
+	bool wear;
 };
 
 static int refuse_existing(struct run *run, const char *path)
@@ -81,6 +84,8 @@ static void record(struct run *run, struct recording *recording, const char *pat
 	struct outbuf *out = &recording->file.out;
 
 	capture_writer_init(&recording->writer, out);
+	if (recording->wear)
+		recording->writer.sink.wants |= TRACE_WRITES;
 	run->describes_devices = true;
 	run->shows_progress = true;
 	run->stdout_is_data = !strcmp(path, "-");
@@ -110,7 +115,7 @@ static void record_main(struct run *run, int argc, char **argv)
 {
 	struct recording *recording;
 	const char *path = NULL;
-	bool force = false;
+	bool force = false, wear = false;
 	int key;
 
 	argc = options_split_command(run, argc, argv);
@@ -125,6 +130,9 @@ static void record_main(struct run *run, int argc, char **argv)
 		case OPT_FORCE:
 			force = true;
 			break;
+		case OPT_WEAR:
+			wear = true;
+			break;
 		default:
 			options_unhandled(run, key);
 		}
@@ -135,15 +143,18 @@ static void record_main(struct run *run, int argc, char **argv)
 		return;
 	}
 	recording = alloc_zeroed(1, sizeof(*recording), &run->err);
-	if (!run->err.failed)
+	if (!run->err.failed) {
+		recording->wear = wear;
 		record(run, recording, path, force);
+	}
 	free(recording);
 }
 
 const struct command command_record = {
 	.name = "record",
 	.summary = "Save a capture, for any command to read later with --input",
-	.usage = "-o FILE [--force] [-d DEVICE]... [duration] [-- COMMAND ...]",
+	.usage = "-o FILE [--force] [--wear] [-d DEVICE]... [duration]\n"
+		 "                       [-- COMMAND ...]",
 	.options = options,
 	.examples = "  blksnoop record -o run.blk 60            one minute of all devices\n"
 		    "  blksnoop record -o sync.blk -d / -- sync\n"

@@ -10,6 +10,7 @@
 #include "run/messages.h"
 #include "run/options.h"
 #include "run/run.h"
+#include "wear/wear.h"
 
 #define EXIT_FINDING 3
 
@@ -17,6 +18,7 @@ enum {
 	OPT_IOPS = LONG_ONLY,
 	OPT_BANDWIDTH,
 	OPT_VOLUME,
+	OPT_WEAR,
 	OPT_JSON,
 	OPT_HTML,
 	OPT_FAIL_ON_FINDING,
@@ -27,6 +29,7 @@ static const struct option_spec options[] = {
 	{ OPT_IOPS, "iops", "N", "say how long the load was above this" },
 	{ OPT_BANDWIDTH, "bandwidth", "MB/S", "the same, in MiB a second" },
 	{ OPT_VOLUME, "volume", "gp3", "take both limits from a kind of cloud volume" },
+	{ OPT_WEAR, "wear", NULL, "say who wears the flash out, and how fast" },
 	{ OPT_JSON, "json", NULL, "print JSON instead of text" },
 	{ OPT_HTML, "html", "FILE", "also write a page with charts" },
 	{ OPT_FAIL_ON_FINDING, "fail-on-finding", NULL,
@@ -36,6 +39,7 @@ static const struct option_spec options[] = {
 
 struct job {
 	struct report report;
+	struct wear wear;
 	struct run *run;
 	struct waiter interim; /* for SIGUSR1 */
 	bool json, fail_on_finding;
@@ -90,6 +94,8 @@ static void print_interim(struct waiter *waiter)
 	struct report_summary summary;
 
 	report_take_summary(&job->report, &audit, &summary);
+	if (summary.wear)
+		wear_summarize(&job->wear);
 	message_progress_clear();
 	if (!job->run->err.failed)
 		print_summary(job, &summary);
@@ -169,6 +175,10 @@ static void report_main(struct run *run, int argc, char **argv)
 		case OPT_VOLUME:
 			set_volume(limits, optarg, err);
 			break;
+		case OPT_WEAR:
+			wear_init(&job->wear);
+			job->report.wear = &job->wear.summary;
+			break;
 		case OPT_HTML:
 			job->html_path = optarg;
 			break;
@@ -184,10 +194,13 @@ static void report_main(struct run *run, int argc, char **argv)
 	}
 	options_take_duration(run, argc, argv);
 	report_init(&job->report);
+	if (job->report.wear)
+		sink_append(&job->report.sink, &job->wear.sink);
 	make_report(run, job);
 	loop_remove(&run->loop, &job->interim);
 	outfile_close(&job->html, err);
 	report_free(&job->report);
+	wear_free(&job->wear);
 	free(job);
 }
 
@@ -195,7 +208,7 @@ const struct command command_report = {
 	.name = "report",
 	.summary = "Say whether a disk was slow, when, why and for whom",
 	.usage = "[-d DEVICE]... [--iops N] [--bandwidth MB/S] [--json]\n"
-		 "                       [--html FILE] [--light] [--fail-on-finding]\n"
+		 "                       [--html FILE] [--light] [--wear] [--fail-on-finding]\n"
 		 "                       [duration] [-- COMMAND ...]",
 	.options = options,
 	.examples =

@@ -287,7 +287,8 @@ static int start(struct live *live, struct error *err)
 		live->config.tracer.wants &= ~(uint32_t)TRACE_HOLDS;
 	if (survey_machine(live, err))
 		return -1;
-	live->config.tracer.only_ext4 = traces_only_ext4(&info->devices);
+	live->config.tracer.only_ext4 =
+		sync_calls_can_wait(&info->devices, live->config.tracer.wants);
 	live->config.tracer.filter.devices = &info->devices;
 	if (tracer_open(&live->tracer, &live->config.tracer, err))
 		return -1;

@@ -155,6 +155,7 @@ enum io_event_kind {
 	IO_EVENT_FILE_EXTENT, /* these sectors now belong to this file */
 	IO_EVENT_FILE_TURN,   /* so many sectors that this thread submits next are this file's */
 	IO_EVENT_FILE_NAME,
+	IO_EVENT_FILE_WRITE, /* this thread wrote so many bytes to this file */
 	IO_EVENT_EXT4_CACHED_EXTENT,
 	IO_EVENT_EXT4_MAP_EXTENT,
 	IO_EVENT_EXT4_MAP_INDIRECT,
@@ -178,6 +179,14 @@ enum io_event_kind {
 	IO_EVENT_F2FS_NEW_BLOCK,
 	IO_EVENT_F2FS_SAME_BLOCK,
 	IO_EVENT_F2FS_EVICT_INODE,
+	IO_EVENT_EXT4_WRITE,
+	IO_EVENT_EXT4_DELAYED_WRITE,
+	IO_EVENT_EXT4_JOURNALLED_WRITE,
+	IO_EVENT_XFS_BUFFERED_WRITE,
+	IO_EVENT_F2FS_WRITE,
+	IO_EVENT_SYSCALL_ENTER,
+	IO_EVENT_SYSCALL_EXIT,
+	IO_EVENT_INODE_CHANGED, /* the text names the backing device */
 	IO_EVENT_PAGE_CACHED,
 	IO_EVENT_WRITEBACK_PAGES, /* in these three, the text names the backing device */
 	IO_EVENT_WRITEBACK_INODE,
@@ -281,7 +290,10 @@ struct io_event {
 			uint64_t length_ns; /* so far */
 		} hang;
 		struct {
-			uint64_t sectors;
+			union {
+				uint64_t sectors;
+				uint64_t bytes; /* IO_EVENT_FILE_WRITE */
+			};
 			uint64_t id, inode, subvolume; /* as in struct io_file */
 			uint64_t filesystem;	       /* its device, in the kernel's encoding */
 			uint64_t flags;		       /* enum file_fact_flag */
@@ -293,6 +305,9 @@ struct io_event {
 			uint64_t subvolume,
 				fsid; /* on btrfs; the UUID's first half, as in memory */
 		} mapping;
+		struct {
+			uint64_t number, result;
+		} syscall;
 	};
 };
 

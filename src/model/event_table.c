@@ -56,6 +56,9 @@
 #define FILE_TRACEPOINT(group, event) \
 	.system = (group), NAME(event), .feature = TRACE_FILES, \
 	.flags = EVENT_FOR_FINDER | EVENT_HAS_TASK
+#define FILE_WRITE(group, event, bytes) { \
+	FILE_TRACEPOINT(group, event), .fields = { INODE_FIELDS, MAPPING(length, bytes) }, \
+}
 
 const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_ISSUE] = {
@@ -242,6 +245,12 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		.feature = TRACE_FILES,
 		.fields = { { .role = FIELD_TEXT }, FILE_FIELDS },
 	},
+	[IO_EVENT_FILE_WRITE] = {
+		NAME("file_write"),
+		.feature = TRACE_WRITES,
+		.flags = EVENT_HAS_TASK,
+		.fields = { FILE_FIELDS },
+	},
 	[IO_EVENT_EXT4_CACHED_EXTENT] = {
 		FILE_TRACEPOINT("ext4", "ext4_es_lookup_extent_exit"),
 		.filter = "found == 1 && status & 3",
@@ -344,6 +353,26 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		FILE_TRACEPOINT("f2fs", "f2fs_evict_inode"),
 		.filter = "nlink == 0",
 		.fields = { INODE_FIELDS, MAPPING(length, "nlink") },
+	},
+	[IO_EVENT_EXT4_WRITE] = FILE_WRITE("ext4", "ext4_write_end", "copied"),
+	[IO_EVENT_EXT4_DELAYED_WRITE] = FILE_WRITE("ext4", "ext4_da_write_end", "copied"),
+	[IO_EVENT_EXT4_JOURNALLED_WRITE] = FILE_WRITE("ext4", "ext4_journalled_write_end", "copied"),
+	[IO_EVENT_XFS_BUFFERED_WRITE] = FILE_WRITE("xfs", "xfs_file_buffered_write", "count"),
+	[IO_EVENT_F2FS_WRITE] = FILE_WRITE("f2fs", "f2fs_write_end", "copied"),
+	[IO_EVENT_SYSCALL_ENTER] = {
+		FILE_TRACEPOINT("raw_syscalls", "sys_enter"),
+		.fields = { { .role = VALUE(syscall.number), .name = "id" } },
+	},
+	[IO_EVENT_SYSCALL_EXIT] = {
+		FILE_TRACEPOINT("raw_syscalls", "sys_exit"),
+		.fields = {
+			{ .role = VALUE(syscall.number), .name = "id" },
+			{ .role = VALUE(syscall.result), .name = "ret" },
+		},
+	},
+	[IO_EVENT_INODE_CHANGED] = {
+		FILE_TRACEPOINT("writeback", "writeback_dirty_inode_start"),
+		.fields = { WRITEBACK_FIELDS },
 	},
 	[IO_EVENT_PAGE_CACHED] = {
 		FILE_TRACEPOINT("filemap", "mm_filemap_add_to_page_cache"),

@@ -28,6 +28,7 @@ enum trace_feature {
 	/* What an old kernel's events hide. */
 	TRACE_HIDES_ERRORS = 1 << 15,	/* a request that failed may end with error 0 */
 	TRACE_HIDES_DISCARDS = 1 << 16, /* a discard may show as a write */
+	TRACE_WRITES = 1 << 21,		/* how many bytes each thread wrote to each file */
 	/* A set of files, one for each CPU, lacks one. That CPU may as well have been offline. */
 	TRACE_MAY_LACK_CPUS = 1 << 24,
 };

@@ -5,6 +5,8 @@
 
 #include "model/event.h"
 
+struct io_cause;
+
 /* Captures store these numbers. */
 enum file_kind {
 	FILE_UNKNOWN = 0,
@@ -40,6 +42,14 @@ struct io_file {
 	char *path; /* untrusted; NULL if not known. The mount point for a journal or metadata. */
 	bool deleted;
 	bool is_selected; /* a bio of it was; see track/lane_internal.h */
+};
+
+/* A process wrote to a file, or made a clean inode dirty in any way. */
+struct io_file_change {
+	const struct io_cause *cause;
+	const struct io_file *file; /* that it wrote to; else NULL */
+	struct io_dev dev;	    /* of the file system */
+	uint64_t inode, bytes;
 };
 
 /* Room for any path, and the words around it. */

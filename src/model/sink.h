@@ -9,6 +9,7 @@
 #include "model/source.h"
 #include "model/sync.h"
 
+struct io_file_change;
 struct sink;
 
 enum sink_flag {
@@ -22,6 +23,8 @@ enum sink_flag {
 	SINK_OWN_IO = 1 << 3,
 	/* Calls of fsync, and pauses for dirty memory, are followed. */
 	SINK_SYNCS = 1 << 4,
+	/* It is told what processes do to files, before that becomes I/O. */
+	SINK_FILE_CHANGES = 1 << 8,
 };
 
 /* An operation that is left out is skipped. One that fails records that in sink->err. */
@@ -52,6 +55,8 @@ struct sink_ops {
 	void (*long_sync)(struct sink *sink, const struct io_sync *sync);
 	/* SINK_SYNCS: a writer was paused. This comes up to half a second after the wait's end. */
 	void (*dirty_pause)(struct sink *sink, const struct io_dirty_pause *pause);
+	/* SINK_FILE_CHANGES. Writes come only with TRACE_WRITES. */
+	void (*file_change)(struct sink *sink, const struct io_file_change *change);
 	void (*finish)(struct sink *sink, const struct io_audit *audit);
 };
 

@@ -18,6 +18,7 @@ struct report {
 	struct sink sink;
 	struct sizing_limits limits;
 	bool wants_heat;
+	const struct wear_summary *wear; /* of another sink in the run, or NULL */
 	struct device_states states;
 	struct stacks stacks;
 	struct syncers syncers;

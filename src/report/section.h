@@ -39,6 +39,7 @@ struct section {
 	SECTION(files) \
 	SECTION(trust) \
 	SECTION(syncs) \
+	SECTION(wear) \
 	SECTION(scope)
 /* clang-format on */
 

@@ -184,6 +184,7 @@ void report_take_summary(struct report *report, const struct io_audit *audit,
 		.tick_ns = sink->tick_ns,
 		.audit = *audit,
 		.limits = report->limits,
+		.wear = report->wear,
 	};
 	summary->info.devices = (struct device_table){ 0 };
 	stacks_summarize(&report->stacks, &sink->info->devices, &summary->stacks, sink->err);

@@ -39,6 +39,7 @@ struct report_summary {
 	uint32_t device_count;
 	struct stacks_summary stacks;
 	struct syncers_summary syncers;
+	const struct wear_summary *wear; /* NULL unless asked for; it belongs to its own sink */
 	struct diagnosis diagnosis;
 	struct suspect_limit suspect_limit;
 	uint32_t measured; /* enum trace_feature: what was traced, or seen in another tool's file */

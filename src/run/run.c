@@ -184,6 +184,12 @@ int run_open(struct run *run, const struct sink *sinks, int output_fd)
 	if (run->light && run->selection.cgroup[0])
 		error_usage(&run->err,
 			    "--cgroup needs the causes that --light leaves out; drop one of them");
+	for (const struct sink *sink = sinks; sink && run->light; sink = sink->next) {
+		if (sink->wants & TRACE_WRITES)
+			error_usage(
+				&run->err,
+				"--wear needs the files that --light leaves out; drop one of them");
+	}
 	if (run->input && run->child_argv)
 		error_usage(&run->err, "--input cannot go with a command to run");
 	if (run->err.failed)

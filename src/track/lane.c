@@ -208,6 +208,9 @@ static NOINLINE void track_origins(struct lane *lane, const struct io_event *eve
 		causes_event(&lane->causes, event);
 	if (route & TO_FILES)
 		files_event(&lane->files, event);
+	if (event->kind == IO_EVENT_FILE_WRITE ||
+	    (event->kind == IO_EVENT_INODE_DIRTIED && (lane->dispatch.flags & SINK_FILE_CHANGES)))
+		lane_change_file(lane, event);
 	if (event->kind == IO_EVENT_FILE_NAME && lane->withholds_names && lane->files.recent &&
 	    lane->files.recent->is_selected)
 		lane_share_name(lane, lane->files.recent);

@@ -20,6 +20,9 @@ bool lane_selects_cgroup(const struct lane *lane, const struct io_request *reque
  */
 void lane_share_name(struct lane *lane, const struct io_file *file);
 
+/* For IO_EVENT_FILE_WRITE, once the tracker of files has had it, and IO_EVENT_INODE_DIRTIED. */
+void lane_change_file(struct lane *lane, const struct io_event *event);
+
 static inline bool lane_selects(const struct lane *lane, const struct io_request *request)
 {
 	return cut_has_request(&lane->cut, request) &&

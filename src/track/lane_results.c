@@ -125,6 +125,28 @@ NOINLINE void lane_share_name(struct lane *lane, const struct io_file *file)
 	}
 }
 
+NOINLINE void lane_change_file(struct lane *lane, const struct io_event *event)
+{
+	struct io_file_change change = { .cause = causes_of_task(&lane->causes, &event->task),
+					 .dev = event->dev,
+					 .inode = event->dirty.inode };
+
+	if (event->kind == IO_EVENT_FILE_WRITE) {
+		change.file = lane->files.recent;
+		change.dev = io_dev_from_kernel(event->file.filesystem);
+		change.inode = event->file.inode;
+		change.bytes = event->file.bytes;
+	}
+	if (change.cause->kind != CAUSE_PROCESS || !change.dev.major ||
+	    lane->cut.phase != CUT_WITHIN || !selection_has_cause(lane->selection, change.cause) ||
+	    !meets_chosen_device(&lane->info->devices, change.dev))
+		return;
+	/* A small file may lie within its inode, and never have a bio of its own. */
+	if (lane->withholds_names && change.file && !change.file->is_selected)
+		lane_share_name(lane, change.file);
+	DISPATCH(&lane->dispatch, SINK_FILE_CHANGES, file_change, &change);
+}
+
 static FLATTEN const struct io_task *on_new_bio(struct bio_tracker *tracker,
 						const struct io_event *queue,
 						struct io_bio_origin *origin)

@@ -26,7 +26,7 @@ static bool is_spared(const char *type)
 	return *type && (!strcmp(type, "ext4") || is_seldom_synced(type));
 }
 
-bool traces_only_ext4(const struct device_table *table)
+static bool traces_only_ext4(const struct device_table *table)
 {
 	bool has_ext4 = false;
 
@@ -40,6 +40,11 @@ bool traces_only_ext4(const struct device_table *table)
 		has_ext4 = true;
 	}
 	return has_ext4;
+}
+
+bool sync_calls_can_wait(const struct device_table *table, uint32_t features)
+{
+	return !(features & TRACE_WRITES) && traces_only_ext4(table);
 }
 
 static bool extent_holds(struct io_extent extent, const struct io_event *bio)
@@ -69,7 +74,8 @@ static bool calls_open(void *state, struct facts *facts)
 {
 	struct sync_calls *calls = state;
 
-	calls->wanted = calls->on = !traces_only_ext4(&facts->info->devices);
+	calls->wanted = calls->on =
+		!sync_calls_can_wait(&facts->info->devices, facts->info->features);
 	return true;
 }
 

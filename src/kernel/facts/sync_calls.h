@@ -9,8 +9,11 @@
 
 #include "kernel/facts/facts.h"
 
-/* True if the traced devices hold ext4, and no other file system that is likely to be synced. */
-bool traces_only_ext4(const struct device_table *table);
+/*
+ * True if the traced devices hold ext4, and no other file system that is likely to be synced. With
+ * TRACE_WRITES among the features, even FAT is.
+ */
+bool sync_calls_can_wait(const struct device_table *table, uint32_t features);
 
 extern const struct fact_finder sync_calls_finder;
 

@@ -55,6 +55,11 @@ static void observe_ext4(const struct mapping *mapping)
 		mapping_tell_turn(mapping, 0, event->mapping.length * mapping->finder->page_sectors,
 				  0);
 		break;
+	case IO_EVENT_EXT4_WRITE:
+	case IO_EVENT_EXT4_DELAYED_WRITE:
+	case IO_EVENT_EXT4_JOURNALLED_WRITE:
+		mapping_tell_write(mapping, event->mapping.length);
+		break;
 	default:
 		break;
 	}
@@ -109,6 +114,9 @@ const struct fs_descriptor fs_ext4 = {
 			{ IO_EVENT_EXT4_CACHED_EXTENT, FS_NEEDED },
 			{ IO_EVENT_EXT4_WRITEBACK_END, FS_IF_PRESENT },
 			{ IO_EVENT_EXT4_WRITEBACK, FS_IF_PRESENT },
+			{ IO_EVENT_EXT4_WRITE, FS_IF_WRITES },
+			{ IO_EVENT_EXT4_DELAYED_WRITE, FS_IF_WRITES },
+			{ IO_EVENT_EXT4_JOURNALLED_WRITE, FS_IF_WRITES },
 			{ 0 },
 		},
 	.observe = observe_ext4,

@@ -299,6 +299,7 @@ static bool follow_losses(struct file_finder *finder, const struct facts *facts)
 		memset(finder->chunks, 0, sizeof(finder->chunks));
 		memset(finder->reservations, 0, sizeof(finder->reservations));
 		finder->page_cache = (struct page_cache){ 0 };
+		finder->write_calls = (struct write_calls){ 0 };
 		file_names_forget(&finder->names);
 	}
 	return facts->now_ns >= facts->loss_end_ns;
@@ -325,6 +326,11 @@ static bool finder_observe(void *state, struct facts *facts, struct io_event *ev
 	case IO_EVENT_WRITEBACK_END:
 		if (facts->tracer->switched[IO_EVENT_WRITEBACK_PAGES].on)
 			page_cache_observe_writeback(finder, facts, event);
+		break;
+	case IO_EVENT_SYSCALL_ENTER:
+	case IO_EVENT_SYSCALL_EXIT:
+	case IO_EVENT_INODE_CHANGED:
+		write_calls_observe(finder, facts, event);
 		break;
 	default:
 		if (is_ours || event->kind == IO_EVENT_IOMAP)

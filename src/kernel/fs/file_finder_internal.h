@@ -6,6 +6,7 @@
 #include "kernel/fs/file_names.h"
 #include "kernel/fs/fs_helper.h"
 #include "kernel/fs/page_cache.h"
+#include "kernel/fs/write_calls.h"
 
 #define CHUNKS_KNOWN 256
 #define RESERVATIONS 256
@@ -34,6 +35,7 @@ struct file_finder {
 	struct fs_helper helper;
 	struct file_names names;
 	struct page_cache page_cache;
+	struct write_calls write_calls;
 	struct known_chunk chunks[CHUNKS_KNOWN];
 	uint32_t next_chunk;
 	struct reservation reservations[RESERVATIONS]; /* by thread ID */

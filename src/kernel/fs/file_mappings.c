@@ -92,6 +92,18 @@ void mapping_tell_exact_turn(const struct mapping *mapping, uint64_t flags, uint
 	mapping_tell_turn(mapping, flags, sectors, sectors);
 }
 
+void mapping_tell_write(const struct mapping *mapping, uint64_t bytes)
+{
+	struct io_event fact;
+
+	/* It is counted here, whatever inode of another partition has the same number. */
+	write_calls_forget(&mapping->finder->write_calls, mapping->event->task.tid);
+	mapping_describe(mapping, IO_EVENT_FILE_WRITE, bytes / SECTOR_BYTES, &fact);
+	fact.task = mapping->event->task;
+	fact.file.bytes = bytes;
+	*facts_add(mapping->facts, fact.kind, NULL) = fact;
+}
+
 void mapping_end_file(const struct mapping *mapping, bool deleted)
 {
 	file_names_end(&mapping->finder->names, mapping->facts, mapping->key, deleted);

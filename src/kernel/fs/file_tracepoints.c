@@ -58,6 +58,14 @@ static void update_event(struct volumes *volumes, const struct facts *facts,
 	bool on = list_devices(volumes, tracepoint->kind, devices) &&
 		  (tracepoint->need != FS_IF_THROTTLED || (facts->info->features & TRACE_HOLDS));
 
+	if (tracepoint->need == FS_IF_WRITES)
+		on &= (facts->info->features & TRACE_WRITES) != 0;
+	/* Without a filter, every system call on the machine would be an event. */
+	if (tracepoint->kind == IO_EVENT_SYSCALL_ENTER ||
+	    tracepoint->kind == IO_EVENT_SYSCALL_EXIT) {
+		on &= facts->tracer->instances[0].own_filters;
+		write_calls_filter(devices, sizeof(devices));
+	}
 	if (tracer_switch_event(facts->tracer, tracepoint->kind, on, devices))
 		return;
 	for (uint32_t i = 0; i < volumes->count; i++)

@@ -29,6 +29,7 @@ enum fs_need {
 	FS_NEEDED = 1,
 	FS_IF_PRESENT,
 	FS_IF_THROTTLED, /* a cgroup's limit hands bios to another thread, so turns do not serve */
+	FS_IF_WRITES,	 /* TRACE_WRITES is wanted */
 };
 
 struct fs_tracepoint {

@@ -124,9 +124,8 @@ static bool uses_page_cache(const struct volume *volume)
 	return volume && volume->notes.is_traced && volume->state.fs->observe == observe_page;
 }
 
-/* Of several file systems on one disk, it is the only one that is known to have the inode. */
-static const struct volume *find_volume(struct file_finder *finder, struct io_dev bdi,
-					uint64_t inode)
+const struct volume *page_cache_find_volume(struct file_finder *finder, struct io_dev bdi,
+					    uint64_t inode)
 {
 	const struct volumes *volumes = &finder->volumes;
 	const struct volume *any = NULL, *known = NULL;
@@ -162,7 +161,7 @@ void page_cache_observe_writeback(struct file_finder *finder, struct facts *fact
 	if (event->kind == IO_EVENT_INODE_DIRTIED)
 		mapping.volume = volumes_find(&finder->volumes, event->dev);
 	else if (io_dev_scan(event->text, &bdi))
-		mapping.volume = find_volume(finder, bdi, inode);
+		mapping.volume = page_cache_find_volume(finder, bdi, inode);
 	if (!uses_page_cache(mapping.volume) || event->time_ns < mapping.volume->notes.since_ns)
 		return;
 	mapping.key.mount = mapping.volume->notes.serial;
@@ -196,6 +195,13 @@ static const struct fs_tracepoint tracepoints[] = {
 	{ 0 },
 };
 
+static const struct fs_tracepoint fat_tracepoints[] = {
+	{ IO_EVENT_WRITEBACK_END, FS_NEEDED },	  { IO_EVENT_WRITEBACK_INODE, FS_NEEDED },
+	{ IO_EVENT_WRITEBACK_PAGES, FS_NEEDED },  { IO_EVENT_PAGE_CACHED, FS_NEEDED },
+	{ IO_EVENT_INODE_CHANGED, FS_IF_WRITES }, { IO_EVENT_SYSCALL_EXIT, FS_IF_WRITES },
+	{ IO_EVENT_SYSCALL_ENTER, FS_IF_WRITES }, { 0 },
+};
+
 static const struct fs_tracepoint read_tracepoints[] = { { IO_EVENT_PAGE_CACHED, FS_NEEDED },
 							 { 0 } };
 
@@ -205,8 +211,8 @@ static const struct fs_tracepoint read_tracepoints[] = { { IO_EVENT_PAGE_CACHED,
 		.flags = FS_UNIQUE_INODES | FS_NAME_BY_OPEN_FILES | FS_NAME_BY_SEARCH, \
 	}
 
-const struct fs_descriptor fs_vfat = NAMED("vfat", tracepoints);
-const struct fs_descriptor fs_msdos = NAMED("msdos", tracepoints);
+const struct fs_descriptor fs_vfat = NAMED("vfat", fat_tracepoints);
+const struct fs_descriptor fs_msdos = NAMED("msdos", fat_tracepoints);
 const struct fs_descriptor fs_exfat = NAMED("exfat", tracepoints);
 const struct fs_descriptor fs_squashfs = NAMED("squashfs", read_tracepoints);
 const struct fs_descriptor fs_erofs = NAMED("erofs", read_tracepoints);

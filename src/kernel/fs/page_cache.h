@@ -30,6 +30,9 @@ struct page_cache {
 	uint32_t next;
 };
 
+/* Of several file systems on one disk, it is the only one that is known to have the inode. */
+const struct volume *page_cache_find_volume(struct file_finder *finder, struct io_dev bdi,
+					    uint64_t inode);
 /* Takes the events of writeback and of dirtying, most of which name only a backing device. */
 void page_cache_observe_writeback(struct file_finder *finder, struct facts *facts,
 				  const struct io_event *event);

@@ -51,6 +51,9 @@ static void observe_xfs(const struct mapping *mapping)
 	case IO_EVENT_XFS_DIRECT_WRITE:
 		mapping_tell_exact_turn(mapping, 0, length);
 		break;
+	case IO_EVENT_XFS_BUFFERED_WRITE:
+		mapping_tell_write(mapping, length);
+		break;
 	case IO_EVENT_IOMAP_READAHEAD:
 	case IO_EVENT_IOMAP_READ_PAGE:
 		mapping_tell_exact_turn(mapping, FILE_FACT_READS,
@@ -130,6 +133,7 @@ const struct fs_descriptor fs_xfs = {
 			{ IO_EVENT_XFS_WRITEBACK_FOUND, FS_NEEDED },
 			{ IO_EVENT_XFS_WRITEBACK_ALLOC, FS_NEEDED },
 			{ IO_EVENT_IOMAP_WRITEBACK, FS_IF_THROTTLED },
+			{ IO_EVENT_XFS_BUFFERED_WRITE, FS_IF_WRITES },
 			{ 0 },
 		},
 	.observe = observe_xfs,

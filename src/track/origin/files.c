@@ -159,6 +159,9 @@ void files_event(struct files *files, const struct io_event *event)
 	case IO_EVENT_FILE_NAME:
 		on_fact(files, event);
 		break;
+	case IO_EVENT_FILE_WRITE:
+		file_of_fact(files, event);
+		break;
 	default:
 		break;
 	}
