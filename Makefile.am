@@ -131,7 +131,7 @@ dist-hook:
 		tar -cf - -T -) | tar -xf - -C '$(distdir)'
 	cd '$(distdir)' && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS)
 
-CLEANFILES = $(EXTRA_PROGRAMS)
+CLEANFILES = $(EXTRA_PROGRAMS) offline.log shared.log live.log
 
 clean-local:
 	rm -rf guests drills
