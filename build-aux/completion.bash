@@ -24,7 +24,7 @@ _blksnoop() {
 	--separator) choices="comma tab" ;;
 	--sort) choices="load iops read write p99" ;;
 	--volume) choices=gp3 ;;
-	-o | --since | --until | --input | --data | --output | --fig-output | --html | --dir | --prometheus) return ;;
+	-o | --target | --since | --until | --input | --data | --output | --fig-output | --html | --dir | --prometheus) return ;;
 	*)
 		if [[ ${help[*]} == *blksnoop ]]; then
 			choices=$("${help[@]}" 2>/dev/null | sed -n 's/^  \([a-z-]*\) .*/\1/p')

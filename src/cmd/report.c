@@ -18,6 +18,7 @@ enum {
 	OPT_IOPS = LONG_ONLY,
 	OPT_BANDWIDTH,
 	OPT_VOLUME,
+	OPT_TARGET,
 	OPT_WEAR,
 	OPT_JSON,
 	OPT_HTML,
@@ -26,9 +27,10 @@ enum {
 
 static const struct option_spec options[] = {
 	{ 'd', "device", "DEVICE", "only this device; may be repeated" },
-	{ OPT_IOPS, "iops", "N", "say how long the load was above this" },
+	{ OPT_IOPS, "iops", "N", "predict the waits on a volume with this limit" },
 	{ OPT_BANDWIDTH, "bandwidth", "MB/S", "the same, in MiB a second" },
 	{ OPT_VOLUME, "volume", "gp3", "take both limits from a kind of cloud volume" },
+	{ OPT_TARGET, "target", "TIME", "find the least limits for a p99 under this" },
 	{ OPT_WEAR, "wear", NULL, "say who wears the flash out, and how fast" },
 	{ OPT_JSON, "json", NULL, "print JSON instead of text" },
 	{ OPT_HTML, "html", "FILE", "also write a page with charts" },
@@ -39,6 +41,7 @@ static const struct option_spec options[] = {
 
 struct job {
 	struct report report;
+	struct forecast forecast;
 	struct wear wear;
 	struct run *run;
 	struct waiter interim; /* for SIGUSR1 */
@@ -76,10 +79,13 @@ static bool is_html_to_stdout(const struct job *job)
 	return job->html_path && !strcmp(job->html_path, "-");
 }
 
-static void print_summary(const struct job *job, const struct report_summary *summary)
+static void print_summary(struct job *job, struct report_summary *summary)
 {
 	struct outbuf *out = &job->run->out;
 
+	if (forecast_summarize(&job->forecast, summary->duration_ns, &summary->forecast,
+			       &job->run->err))
+		return;
 	if (job->json)
 		report_write_json(summary, out);
 	else if (!is_html_to_stdout(job))
@@ -179,6 +185,9 @@ static void report_main(struct run *run, int argc, char **argv)
 			wear_init(&job->wear);
 			job->report.wear = &job->wear.summary;
 			break;
+		case OPT_TARGET:
+			job->forecast.target_ns = option_seconds("--target", optarg, 1, err);
+			break;
 		case OPT_HTML:
 			job->html_path = optarg;
 			break;
@@ -194,12 +203,16 @@ static void report_main(struct run *run, int argc, char **argv)
 	}
 	options_take_duration(run, argc, argv);
 	report_init(&job->report);
+	forecast_init(&job->forecast, &job->report.limits);
+	if (job->forecast.target_ns || sizing_has_limits(&job->report.limits))
+		sink_append(&job->report.sink, &job->forecast.sink);
 	if (job->report.wear)
 		sink_append(&job->report.sink, &job->wear.sink);
 	make_report(run, job);
 	loop_remove(&run->loop, &job->interim);
 	outfile_close(&job->html, err);
 	report_free(&job->report);
+	forecast_free(&job->forecast);
 	wear_free(&job->wear);
 	free(job);
 }
@@ -207,13 +220,15 @@ static void report_main(struct run *run, int argc, char **argv)
 const struct command command_report = {
 	.name = "report",
 	.summary = "Say whether a disk was slow, when, why and for whom",
-	.usage = "[-d DEVICE]... [--iops N] [--bandwidth MB/S] [--json]\n"
+	.usage = "[-d DEVICE]... [--iops N] [--bandwidth MB/S]\n"
+		 "                       [--volume gp3] [--target TIME] [--json]\n"
 		 "                       [--html FILE] [--light] [--wear] [--fail-on-finding]\n"
 		 "                       [duration] [-- COMMAND ...]",
 	.options = options,
 	.examples =
 		"  blksnoop report 30                       all devices, for 30 seconds\n"
 		"  blksnoop report -d /var --volume gp3     until Ctrl-C, against gp3's limits\n"
+		"  blksnoop report --target 10ms 60         which volume does this load need?\n"
 		"  blksnoop report -- sync                  around a command\n"
 		"  blksnoop report --input run.blk --html run.html\n",
 	.shared_options = SHARED_TRACING | SHARED_LIGHT,

@@ -224,6 +224,7 @@ void report_summary_free(struct report_summary *summary)
 	}
 	diagnosis_free(&summary->diagnosis);
 	free(summary->devices);
+	free(summary->forecast.devices);
 	free(summary->stacks.list);
 	free(summary->syncers.list);
 	*summary = (struct report_summary){ 0 };

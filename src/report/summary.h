@@ -11,6 +11,7 @@
 #include "base/outbuf.h"
 #include "diagnose/diagnosis.h"
 #include "model/source.h"
+#include "sizing/forecast.h"
 #include "stats/heat.h"
 #include "stats/stacks.h"
 #include "stats/syncers.h"
@@ -35,7 +36,8 @@ struct report_summary {
 	uint64_t joins, tick_ns; /* as in struct sink */
 	struct io_audit audit;
 	struct sizing_limits limits;
-	struct device_summary *devices; /* the most urgent first */
+	struct forecast_summary forecast; /* added by whoever ran that sink */
+	struct device_summary *devices;	  /* the most urgent first */
 	uint32_t device_count;
 	struct stacks_summary stacks;
 	struct syncers_summary syncers;

@@ -17,6 +17,17 @@ struct sizing_limits {
 	uint64_t operation_bytes; /* a request counts as its size over this, rounded up */
 };
 
+static inline bool sizing_has_limits(const struct sizing_limits *limits)
+{
+	return limits->iops || limits->bytes_per_s;
+}
+
+/* What a request of this size counts as. */
+static inline uint64_t sizing_operations(const struct sizing_limits *limits, uint64_t bytes)
+{
+	return limits->operation_bytes && bytes ? (bytes - 1) / limits->operation_bytes + 1 : 1;
+}
+
 struct load {
 	uint64_t operations, bytes;
 };
@@ -58,8 +69,7 @@ static inline void sizing_add(struct sizing *sizing, const struct sizing_limits 
 {
 	if (unlikely(time_ns >= sizing->step_end_ns))
 		sizing_advance(sizing, limits, time_ns);
-	sizing->current.operations +=
-		limits->operation_bytes && bytes ? (bytes - 1) / limits->operation_bytes + 1 : 1;
+	sizing->current.operations += sizing_operations(limits, bytes);
 	sizing->current.bytes += bytes;
 }
 
