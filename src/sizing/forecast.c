@@ -18,7 +18,7 @@ struct outcome {
 	struct histogram traced, predicted;
 	struct replay_state at_limits, at_needed;
 	struct steps needed;
-	uint64_t overlapped;
+	uint64_t overlapped, throttled; /* requests */
 	bool has_serial_writers;
 };
 
@@ -167,6 +167,7 @@ static void forecast_request(struct sink *sink, const struct io_request *request
 	if (forecast->kept == FORECAST_REQUESTS)
 		make_room(forecast);
 	forecast->kept++;
+	device->outcome.throttled += request->oldest_bio && request->oldest_bio->origin.held_ns;
 	histogram_add(&device->outcome.traced, wait_ns, 1);
 	stretch_add(&device->stretch,
 		    &(struct stretch_request){
@@ -230,6 +231,7 @@ static struct device_forecast summarize_device(const struct forecast *forecast,
 		.traced = felt_of(&outcome.traced, duration_ns, err),
 		.predicted =
 			felt_of(&outcome.predicted, duration_ns + outcome.at_limits.lag_ns, err),
+		.was_throttled = outcome.throttled > outcome.traced.count / 100,
 		.has_async_threads = outcome.overlapped > outcome.traced.count / 100,
 		.has_serial_writers = outcome.has_serial_writers,
 		.needed = limits_at(forecast, outcome.needed),

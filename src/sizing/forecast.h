@@ -23,6 +23,7 @@ struct device_forecast {
 	struct io_dev dev;
 	struct felt traced;
 	struct felt predicted; /* if there are limits */
+	bool was_throttled;    /* by a cgroup, above the device */
 	/* Why the load might adapt to a slower volume in a way that the trace cannot show. */
 	bool has_async_threads, has_serial_writers;
 

@@ -44,8 +44,10 @@ ceiling=$TESTS_DIR/data/ceilings/bandwidth-limit-mixed-sizes.blk
 between "a trace at a ceiling needs at least that" "$(answer '.needed | select(.lower_bound) | .bytes_per_s / 1048576' "$ceiling" --target 1ms)" 19 21
 has "and says so" "$(words "$ceiling" --iops 5000)" "held at a ceiling, so it gives only a lower bound"
 
+same "so does one that a cgroup held back" "$(answer .needed.lower_bound "$TESTS_DIR/data/drills/cgroup_iops.blk" --target 20ms)" true
+
 { echo "CPU:0 [LOST 500 EVENTS]" && cat four.txt; } >lost.txt
-same "so does one that lost events" "$(blksnoop report --json --input lost.txt --target 10ms 2>err | jq .devices[0].needed.lower_bound)" true
+same "and one that lost events" "$(blksnoop report --json --input lost.txt --target 10ms 2>err | jq .devices[0].needed.lower_bound)" true
 
 blksnoop iosnoop -ts --input four.txt >four.log 2>err
 between "a log will do" "$(answer .predicted.p99_us four.log --iops 100)" 38700 39000

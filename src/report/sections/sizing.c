@@ -50,7 +50,8 @@ static struct need need_of(const struct report_summary *summary,
 	struct need need = { forecast->needed, true };
 
 	if (forecast->meets_target) {
-		need.is_lower_bound = was_at_ceiling(device) || misses_requests(summary);
+		need.is_lower_bound = was_at_ceiling(device) || forecast->was_throttled ||
+				      misses_requests(summary);
 	} else if (was_at_ceiling(device)) {
 		/* That rate was not enough. */
 		need.limits.iops = (uint64_t)round(device->ceilings[0].iops);
@@ -124,6 +125,9 @@ struct prose sizing_answer(const struct report_summary *summary,
 		prose_add(&prose,
 			  " The trace was itself held at a ceiling, so it gives only a lower "
 			  "bound on the demand, and cannot show what higher limits would gain.");
+	if (forecast->was_throttled)
+		prose_add(&prose,
+			  " A cgroup's limit held the load back; without it, it needs more.");
 	if (misses_requests(summary))
 		prose_add(&prose, " The trace lacks some requests, so the real load was greater.");
 	if (is_slowed && forecast->has_async_threads)
