@@ -57,7 +57,7 @@ static uint64_t latest_birth_ns(int fd, struct timespec changed)
 	if (clock_getres(CLOCK_REALTIME_COARSE, &tick))
 		return now_ns;
 	if (stat_cached(fd, "", &st) && (st.stx_mask & STATX_BTIME))
-		born = (struct timespec){ (time_t)st.stx_btime.tv_sec, st.stx_btime.tv_nsec };
+		born = (struct timespec){ (time_t)st.stx_btime.tv_sec, (long)st.stx_btime.tv_nsec };
 	/* Small inodes keep only seconds. */
 	born_ns = (uint64_t)born.tv_sec * NS_PER_S + 2 * (uint64_t)tick.tv_nsec +
 		  (born.tv_nsec ? (uint64_t)born.tv_nsec : NS_PER_S);
