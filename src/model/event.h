@@ -155,7 +155,8 @@ enum io_event_kind {
 	IO_EVENT_FILE_EXTENT, /* these sectors now belong to this file */
 	IO_EVENT_FILE_TURN,   /* so many sectors that this thread submits next are this file's */
 	IO_EVENT_FILE_NAME,
-	IO_EVENT_FILE_WRITE, /* this thread wrote so many bytes to this file */
+	IO_EVENT_FILE_WRITE, /* this thread wrote so many bytes to this file; if none, it syncs it
+			      */
 	IO_EVENT_EXT4_CACHED_EXTENT,
 	IO_EVENT_EXT4_MAP_EXTENT,
 	IO_EVENT_EXT4_MAP_INDIRECT,
@@ -184,6 +185,7 @@ enum io_event_kind {
 	IO_EVENT_EXT4_JOURNALLED_WRITE,
 	IO_EVENT_XFS_BUFFERED_WRITE,
 	IO_EVENT_F2FS_WRITE,
+	IO_EVENT_F2FS_SYNC_FILE,
 	IO_EVENT_SYSCALL_ENTER,
 	IO_EVENT_SYSCALL_EXIT,
 	IO_EVENT_INODE_CHANGED, /* the text names the backing device */

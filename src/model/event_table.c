@@ -359,6 +359,10 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_EXT4_JOURNALLED_WRITE] = FILE_WRITE("ext4", "ext4_journalled_write_end", "copied"),
 	[IO_EVENT_XFS_BUFFERED_WRITE] = FILE_WRITE("xfs", "xfs_file_buffered_write", "count"),
 	[IO_EVENT_F2FS_WRITE] = FILE_WRITE("f2fs", "f2fs_write_end", "copied"),
+	[IO_EVENT_F2FS_SYNC_FILE] = {
+		FILE_TRACEPOINT("f2fs", "f2fs_sync_file_enter"),
+		.fields = { INODE_FIELDS },
+	},
 	[IO_EVENT_SYSCALL_ENTER] = {
 		FILE_TRACEPOINT("raw_syscalls", "sys_enter"),
 		.fields = { { .role = VALUE(syscall.number), .name = "id" } },

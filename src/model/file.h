@@ -44,10 +44,10 @@ struct io_file {
 	bool is_selected; /* a bio of it was; see track/lane_internal.h */
 };
 
-/* A process wrote to a file, or made a clean inode dirty in any way. */
+/* A process wrote to a file, is syncing it (no bytes), or made a clean inode dirty in any way. */
 struct io_file_change {
 	const struct io_cause *cause;
-	const struct io_file *file; /* that it wrote to; else NULL */
+	const struct io_file *file; /* NULL if it only made the inode dirty */
 	struct io_dev dev;	    /* of the file system */
 	uint64_t inode, bytes;
 };

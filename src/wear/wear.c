@@ -131,6 +131,43 @@ static void claim_inode(struct sink *sink, struct wear_disk *disk, struct writer
 		writer->changes--;
 }
 
+/* A process that only syncs a file can seem to be the cause of its data. */
+static void prefer_actual_writer(struct sink *sink, struct wear_disk *disk, struct writer_id *id)
+{
+	const struct latest_writer *latest = &disk->latest[id->file->id % RECENT_FILES];
+	const struct wear_writer *cause;
+
+	if (!latest->pid || latest->file_id != id->file->id || latest->pid == id->pid)
+		return;
+	cause = find_writer(sink, disk, id, 0);
+	if (!cause || cause->application_bytes)
+		return;
+	id->pid = latest->pid;
+	memcpy(id->comm, latest->comm, sizeof(id->comm));
+}
+
+/* On FAT, fsync names its file only when the data has been written. */
+static void begin_sync(struct sink *sink, struct wear_disk *disk, struct writer_id id)
+{
+	const struct recent_write *recent = find_recent(disk, id.pid, id.filesystem);
+	struct wear_writer *writer = NULL;
+	uint64_t moved = 0;
+	uint32_t pid = id.pid;
+
+	if (recent && recent->unnamed_bytes)
+		writer = find_writer(sink, disk, &recent->writer, 0);
+	if (writer) {
+		moved = min_u64(recent->unnamed_bytes, writer->device_bytes);
+		writer->device_bytes -= moved;
+	}
+	prefer_actual_writer(sink, disk, &id);
+	writer = find_writer(sink, disk, &id, moved);
+	if (writer)
+		writer->device_bytes += moved;
+	set_recent(disk, (struct recent_write){
+				 .pid = pid, .writer = id, .in_sync = true, .is_own = true });
+}
+
 static void add_change(struct sink *sink, struct wear_disk *disk,
 		       const struct io_file_change *change)
 {
@@ -140,6 +177,11 @@ static void add_change(struct sink *sink, struct wear_disk *disk,
 	struct wear_writer *writer;
 
 	id.filesystem = change->dev;
+	if (change->file && !change->bytes) {
+		if (id.file)
+			begin_sync(sink, disk, id);
+		return;
+	}
 	if (!change->file && recent && recent->writer.file &&
 	    recent->writer.file->inode == change->inode)
 		return;
@@ -172,27 +214,16 @@ static void wear_file_change(struct sink *sink, const struct io_file_change *cha
 		add_change(sink, disk, change);
 }
 
-/* A process that only syncs a file can seem to be the cause of its data. */
-static void prefer_actual_writer(struct sink *sink, struct wear_disk *disk, struct writer_id *id)
-{
-	const struct latest_writer *latest = &disk->latest[id->file->id % RECENT_FILES];
-	const struct wear_writer *cause;
-
-	if (!latest->pid || latest->file_id != id->file->id || latest->pid == id->pid)
-		return;
-	cause = find_writer(sink, disk, id, 0);
-	if (!cause || cause->application_bytes)
-		return;
-	id->pid = latest->pid;
-	memcpy(id->comm, latest->comm, sizeof(id->comm));
-}
-
 static void add_data(struct sink *sink, struct wear_disk *disk, const struct io_share *share,
 		     uint32_t submitter)
 {
 	struct writer_id id = identify(share->cause, share->file);
+	const struct recent_write *recent = find_recent(disk, submitter, id.filesystem);
+	uint64_t unnamed_bytes = 0;
 	struct wear_writer *writer;
 
+	if (!share->file && submitter == id.pid)
+		unnamed_bytes = share->bytes + (recent ? recent->unnamed_bytes : 0);
 	claim_inode(sink, disk, id);
 	if (id.file)
 		prefer_actual_writer(sink, disk, &id);
@@ -206,7 +237,8 @@ static void add_data(struct sink *sink, struct wear_disk *disk, const struct io_
 	set_recent(disk, (struct recent_write){ .pid = submitter,
 						.writer = id,
 						.in_sync = true,
-						.is_own = submitter == id.pid });
+						.is_own = submitter == id.pid,
+						.unnamed_bytes = unnamed_bytes });
 }
 
 static void add_metadata(struct sink *sink, struct wear_disk *disk, const struct io_share *share,
@@ -277,7 +309,7 @@ static void wear_sync(struct sink *sink, const struct io_sync *sync)
 		if (writer)
 			writer->syncs++;
 		if (recent)
-			recent->in_sync = recent->is_own = false;
+			*recent = (struct recent_write){ .pid = id.pid, .writer = recent->writer };
 	}
 }
 

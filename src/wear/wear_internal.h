@@ -19,8 +19,9 @@ struct writer_id {
 struct recent_write {
 	uint32_t pid;
 	struct writer_id writer; /* its file is held */
+	uint64_t unnamed_bytes;	 /* that it has just submitted, of a file that is not known */
 	bool in_sync;		 /* it has submitted that data, and no sync has ended since */
-	bool is_own;		 /* it is the writer itself */
+	bool is_own;		 /* it is the writer, or known to sync that file */
 	bool has_metadata;	 /* it has submitted some since that write */
 };
 

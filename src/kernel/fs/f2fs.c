@@ -20,6 +20,8 @@ static void observe_f2fs(const struct mapping *mapping)
 	if (event->kind == IO_EVENT_F2FS_EVICT_INODE) {
 		if (!event->mapping.length)
 			mapping_end_file(mapping, true);
+	} else if (event->kind == IO_EVENT_F2FS_SYNC_FILE) {
+		mapping_tell_write(mapping, 0);
 	} else if (event->kind == IO_EVENT_F2FS_WRITE) {
 		mapping_tell_write(mapping, event->mapping.length);
 	} else if (event->kind != IO_EVENT_IOMAP && event->mapping.start &&
@@ -39,6 +41,7 @@ const struct fs_descriptor fs_f2fs = {
 			{ IO_EVENT_F2FS_SAME_BLOCK, FS_NEEDED },
 			{ IO_EVENT_F2FS_MAP_BLOCKS, FS_NEEDED },
 			{ IO_EVENT_F2FS_WRITE, FS_IF_WRITES },
+			{ IO_EVENT_F2FS_SYNC_FILE, FS_IF_WRITES },
 			{ 0 },
 		},
 	.observe = observe_f2fs,

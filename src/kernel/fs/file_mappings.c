@@ -97,7 +97,8 @@ void mapping_tell_write(const struct mapping *mapping, uint64_t bytes)
 	struct io_event fact;
 
 	/* It is counted here, whatever inode of another partition has the same number. */
-	write_calls_forget(&mapping->finder->write_calls, mapping->event->task.tid);
+	if (bytes)
+		write_calls_forget(&mapping->finder->write_calls, mapping->event->task.tid);
 	mapping_describe(mapping, IO_EVENT_FILE_WRITE, bytes / SECTOR_BYTES, &fact);
 	fact.task = mapping->event->task;
 	fact.file.bytes = bytes;

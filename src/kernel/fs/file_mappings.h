@@ -32,6 +32,7 @@ void mapping_tell_no_file(const struct mapping *mapping, const struct volume *vo
 void mapping_tell_turn(const struct mapping *mapping, uint64_t flags, uint64_t expected,
 		       uint64_t most);
 void mapping_tell_exact_turn(const struct mapping *mapping, uint64_t flags, uint64_t bytes);
+/* With no bytes, it tells that the thread is syncing the file. */
 void mapping_tell_write(const struct mapping *mapping, uint64_t bytes);
 /* The inode has left memory, and its number may be used again. */
 void mapping_end_file(const struct mapping *mapping, bool deleted);

@@ -91,10 +91,13 @@ static void on_writeback(const struct mapping *mapping)
 		}
 	}
 	/* The device's own pages hold the metadata, under an inode that has the device's number. */
-	if (mapping->key.inode == io_dev_to_kernel(mapping->volume->dev))
+	if (mapping->key.inode == io_dev_to_kernel(mapping->volume->dev)) {
 		tell_metadata_turn(mapping, WHOLE_TURN);
-	else
-		mapping_tell_turn(mapping, 0, 0, WHOLE_TURN);
+		return;
+	}
+	mapping_tell_turn(mapping, 0, 0, WHOLE_TURN);
+	if (mapping->facts->info->features & TRACE_WRITES)
+		mapping_tell_write(mapping, 0);
 }
 
 /* A write adds pages too. */

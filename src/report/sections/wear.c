@@ -119,7 +119,7 @@ static void write_disk(struct page *page, const struct report_summary *summary,
 	prose_add(&prose, "In all, %s was sent %s in %s: %s a day", name,
 		  size_words((double)disk->bytes).text, duration_words(duration_ns).text,
 		  size_words(wear_per_day(disk->bytes, duration_ns)).text);
-	if (disk->once_bytes && (summary->measured & TRACE_CAUSES))
+	if (disk->once_bytes > disk->bytes / 10 && (summary->measured & TRACE_CAUSES))
 		prose_add(
 			&prose, ", or %s without what was written only once",
 			size_words(wear_per_day(disk->bytes - disk->once_bytes, duration_ns)).text);

@@ -15,6 +15,7 @@ put() { dd if=/dev/zero "$@" 2>load || fault "dd failed: $(cat load)"; }
 load() {
 	before=$(counters vda)
 	for _ in $(seq 30); do put of=/m/log bs=100 count=1 oflag=append conv=notrunc,fsync; done
+	for _ in 1 2 3 4; do echo line >>/m/notes && sync /m/notes; done
 	put of=/m/large bs=64k count=64 conv=fsync
 	put of=/m/table bs=50 count=200 conv=notrunc,fsync
 	sync
@@ -33,6 +34,7 @@ check() {
 	same "$1: a large file counts once" "$(writer /m/large '.comm, .application_bytes, .syncs, .bytes_per_day')" "dd 4194304 1 null"
 	between "$1: with little more than its data" "$(writer /m/large .device_bytes)" 4194304 4300000
 	between "$1: hardly anything is without a file" "$(wear '[.writers[] | select(.path == null).device_bytes] + [.other_bytes] | add')" 0 8192
+	same "$1: a sync by another process is the writer's" "$(writer /m/notes '.comm, .application_bytes, .syncs')" "sh 20 4"
 	same "$1: writes over dirty pages count" "$(writer /m/table '.comm, .application_bytes')" "dd 10000"
 }
 
