@@ -23,7 +23,7 @@ conclude() {
 	cat build/ci/*.result | while read -r part _ failed _; do
 		[ "$failed" -gt 0 ] || continue
 		printf '\n== %s failed; all of its output is in build/ci/%s.log\n' "$part" "$part"
-		grep -av '^\(ok - \|PASS: \)' "build/ci/$part.log" | tail -n 200
+		grep -av '^\(ok - \|PASS: \|  CC\)' "build/ci/$part.log" | tail -n 200
 	done
 	cat build/ci/*.result | awk -v wall=$(($(date +%s) - began)) '
 		BEGIN { printf "\n%-16s %7s %7s %7s %7s\n", "part", "passed", "failed", "wall s", "CPU s" }
