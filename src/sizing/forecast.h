@@ -12,7 +12,8 @@
 #include "model/sink.h"
 #include "stats/sizing.h"
 
-#define FORECAST_REQUESTS 65536
+/* A live run reads no events during a replay, so that must end before the kernel's buffers fill. */
+#define FORECAST_REQUESTS 16384
 
 /* Of whole waits, from submission to completion, and of the run. */
 struct felt {
