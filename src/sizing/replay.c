@@ -30,7 +30,7 @@ struct simulation {
 	 */
 	struct heap due;
 	struct queue reads, writes;
-	uint64_t traced_end_ns, end_ns;
+	uint64_t traced_end_ns;
 };
 
 static void follow_links(struct simulation *sim, const uint32_t links[SEQUENCES], uint64_t lag_ns)
@@ -61,7 +61,7 @@ static void serve(struct simulation *sim, uint32_t index, uint64_t now_ns)
 		histogram_add(replay->waits, wait_ns, 1);
 	replay->state.slow += wait_ns >= replay->target_ns;
 	sim->traced_end_ns = max_u64(sim->traced_end_ns, request->done_ns);
-	sim->end_ns = max_u64(sim->end_ns, request->done_ns + lag_ns);
+	replay->state.end_ns = max_u64(replay->state.end_ns, request->done_ns + lag_ns);
 	follow_links(sim, request->after_completion, lag_ns);
 }
 
@@ -124,10 +124,17 @@ static void pass_throttle(struct simulation *sim, uint32_t index, uint64_t now_n
 static void simulate(struct simulation *sim)
 {
 	struct replay_state *state = &sim->replay->state;
+	uint64_t start_ns = sim->requests[0].submitted_ns + state->lag_ns;
+	/* A long wait can reach back into the last stretch, and must not queue behind all of that.
+	 */
+	double overlap_ns = (double)sub_or_zero(state->end_ns, start_ns);
 
+	state->iops_ns = fdim(state->iops_ns, overlap_ns);
+	state->bandwidth_ns = fdim(state->bandwidth_ns, overlap_ns);
+	state->end_ns = 0;
 	/* All others follow the first request, and so inherit its lag. */
 	sim->progress[0].lag_ns = state->lag_ns;
-	heap_push(&sim->due, sim->requests[0].submitted_ns + state->lag_ns, 0);
+	heap_push(&sim->due, start_ns, 0);
 	while (sim->due.count) {
 		struct heap_item next = sim->due.items[0];
 
@@ -137,7 +144,7 @@ static void simulate(struct simulation *sim)
 		else
 			submit(sim, next.id, next.time_ns);
 	}
-	state->lag_ns = sim->end_ns - sim->traced_end_ns;
+	state->lag_ns = state->end_ns - sim->traced_end_ns;
 }
 
 void replay_run(struct replay *replay, const struct stretch *stretch, struct error *err)

@@ -15,7 +15,8 @@
 
 /* What one stretch hands on to the next. A zeroed struct is the start. */
 struct replay_state {
-	uint64_t lag_ns;	      /* how much later than in the trace the work so far ends */
+	uint64_t end_ns;	      /* of the work so far */
+	uint64_t lag_ns;	      /* how much later that is than in the trace */
 	uint64_t slow;		      /* requests so far that waited for target_ns or longer */
 	double iops_ns, bandwidth_ns; /* when each limit will have paid for those requests */
 };

@@ -70,7 +70,7 @@ START_TEST(ample_limits_reproduce_any_trace)
 
 	random_seed(1);
 	start(UINT32_MAX, 0);
-	for (uint64_t i = 0; i < 5000; i++)
+	for (uint64_t i = 0; i < 2 * (uint64_t)FORECAST_REQUESTS; i++)
 		add("app", (uint32_t)random_below(9), i % 3 ? "WS" : "R", random_below(1000) * MS,
 		    random_below(4) * random_below(4) * MS);
 	result = finish();
