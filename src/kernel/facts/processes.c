@@ -14,6 +14,7 @@
 #include "base/number.h"
 #include "base/subprocess.h"
 #include "kernel/machine/mounts.h"
+#include "kernel/machine/query_thread.h"
 #include "kernel/machine/tasks.h"
 #include "kernel/machine/titles.h"
 #include "kernel/tracefs/tracer.h"
@@ -53,7 +54,7 @@ struct processes {
 	bool sees_moves;	 /* else a parent may have left the cgroup that it had */
 	uint64_t hierarchy_ids[HIERARCHIES];
 	struct intern_table cgroups;
-	struct titles titles;
+	struct query_thread titles;
 	struct known_task tasks[PROCESS_SLOTS]; /* by thread ID */
 };
 
@@ -232,8 +233,9 @@ static COLD void tell_process(struct processes *all, struct facts *facts,
 	fact->process.is_tracer =
 		process_is_tracer(&fact->task, facts->now_ns - facts->clock_offset_ns);
 	process->told_at = (uint32_t)facts->checkpoints + 1;
-	if (!process->is_kernel_thread)
-		titles_ask(&all->titles, process->tid);
+	if (!process->is_kernel_thread && all->proc >= 0)
+		query_thread_ask(&all->titles, &(struct title_query){ .proc = facts->machine->proc,
+								      .pid = process->tid });
 }
 
 static void introduce_task(struct processes *all, struct facts *facts, struct io_task *task)
@@ -277,12 +279,13 @@ static void processes_collect(void *state, struct facts *facts, bool last)
 {
 	uint64_t until_ns = last ? clock_ns(CLOCK_MONOTONIC) + LAST_TITLES_NS : 0;
 	struct processes *all = state;
-	struct title title;
+	struct title_query answer;
 
-	while (titles_next(&all->titles, &title,
-			   (int)(sub_or_zero(until_ns, clock_ns(CLOCK_MONOTONIC)) / NS_PER_MS))) {
-		if (title.text[0])
-			facts_add(facts, IO_EVENT_TITLE, title.text)->title.pid = title.pid;
+	while (query_thread_next(
+		&all->titles, &answer,
+		(int)(sub_or_zero(until_ns, clock_ns(CLOCK_MONOTONIC)) / NS_PER_MS))) {
+		if (answer.title[0])
+			facts_add(facts, IO_EVENT_TITLE, answer.title)->title.pid = answer.pid;
 	}
 }
 
@@ -317,8 +320,8 @@ static bool processes_open(void *state, struct facts *facts)
 	all->cgroups.limit = CGROUPS_KEPT;
 	all->proc = in_initial_pid_namespace() ? file_open_dir(AT_FDCWD, proc) : -1;
 	find_hierarchies(all, proc);
-	if (all->proc >= 0)
-		titles_start(&all->titles, proc);
+	all->titles =
+		(struct query_thread){ .answer = title_answer, .size = sizeof(struct title_query) };
 	return true;
 }
 
@@ -326,7 +329,7 @@ static void processes_close(void *state)
 {
 	struct processes *all = state;
 
-	titles_stop(&all->titles);
+	query_thread_stop(&all->titles);
 	close_fd(&all->proc);
 	for (uint32_t i = 0; i < PROCESS_SLOTS; i++)
 		release_cgroups(&all->tasks[i]);
