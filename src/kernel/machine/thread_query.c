@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "kernel/machine/thread_query.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "kernel/machine/mountinfo.h"
+
+_Static_assert(sizeof(struct thread_query) <= PIPE_BUF, "a query is written whole");
+
+/* An argument from here up is an address, or AT_FDCWD. */
+#define DESCRIPTORS_MAX (1 << 20)
+
+static bool is_in_state_d(int task)
+{
+	char text[256];
+
+	return file_read(task, "status", text, sizeof(text)) && strstr(text, "\nState:\tD");
+}
+
+/* "syscall" starts with the call's number and its first argument, which is often a descriptor. */
+static struct io_dev find_file_device(int task, const char *folder)
+{
+	char text[256], name[32];
+	const char *argument;
+	uint64_t fd, mount_id;
+
+	if (!file_read(task, "syscall", text, sizeof(text)) || !is_digit(*text) ||
+	    !(argument = strchr(text, ' ')))
+		return (struct io_dev){ 0 };
+	fd = strtoull(argument, NULL, 16);
+	snprintf(name, sizeof(name), "fdinfo/%" PRIu64, fd);
+	if (fd >= DESCRIPTORS_MAX || !file_read(task, name, text, sizeof(text)) ||
+	    !text_field_u64(text, "mnt_id:", &mount_id))
+		return (struct io_dev){ 0 };
+	return mountinfo_device_of_id(folder, mount_id);
+}
+
+static void read_counters(struct thread_query *query, int task, const char *folder)
+{
+	uint64_t pages = 0;
+	char text[512];
+
+	query->has_counters = file_read(task, "io", text, sizeof(text)) &&
+			      text_field_u64(text, "read_bytes:", &query->read_bytes) &&
+			      pressure_read_refaults(&query->mounts, query->proc, folder, &pages);
+	query->refault_bytes = pages * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static void look_at_sleep(struct thread_query *query, const char *folder)
+{
+	int task = file_open_dir(AT_FDCWD, folder);
+	char stack[4096];
+
+	query->is_asleep = is_in_state_d(task);
+	if (query->is_asleep && (file_read(task, "stack", stack, sizeof(stack)) ||
+				 file_read(task, "wchan", stack, sizeof(stack))))
+		query->reason = sleep_reason_of_stack(stack);
+	query->ended_ns = clock_ns(CLOCK_MONOTONIC);
+	if (query->reason == SLEEP_PAGE_READ)
+		read_counters(query, task, folder);
+	else if (sleep_table[query->reason].where == WHERE_FILESYSTEM)
+		query->dev = find_file_device(task, folder);
+	close_fd(&task);
+}
+
+static void list_sleepers_of(struct thread_query *query, int proc, const char *pid)
+{
+	char path[32];
+	DIR *threads;
+	uint32_t tid;
+
+	snprintf(path, sizeof(path), "%.16s/task", pid);
+	threads = file_list(proc, path);
+	for (const char *name;
+	     query->sleeper_count < SLEEPERS_LISTED && (name = file_list_next(threads));) {
+		int task = file_open_dir(dirfd(threads), name);
+
+		if (scan_u32(name, &tid) && is_in_state_d(task))
+			query->sleepers[query->sleeper_count++] = tid;
+		close_fd(&task);
+	}
+	file_list_close(threads);
+}
+
+static void list_sleepers(struct thread_query *query)
+{
+	DIR *processes = file_list(AT_FDCWD, query->proc);
+
+	for (const char *name; (name = file_list_next(processes));) {
+		if (is_digit(*name))
+			list_sleepers_of(query, dirfd(processes), name);
+	}
+	file_list_close(processes);
+}
+
+void thread_answer(void *thread_query)
+{
+	struct thread_query *query = thread_query;
+	char folder[256];
+
+	/* The files of the process itself sum up all its threads, which can take milliseconds. */
+	snprintf(folder, sizeof(folder), "%s/%" PRIu32 "/task/%" PRIu32, query->proc, query->tid,
+		 query->tid);
+	query->began_ns = clock_ns(CLOCK_MONOTONIC);
+	switch (query->question) {
+	case THREAD_ASK_SLEEP:
+		look_at_sleep(query, folder);
+		return;
+	case THREAD_ASK_CPU_LIMIT:
+		pressure_find_cpu_limit(&query->mounts, folder, &query->limit);
+		break;
+	case THREAD_ASK_MEMORY:
+		pressure_find_memory_limit(&query->mounts, folder, &query->limit);
+		query->hog = pressure_find_hog(&query->mounts, query->proc, &query->limit);
+		break;
+	case THREAD_ASK_SLEEPERS:
+		list_sleepers(query);
+		break;
+	}
+	query->ended_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
+bool thread_stacks_have_names(const char *proc)
+{
+	char path[256], stack[1024];
+
+	/* That of kthreadd, which never execs. */
+	snprintf(path, sizeof(path), "%s/2/stack", proc);
+	return file_read(AT_FDCWD, path, stack, sizeof(stack)) && strstr(stack, "+0x");
+}
