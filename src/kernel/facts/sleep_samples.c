@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Chooses the threads whose stacks are read, and takes the answers. */
+#include <string.h>
+
+#include "base/containers/map.h"
+#include "kernel/facts/sleepers.h"
+#include "kernel/machine/tasks.h"
+
+/* A thread whose sleeps are short is sampled this often, if they fill a tenth of its time. */
+#define BUSY_SAMPLE_NS (100 * NS_PER_MS)
+#define BUSY_SHARE 10
+#define SAMPLE_GAP_MAX_NS (2 * NS_PER_S)
+/* A read of /proc that takes this long hangs. */
+#define STUCK_READ_NS (2 * NS_PER_S)
+/* The kernel brings its counts of refaults up to date at least this often. */
+#define COUNTER_LAG_NS (2 * NS_PER_S)
+/* Looking for who has the memory takes at most this part of the time. */
+#define MEMORY_SCAN_SHARE 200
+
+void sampler_open(struct sampler *sampler, const struct machine *machine)
+{
+	sampler->thread = (struct query_thread){ .answer = thread_answer,
+						 .size = sizeof(struct thread_query) };
+	sampler->blank.proc = in_initial_pid_namespace() ? machine->proc : NULL;
+	cgroup_mounts_find(&sampler->blank.mounts, machine);
+}
+
+/* It reads pages again if as many came back into its cgroup as half of all that it read. */
+static void compare_counters(struct sleeper *sleeper, const struct thread_query *answer)
+{
+	uint64_t read = answer->read_bytes - sleeper->read_bytes;
+	uint64_t refaulted = sub_or_zero(answer->refault_bytes, sleeper->refault_bytes);
+	uint64_t age_ns = answer->ended_ns - sleeper->counted_ns;
+
+	if (sleeper->counted_ns && refaulted && refaulted >= read / 2)
+		sleeper->refaults = true;
+	else if (sleeper->counted_ns && age_ns < COUNTER_LAG_NS)
+		return;
+	else
+		sleeper->refaults = false;
+	sleeper->counted_ns = answer->ended_ns;
+	sleeper->read_bytes = answer->read_bytes;
+	sleeper->refault_bytes = answer->refault_bytes;
+}
+
+static void take_sleep(struct sleeper *sleeper, const struct thread_query *answer, struct span span)
+{
+	if (!sleeper)
+		return;
+	if (answer->has_counters)
+		compare_counters(sleeper, answer);
+	sleeper->sample = (struct sleep_sample){
+		.span = span,
+		.is_asleep = answer->is_asleep,
+		.reason =
+			answer->has_counters && sleeper->refaults ? SLEEP_REFAULT : answer->reason,
+		.dev = answer->dev,
+	};
+}
+
+static void take_cpu_limit(struct sampler *sampler, struct facts *facts,
+			   const struct pressure_limit *limit, uint64_t time_ns)
+{
+	uint64_t key = hash_bytes(1, limit->cgroup, strlen(limit->cgroup));
+	__auto_type kept = &sampler->cpu_limits[key % CPU_LIMITS_KEPT];
+
+	if (kept->key == key && limit->throttled > kept->throttled)
+		facts_add_condition(facts, CONDITION_CPU_LIMIT, limit->cgroup,
+				    (struct span){ kept->time_ns, time_ns })
+			->condition.amount = limit->amount;
+	kept->key = key;
+	kept->throttled = limit->throttled;
+	kept->time_ns = time_ns;
+}
+
+static void take_memory(struct sampler *sampler, struct facts *facts,
+			const struct thread_query *answer, struct span span)
+{
+	const char *cgroup = answer->limit.cgroup;
+	struct io_task hog;
+	struct io_event *fact;
+
+	sampler->memory_due_ns =
+		span.end_ns + max_u64(MEMORY_SCAN_SHARE * span_length_ns(span), NS_PER_S);
+	span.end_ns = sampler->memory_due_ns;
+	if (*cgroup)
+		facts_add_condition(facts, CONDITION_MEMORY_LIMIT, cgroup, span)->condition.amount =
+			answer->limit.amount;
+	if (!answer->hog.pid)
+		return;
+	hog = facts_introduce(facts, answer->hog.pid, "");
+	fact = facts_add_condition(facts, CONDITION_MEMORY_HOG, *cgroup ? cgroup : "/", span);
+	fact->task = hog;
+	fact->condition.amount = answer->hog.bytes;
+}
+
+static void take_sleepers(struct sleepers *sleepers, const struct facts *facts,
+			  const struct thread_query *answer)
+{
+	for (uint32_t i = 0; i < answer->sleeper_count; i++) {
+		/* Any that the trace has shown since is followed already. */
+		struct sleeper *sleeper = sleepers_find(sleepers, answer->sleepers[i]) ?
+						  NULL :
+						  sleepers_get(sleepers, answer->sleepers[i]);
+
+		if (sleeper)
+			sleeper->since_ns = facts->now_ns;
+	}
+}
+
+void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
+{
+	struct sampler *sampler = &sleepers->sampler;
+	struct thread_query answer;
+
+	while (query_thread_next(&sampler->thread, &answer, 0)) {
+		struct span span = { answer.began_ns + facts->clock_offset_ns,
+				     answer.ended_ns + facts->clock_offset_ns };
+
+		sampler->answered_ns = facts->now_ns;
+		if (answer.question == THREAD_ASK_SLEEP)
+			take_sleep(sleepers_find(sleepers, answer.tid), &answer, span);
+		else if (answer.question == THREAD_ASK_CPU_LIMIT && *answer.limit.cgroup)
+			take_cpu_limit(sampler, facts, &answer.limit, span.end_ns);
+		else if (answer.question == THREAD_ASK_MEMORY)
+			take_memory(sampler, facts, &answer, span);
+		else
+			take_sleepers(sleepers, facts, &answer);
+	}
+}
+
+static void ask(struct sampler *sampler, enum thread_question question, uint32_t tid)
+{
+	struct thread_query query = sampler->blank;
+
+	for (uint32_t i = 0; i < sampler->stuck_count; i++) {
+		if (sampler->stuck_tids[i] == tid)
+			return;
+	}
+	query.question = question;
+	query.tid = tid;
+	if (query_thread_ask(&sampler->thread, &query))
+		sampler->asked[sampler->asked_count++] = question == THREAD_ASK_SLEEP ? tid : 0;
+}
+
+/* Another thread takes the place of one that hangs. Returns whether there is none at work. */
+static bool is_free(struct sampler *sampler, uint64_t now_ns)
+{
+	uint32_t tid;
+
+	if (!sampler->thread.unanswered)
+		return true;
+	tid = sampler->asked[sampler->asked_count - sampler->thread.unanswered];
+	if (!tid || now_ns < sampler->answered_ns + STUCK_READ_NS ||
+	    sampler->stuck_count == STUCK_READERS_MAX)
+		return false;
+	sampler->stuck_tids[sampler->stuck_count++] = tid;
+	query_thread_stop(&sampler->thread);
+	return true;
+}
+
+/* For how long it has been asleep, at a stretch or since the last round. 0 if it needs no sample.
+ */
+static uint64_t urgency_ns(const struct sleeper *sleeper, uint64_t now_ns, uint64_t round_ns)
+{
+	uint64_t age_ns = sleeper->since_ns ? sub_or_zero(now_ns, sleeper->since_ns) : 0;
+
+	if (now_ns < sleeper->sample_due_ns || sleeper->sample.span.end_ns)
+		return 0;
+	if (age_ns >= LONG_SLEEP_NS)
+		return age_ns;
+	return sleeper->asleep_ns > round_ns / BUSY_SHARE ? sleeper->asleep_ns : 0;
+}
+
+/* A sure sleep is sampled at doubling ages. An unsure one is known by its samples alone. */
+static void ask_most_urgent(struct sleepers *sleepers, uint64_t now_ns)
+{
+	struct sampler *sampler = &sleepers->sampler;
+
+	for (uint32_t round = 0; round < SAMPLES_AT_ONCE; round++) {
+		struct sleeper *first = NULL;
+		uint64_t most_ns = 0;
+
+		for (uint32_t i = 0; i < sleepers->count; i++) {
+			uint64_t ns =
+				urgency_ns(&sleepers->all[i], now_ns, now_ns - sampler->round_ns);
+
+			first = ns > most_ns ? &sleepers->all[i] : first;
+			most_ns = max_u64(most_ns, ns);
+		}
+		if (!first)
+			return;
+		ask(sampler, THREAD_ASK_SLEEP, first->tid);
+		if (first->since_ns && !first->is_sure)
+			first->sample_due_ns = now_ns + 1;
+		else
+			first->sample_due_ns = now_ns + min_u64(max_u64(most_ns, BUSY_SAMPLE_NS),
+								SAMPLE_GAP_MAX_NS);
+	}
+}
+
+void sampler_ask(struct sleepers *sleepers, struct facts *facts)
+{
+	struct sampler *sampler = &sleepers->sampler;
+	uint32_t short_of_cpu = 0, short_of_memory = 0;
+	uint64_t now_ns = facts->now_ns;
+
+	if (!sampler->blank.proc || !is_free(sampler, now_ns))
+		return;
+	sampler->asked_count = 0;
+	sampler->answered_ns = now_ns;
+	if (!sampler->has_scanned) {
+		sampler->has_scanned = true;
+		ask(sampler, THREAD_ASK_SLEEPERS, 0);
+		return;
+	}
+	ask_most_urgent(sleepers, now_ns);
+	for (struct sleeper *each = sleepers->all; each < sleepers->all + sleepers->count; each++) {
+		short_of_cpu = each->waited_for_cpu ? each->tid : short_of_cpu;
+		if (each->shortage_until_ns > now_ns && (each->asleep_ns || each->since_ns))
+			short_of_memory = each->tid;
+		each->waited_for_cpu = false;
+		each->asleep_ns = 0;
+	}
+	if (short_of_cpu)
+		ask(sampler, THREAD_ASK_CPU_LIMIT, short_of_cpu);
+	if (short_of_memory && now_ns >= sampler->memory_due_ns)
+		ask(sampler, THREAD_ASK_MEMORY, short_of_memory);
+	sampler->round_ns = now_ns;
+}

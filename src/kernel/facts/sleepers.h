@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What sleeps.c, which follows the events, shares with sleep_samples.c, which asks /proc. */
+#ifndef BLKSNOOP_KERNEL_FACTS_SLEEPERS_H
+#define BLKSNOOP_KERNEL_FACTS_SLEEPERS_H
+
+#include "kernel/facts/sleeps.h"
+#include "kernel/machine/query_thread.h"
+#include "kernel/machine/thread_query.h"
+
+/* Threads that are followed at once. One that is awake gives way to another. */
+#define SLEEPERS_MAX 2048
+#define SAMPLES_AT_ONCE 16
+#define STUCK_READERS_MAX 4
+#define CPU_LIMITS_KEPT 16
+
+/* A sleep of this length is told while it lasts, and its stack is read. */
+#define LONG_SLEEP_NS (10 * NS_PER_MS)
+
+struct sleep_sample {
+	struct span span; /* in which /proc was read; of no length once it has been used */
+	bool is_asleep;
+	enum sleep_reason reason;
+	struct io_dev dev;
+};
+
+struct sleeper {
+	uint32_t tid;
+	char comm[16];
+
+	uint64_t since_ns; /* 0 while it runs */
+	uint64_t woken_ns;
+	uint64_t seen_ns; /* when /proc last showed it asleep */
+	uint32_t waker;	  /* 0 for an interrupt */
+	bool is_sure, is_told;
+	enum sleep_reason reason;
+	struct io_dev dev;
+	uint64_t reclaim_ns; /* since when it has reclaimed memory without a sleep, or 0 */
+
+	struct sleep_sample sample; /* that the trace has yet to reach */
+	uint64_t sample_due_ns;
+	uint64_t asleep_ns;  /* since the last round of samples */
+	bool waited_for_cpu; /* long, since then */
+	/* Short sleeps cannot each be sampled, so they share a shortage of memory that one showed.
+	 */
+	enum sleep_reason shortage;
+	uint64_t shortage_until_ns;
+	uint64_t counted_ns, read_bytes, refault_bytes; /* as in struct thread_query, and when */
+	bool refaults;
+};
+
+struct sampler {
+	struct thread_query blank; /* its "proc" is NULL where that has other IDs than the trace */
+	struct query_thread thread;
+	uint32_t asked[SAMPLES_AT_ONCE + 2], asked_count; /* the threads of this round */
+	uint64_t answered_ns;
+	uint32_t stuck_tids[STUCK_READERS_MAX], stuck_count; /* whose files in /proc hang */
+	uint64_t round_ns, memory_due_ns, memory_ns;
+	bool has_scanned;
+	struct {
+		uint64_t key, throttled, time_ns;
+	} cpu_limits[CPU_LIMITS_KEPT];
+};
+
+struct sleepers {
+	struct sleeper all[SLEEPERS_MAX];
+	uint32_t count, next_reused;
+	uint16_t by_tid[PROCESS_SLOTS]; /* indexes into "all", by the ID modulo their number */
+	struct sampler sampler;
+};
+
+static inline struct sleeper *sleepers_find(struct sleepers *sleepers, uint32_t tid)
+{
+	struct sleeper *sleeper = &sleepers->all[sleepers->by_tid[tid % PROCESS_SLOTS]];
+
+	return tid && sleeper->tid == tid ? sleeper : NULL;
+}
+
+/* Finds or adds. Returns NULL if all are asleep. */
+struct sleeper *sleepers_get(struct sleepers *sleepers, uint32_t tid);
+
+void sampler_open(struct sampler *sampler, const struct machine *machine);
+/* Gives the sleepers their samples, and tells of the limits that were found. */
+void sampler_take_answers(struct sleepers *sleepers, struct facts *facts);
+/* Asks about those that are due, unless earlier questions are still open. */
+void sampler_ask(struct sleepers *sleepers, struct facts *facts);
+
+#endif

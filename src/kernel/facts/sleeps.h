@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Turns the scheduler's events into the sleeps of threads that wait for storage or memory. The
+ * events themselves go no further.
+ *
+ *           switch out in state D           waking            switch in
+ *   running ---------------------> asleep ----------> woken -----------> running
+ *
+ * A sleep is told when it ends, and before that if its thread submits I/O or once it is long.
+ *
+ * In a storm of switches only the first arrow is traced. A sleep is then "unsure", as it is if it
+ * began before the trace or before a loss of events: it counts only for as long as /proc has shown
+ * the thread to be still asleep.
+ */
+#ifndef BLKSNOOP_KERNEL_FACTS_SLEEPS_H
+#define BLKSNOOP_KERNEL_FACTS_SLEEPS_H
+
+#include "kernel/facts/facts.h"
+
+/* Both tell IO_EVENT_SLEEP. The second only finds out whether its reasons can be had. */
+extern const struct fact_finder sleep_finder, sleep_reason_finder;
+
+#endif
