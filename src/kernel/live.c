@@ -7,8 +7,11 @@
 #include "base/stop.h"
 #include "kernel/facts/btrfs_bdi.h"
 #include "kernel/facts/cgroup_limits.h"
+#include "kernel/facts/drivers.h"
 #include "kernel/facts/hung_disks.h"
 #include "kernel/facts/processes.h"
+#include "kernel/facts/sleeps.h"
+#include "kernel/facts/stack_states.h"
 #include "kernel/facts/sync_calls.h"
 #include "kernel/facts/write_watch.h"
 #include "kernel/fs/file_finder.h"
@@ -20,6 +23,8 @@
 #define HORIZON_LAG_NS (10 * NS_PER_MS)
 /* Wake-ups are unreliable on many kernels, so every buffer is read at least this often. */
 #define ROUND_NS (150 * NS_PER_MS)
+/* For a second after a slow wait, so that the next can be looked at while it lasts. */
+#define ALERT_ROUND_NS (40 * NS_PER_MS)
 #define DOZE_AFTER_NS NS_PER_S
 /* Some kernels wake a reader for every event; a pause after each round batches them. */
 #define PAUSE_NS (10 * NS_PER_MS)
@@ -27,8 +32,19 @@
 #define BUSY_RECORDS 100
 
 static const struct fact_finder *const fact_finders[] = {
-	&process_finder,     &cgroup_limit_finder, &file_finder,      &btrfs_bdi_finder,
-	&write_watch_finder, &sync_calls_finder,   &hung_disk_finder, NULL,
+	&process_finder,
+	&cgroup_limit_finder,
+	&file_finder,
+	&btrfs_bdi_finder,
+	&write_watch_finder,
+	&sync_calls_finder,
+	&hung_disk_finder,
+	&sleep_finder,
+	&sleep_reason_finder,
+	&driver_event_finder,
+	&kernel_log_finder,
+	&stack_state_finder,
+	NULL,
 };
 
 struct live {
@@ -94,6 +110,8 @@ static uint64_t round_ns(const struct live *live, uint64_t now_ns)
 	uint64_t latest_ns =
 		max_u64(live->tracer.merge.facts.latest_io_ns, live->source.info.start_ns);
 
+	if (facts_had_slow_wait(&live->tracer.merge.facts))
+		return ALERT_ROUND_NS;
 	return live->config.dozes && now_ns > latest_ns + DOZE_AFTER_NS ? DOZING_ROUND_NS :
 									  ROUND_NS;
 }

@@ -202,6 +202,25 @@ enum io_event_kind {
 	IO_EVENT_PAGES_DIRTIED, /* the same, for a file that had no dirty page */
 	IO_EVENT_INODE_DIRTIED, /* it was clean in every way; "dev" is its file system's */
 
+	/* A task creates or removes a file, which fills the journal. */
+	IO_EVENT_EXT4_CREATE,
+	IO_EVENT_EXT4_UNLINK,
+	IO_EVENT_XFS_CREATE,
+	IO_EVENT_XFS_UNLINK,
+	/* Facts that kernel/facts/sleeps.h makes of the tracepoints that follow. */
+	IO_EVENT_SLEEP,	       /* "dev" is that of the file that the thread's call names */
+	IO_EVENT_SWITCH_STORM, /* while it is on, only long sleeps are told */
+	IO_EVENT_SCHED_SWITCH,
+	IO_EVENT_SCHED_WAKING,
+	IO_EVENT_RECLAIM_BEGIN,
+	IO_EVENT_RECLAIM_END,
+	IO_EVENT_MEMCG_RECLAIM_BEGIN,
+	IO_EVENT_MEMCG_RECLAIM_END,
+	IO_EVENT_CONDITION, /* see model/condition.h; in part from the tracepoints that follow */
+	IO_EVENT_SCSI_TIMEOUT,
+	IO_EVENT_SCSI_DONE,
+	IO_EVENT_NVME_DONE,
+	IO_EVENT_MMC_DONE,
 	IO_EVENT_KINDS,
 };
 
@@ -310,6 +329,36 @@ struct io_event {
 		struct {
 			uint64_t number, result;
 		} syscall;
+		struct {
+			uint64_t age_ns;    /* since it began */
+			uint64_t asleep_ns; /* of that, how long the thread surely slept */
+			uint64_t state;	    /* enum sleep_state, with an enum sleep_reason */
+			uint64_t waker_tid, waker_pid; /* 0 for an interrupt */
+			uint64_t runner_pid; /* that had the CPU for most of a long wait for it */
+		} sleep;
+		struct {
+			uint64_t is_on;
+		} storm;
+		struct {
+			uint64_t prev, state, next;
+		} sched_switch;
+		struct {
+			uint64_t tid, waker, flags;
+		} waking;
+		struct {
+			uint64_t tid;
+		} reclaim;
+		struct {
+			uint64_t kind; /* enum condition_kind */
+			uint64_t amount;
+			uint64_t since_ns, until_ns; /* it held at some time between these */
+		} condition;
+		struct {
+			uint64_t host, channel, id, lun, result;
+		} scsi;
+		struct {
+			uint64_t error, data_error;
+		} command;
 	};
 };
 

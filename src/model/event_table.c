@@ -60,6 +60,29 @@
 	FILE_TRACEPOINT(group, event), .fields = { INODE_FIELDS, MAPPING(length, bytes) }, \
 }
 
+#define METADATA_CHANGE(group, event) { \
+	.system = (group), NAME(event), \
+	.feature = TRACE_CAUSES, \
+	.flags = EVENT_HAS_TASK | EVENT_OPTIONAL | EVENT_OF_FILESYSTEM, \
+	.fields = { { .role = FIELD_DEV, .name = "dev" } }, \
+}
+
+#define RECLAIM(event) { \
+	.system = "vmscan", NAME(event), \
+	.feature = TRACE_SLEEPS, \
+	.flags = EVENT_FOR_FINDER, \
+	.fields = { { .role = VALUE(reclaim.tid), .name = "common_pid" } }, \
+}
+
+#define DRIVER_TRACEPOINT(group, event) \
+	.system = (group), NAME(event), .feature = TRACE_CONDITIONS, .flags = EVENT_FOR_FINDER
+#define SCSI_FIELDS \
+	{ .role = VALUE(scsi.host), .name = "host_no" }, \
+	{ .role = VALUE(scsi.channel), .name = "channel" }, \
+	{ .role = VALUE(scsi.id), .name = "id" }, \
+	{ .role = VALUE(scsi.lun), .name = "lun" }, \
+	{ .role = VALUE(scsi.result), .name = "result" }
+
 const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_ISSUE] = {
 		.system = "block", NAME("block_rq_issue"),
@@ -473,6 +496,94 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		},
 	},
 
+	[IO_EVENT_EXT4_CREATE] = METADATA_CHANGE("ext4", "ext4_request_inode"),
+	[IO_EVENT_EXT4_UNLINK] = METADATA_CHANGE("ext4", "ext4_unlink_enter"),
+	[IO_EVENT_XFS_CREATE] = METADATA_CHANGE("xfs", "xfs_create"),
+	[IO_EVENT_XFS_UNLINK] = METADATA_CHANGE("xfs", "xfs_remove"),
+	[IO_EVENT_SLEEP] = {
+		NAME("thread_sleep"),
+		.feature = TRACE_SLEEPS | TRACE_SLEEP_REASONS,
+		.flags = EVENT_HAS_TASK,
+		.fields = {
+			{ .role = FIELD_DEV },
+			{ .role = VALUE(sleep.age_ns) },
+			{ .role = VALUE(sleep.asleep_ns) },
+			{ .role = VALUE(sleep.state) },
+			{ .role = VALUE(sleep.waker_tid) },
+			{ .role = VALUE(sleep.waker_pid) },
+			{ .role = VALUE(sleep.runner_pid) },
+		},
+	},
+	[IO_EVENT_SWITCH_STORM] = {
+		NAME("switch_storm"),
+		.feature = TRACE_SLEEPS,
+		.fields = { { .role = VALUE(storm.is_on) } },
+	},
+	[IO_EVENT_SCHED_SWITCH] = {
+		.system = "sched", NAME("sched_switch"),
+		.feature = TRACE_SLEEPS,
+		.flags = EVENT_FOR_FINDER,
+		.fields = {
+			{ .role = FIELD_TEXT, .name = "prev_comm" },
+			{ .role = VALUE(sched_switch.prev), .name = "prev_pid" },
+			{ .role = VALUE(sched_switch.state), .name = "prev_state" },
+			{ .role = VALUE(sched_switch.next), .name = "next_pid" },
+		},
+	},
+	/* The older of the two may run on the sleeper's CPU, in an interrupt, and hide the waker. */
+	[IO_EVENT_SCHED_WAKING] = {
+		.system = "sched", NAME("sched_wakeup"), .other_name = "sched_waking",
+		.feature = TRACE_SLEEPS,
+		.flags = EVENT_FOR_FINDER,
+		.fields = {
+			{ .role = VALUE(waking.tid), .name = "pid" },
+			{ .role = VALUE(waking.waker), .name = "common_pid" },
+			{ .role = VALUE(waking.flags), .name = "common_flags" },
+		},
+	},
+	[IO_EVENT_RECLAIM_BEGIN] = RECLAIM("mm_vmscan_direct_reclaim_begin"),
+	[IO_EVENT_RECLAIM_END] = RECLAIM("mm_vmscan_direct_reclaim_end"),
+	[IO_EVENT_MEMCG_RECLAIM_BEGIN] = RECLAIM("mm_vmscan_memcg_reclaim_begin"),
+	[IO_EVENT_MEMCG_RECLAIM_END] = RECLAIM("mm_vmscan_memcg_reclaim_end"),
+	[IO_EVENT_CONDITION] = {
+		NAME("condition"),
+		.feature = TRACE_CONDITIONS | TRACE_KERNEL_LOG,
+		.flags = EVENT_HAS_TASK,
+		.fields = {
+			{ .role = FIELD_DEV },
+			{ .role = FIELD_TEXT },
+			{ .role = VALUE(condition.kind) },
+			{ .role = VALUE(condition.amount) },
+			{ .role = VALUE(condition.since_ns) },
+			{ .role = VALUE(condition.until_ns) },
+		},
+	},
+	[IO_EVENT_SCSI_TIMEOUT] = {
+		DRIVER_TRACEPOINT("scsi", "scsi_dispatch_cmd_timeout"),
+		.fields = { SCSI_FIELDS },
+	},
+	[IO_EVENT_SCSI_DONE] = {
+		DRIVER_TRACEPOINT("scsi", "scsi_dispatch_cmd_done"),
+		.filter = "result != 0",
+		.fields = { SCSI_FIELDS },
+	},
+	[IO_EVENT_NVME_DONE] = {
+		DRIVER_TRACEPOINT("nvme", "nvme_complete_rq"),
+		.filter = "status != 0",
+		.fields = {
+			{ .role = FIELD_TEXT, .name = "disk" },
+			{ .role = VALUE(command.error), .name = "status" },
+		},
+	},
+	[IO_EVENT_MMC_DONE] = {
+		DRIVER_TRACEPOINT("mmc", "mmc_request_done"),
+		.filter = "cmd_err != 0 || data_err != 0",
+		.fields = {
+			{ .role = FIELD_TEXT, .name = "name" },
+			{ .role = VALUE(command.error), .name = "cmd_err" },
+			{ .role = VALUE(command.data_error), .name = "data_err" },
+		},
+	},
 	[IO_EVENT_LOST] = { NAME("loss"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_CHECKPOINT] = { NAME("checkpoint"), .flags = EVENT_IS_MARK },
 	[IO_EVENT_TICK] = { NAME("tick"), .flags = EVENT_IS_MARK },

@@ -28,6 +28,10 @@ enum trace_feature {
 	/* What an old kernel's events hide. */
 	TRACE_HIDES_ERRORS = 1 << 15,	/* a request that failed may end with error 0 */
 	TRACE_HIDES_DISCARDS = 1 << 16, /* a discard may show as a write */
+	TRACE_SLEEPS = 1 << 17,		/* how long threads were blocked, and who woke them */
+	TRACE_SLEEP_REASONS = 1 << 18,	/* and why, from their stacks */
+	TRACE_CONDITIONS = 1 << 19,	/* the trouble of drivers, and the states of dm and md */
+	TRACE_KERNEL_LOG = 1 << 20,	/* more of that trouble */
 	TRACE_WRITES = 1 << 21,		/* how many bytes each thread wrote to each file */
 	/* A set of files, one for each CPU, lacks one. That CPU may as well have been offline. */
 	TRACE_MAY_LACK_CPUS = 1 << 24,
@@ -39,7 +43,8 @@ enum trace_feature {
 /* All that --light leaves out. */
 #define TRACE_BEYOND_REQUESTS                                                           \
 	(TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL | TRACE_DIRTY_PAUSES | \
-	 TRACE_LIMITS | TRACE_HOLDS | TRACE_CAUSES | TRACE_FILES)
+	 TRACE_LIMITS | TRACE_HOLDS | TRACE_CAUSES | TRACE_FILES | TRACE_SLEEPS |       \
+	 TRACE_SLEEP_REASONS | TRACE_CONDITIONS | TRACE_KERNEL_LOG)
 
 /* The member of struct io_event that a field fills. */
 enum field_role {

@@ -239,7 +239,7 @@ void top_init(struct top *top)
 	top->sink.ops = &ops;
 	top->sink.hears = TRACE_TIMES; /* for losses and ticks */
 	top->sink.needs = TRACE_TIMES;
-	top->sink.wants = TRACE_CREATIONS | (TRACE_BEYOND_REQUESTS & ~TRACE_DIRTY_PAUSES);
+	top->sink.wants = TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
 }
 
 void top_free(struct top *top)

@@ -19,6 +19,8 @@
 /* Looking for new limits takes at most this part of the time, and is done at most this often. */
 #define SCAN_SHARE 4000
 #define SCAN_NS NS_PER_S
+/* While threads wait, a new limit may be the reason, so both are this much less strict. */
+#define ALERT_SCAN_FACTOR 10
 #define DEPTH_MAX 32
 
 /* How each version of cgroups spells a limit and its counter. */
@@ -44,7 +46,7 @@ struct limit {
 	enum limit_kind kind;
 	uint64_t per_second;
 
-	bool still_set;
+	bool still_set, is_told;
 	uint64_t used;		 /* its counter */
 	uint64_t sampled_ns;	 /* when that was read; 0 before the first time */
 	struct busiest *busiest; /* only while it is nearly reached */
@@ -54,7 +56,8 @@ struct limit_list {
 	const struct machine *machine;
 	struct limit limits[CGROUP_LIMITS_MAX];
 	uint32_t count;
-	uint64_t scan_ns, sample_ns; /* when each is due */
+	uint64_t scanned_ns, scan_gap_ns;
+	uint64_t sample_ns; /* when that is due */
 };
 
 /* Where a walk down one hierarchy is. */
@@ -116,6 +119,7 @@ static void note_limit(struct limit_list *list, const struct walk *walk, struct 
 					 .dev = dev,
 					 .kind = kind };
 	}
+	limit->is_told &= limit->per_second == per_second;
 	limit->per_second = per_second;
 	limit->still_set = true;
 }
@@ -207,8 +211,8 @@ static bool scan(struct limit_list *list)
 	}
 	mounts_close(mounts);
 	forget_unset(list);
-	list->scan_ns =
-		began_ns + max_u64((clock_ns(CLOCK_MONOTONIC) - began_ns) * SCAN_SHARE, SCAN_NS);
+	list->scanned_ns = began_ns;
+	list->scan_gap_ns = max_u64((clock_ns(CLOCK_MONOTONIC) - began_ns) * SCAN_SHARE, SCAN_NS);
 	return walked[0] || walked[1];
 }
 
@@ -232,11 +236,12 @@ static uint64_t read_used(const struct limit *limit)
 	return used;
 }
 
-static struct io_event *tell(struct facts *facts, const struct limit *limit)
+static struct io_event *tell(struct facts *facts, struct limit *limit)
 {
 	const char *path = limit->folder + limit->path_at;
 	struct io_event *fact = facts_add(facts, IO_EVENT_CGROUP_LIMIT, *path ? path : "/");
 
+	limit->is_told = true;
 	fact->dev = limit->dev;
 	fact->limit.kind = limit->kind;
 	fact->limit.per_second = limit->per_second;
@@ -296,8 +301,16 @@ static void limits_collect(void *state, struct facts *facts, bool last)
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct limit_list *list = state;
 
-	if (facts_scan_is_due(facts, now_ns, list->scan_ns) && !last)
+	if (!last &&
+	    (facts_had_slow_wait(facts) ?
+		     now_ns >= list->scanned_ns + list->scan_gap_ns / ALERT_SCAN_FACTOR :
+		     facts_scan_is_due(facts, now_ns, list->scanned_ns + list->scan_gap_ns))) {
 		scan(list);
+		for (uint32_t i = 0; i < list->count; i++) {
+			if (!list->limits[i].is_told)
+				tell(facts, &list->limits[i]);
+		}
+	}
 	if (now_ns < list->sample_ns && !last)
 		return;
 	list->sample_ns = now_ns + SAMPLE_NS;
@@ -307,7 +320,7 @@ static void limits_collect(void *state, struct facts *facts, bool last)
 
 static void limits_restate(void *state, struct facts *facts)
 {
-	const struct limit_list *list = state;
+	struct limit_list *list = state;
 
 	for (uint32_t i = 0; i < list->count; i++)
 		tell(facts, &list->limits[i]);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernel/tracefs/tracer.h"
+
 /* There is always room for one more, so that an observed event is never left out. */
 static struct io_event *enqueue(struct facts *facts, const char *text)
 {
@@ -22,6 +24,30 @@ struct io_event *facts_add(struct facts *facts, enum io_event_kind kind, const c
 
 	io_event_init(event, kind, facts->now_ns);
 	return event;
+}
+
+struct io_event *facts_add_condition(struct facts *facts, enum condition_kind kind,
+				     const char *text, struct span span)
+{
+	struct io_event *fact = facts_add(facts, IO_EVENT_CONDITION, text);
+
+	fact->condition.kind = kind;
+	fact->condition.since_ns = span.start_ns;
+	fact->condition.until_ns = span.end_ns;
+	return fact;
+}
+
+struct io_task facts_introduce(struct facts *facts, uint32_t tid, const char *comm)
+{
+	struct task_cache *tasks = facts->tracer->merge.tasks;
+	struct io_task task;
+
+	io_task_set(&task, tid, tasks ? task_cache_pid(tasks, tid) : tid, comm, IO_COMM_SIZE);
+	for (uint32_t i = 0; i < facts->running_count; i++) {
+		if (facts->running[i].finder->introduce)
+			facts->running[i].finder->introduce(facts->running[i].state, facts, &task);
+	}
+	return task;
 }
 
 void facts_take(struct facts *facts, struct batch *batch)

@@ -10,10 +10,13 @@
 #ifndef BLKSNOOP_KERNEL_FACTS_H
 #define BLKSNOOP_KERNEL_FACTS_H
 
+#include "base/clock.h"
+#include "base/span.h"
 #include "kernel/machine/sysfs.h"
+#include "model/condition.h"
 #include "model/source.h"
 
-#define FACT_FINDERS_MAX 8
+#define FACT_FINDERS_MAX 16
 /* Facts beyond these, at one moment, are left out. */
 #define FACTS_QUEUED_MAX 65536
 #define FACT_TEXTS_MAX (4 * MIB)
@@ -35,6 +38,8 @@ struct fact_finder {
 	void (*restate)(void *state, struct facts *facts);
 	/* It may complete the event, or return false to drop it. Its facts go first. */
 	bool (*observe)(void *state, struct facts *facts, struct io_event *event);
+	/* Names a task that no event has named, and tells what is known of it. */
+	void (*introduce)(void *state, struct facts *facts, struct io_task *task);
 	/* Several times a second, and with "last" once all events have been read. */
 	void (*collect)(void *state, struct facts *facts, bool last);
 	void (*close)(void *state);
@@ -54,6 +59,7 @@ struct facts {
 	uint64_t losses, loss_end_ns; /* how often events were lost, and up to when */
 	uint64_t now_ns;
 	uint64_t latest_io_ns; /* of a request or a bio on a traced device */
+	uint64_t slow_ns;      /* when a thread last waited long, so that a closer look may pay */
 	/* So far. A fact that was told at this count need not be told again. */
 	uint64_t checkpoints;
 
@@ -73,6 +79,12 @@ struct facts {
 
 /* For finders: queues a fact, and returns it for them to fill in at once. "text" may be NULL. */
 struct io_event *facts_add(struct facts *facts, enum io_event_kind kind, const char *text);
+
+/* The same for an IO_EVENT_CONDITION. */
+struct io_event *facts_add_condition(struct facts *facts, enum condition_kind kind,
+				     const char *text, struct span span);
+/* The task of a thread that a fact is about to name. "comm" may be empty. */
+struct io_task facts_introduce(struct facts *facts, uint32_t tid, const char *comm);
 
 /* Starts the finders of the info's features, and returns the features that could not be had. */
 uint32_t facts_open(struct facts *facts, const struct fact_finder *const *finders,
@@ -100,6 +112,17 @@ static inline bool facts_scan_is_due(const struct facts *facts, uint64_t now_ns,
 		IDLE_SCAN_DELAY_NS;
 
 	return now_ns >= due_ns + (is_idle ? IDLE_SCAN_DELAY_NS : 0);
+}
+
+/* The trace's clock at this moment, which is ahead of the events that have been read. */
+static inline uint64_t facts_present_ns(const struct facts *facts)
+{
+	return clock_ns(CLOCK_MONOTONIC) + facts->clock_offset_ns;
+}
+
+static inline bool facts_had_slow_wait(const struct facts *facts)
+{
+	return facts->slow_ns && facts->now_ns < facts->slow_ns + NS_PER_S;
 }
 
 static inline bool facts_are_queued(const struct facts *facts)

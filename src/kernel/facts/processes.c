@@ -238,8 +238,9 @@ static COLD void tell_process(struct processes *all, struct facts *facts,
 								      .pid = process->tid });
 }
 
-static void introduce_task(struct processes *all, struct facts *facts, struct io_task *task)
+static void introduce_task(void *state, struct facts *facts, struct io_task *task)
 {
+	struct processes *all = state;
 	struct known_task *known = find_task(all, task->tid);
 
 	if (!task->comm[0])
@@ -338,10 +339,11 @@ static void processes_close(void *state)
 
 const struct fact_finder process_finder = {
 	.feature = TRACE_CAUSES,
-	.hears = TRACE_CREATIONS | TRACE_BEYOND_REQUESTS,
+	.hears = TRACE_CREATIONS | (TRACE_BEYOND_REQUESTS & ~TRACE_SLEEPS),
 	.size = sizeof(struct processes),
 	.open = processes_open,
 	.observe = processes_observe,
+	.introduce = introduce_task,
 	.collect = processes_collect,
 	.close = processes_close,
 };

@@ -5,7 +5,7 @@
 
 #include "model/event.h"
 
-#define TASK_CACHE_SIZE 8192
+#define TASK_CACHE_SIZE 32768
 
 struct tracefs_instance;
 
