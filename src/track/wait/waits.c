@@ -1,0 +1,510 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "track/wait/waits.h"
+
+#include <string.h>
+
+#include "track/wait/filesystems.h"
+#include "track/wait/syncs.h"
+#include "track/wait/throttle_waits.h"
+
+#define REVIEW_NS (100 * NS_PER_MS)
+/* Between two sleeps of one call, a thread runs for less than this. */
+#define CALL_GAP_NS (2 * NS_PER_MS)
+
+static bool is_selected(const struct waits *waits, const struct io_wait *wait)
+{
+	const struct device_table *devices = &waits->info->devices;
+
+	if (!selection_has_pid(waits->selection, wait->task->pid) ||
+	    !selection_has_cause(waits->selection, wait->process))
+		return false;
+	/* The lane has chosen the I/O already. */
+	if (wait->kind == WAIT_IO || !any_device_is_chosen(devices))
+		return true;
+	for (uint32_t i = 0; i < wait->segments->count; i++) {
+		if (io_dev_key(wait->segments->list[i].dev) &&
+		    meets_chosen_device(devices, wait->segments->list[i].dev))
+			return true;
+	}
+	return io_dev_key(wait->via) && meets_chosen_device(devices, wait->via);
+}
+
+/* "thread" may be NULL. */
+static void deliver(struct waits *waits, struct thread *thread, struct io_wait *wait,
+		    struct sink *only)
+{
+	if (thread) {
+		wait->counted_ns = min_u64(sub_or_zero(thread->counted_ns, wait->span.start_ns),
+					   span_length_ns(wait->span));
+		if (wait->state == WAIT_ENDED)
+			thread->counted_ns = max_u64(thread->counted_ns, wait->span.end_ns);
+		if (wait->state == WAIT_OPEN && thread->stock_serial == waits->stock_serial)
+			wait->counted_ns = span_length_ns(wait->span);
+		if (wait->state == WAIT_OPEN)
+			thread->stock_serial = waits->stock_serial;
+	}
+	wait->process = causes_find_process(waits->causes, wait->task->pid);
+	if (!is_selected(waits, wait))
+		return;
+	for (uint32_t i = 0; i < wait->segments->count; i++) {
+		uint32_t pid = wait->segments->list[i].behind_pid;
+
+		wait->behind[i] = pid ? causes_find_process(waits->causes, pid) : NULL;
+	}
+	if (!only)
+		DISPATCH(waits->dispatch, SINK_WAITS, wait, wait);
+	else if (only->ops->wait)
+		only->ops->wait(only, wait);
+}
+
+static struct io_wait wait_of(const struct thread *thread, enum wait_kind kind,
+			      const struct thread_stretch *stretch)
+{
+	return (struct io_wait){ .task = &thread->task,
+				 .span = stretch->span,
+				 .kind = kind,
+				 .op = thread->op,
+				 .via = thread->dev,
+				 .error = thread->error,
+				 .is_blocked = true,
+				 .segments = &stretch->segments };
+}
+
+/* For a sync whose end does not show. One whose end does is told by waits_add_sync(). */
+static void end_call(struct waits *waits, struct thread *thread)
+{
+	struct io_wait wait = wait_of(thread, WAIT_SYNC, &thread->call);
+
+	if (thread->has_call && thread->call.segments.count)
+		deliver(waits, thread, &wait, NULL);
+	thread->has_call = thread->is_call_untimed = false;
+	thread->error = 0;
+}
+
+static bool is_in_call(const struct waits *waits, const struct thread *thread, uint64_t time_ns)
+{
+	return syncs_has_call(waits->syncs, thread->task.tid) ||
+	       (thread->is_call_untimed && time_ns < thread->call.span.end_ns + CALL_GAP_NS);
+}
+
+static void add_to_call(struct thread *thread, struct span span,
+			const struct wait_segments *segments)
+{
+	struct thread_stretch *call = &thread->call;
+	uint64_t whole_ns = span_length_ns(span);
+
+	if (!thread->has_call) {
+		call->span = (struct span){ span.start_ns, span.start_ns };
+		wait_segments_clear(&call->segments);
+	}
+	thread->has_call = true;
+	wait_segments_add_share(&call->segments, segments,
+				sub_or_zero(span.end_ns, max_u64(span.start_ns, call->span.end_ns)),
+				whole_ns);
+	call->span.end_ns = max_u64(call->span.end_ns, span.end_ns);
+}
+
+/* Nobody need be waiting for read-ahead, or for a write that is not synchronous. */
+static bool is_awaited(const struct io_type *type)
+{
+	if (type->op == IO_READ)
+		return !memchr(type->text, 'A', type->length);
+	return type->op != IO_WRITE || memchr(type->text, 'S', type->length);
+}
+
+static bool is_limited(const struct waits *waits, struct io_dev dev)
+{
+	for (uint32_t i = 0; i < waits->limited_count; i++) {
+		if (io_dev_equal(waits->limited[i], dev))
+			return true;
+	}
+	return false;
+}
+
+static void remember_io(struct waits *waits, const struct ended_io *io)
+{
+	struct recent_io *recent = &waits->recent[waits->recent_at];
+
+	if (recent->was_throttled || span_length_ns(recent->stages.span) >= WAIT_LEAST_NS)
+		recent = &waits->recent[waits->recent_at = (waits->recent_at + 1) % RECENT_IO_MAX];
+	recent->stages = io->stages;
+	recent->dev = io->position.dev;
+	recent->cause_pid = io->cause ? io->cause->pid : 0;
+	recent->was_throttled = waits->limited_count && is_throttle_worker(io->submitter) &&
+				is_limited(waits, io->position.dev);
+}
+
+/* The wait reaches back to the submission of the first that the thread cannot go on without. */
+static void add_own_io(struct thread *thread, const struct ended_io *io)
+{
+	struct thread_stretch *own = &thread->own;
+
+	if (!own->segments.count) {
+		own->span.start_ns = is_awaited(io->type) ?
+					     min_u64(io->stages.span.start_ns, thread->asleep_ns) :
+					     thread->asleep_ns;
+		own->span.end_ns = own->span.start_ns;
+	}
+	io_stages_add_to(&io->stages, (struct span){ own->span.end_ns, io->stages.span.end_ns },
+			 &own->segments);
+	own->span.end_ns = max_u64(own->span.end_ns, io->stages.span.end_ns);
+	thread->op = io->type->op;
+	thread->is_swap = io->is_swap;
+	thread->error = io->error ? io->error : thread->error;
+}
+
+void waits_io_ended(struct waits *waits, const struct ended_io *io)
+{
+	bool sees_sleeps = waits_see_sleeps(waits);
+	struct wait_segments segments;
+	struct thread *thread;
+	struct io_wait wait;
+
+	if (sees_sleeps)
+		remember_io(waits, io);
+	else if (span_length_ns(io->stages.span) < WAIT_LEAST_NS && !io->error)
+		return;
+	thread = threads_get(&waits->threads, io->submitter, waits->err);
+	if (!thread)
+		return;
+	thread->dev = io->position.dev;
+	thread->submitted_ns = 0;
+	if (thread->is_asleep && sees_sleeps) {
+		add_own_io(thread, io);
+		return;
+	}
+	wait_segments_clear(&segments);
+	io_stages_add_to(&io->stages, io->stages.span, &segments);
+	if (syncs_has_call(waits->syncs, thread->task.tid)) {
+		add_to_call(thread, io->stages.span, &segments);
+		thread->error = io->error ? io->error : thread->error;
+		return;
+	}
+	wait = (struct io_wait){ .task = &thread->task,
+				 .span = io->stages.span,
+				 .op = io->type->op,
+				 .via = io->position.dev,
+				 .error = io->error,
+				 .is_blocked = !sees_sleeps || is_awaited(io->type),
+				 .segments = &segments };
+	deliver(waits, wait.is_blocked ? thread : NULL, &wait, NULL);
+}
+
+void waits_bio_queued(struct waits *waits, const struct io_event *event)
+{
+	struct thread *thread = threads_find(&waits->threads, event->task.tid);
+
+	if (!thread)
+		return;
+	if (unlikely(thread->is_call_untimed) && event->type.op == IO_READ)
+		end_call(waits, thread);
+	thread->dev = event->dev;
+	thread->submitted_ns = event->time_ns;
+}
+
+static void wake(struct thread *thread)
+{
+	thread->is_asleep = thread->told_long = thread->is_swap = thread->is_paused = false;
+	thread->own.span.end_ns = 0;
+	wait_segments_clear(&thread->own.segments);
+}
+
+static void end_sleep(struct waits *waits, struct thread *thread, const struct io_event *event)
+{
+	struct thread_stretch sleep = {
+		.span = { thread->asleep_ns,
+			  thread->asleep_ns + min_u64(event->sleep.asleep_ns, event->sleep.age_ns) }
+	};
+	bool has_own_io = thread->own.segments.count;
+	struct wait_segment cpu = wait_segment_in(WHERE_CPU, (struct io_dev){ 0 }, 0);
+	struct io_wait wait;
+
+	if (has_own_io)
+		sleep.span.start_ns = thread->own.span.start_ns;
+	if (thread->is_paused)
+		wait_segments_add(&sleep.segments, wait_segment_in(WHERE_DIRTY_PAGES, thread->dev,
+								   span_length_ns(sleep.span)));
+	else if (has_own_io || thread->reason != SLEEP_UNRELATED)
+		waits_split_sleep(waits, thread, event, sleep.span, &sleep.segments);
+	if (thread->submitted_ns)
+		thread->submitted_ns = event->time_ns;
+	/* Nothing ties it to storage, unless its stack did, or no stack could have. */
+	if (2 * sleep.segments.total_ns < span_length_ns(sleep.span) &&
+	    thread->reason <= SLEEP_UNRELATED && !has_own_io &&
+	    (thread->reason == SLEEP_UNRELATED || (waits->info->features & TRACE_SLEEP_REASONS) ||
+	     !io_dev_key(thread->dev)))
+		return;
+	if (event->sleep.state & SLEEP_RAN) {
+		cpu.ns = sub_or_zero(event->time_ns, sleep.span.end_ns);
+		cpu.behind_pid = (uint32_t)event->sleep.runner_pid;
+		wait_segments_add(&sleep.segments, cpu);
+		sleep.span.end_ns += cpu.ns;
+	}
+	thread_remember(thread, sleep.span, &sleep.segments);
+	if (thread->is_paused)
+		return;
+	if (is_in_call(waits, thread, thread->asleep_ns)) {
+		add_to_call(thread, sleep.span, &sleep.segments);
+		return;
+	}
+	wait = wait_of(thread,
+		       has_own_io && sleep.segments.list[0].where != WHERE_MEMORY ? WAIT_IO :
+										    WAIT_SLEEP,
+		       &sleep);
+	end_call(waits, thread);
+	deliver(waits, thread, &wait, NULL);
+}
+
+static void on_sleep(struct waits *waits, const struct io_event *event)
+{
+	struct thread *thread = threads_get(&waits->threads, &event->task, waits->err);
+	uint64_t reason = event->sleep.state & SLEEP_REASON_MASK;
+	uint64_t since_ns = sub_or_zero(event->time_ns, event->sleep.age_ns);
+
+	if (!thread)
+		return;
+	if (thread->is_asleep && thread->asleep_ns != since_ns)
+		wake(thread);
+	thread->is_asleep = true;
+	thread->asleep_ns = since_ns;
+	thread->reason = reason < SLEEP_REASONS ? (enum sleep_reason)reason : SLEEP_UNKNOWN;
+	if (io_dev_key(event->dev))
+		thread->dev = event->dev;
+	if (!(event->sleep.state & SLEEP_ENDED))
+		return;
+	end_sleep(waits, thread, event);
+	wake(thread);
+}
+
+/* Nobody is known to hold a lock until it is let go. The likeliest has slept there for longest. */
+static uint32_t guess_holder(const struct waits *waits, const struct thread *thread)
+{
+	const struct thread *holder = thread;
+
+	for (uint32_t i = 0; thread->reason == SLEEP_INODE_LOCK && i < waits->threads.count; i++) {
+		const struct thread *other = waits->threads.all[i];
+		const struct io_cause *process =
+			causes_find_process(waits->causes, other->task.pid);
+
+		if (other->is_asleep && other->reason != SLEEP_INODE_LOCK &&
+		    io_dev_equal(other->dev, thread->dev) && process &&
+		    !process->is_kernel_thread &&
+		    (holder == thread || other->asleep_ns < holder->asleep_ns))
+			holder = other;
+	}
+	return holder == thread ? 0 : holder->task.pid;
+}
+
+/* Adds the sleep so far. */
+static void add_open_sleep(const struct waits *waits, const struct thread *thread,
+			   struct wait_segments *segments)
+{
+	struct span span = { thread->own.segments.count ? thread->own.span.start_ns :
+							  thread->asleep_ns,
+			     waits->dispatch->now_ns };
+	uint32_t holder_pid = guess_holder(waits, thread);
+	struct wait_segments sleep;
+
+	waits_split_sleep(waits, thread, NULL, span, &sleep);
+	if (holder_pid && sleep.count) {
+		sleep.list[sleep.count - 1].where = WHERE_LOCK;
+		sleep.list[sleep.count - 1].behind_pid = holder_pid;
+	}
+	wait_segments_add_share(segments, &sleep, 1, 1);
+}
+
+static void tell_open_sleep(struct waits *waits, struct thread *thread, enum wait_state state,
+			    struct sink *only)
+{
+	struct thread_stretch sleep = { .span = { thread->asleep_ns, waits->dispatch->now_ns } };
+	struct io_wait wait;
+
+	if (thread->own.segments.count)
+		sleep.span.start_ns = thread->own.span.start_ns;
+	add_open_sleep(waits, thread, &sleep.segments);
+	wait = wait_of(thread, WAIT_SLEEP, &sleep);
+	wait.state = state;
+	deliver(waits, thread, &wait, only);
+}
+
+static bool is_in_long_sleep(const struct waits *waits, const struct thread *thread)
+{
+	return thread->is_asleep && waits->dispatch->now_ns > thread->asleep_ns + STUCK_NS &&
+	       !thread->is_paused && thread->reason != SLEEP_UNRELATED &&
+	       (thread->reason != SLEEP_UNKNOWN || io_dev_key(thread->dev)) &&
+	       !syncs_has_call(waits->syncs, thread->task.tid);
+}
+
+static void review(struct waits *waits, uint64_t now_ns)
+{
+	for (uint32_t i = 0; i < waits->threads.count; i++) {
+		struct thread *thread = waits->threads.all[i];
+
+		if (!thread->told_long && is_in_long_sleep(waits, thread)) {
+			thread->told_long = true;
+			tell_open_sleep(waits, thread, WAIT_LONG, NULL);
+		}
+		if (thread->has_call && !thread->is_asleep &&
+		    !is_in_call(waits, thread, sub_or_zero(now_ns, REVIEW_NS)))
+			end_call(waits, thread);
+	}
+}
+
+static void begin_untimed_call(struct waits *waits, const struct io_event *event)
+{
+	struct thread *thread = threads_get(&waits->threads, &event->task, waits->err);
+
+	if (!thread || syncs_has_call(waits->syncs, event->task.tid))
+		return;
+	end_call(waits, thread);
+	thread->has_call = thread->is_call_untimed = true;
+	thread->call.span = (struct span){ event->time_ns, event->time_ns };
+	wait_segments_clear(&thread->call.segments);
+	if (io_dev_key(event->dev))
+		thread->dev = event->dev;
+}
+
+static void on_task_event(struct waits *waits, const struct io_event *event)
+{
+	struct thread *thread = threads_get(&waits->threads, &event->task, waits->err);
+
+	if (thread && event->kind == IO_EVENT_DIRTY_PAUSE)
+		thread->is_paused = (int64_t)event->dirty_pause.sleep_ms > 0;
+	else if (thread && event->dev.major)
+		thread->dev = event->dev;
+}
+
+void waits_event(struct waits *waits, const struct io_event *event)
+{
+	uint64_t now_ns = waits->dispatch->now_ns;
+
+	if (event->kind == IO_EVENT_SLEEP) {
+		on_sleep(waits, event);
+	} else if (event->kind == IO_EVENT_SWITCH_STORM) {
+		waits->is_storm = event->storm.is_on;
+		waits->sees_sleeps_since_ns = now_ns;
+	} else if (event->kind == IO_EVENT_CGROUP_LIMIT) {
+		if (!is_limited(waits, event->dev))
+			waits->limited[waits->limited_count < LIMITED_DEVICES_MAX ?
+					       waits->limited_count++ :
+					       0] = event->dev;
+	} else if (event->kind == IO_EVENT_LOST) {
+		threads_free(&waits->threads);
+		waits->sees_sleeps_since_ns = max_u64(now_ns, event->loss.until_ns);
+	} else if (io_event_is(event->kind, EVENT_IS_MARK)) {
+		if (now_ns >= waits->review_ns)
+			review(waits, now_ns);
+		waits->review_ns =
+			now_ns >= waits->review_ns ? now_ns + REVIEW_NS : waits->review_ns;
+	} else if (!waits_see_sleeps(waits)) {
+		return;
+	} else if (event->kind == IO_EVENT_XFS_SYNC || event->kind == IO_EVENT_BTRFS_SYNC) {
+		begin_untimed_call(waits, event);
+	} else {
+		on_task_event(waits, event);
+	}
+}
+
+/* From the block I/O that ran during it, where its sleeps are not known. */
+static void split_sync(const struct waits *waits, const struct io_sync *sync,
+		       struct wait_segments *segments)
+{
+	struct io_dev disk = device_table_disk_of(&waits->info->devices, sync->dev);
+
+	*segments = sync->io;
+	wait_segments_add(segments, wait_segment_in(WHERE_DEVICE, disk, sync->beside_writes_ns));
+	if (sync->has_parts)
+		wait_segments_add(segments, wait_segment_in(WHERE_FILESYSTEM, sync->dev,
+							    io_sync_without_io_ns(sync)));
+}
+
+void waits_add_sync(struct waits *waits, const struct io_sync *sync, enum wait_state state,
+		    struct sink *only)
+{
+	struct thread *thread = threads_get(&waits->threads, &sync->task, waits->err);
+	struct wait_segments segments = { 0 };
+	struct io_wait wait = { .task = thread ? &thread->task : &sync->task,
+				.span = { sync->start_ns, sync->end_ns },
+				.kind = WAIT_SYNC,
+				.state = state,
+				.via = sync->dev,
+				.error = thread ? thread->error : 0,
+				.is_blocked = true,
+				.segments = &segments };
+
+	if (!thread || !waits_see_sleeps(waits) || sync->start_ns < waits->sees_sleeps_since_ns) {
+		split_sync(waits, sync, &segments);
+	} else {
+		if (thread->has_call && thread->call.span.end_ns > sync->start_ns)
+			wait_segments_add_share(&segments, &thread->call.segments,
+						io_sync_length_ns(sync),
+						thread->call.segments.total_ns);
+		if (thread->is_asleep && state != WAIT_ENDED)
+			add_open_sleep(waits, thread, &segments);
+	}
+	deliver(waits, thread, &wait, only);
+	if (thread && state == WAIT_ENDED) {
+		thread->has_call = thread->is_call_untimed = false;
+		thread->error = 0;
+	}
+}
+
+/* It is told late, after waits that followed it. So its thread's count is left alone. */
+void waits_add_dirty_pause(struct waits *waits, const struct io_task *task, struct io_dev dev,
+			   struct span span, struct sink *only)
+{
+	struct wait_segments segments = { 0 };
+	struct io_wait wait = { .task = task,
+				.span = span,
+				.kind = WAIT_DIRTY_PAUSE,
+				.state = only ? WAIT_OPEN : WAIT_ENDED,
+				.via = dev,
+				.is_blocked = true,
+				.segments = &segments };
+
+	wait_segments_add(&segments, wait_segment_in(WHERE_DIRTY_PAGES, dev, span_length_ns(span)));
+	deliver(waits, NULL, &wait, only);
+}
+
+void waits_begin_stock(struct waits *waits)
+{
+	waits->stock_serial++;
+	review(waits, waits->dispatch->now_ns + REVIEW_NS);
+}
+
+void waits_add_stuck(struct waits *waits, const struct io_request *request, struct sink *only)
+{
+	const struct io_bio *bio = request->oldest_bio;
+	const struct device *device = device_table_find(&waits->info->devices, request->dev);
+	uint64_t now_ns = waits->dispatch->now_ns;
+	struct io_request so_far = *request;
+	struct wait_segments segments = { 0 };
+	struct ended_io io;
+	struct io_wait wait;
+
+	so_far.latency_ns = sub_or_zero(now_ns, request->issued_ns);
+	so_far.error = 0;
+	ended_io_of_request(&io, &so_far, bio);
+	if (device && device->stacked && request->created_ns == now_ns)
+		io.stages.list[io.stages.count - 1].where = WHERE_STACK;
+	io_stages_add_to(&io.stages, io.stages.span, &segments);
+	wait = (struct io_wait){ .task = io.submitter,
+				 .span = io.stages.span,
+				 .state = WAIT_OPEN,
+				 .op = request->type.op,
+				 .via = request->dev,
+				 .is_blocked = is_awaited(io.type) || !waits_see_sleeps(waits),
+				 .was_issued = request->issued_ns < now_ns,
+				 .segments = &segments };
+	deliver(waits, threads_get(&waits->threads, io.submitter, waits->err), &wait, only);
+}
+
+void waits_end_stock(struct waits *waits, struct sink *only)
+{
+	for (uint32_t i = 0; i < waits->threads.count; i++) {
+		struct thread *thread = waits->threads.all[i];
+
+		if (thread->stock_serial != waits->stock_serial && is_in_long_sleep(waits, thread))
+			tell_open_sleep(waits, thread, WAIT_OPEN, only);
+	}
+}
