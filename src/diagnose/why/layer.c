@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A volume or a file system that holds I/O back by itself: suspended, full, or copying. */
+#include <errno.h>
+#include <string.h>
+
+#include "diagnose/why/explanation.h"
+
+bool explain_suspended(struct inquiry *inquiry)
+{
+	const struct episode *episode = inquiry->episode;
+	const struct condition *suspended = inquiry_layer_condition(inquiry, CONDITION_SUSPENDED);
+	bool is_frozen = episode->main.reason == SLEEP_FROZEN;
+
+	/* Volumes share their disks, so another one counts only if no disk had the time. */
+	if (!suspended && inquiry_depends_on_disk(inquiry) && !where_is_at_disk(episode->main.root))
+		suspended = inquiry_condition(inquiry, CONDITION_SUSPENDED);
+	if (suspended) {
+		inquiry->fault->where = WHERE_STACK;
+		inquiry->fault->dev = suspended->dev;
+		prose_add(&inquiry->evidence, " %s %s suspended.",
+			  inquiry_device_words(inquiry, suspended->dev).text,
+			  episode->is_open ? "is" : "was");
+		prose_add(
+			&inquiry->advice,
+			episode->is_open ?
+				" Resume it with \"dmsetup resume\", once whatever suspended it is done." :
+				" Look for what suspends it, such as LVM for a resize or a snapshot.");
+	} else if (is_frozen) {
+		inquiry->fault->where = WHERE_FILESYSTEM;
+		prose_add(&inquiry->evidence, " The file system %s frozen.",
+			  episode->is_open ? "is" : "was");
+		prose_add(
+			&inquiry->advice,
+			episode->is_open ?
+				" Thaw it with \"fsfreeze -u\", once whatever froze it is done." :
+				" Look for what freezes it, such as a backup or a guest agent, and have that thaw it sooner.");
+	}
+	return suspended || is_frozen;
+}
+
+bool explain_no_space(struct inquiry *inquiry)
+{
+	const struct episode *episode = inquiry->episode;
+	const struct condition *full = inquiry_layer_condition(inquiry, CONDITION_NO_SPACE);
+
+	if (!full && inquiry_depends_on_disk(inquiry) && !where_is_at_disk(episode->main.root))
+		full = inquiry_condition(inquiry, CONDITION_NO_SPACE);
+	if (!full && episode->error != -ENOSPC)
+		return false;
+	if (full) {
+		inquiry->fault->where = WHERE_STACK;
+		inquiry->fault->dev = full->dev;
+		prose_add(&inquiry->evidence, " The thin pool of %s is out of data space.",
+			  inquiry_device_words(inquiry, full->dev).text);
+	} else {
+		prose_add(
+			&inquiry->evidence,
+			" %s failed it with ENOSPC: the thinly provisioned storage behind it is full.",
+			inquiry_device_words(inquiry, episode->main.dev).text);
+	}
+	prose_add(&inquiry->advice, " Extend the pool, or free space in it.");
+	return true;
+}
+
+bool explain_snapshot(struct inquiry *inquiry)
+{
+	const struct episode *episode = inquiry->episode;
+	const struct condition *target = inquiry_layer_condition(inquiry, CONDITION_TARGET);
+
+	if (!target || strncmp(target->text, "snapshot", strlen("snapshot")) != 0 ||
+	    episode->main.root != WHERE_STACK ||
+	    (episode->kind == WAIT_IO && episode->op == IO_READ))
+		return false;
+	inquiry->fault->where = WHERE_STACK;
+	prose_add(
+		&inquiry->evidence,
+		" That is a %s target, where the first write to each chunk waits until the old data has been copied.",
+		name_words(target->text).text);
+	prose_add(
+		&inquiry->advice,
+		" Remove the snapshot once it has served, or take it at a quiet time; thin snapshots copy less.");
+	return true;
+}
