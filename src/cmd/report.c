@@ -20,6 +20,7 @@ enum {
 	OPT_VOLUME,
 	OPT_TARGET,
 	OPT_WEAR,
+	OPT_ALL,
 	OPT_JSON,
 	OPT_HTML,
 	OPT_FAIL_ON_FINDING,
@@ -32,6 +33,7 @@ static const struct option_spec options[] = {
 	{ OPT_VOLUME, "volume", "gp3", "take both limits from a kind of cloud volume" },
 	{ OPT_TARGET, "target", "TIME", "find the least limits for a p99 under this" },
 	{ OPT_WEAR, "wear", NULL, "say who wears the flash out, and how fast" },
+	{ OPT_ALL, "all", NULL, "print every section, not just one screen" },
 	{ OPT_JSON, "json", NULL, "print JSON instead of text" },
 	{ OPT_HTML, "html", "FILE", "also write a page with charts" },
 	{ OPT_FAIL_ON_FINDING, "fail-on-finding", NULL,
@@ -45,7 +47,7 @@ struct job {
 	struct wear wear;
 	struct run *run;
 	struct waiter interim; /* for SIGUSR1 */
-	bool json, fail_on_finding;
+	bool all, json, fail_on_finding;
 	const char *html_path;
 	struct outfile html;
 };
@@ -88,15 +90,17 @@ static void print_summary(struct job *job, struct report_summary *summary)
 		return;
 	if (job->json)
 		report_write_json(summary, out);
-	else if (!is_html_to_stdout(job))
+	else if (!is_html_to_stdout(job) && job->all)
 		report_write_text(summary, out, locale_is_utf8());
+	else if (!is_html_to_stdout(job))
+		report_write_brief(summary, out, &job->run->err);
 	outbuf_flush(out);
 }
 
 static void print_interim(struct waiter *waiter)
 {
 	struct job *job = container_of(waiter, struct job, interim);
-	struct io_audit audit = run_take_stock(job->run, &job->report.sink);
+	struct io_audit audit = run_take_stock(job->run, &job->report.ledger.sink);
 	struct report_summary summary;
 
 	report_take_summary(&job->report, &audit, &summary);
@@ -137,12 +141,12 @@ static void make_report(struct run *run, struct job *job)
 	if (run->err.failed ||
 	    (job->html_path && outfile_probe(&job->html, job->html_path, run->input, &run->err)) ||
 	    (!run->input && loop_add(&run->loop, &job->interim, &run->err)) ||
-	    run_open(run, &report->sink, STDOUT_FILENO))
+	    run_open(run, &report->ledger.sink, STDOUT_FILENO))
 		return;
 	if (!run->input)
 		note("tracing block I/O%s",
 		     run->duration_ns || run->child_argv ? "" : "; Ctrl-C to end");
-	if (run_sink(run, &report->sink, &run->out))
+	if (run_sink(run, &report->ledger.sink, &run->out))
 		return;
 	print_summary(job, &report->summary);
 	if (job->fail_on_finding && has_finding(&report->summary))
@@ -166,7 +170,7 @@ static void report_main(struct run *run, int argc, char **argv)
 	job->interim = (struct waiter){ .wake = print_interim, .fd = -1, .signal = SIGUSR1 };
 	argc = options_split_command(run, argc, argv);
 	while ((key = options_next(run, argc, argv))) {
-		struct sizing_limits *limits = &job->report.limits;
+		struct sizing_limits *limits = &job->report.ledger.limits;
 
 		switch (key) {
 		case 'd':
@@ -191,6 +195,9 @@ static void report_main(struct run *run, int argc, char **argv)
 		case OPT_HTML:
 			job->html_path = optarg;
 			break;
+		case OPT_ALL:
+			job->all = true;
+			break;
 		case OPT_JSON:
 			job->json = true;
 			break;
@@ -203,11 +210,11 @@ static void report_main(struct run *run, int argc, char **argv)
 	}
 	options_take_duration(run, argc, argv);
 	report_init(&job->report);
-	forecast_init(&job->forecast, &job->report.limits);
-	if (job->forecast.target_ns || sizing_has_limits(&job->report.limits))
-		sink_append(&job->report.sink, &job->forecast.sink);
+	forecast_init(&job->forecast, &job->report.ledger.limits);
+	if (job->forecast.target_ns || sizing_has_limits(&job->report.ledger.limits))
+		sink_append(&job->report.ledger.sink, &job->forecast.sink);
 	if (job->report.wear)
-		sink_append(&job->report.sink, &job->wear.sink);
+		sink_append(&job->report.ledger.sink, &job->wear.sink);
 	make_report(run, job);
 	loop_remove(&run->loop, &job->interim);
 	outfile_close(&job->html, err);
@@ -221,7 +228,7 @@ const struct command command_report = {
 	.name = "report",
 	.summary = "Say whether a disk was slow, when, why and for whom",
 	.usage = "[-d DEVICE]... [--iops N] [--bandwidth MB/S]\n"
-		 "                       [--volume gp3] [--target TIME] [--json]\n"
+		 "                       [--volume gp3] [--target TIME] [--all] [--json]\n"
 		 "                       [--html FILE] [--light] [--wear] [--fail-on-finding]\n"
 		 "                       [duration] [-- COMMAND ...]",
 	.options = options,

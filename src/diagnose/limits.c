@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "diagnose/limits.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
+#include "diagnose/thresholds.h"
 
-/* The throttle grants its budget in slices of up to 100 ms, so a rate needs several of them. */
-#define WINDOW_NS (2 * NS_PER_S)
-#define AT_LIMIT_SHARE 0.9
-/* It rounds each wait up to a slice, so a small limit lets through much less than it says. */
-#define HELD_SHARE 0.25
 #define NEAR_SHARE 0.5
 
 static struct cgroup_limit *append_limit(struct cgroup_limits *limits, uint64_t key,
@@ -68,12 +65,6 @@ static double window_share(const struct cgroup_limit *limit)
 	       ((double)limit->per_second * (double)limit->window_ns);
 }
 
-static bool window_is_at_limit(const struct cgroup_limit *limit)
-{
-	return window_share(limit) >=
-	       (2 * limit->window_waited_ns >= limit->window_ns ? HELD_SHARE : AT_LIMIT_SHARE);
-}
-
 void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact, struct error *err)
 {
 	uint64_t interval_ns = min_u64(fact->limit.interval_ns, SCALED_MAX);
@@ -87,8 +78,8 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 		return;
 	/* Idle intervals are not told. A short one is in the window; a long one ends it. */
 	since_last_ns = sub_or_zero(fact->time_ns, limit->sampled_ns);
-	if (since_last_ns > interval_ns + WINDOW_NS)
-		limit->window_ns = limit->window_used = limit->window_waited_ns = 0;
+	if (since_last_ns > interval_ns + LASTING_NS)
+		limit->window_ns = limit->window_used = 0;
 	else if (since_last_ns > interval_ns + interval_ns / 2)
 		interval_ns = since_last_ns;
 	limit->sampled_ns = fact->time_ns;
@@ -96,54 +87,20 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 	limit->window_used += fact->limit.used;
 	if (fact->task.comm[0])
 		vote_for_victim(limit, &fact->task);
-	if (limit->window_ns < WINDOW_NS)
+	if (limit->window_ns < LASTING_NS)
 		return;
 	if (window_share(limit) > limit->peak_share)
 		limit->peak_share = window_share(limit);
-	if (window_is_at_limit(limit)) {
+	if (window_share(limit) >= 1 - FLAT_BAND) {
 		limit->held_ns += limit->window_ns;
 		limit->last_held_ns = fact->time_ns;
 	}
-	limit->window_ns = limit->window_used = limit->window_waited_ns = 0;
+	limit->window_ns = limit->window_used = 0;
 }
 
-static bool applies_to(const struct cgroup_limit *limit, struct io_dev dev, enum io_op op)
+double cgroup_limit_use(const struct cgroup_limit *limit)
 {
-	return io_dev_equal(limit->dev, dev) && limit_kind_op(limit->kind) == op;
-}
-
-static bool one_cgroup_is_limited(const struct cgroup_limits *limits, struct io_dev dev,
-				  enum io_op op)
-{
-	const char *path = NULL;
-
-	for (uint32_t i = 0; i < limits->count; i++) {
-		if (!applies_to(&limits->limits[i], dev, op))
-			continue;
-		if (path && strcmp(path, limits->limits[i].path) != 0)
-			return false;
-		path = limits->limits[i].path;
-	}
-	return true;
-}
-
-/* Among several cgroups, only its own victim's waits are sure to be a limit's. */
-void cgroup_limits_add_wait(struct cgroup_limits *limits, struct io_dev dev, enum io_op op,
-			    const struct io_task *task, uint64_t held_ns, uint64_t total_ns)
-{
-	bool is_alone = one_cgroup_is_limited(limits, dev, op);
-	bool is_summed = false;
-
-	for (uint32_t i = 0; i < limits->count; i++) {
-		struct cgroup_limit *limit = &limits->limits[i];
-
-		if (!applies_to(limit, dev, op) || (!is_alone && limit->victim.pid != task->pid))
-			continue;
-		limit->longest_wait_ns = max_u64(limit->longest_wait_ns, total_ns);
-		limit->waited_ns += is_summed ? 0 : held_ns;
-		is_summed = true;
-		limit->window_waited_ns += held_ns;
-	}
+	return fmax(limit->peak_share, limit->window_ns ? window_share(limit) : 0);
 }
 
 bool cgroup_limit_was_reached(const struct cgroup_limit *limit)

@@ -301,8 +301,8 @@ static int start(struct live *live, struct error *err)
 	struct trace_info *info = &live->source.info;
 
 	/* These events are many, and say nothing where there is no limit. */
-	if ((live->config.tracer.wants & TRACE_HOLDS) && !cgroup_limits_exist(&this_machine))
-		live->config.tracer.wants &= ~(uint32_t)TRACE_HOLDS;
+	if ((live->config.tracer.wants & TRACE_THROTTLE_WAITS) && !cgroup_limits_exist(&this_machine))
+		live->config.tracer.wants &= ~(uint32_t)TRACE_THROTTLE_WAITS;
 	if (survey_machine(live, err))
 		return -1;
 	live->config.tracer.only_ext4 =

@@ -24,7 +24,10 @@ enum condition_kind {
 				 */
 	CONDITION_REFUSALS,	/* a request was sent back at once; the count is how often */
 	CONDITION_SLOWED,	/* the same work takes "amount" nanoseconds in place of "before" */
+	CONDITION_STACK_FAILURE, /* as CONDITION_FAILURE, of a bio on a stacked device */
 	CONDITION_KINDS,
 };
+
+#define CONDITION_FIRST_DERIVED CONDITION_FAILURE
 
 #endif

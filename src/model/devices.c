@@ -318,3 +318,19 @@ void device_states_free(struct device_states *states)
 	map_free(&states->index);
 	*states = (struct device_states){ .size = states->size };
 }
+
+bool device_table_is_chosen_in_part(const struct device_table *table, struct io_dev disk)
+{
+	struct chosen_extents walk = { .table = table };
+	const struct io_extent *extent;
+	bool in_part = false;
+
+	while ((extent = chosen_extents_next(&walk))) {
+		if (!io_dev_equal(extent->disk, disk))
+			continue;
+		if (extent->end == UINT64_MAX)
+			return false;
+		in_part = true;
+	}
+	return in_part;
+}

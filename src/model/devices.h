@@ -92,6 +92,8 @@ struct chosen_extents {
 
 /* Returns NULL after the last. */
 const struct io_extent *chosen_extents_next(struct chosen_extents *walk);
+/* Whether only some partitions or volumes on that disk were chosen. */
+bool device_table_is_chosen_in_part(const struct device_table *table, struct io_dev disk);
 
 /* The extents of all chosen devices, in an array for the caller to free. */
 struct io_extent *device_table_chosen_extents(const struct device_table *table, uint32_t *count,

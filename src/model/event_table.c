@@ -165,7 +165,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	},
 	[IO_EVENT_IOMAP_STEP] = {
 		.system = "iomap", NAME("iomap_iter"), .other_name = "iomap_apply",
-		.feature = TRACE_HOLDS,
+		.feature = TRACE_THROTTLE_WAITS,
 		.flags = EVENT_HAS_TASK,
 		.filter = "flags & 16", /* IOMAP_DIRECT */
 		.fields = {
@@ -177,7 +177,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	},
 	[IO_EVENT_IOMAP] = {
 		.system = "iomap", NAME("iomap_iter_dstmap"), .other_name = "iomap_apply_dstmap",
-		.feature = TRACE_HOLDS,
+		.feature = TRACE_THROTTLE_WAITS,
 		.flags = EVENT_HAS_TASK,
 		.filter = "type == 2 || type == 3", /* IOMAP_MAPPED, IOMAP_UNWRITTEN */
 		.fields = {

@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_MODEL_REQUEST_H
 #define BLKSNOOP_MODEL_REQUEST_H
 
+#include "base/macros.h"
 #include "model/bio.h"
 
 /* Its tasks are shared. To keep it beyond the call that delivers it, see model/task_table.h. */
@@ -12,6 +13,8 @@ struct io_request {
 	uint64_t issued_ns;  /* the last issue before any part completed */
 	uint64_t done_ns;
 	uint64_t latency_ns; /* done_ns - issued_ns, except that a log may state it more coarsely */
+	uint64_t retry_ns;   /* from the first issue to issued_ns */
+	uint64_t requeued_ns; /* the latest time that it left the device unfinished, or 0 */
 	uint64_t sector;
 	uint64_t bytes;
 	struct io_dev dev;
@@ -66,6 +69,14 @@ static inline const struct io_task *io_request_task(const struct io_request *req
 static inline uint64_t io_request_submitted_ns(const struct io_request *request)
 {
 	return request->created_ns - request->before_creation_ns;
+}
+
+/* From here on, its time is the device's: a flush that it waited for, and every retry, included. */
+static inline uint64_t io_request_entered_ns(const struct io_request *request)
+{
+	return request->awaited_flush ? request->created_ns :
+					max_u64(sub_or_zero(request->issued_ns, request->retry_ns),
+						request->created_ns);
 }
 
 /* The whole wait: for a request, in the scheduler, and in the device. */

@@ -21,10 +21,10 @@ enum sink_flag {
 	SINK_STUCK = 1 << 2,
 	/* Of a chosen dm device it gets only its own I/O, not all that is on its disks. */
 	SINK_OWN_IO = 1 << 3,
-	/* Calls of fsync, and pauses for dirty memory, are followed. */
-	SINK_SYNCS = 1 << 4,
+	/* The waits of threads are followed, with their calls of fsync. */
+	SINK_WAITS = 1 << 4,
 	/* It is told what processes do to files, before that becomes I/O. */
-	SINK_FILE_CHANGES = 1 << 8,
+	SINK_FILE_CHANGES = 1 << 5,
 };
 
 /* An operation that is left out is skipped. One that fails records that in sink->err. */
@@ -42,6 +42,8 @@ struct sink_ops {
 	void (*withdraw)(struct sink *sink, const struct io_request *request);
 	/* A request finished. */
 	void (*request)(struct sink *sink, const struct io_request *request);
+	/* One finished that is not of the chosen volume or cgroup, but shares its disk. */
+	void (*other_request)(struct sink *sink, const struct io_request *request);
 	/* A bio ended on a stacked device. One that crosses several ends on each, lowest first. */
 	void (*stacked_bio)(struct sink *sink, const struct io_stacked_bio *stacked);
 	/* A completion that ended no request: unmatched, or of zero length with an error. */
@@ -49,19 +51,16 @@ struct sink_ops {
 	/* SINK_STUCK: a request is over STUCK_NS old; told once, and as "final" at the end. */
 	void (*stuck)(struct sink *sink, const struct io_request *request, uint64_t age_ns,
 		      bool final);
-	/* SINK_SYNCS: once for each fsync: when it returns, or is given up, or the trace ends. */
+	/* SINK_WAITS: once for each fsync: when it returns, or is given up, or the trace ends. */
 	void (*sync)(struct sink *sink, const struct io_sync *sync);
-	/* SINK_SYNCS: once before that, if it has been running for LONG_SYNC_NS. */
-	void (*long_sync)(struct sink *sink, const struct io_sync *sync);
-	/* SINK_SYNCS: a writer was paused. This comes up to half a second after the wait's end. */
-	void (*dirty_pause)(struct sink *sink, const struct io_dirty_pause *pause);
+	/* SINK_WAITS: each wait, at its end and as enum wait_state says. Dirty pauses come late. */
+	void (*wait)(struct sink *sink, const struct io_wait *wait);
 	/* SINK_FILE_CHANGES. Writes come only with TRACE_WRITES. */
 	void (*file_change)(struct sink *sink, const struct io_file_change *change);
 	void (*finish)(struct sink *sink, const struct io_audit *audit);
 };
 
 #define STUCK_NS NS_PER_S
-#define LONG_SYNC_NS NS_PER_S
 #define SINKS_MAX 8
 #define HEARS_ALL UINT32_MAX
 

@@ -68,7 +68,14 @@ static void html_lead(struct page *page, const char *text)
 
 static void html_time_spent(struct page *page, const struct report_summary *summary)
 {
-	spent_chart_write(&summary->diagnosis, page->out, CHART_WIDTH,
+	spent_chart_write(&summary->diagnosis.time_lost, page->out, CHART_WIDTH,
+			  container_of(page, struct html, page)->err);
+}
+
+static void html_fault(struct page *page, const struct report_summary *summary,
+		       const struct fault *fault)
+{
+	fault_chart_write(summary, fault, page->out, CHART_WIDTH,
 			  container_of(page, struct html, page)->err);
 }
 
@@ -229,6 +236,7 @@ int report_write_html(const struct report_summary *summary, struct outbuf *out, 
 		.timeline = html_timeline,
 		.lead = html_lead,
 		.time_spent = html_time_spent,
+		.fault = html_fault,
 		.load_by_cause = html_load_by_cause,
 	};
 	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS, .is_wide = true },

@@ -23,7 +23,7 @@ void report_write_json(const struct report_summary *summary, struct outbuf *out)
 
 	json_open(&json, NULL, '{');
 	json_u64(&json, "version", JSON_VERSION);
-	section_diagnosis_write_json(&json, summary);
+	section_diagnosis_write_json(&json, &summary->diagnosis);
 	json_ns_as_seconds(&json, "duration_s", summary->duration_ns);
 	if (info->has_wall_clock)
 		json_string(&json, "start_time", iso_time_words(summary, summary->start_ns).text);

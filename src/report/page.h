@@ -18,6 +18,9 @@ struct page_ops {
 	void (*lead)(struct page *page, const char *text);
 	/* A picture of where the time went; NULL for a page without pictures. */
 	void (*time_spent)(struct page *page, const struct report_summary *summary);
+	/* A picture of the victim's waits above the load; NULL likewise. */
+	void (*fault)(struct page *page, const struct report_summary *summary,
+		      const struct fault *fault);
 	/* A picture of the load by cause; NULL likewise. */
 	void (*load_by_cause)(struct page *page, const struct report_summary *summary,
 			      const struct device_summary *device);

@@ -6,8 +6,9 @@
 #include "model/sink.h"
 #include "report/summary.h"
 
+/* What the ledger has no use for. */
 struct report_device {
-	struct profile profile; /* first, since it starts with the device number */
+	struct io_dev dev;
 	struct file_totals files;
 	bool has_heat;
 	struct heat_grid heat;
@@ -15,15 +16,12 @@ struct report_device {
 };
 
 struct report {
-	struct sink sink;
-	struct sizing_limits limits;
+	struct ledger ledger; /* with the sink */
 	bool wants_heat;
 	const struct wear_summary *wear; /* of another sink in the run, or NULL */
 	struct device_states states;
 	struct stacks stacks;
 	struct syncers syncers;
-	struct waits waits;
-	struct cgroup_limits cgroup_limits;
 
 	struct report_summary summary; /* taken when the trace ends */
 };

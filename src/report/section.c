@@ -21,6 +21,14 @@ void sections_end_page(struct page *page, const struct report_summary *summary)
 	}
 }
 
+void sections_brief_page(struct page *page, const struct report_summary *summary)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (sections[i]->brief_page)
+			sections[i]->brief_page(page, summary);
+	}
+}
+
 void sections_run_json(struct json *json, const struct report_summary *summary)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {

@@ -13,6 +13,8 @@ struct section {
 	/* Of the whole run: on a page ahead of the devices, in JSON at the top level. */
 	void (*run_page)(struct page *page, const struct report_summary *summary);
 	void (*end_page)(struct page *page, const struct report_summary *summary); /* after them */
+	void (*brief_page)(struct page *page,
+			   const struct report_summary *summary); /* one screen */
 	void (*run_json)(struct json *json, const struct report_summary *summary);
 	/* Of each device: on a page below its verdict, in JSON in its object. */
 	void (*device_page)(struct page *page, const struct report_summary *summary,
@@ -26,6 +28,7 @@ struct section {
 /* clang-format off */
 #define REPORT_SECTIONS(SECTION) \
 	SECTION(diagnosis) \
+	SECTION(time_lost) \
 	SECTION(stacks) \
 	SECTION(stuck) \
 	SECTION(errors) \
@@ -49,6 +52,7 @@ REPORT_SECTIONS(DECLARE_SECTION)
 /* These call one of the functions of every section. */
 void sections_run_page(struct page *page, const struct report_summary *summary);
 void sections_end_page(struct page *page, const struct report_summary *summary);
+void sections_brief_page(struct page *page, const struct report_summary *summary);
 void sections_run_json(struct json *json, const struct report_summary *summary);
 void sections_device_page(struct page *page, const struct report_summary *summary,
 			  const struct device_summary *device);
@@ -56,7 +60,13 @@ void sections_device_json(struct json *json, const struct report_summary *summar
 			  const struct device_summary *device);
 
 /* The key "diagnosis" and its list. */
-void section_diagnosis_write_json(struct json *json, const struct report_summary *summary);
+void section_diagnosis_write_json(struct json *json, const struct diagnosis *diagnosis);
+/* The members of one entry, but for its text. */
+void section_diagnosis_write_members(struct json *json, const struct fault *fault);
+/* Of the first "most" processes: as a table for people, and as a list with that key. */
+struct table section_time_lost_table(const struct time_lost_summary *lost, uint32_t most);
+void section_time_lost_write_json(struct json *json, const char *key,
+				  const struct time_lost_summary *lost, uint32_t most);
 /* The members of a device's "ops" object, for other commands that print it. */
 void section_ops_write_json(struct json *json, const struct device_summary *device);
 

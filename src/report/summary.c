@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/members.h"
+#include "diagnose/why/explanation.h"
 #include "report/report.h"
 #include "report/verdict.h"
 #include "track/selection.h"
@@ -16,23 +16,6 @@ static const struct device *shown_device(const struct device_table *table, struc
 	return device_table_find(table, device_table_shown_as(table, disk));
 }
 
-/* The disk's own counters cover more than was traced if only parts of it were chosen. */
-static bool is_traced_in_part(const struct device_table *table, struct io_dev disk)
-{
-	struct chosen_extents walk = { .table = table };
-	const struct io_extent *extent;
-	bool in_part = false;
-
-	while ((extent = chosen_extents_next(&walk))) {
-		if (!io_dev_equal(extent->disk, disk))
-			continue;
-		if (extent->end == UINT64_MAX)
-			return false;
-		in_part = true;
-	}
-	return in_part;
-}
-
 static enum agreement counters_agreement(const struct device_table *table,
 					 const struct profile *profile,
 					 const struct io_audit *audit)
@@ -41,40 +24,12 @@ static enum agreement counters_agreement(const struct device_table *table,
 	bool shown_as_other = device && !io_dev_equal(device->dev, profile->dev);
 	enum agreement agreement = profile_agreement(profile, device);
 
-	if (!shown_as_other && is_traced_in_part(table, profile->dev))
+	if (!shown_as_other && device_table_is_chosen_in_part(table, profile->dev))
 		return COUNTERS_UNKNOWN;
 	/* A partition's counters miss what reached its sectors through the whole disk. */
 	if (agreement != COUNTERS_AGREE && shown_as_other && !audit->lost_events)
 		return COUNTERS_UNKNOWN;
 	return agreement;
-}
-
-/* A disk that hung before the trace or a loss of events has no request to show, and must not pass
- * for idle. */
-static void add_hung_disks(struct report *report)
-{
-	const struct sink *sink = &report->sink;
-	const struct device_table *table = &sink->info->devices;
-	struct selection chosen = { 0 };
-
-	chosen.extents = device_table_chosen_extents(table, &chosen.extent_count, sink->err);
-	for (uint32_t i = 0; i < table->count; i++) {
-		const struct device *disk = table->devices[i];
-		struct report_device *device;
-
-		if (sink_hung_ns(sink, disk) < STUCK_NS || !device_is_own_disk(disk) ||
-		    (chosen.extent_count &&
-		     !selection_has_place(&chosen, disk->dev, 0, true, IO_FLUSH)))
-			continue;
-		device = device_states_get(&report->states, disk->dev, sink->err);
-		if (!device)
-			continue;
-		if (disk->hung_since_ns > sink->start_ns ?
-			    !device->profile.stuck_count :
-			    !device->profile.requests && !device->profile.strays)
-			device->profile.stuck_before = disk->hung;
-	}
-	selection_free(&chosen);
 }
 
 static int by_urgency(const void *first, const void *second)
@@ -91,16 +46,17 @@ static int by_urgency(const void *first, const void *second)
 	return io_dev_key(a->dev) < io_dev_key(b->dev) ? -1 : 1;
 }
 
-static struct device_charts *copy_charts(const struct report_device *device, uint64_t duration_ns,
+static struct device_charts *copy_charts(const struct timeline *timeline,
+					 const struct heat_grid *heat, uint64_t duration_ns,
 					 struct error *err)
 {
 	struct device_charts *charts = alloc_zeroed(1, sizeof(*charts), err);
 
 	if (!charts)
 		return NULL;
-	charts->timeline = device->profile.timeline;
+	charts->timeline = *timeline;
 	timeline_cover(&charts->timeline, duration_ns);
-	if (!heat_grid_copy(&charts->heat, &device->heat, err))
+	if (!heat_grid_copy(&charts->heat, heat, err))
 		heat_grid_extend(&charts->heat, (int64_t)(duration_ns / NS_PER_US), err);
 	return charts;
 }
@@ -129,23 +85,41 @@ static char *describe_setup(const struct device_table *table, struct io_dev dev,
 	return copy;
 }
 
-static void add_device(struct report_summary *summary, const struct report_device *from,
-		       const struct device_table *table, struct error *err)
+static void add_details(struct report *report, const struct report_summary *summary,
+			struct ledger_disk *disk, struct device_summary *device)
 {
-	struct device_summary *device = &summary->devices[summary->device_count++];
-	struct io_dev dev = from->profile.dev;
+	const struct device_table *table = &report->ledger.sink.info->devices;
+	struct error *err = report->ledger.sink.err;
+	const struct report_device *own = device_states_get(&report->states, device->dev, err);
 
-	profile_summarize(&from->profile, &summary->limits, summary->start_ns, summary->duration_ns,
-			  device, err);
-	device_table_shown_name(table, dev, device->name);
-	device_table_number(table, dev, device->number);
-	device->named_as_other = !io_dev_equal(device_table_shown_as(table, dev), dev);
-	device->agreement = counters_agreement(table, &from->profile, &summary->audit);
-	file_totals_summarize(&from->files, summary->duration_ns, &device->files, err);
-	if (!from->has_heat)
+	stalls_find_culprit(&disk->profile.stalls, &disk->load);
+	profile_summarize_lists(&disk->profile, summary->start_ns, summary->duration_ns, device,
+				err);
+	device->named_as_other =
+		!io_dev_equal(device_table_shown_as(table, device->dev), device->dev);
+	device->agreement = counters_agreement(table, &disk->profile, &summary->audit);
+	if (!own)
 		return;
-	device->charts = copy_charts(from, summary->duration_ns, err);
-	device->setup = describe_setup(table, dev, err);
+	file_totals_summarize(&own->files, summary->duration_ns, &device->files, err);
+	if (!own->has_heat)
+		return;
+	device->charts =
+		copy_charts(&disk->profile.timeline, &own->heat, summary->duration_ns, err);
+	device->setup = describe_setup(table, device->dev, err);
+}
+
+static void find_named_stack(const struct device_table *table, struct report_summary *summary)
+{
+	const struct device *only = NULL;
+
+	for (uint32_t i = 0; i < table->count; i++) {
+		if (table->devices[i]->chosen && only)
+			return;
+		if (table->devices[i]->chosen)
+			only = table->devices[i];
+	}
+	if (only && only->stacked)
+		summary->named_stack = device_words(table, only->dev);
 }
 
 /* Another tool's trace claims creations before it is known whether it has any. */
@@ -162,9 +136,9 @@ static uint32_t measured_features(const struct report_summary *summary)
 
 static void find_suspect_limit(const struct report *report, struct suspect_limit *suspect)
 {
-	const struct cgroup_limit *limit = cgroup_limits_nearest(&report->cgroup_limits);
+	const struct cgroup_limit *limit = cgroup_limits_nearest(&report->ledger.cgroup_limits);
 
-	if (!limit || (report->sink.info->features & TRACE_HOLDS))
+	if (!limit || (report->ledger.sink.info->features & TRACE_THROTTLE_WAITS))
 		return;
 	snprintf(suspect->cgroup, sizeof(suspect->cgroup), "%s", limit->path);
 	suspect->dev = limit->dev;
@@ -174,7 +148,7 @@ static void find_suspect_limit(const struct report *report, struct suspect_limit
 void report_take_summary(struct report *report, const struct io_audit *audit,
 			 struct report_summary *summary)
 {
-	const struct sink *sink = &report->sink;
+	const struct sink *sink = &report->ledger.sink;
 
 	*summary = (struct report_summary){
 		.info = *sink->info,
@@ -183,33 +157,23 @@ void report_take_summary(struct report *report, const struct io_audit *audit,
 		.joins = sink->joins,
 		.tick_ns = sink->tick_ns,
 		.audit = *audit,
-		.limits = report->limits,
+		.limits = report->ledger.limits,
 		.wear = report->wear,
 	};
 	summary->info.devices = (struct device_table){ 0 };
 	stacks_summarize(&report->stacks, &sink->info->devices, &summary->stacks, sink->err);
 	syncers_summarize(&report->syncers, &summary->syncers, sink->err);
 	find_suspect_limit(report, &summary->suspect_limit);
-	add_hung_disks(report);
-	summary->devices = alloc_zeroed(report->states.count, sizeof(*summary->devices), sink->err);
-	if (!summary->devices)
-		return;
-	for (uint32_t i = 0; i < report->states.count; i++) {
-		struct report_device *device = report->states.blocks[i];
-
-		add_device(summary, device, &sink->info->devices, sink->err);
-		device->profile.stuck_count = device->profile.stuck_before = 0;
-	}
-	members_compare(&sink->info->devices, &report->states.index, summary->devices);
-	qsort(summary->devices, summary->device_count, sizeof(*summary->devices), by_urgency);
+	find_named_stack(&sink->info->devices, summary);
+	judge(&report->ledger, audit, &summary->diagnosis);
+	summary->devices = summary->diagnosis.disks;
+	summary->device_count = summary->diagnosis.disk_count;
+	for (uint32_t i = 0; i < summary->device_count; i++)
+		add_details(report, summary, report->ledger.disks.blocks[i], &summary->devices[i]);
+	if (summary->device_count)
+		qsort(summary->devices, summary->device_count, sizeof(*summary->devices),
+		      by_urgency);
 	summary->measured = measured_features(summary);
-	diagnosis_make(&(struct evidence){ .waits = &report->waits,
-					   .limits = &report->cgroup_limits,
-					   .table = &sink->info->devices,
-					   .disks = summary->devices,
-					   .disk_count = summary->device_count,
-					   .duration_ns = summary->duration_ns },
-		       &summary->diagnosis, sink->err);
 }
 
 void report_summary_free(struct report_summary *summary)
@@ -220,10 +184,8 @@ void report_summary_free(struct report_summary *summary)
 		if (device->charts)
 			heat_grid_free(&device->charts->heat);
 		free(device->charts);
-		device_summary_free(device);
 	}
 	diagnosis_free(&summary->diagnosis);
-	free(summary->devices);
 	free(summary->forecast.devices);
 	free(summary->stacks.list);
 	free(summary->syncers.list);

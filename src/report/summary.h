@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * All that a report says, as plain figures, and the three forms in which it can be written.
+ * All that a report says, as plain figures, and the forms in which it can be written.
  *
  * A summary shares no memory with the sink or the source that it was taken from, so it can be kept
  * after they have moved on or gone.
@@ -9,7 +9,7 @@
 #define BLKSNOOP_CMD_REPORT_SUMMARY_H
 
 #include "base/outbuf.h"
-#include "diagnose/diagnosis.h"
+#include "diagnose/judge.h"
 #include "model/source.h"
 #include "sizing/forecast.h"
 #include "stats/heat.h"
@@ -37,12 +37,13 @@ struct report_summary {
 	struct io_audit audit;
 	struct sizing_limits limits;
 	struct forecast_summary forecast; /* added by whoever ran that sink */
-	struct device_summary *devices;	  /* the most urgent first */
+	struct device_summary *devices;	  /* the diagnosis's, the most urgent first */
 	uint32_t device_count;
 	struct stacks_summary stacks;
 	struct syncers_summary syncers;
 	const struct wear_summary *wear; /* NULL unless asked for; it belongs to its own sink */
 	struct diagnosis diagnosis;
+	struct name named_stack; /* empty unless the one chosen device is a stacked one */
 	struct suspect_limit suspect_limit;
 	uint32_t measured; /* enum trace_feature: what was traced, or seen in another tool's file */
 };
@@ -50,6 +51,9 @@ struct report_summary {
 /* Leaves it empty. */
 void report_summary_free(struct report_summary *summary);
 
+/* One screen: the diagnosis, time lost, a line for each device, and any doubt. */
+void report_write_brief(const struct report_summary *summary, struct outbuf *out,
+			struct error *err);
 void report_write_text(const struct report_summary *summary, struct outbuf *out, bool unicode);
 void report_write_json(const struct report_summary *summary, struct outbuf *out);
 /* The sink must have had "wants_heat". */

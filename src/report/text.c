@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The report as one screen of 80 columns for each device. */
+/* The report as text of 80 columns: in brief, or with every section for each device. */
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "render/paragraph.h"
 #include "report/section.h"
 
 #define LABEL_COLUMNS 9
 #define LIST_ROWS 5
+/* That leaves one of 40 for the prompt. */
+#define BRIEF_LINES 39
 
 struct screen {
 	struct page page;
@@ -57,14 +62,119 @@ static void screen_timeline(struct page *page, const struct report_summary *summ
 		      device->creations_seen ? " with queue" : "");
 }
 
+static const struct page_ops ops = {
+	.paragraph = screen_paragraph,
+	.table = screen_table,
+	.timeline = screen_timeline,
+	.lead = screen_lead,
+};
+
+struct device_line {
+	char name[DEVICE_NAME_SIZE], finding[sizeof("too_little_data")];
+	double iops, bytes_per_s;
+	uint64_t requests, p50_ns, p99_ns, max_ns;
+};
+
+static bool is_idle(const void *row, const void *context)
+{
+	(void)context;
+	return !((const struct device_line *)row)->requests;
+}
+
+static void write_device_lines(struct page *page, const struct report_summary *summary)
+{
+#define FIELD(member, kind) COLUMN_FIELD(struct device_line, member, kind)
+	static const struct column columns[] = {
+		{ "", NULL, FIELD(name, TEXT) },
+		{ "finding", NULL, FIELD(finding, TEXT) },
+		{ "IOPS", NULL, FIELD(iops, REAL) },
+		{ "bytes/s", NULL, FIELD(bytes_per_s, BYTE_RATE) },
+		{ "p50", NULL, FIELD(p50_ns, LATENCY), .is_absent = is_idle },
+		{ "p99", NULL, FIELD(p99_ns, LATENCY), .is_absent = is_idle },
+		{ "max", NULL, FIELD(max_ns, LATENCY), .is_absent = is_idle },
+	};
+	struct device_line lines[LIST_ROWS] = { 0 };
+	size_t count = (size_t)min_u64(summary->device_count, LIST_ROWS);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct device_summary *device = &summary->devices[i];
+		const struct op_summary *read = &device->ops[IO_READ],
+					*write = &device->ops[IO_WRITE];
+
+		lines[i] =
+			(struct device_line){ .iops = read->iops + write->iops,
+					      .bytes_per_s = read->bytes_per_s + write->bytes_per_s,
+					      .requests = device->requests,
+					      .p50_ns = device->p50_ns,
+					      .p99_ns = device->p99_ns,
+					      .max_ns = device->max_ns };
+		memcpy(lines[i].name, device->name, sizeof(device->name));
+		snprintf(lines[i].finding, sizeof(lines[i].finding), "%s",
+			 device->finding == FINDING_TOO_LITTLE ? "not judged" :
+								 finding_name(device->finding));
+	}
+	if (count)
+		page_write_list(page, "Disks", TABLE_OF(columns, lines, count),
+				summary->device_count, "more");
+}
+
+static void write_brief(struct page *page, const struct report_summary *summary, uint32_t faults)
+{
+	const struct diagnosis *diagnosis = &summary->diagnosis;
+	struct prose end = { "" };
+
+	for (uint32_t i = 0; i < faults; i++)
+		screen_lead(page, diagnosis->faults[i].text.text);
+	if (!faults)
+		screen_lead(page, summary->device_count ?
+					  verdict_prose(summary, summary->devices).text :
+					  page_no_devices(summary).text);
+	write_device_lines(page, summary);
+	sections_brief_page(page, summary);
+	prose_add(&end, "%s of trace.", duration_words(summary->duration_ns).text);
+	if (diagnosis->count > faults)
+		prose_add(&end, " There %s %s more in the diagnosis.",
+			  diagnosis->count - faults == 1 ? "is" : "are",
+			  count_words(diagnosis->count - faults).text);
+	prose_add(&end, " --all shows every section.");
+	screen_paragraph(page, "Covers", end.text);
+}
+
+static bool fits_a_screen(const struct outbuf *text)
+{
+	uint32_t lines = 0;
+
+	for (size_t i = 0; i < text->used; i++)
+		lines += text->data[i] == '\n';
+	return lines <= BRIEF_LINES;
+}
+
+/* Lists and the diagnosis give way in turn, down to their first entries. */
+void report_write_brief(const struct report_summary *summary, struct outbuf *out, struct error *err)
+{
+	uint32_t faults = (uint32_t)min_u64(summary->diagnosis.count, LIST_ROWS);
+	struct outbuf *draft = alloc_zeroed(1, sizeof(*draft), err);
+	struct page page = { .ops = &ops, .out = draft, .list_rows = LIST_ROWS };
+
+	if (!draft)
+		return;
+	while (faults > 1 || page.list_rows > 1) {
+		outbuf_init(draft, -1, "the screen");
+		write_brief(&page, summary, faults);
+		if (fits_a_screen(draft))
+			break;
+		if (faults > 1 && faults + 1 >= page.list_rows)
+			faults--;
+		else
+			page.list_rows--;
+	}
+	free(draft);
+	page.out = out;
+	write_brief(&page, summary, faults);
+}
+
 void report_write_text(const struct report_summary *summary, struct outbuf *out, bool unicode)
 {
-	static const struct page_ops ops = {
-		.paragraph = screen_paragraph,
-		.table = screen_table,
-		.timeline = screen_timeline,
-		.lead = screen_lead,
-	};
 	struct screen screen = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, unicode };
 
 	sections_run_page(&screen.page, summary);

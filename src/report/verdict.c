@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "diagnose/disk/members.h"
+#include "diagnose/thresholds.h"
 #include "render/times.h"
-#include "report/fault_prose.h"
 
 const char *finding_name(enum finding finding)
 {
@@ -70,28 +71,6 @@ void prose_add_errors(struct prose *prose, const char *subject, const struct dev
 		  plural(errors), errors_prose(device).text);
 }
 
-void prose_add_rate(struct prose *prose, const struct ceiling *ceiling)
-{
-	struct words iops = rate_words(ceiling->iops), bytes = size_words(ceiling->bytes_per_s);
-
-	if (ceiling->kind == CEILING_IOPS)
-		prose_add(prose, "%s IOPS", iops.text);
-	else if (ceiling->kind == CEILING_BANDWIDTH)
-		prose_add(prose, "%s/s", bytes.text);
-	else
-		prose_add(prose, "%s IOPS or %s/s", iops.text, bytes.text);
-}
-
-void prose_add_step_down(struct prose *prose, const struct ceiling *ceiling)
-{
-	if (ceiling->before_iops > 0)
-		prose_add(
-			prose,
-			" That was a step down from %s IOPS and %s/s, as when burst credits run out.",
-			rate_words(ceiling->before_iops).text,
-			size_words(ceiling->before_bytes_per_s).text);
-}
-
 static void add_stuck(struct prose *prose, const struct report_summary *summary,
 		      const struct device_summary *device)
 {
@@ -115,15 +94,6 @@ static void add_stuck(struct prose *prose, const struct report_summary *summary,
 		prose_add(prose, "; check the path to the device, and the kernel's log.");
 }
 
-void prose_add_slow_member(struct prose *prose, const struct device_summary *device)
-{
-	const struct slow_member *slow = &device->slow_member;
-
-	prose_add(prose, "%s%s: %s took %.0f times as long as %s for the same %ss.",
-		  *prose->text ? " " : "", slow->stack, device->name, slow->factor, slow->peer,
-		  io_op_name(slow->op));
-}
-
 static void add_load_source(struct prose *prose, struct ratio requests, struct ratio bytes,
 			    const char *name)
 {
@@ -141,12 +111,12 @@ static void add_stall_load(struct prose *prose, const struct device_summary *dev
 
 	if (top->requests.whole == 1) {
 		prose_add(prose, ", with no other load on it");
-	} else if (culprit->cause.kind != CAUSE_UNKNOWN) {
+	} else if (device->causes.count && culprit->party.kind != CAUSE_UNKNOWN) {
 		add_load_source(prose, culprit->requests, culprit->bytes,
-				cause_name_text(&culprit->cause));
-		if (*culprit->path)
+				party_name(&culprit->party));
+		if (*stall->path)
 			prose_add(prose, ", %s %s", culprit->op == IO_READ ? "reading" : "writing",
-				  name_words(culprit->path).text);
+				  name_words(stall->path).text);
 	} else if (device->creations_seen || strncmp(top->comm, "kworker", 7) != 0) {
 		add_load_source(prose, top->requests, top->bytes, owner_label(top));
 	}
@@ -160,12 +130,12 @@ static const char *queue_words(const struct diagnosis *diagnosis,
 	for (uint32_t i = 0; i < diagnosis->count; i++) {
 		const struct fault *fault = &diagnosis->faults[i];
 
-		if (fault->disk != device)
+		if (!io_dev_equal(fault->disk, device->dev))
 			continue;
 		if (fault->where == WHERE_ADMISSION)
 			return "waiting for admission or in the kernel's queue";
 		if (fault->where == WHERE_DEVICE &&
-		    2 * fault->wait.there_ns >= device->stalls.list[device->stalls.worst].worst_ns)
+		    (why_is_hardware(fault->why) || fault->why == WHY_LIMIT))
 			return "queued for the slow device";
 	}
 	return "in the kernel's queue";
@@ -186,7 +156,9 @@ static void add_stalls(struct prose *prose, const struct report_summary *summary
 			  count_words(count).text, duration_words(device->stalls.total_ns).text,
 			  moment_words(summary, worst->start_ns).text);
 	prose_add(prose, " request took %s", duration_words(worst->worst_ns).text);
-	if (device->creations_seen && worst->worst_queue_ns < worst->worst_ns / 20)
+	if (worst->awaited_flush && 2 * worst->worst_queue_ns > worst->worst_ns)
+		prose_add(prose, ", most of it for a flush of the disk's cache");
+	else if (device->creations_seen && worst->worst_queue_ns < worst->worst_ns / 20)
 		prose_add(prose, ", nearly all in the device");
 	else if (device->creations_seen)
 		prose_add(prose, ", %s of it %s",
@@ -209,6 +181,8 @@ static void add_quiet_finding(struct prose *prose, const struct report_summary *
 		prose_add(prose,
 			  " has completions but no issues, which is too little to judge; trace "
 			  "block_rq_issue too.");
+	else if (device->finding == FINDING_TOO_LITTLE && device->requests >= ENOUGH_REQUESTS)
+		prose_add(prose, " cannot be judged, since the input lacks some of its events.");
 	else if (device->finding == FINDING_TOO_LITTLE)
 		prose_add(prose,
 			  " did too little I/O to judge: %s request%s in %s. Trace for longer, or "
@@ -283,20 +257,9 @@ static void add_faults_above(struct prose *prose, const struct report_summary *s
 
 	if (device->finding != FINDING_HEALTHY && device->finding != FINDING_TOO_LITTLE)
 		return;
-	for (uint32_t i = 0; i < diagnosis->count; i++) {
-		const struct fault *fault = &diagnosis->faults[i];
-
-		if (fault->where != WHERE_STACK || !fault->via.chosen ||
-		    !io_dev_equal(fault->first_disk, device->dev))
-			continue;
-		prose_add(prose, "%s was slow: waits of up to %s arose inside %s. Beneath it, ",
-			  device_prose(&fault->via).text,
-			  duration_words(wait_ns(&fault->wait)).text, fault->device.name);
+	if (!*summary->named_stack.text)
 		return;
-	}
-	if (!diagnosis->named_stack.chosen)
-		return;
-	prose_add(prose, "%s ", device_prose(&diagnosis->named_stack).text);
+	prose_add(prose, "%s ", summary->named_stack.text);
 	if (!(summary->measured & TRACE_STACKS) || !summary->stacks.count)
 		prose_add(prose, "itself was not measured. Beneath it, ");
 	else
@@ -323,6 +286,7 @@ struct prose verdict_prose(const struct report_summary *summary,
 		subject = " It";
 	}
 	if (device->slow_member.factor > 0) {
+		prose_add(&prose, "%s", *prose.text ? " " : "");
 		prose_add_slow_member(&prose, device);
 		subject = " It";
 	}
@@ -351,7 +315,7 @@ struct prose verdict_prose(const struct report_summary *summary,
 	else if (device->finding >= FINDING_TOO_LITTLE)
 		add_quiet_finding(&prose, summary, device);
 	if (device->refused_commands)
-		prose_add(&prose, " It refused %s command%s, as an empty drive does when polled.",
+		prose_add(&prose, " It refused %s command%s, which lost no data.",
 			  count_words(device->refused_commands).text,
 			  plural(device->refused_commands));
 	if (device->finding == FINDING_HEALTHY && !(summary->measured & TRACE_BIOS))

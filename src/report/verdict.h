@@ -9,11 +9,6 @@
 /* "sdb returned 4 errors (3 EIO, 1 ENODATA)" */
 void prose_add_errors(struct prose *prose, const char *subject,
 		      const struct device_summary *device);
-/* "450 IOPS" */
-void prose_add_rate(struct prose *prose, const struct ceiling *ceiling);
-/* These add a sentence; the first only if there was a step. */
-void prose_add_step_down(struct prose *prose, const struct ceiling *ceiling);
-void prose_add_slow_member(struct prose *prose, const struct device_summary *device);
 
 struct prose verdict_prose(const struct report_summary *summary,
 			   const struct device_summary *device);

@@ -99,7 +99,7 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 	/* Finding a cause takes all of these. */
 	if (selection->cgroup[0] || (wants & TRACE_CAUSES))
 		wants |= TRACE_CREATIONS | TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL |
-			 TRACE_HOLDS | TRACE_CAUSES | TRACE_FILES;
+			 TRACE_THROTTLE_WAITS | TRACE_CAUSES | TRACE_FILES;
 	if (run->light)
 		wants &= ~(uint32_t)TRACE_BEYOND_REQUESTS;
 	if (check_tasks(run) || find_live_devices(run, &table, choice_for(wants, sink_flags))) {

@@ -69,6 +69,7 @@ static void summarize_stack(const struct stack *stack, const struct device_table
 		.inside_ns = stack->inside_ns,
 		.inside_share = { stack->inside_ns, stack->followed_ns },
 	};
+	summary->dev = stack->dev;
 	device_table_number(table, stack->dev, summary->number);
 	name_device(table, stack->dev, summary->name);
 	if (device)

@@ -14,6 +14,7 @@ struct stacks {
 };
 
 struct stack_summary {
+	struct io_dev dev;
 	char number[DEVICE_NAME_SIZE], name[DEVICE_NAME_SIZE];
 	char label[sizeof(((struct device *)0)->label)];
 	char beneath[BIO_BENEATH_MAX][DEVICE_NAME_SIZE];

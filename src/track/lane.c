@@ -2,16 +2,13 @@
 /* Feeds events to a lane's trackers, moves its time on, and starts and ends its sinks. */
 #include "track/bio/bio_scope.h"
 #include "track/lane_internal.h"
-#include "track/wait/sync_io.h"
 
 static void finish_sink(struct lane *lane, struct sink *sink)
 {
 	struct io_audit audit = lane_take_stock(lane, sink);
 
-	if (sink_declares(sink, SINK_SYNCS)) {
+	if (sink_declares(sink, SINK_WAITS))
 		syncs_finish(&lane->syncs, sink);
-		pauses_finish(&lane->pauses, sink);
-	}
 	if (sink->ops->finish && !lane->err->failed)
 		sink->ops->finish(sink, &audit);
 }
@@ -134,14 +131,15 @@ enum route {
 	TO_PAIRER = 1 << 0,
 	TO_SYNCS = 1 << 1,
 	TO_PAUSES = 1 << 2,
-	TO_SYNC_IO = 1 << 3,
+	TO_SUBMITTERS = 1 << 3,
 	TO_BIOS = 1 << 4,
-	TO_HOLDS = 1 << 5,
+	TO_THROTTLE_WAITS = 1 << 5,
 	TO_CAUSES = 1 << 6,
 	TO_FILES = 1 << 7,
 	TO_LANE = 1 << 8, /* marks, which the lane itself notes */
 	TO_SINKS = 1 << 9,
 	TO_DEVICES = 1 << 10,
+	TO_WAITS = 1 << 11,
 };
 
 static uint32_t route_of(enum io_event_kind kind)
@@ -157,14 +155,19 @@ static uint32_t route_of(enum io_event_kind kind)
 		route |= TO_SYNCS;
 	if (feature & TRACE_DIRTY_PAUSES)
 		route |= TO_PAUSES;
+	if (io_event_is(kind, EVENT_IS_MARK) || (feature & (TRACE_SLEEPS | TRACE_LIMITS)) ||
+	    kind == IO_EVENT_DIRTY_PAUSE || kind == IO_EVENT_XFS_SYNC ||
+	    kind == IO_EVENT_BTRFS_SYNC || kind == IO_EVENT_INODE_DIRTIED ||
+	    kind == IO_EVENT_EXT4_CREATE || kind == IO_EVENT_XFS_CREATE)
+		route |= TO_WAITS;
 	if (kind == IO_EVENT_BIO_QUEUE)
-		route |= TO_SYNC_IO;
+		route |= TO_SUBMITTERS;
 	if (io_event_is(kind, EVENT_OF_BIO) || kind == IO_EVENT_FRONT_MERGE ||
 	    kind == IO_EVENT_LOST)
 		route |= TO_BIOS;
-	if (feature == TRACE_HOLDS || kind == IO_EVENT_LOST)
-		route |= TO_HOLDS;
-	if (feature == TRACE_CAUSES || kind == IO_EVENT_LOST)
+	if (feature == TRACE_THROTTLE_WAITS || kind == IO_EVENT_LOST)
+		route |= TO_THROTTLE_WAITS;
+	if (feature == TRACE_CAUSES || kind == IO_EVENT_COMMIT_START || kind == IO_EVENT_LOST)
 		route |= TO_CAUSES;
 	if (!io_event_is(kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
 		route |= TO_FILES;
@@ -192,18 +195,20 @@ static NOINLINE void announce_event(struct lane *lane, const struct io_event *ev
 		note_hang(lane, event);
 }
 
-static NOINLINE void track_writers(struct lane *lane, const struct io_event *event, uint32_t route)
+static NOINLINE void track_waits(struct lane *lane, const struct io_event *event, uint32_t route)
 {
 	if (route & TO_SYNCS)
 		syncs_event(&lane->syncs, event);
 	if (route & TO_PAUSES)
 		pauses_event(&lane->pauses, event);
+	if ((route & TO_WAITS) && (lane->dispatch.flags & SINK_WAITS))
+		waits_event(&lane->waits, event);
 }
 
 static NOINLINE void track_origins(struct lane *lane, const struct io_event *event, uint32_t route)
 {
-	if (route & TO_HOLDS)
-		holds_event(&lane->holds, &lane->info->devices, event, lane->err);
+	if (route & TO_THROTTLE_WAITS)
+		throttle_waits_event(&lane->throttle_waits, &lane->info->devices, event, lane->err);
 	if (route & TO_CAUSES)
 		causes_event(&lane->causes, event);
 	if (route & TO_FILES)
@@ -223,17 +228,19 @@ static inline void track_event(struct lane *lane, const struct io_event *event, 
 		pairer_event(&lane->pairer, event);
 	if (route == TO_PAIRER)
 		return;
-	if ((route & TO_SYNC_IO) && lane->syncs.count)
+	if ((route & TO_SUBMITTERS) && lane->syncs.count)
 		syncs_bio_queued(&lane->syncs, event);
-	if (route & (TO_SYNCS | TO_PAUSES))
-		track_writers(lane, event, route);
+	if ((route & TO_SUBMITTERS) && lane->waits.threads.count)
+		waits_bio_queued(&lane->waits, event);
+	if (route & (TO_SYNCS | TO_PAUSES | TO_WAITS))
+		track_waits(lane, event, route);
 	if (route & TO_BIOS) {
 		bios_event(&lane->bios, event);
 		/* Creations admit bios, so that tracker needs none until it has had a bio. */
 		if (lane->bios.table.count)
 			lane->routes[IO_EVENT_CREATE] |= TO_BIOS;
 	}
-	if (route & (TO_HOLDS | TO_CAUSES | TO_FILES))
+	if (route & (TO_THROTTLE_WAITS | TO_CAUSES | TO_FILES))
 		track_origins(lane, event, route);
 }
 
@@ -312,6 +319,13 @@ void lane_init(struct lane *lane, const struct trace_info *info, struct selectio
 	lane->pauses.selection = selection;
 	lane->pauses.info = info;
 	lane->syncs.causes = lane->pauses.causes = &lane->causes;
+	lane->syncs.waits = lane->pauses.waits = &lane->waits;
+	lane->waits = (struct waits){ .dispatch = &lane->dispatch,
+				      .selection = selection,
+				      .causes = &lane->causes,
+				      .syncs = &lane->syncs,
+				      .info = info,
+				      .err = err };
 	lane->selection = selection;
 	lane->info = info;
 	lane->err = err;
@@ -359,9 +373,10 @@ void lane_free(struct lane *lane)
 {
 	cut_free(&lane->cut);
 	bios_free(&lane->bios);
-	holds_free(&lane->holds);
+	throttle_waits_free(&lane->throttle_waits);
 	causes_free(&lane->causes);
 	files_free(&lane->files);
 	syncs_free(&lane->syncs);
+	threads_free(&lane->waits.threads);
 	pairer_free(&lane->pairer);
 }

@@ -14,9 +14,9 @@
 #include "track/repair/trace_clock.h"
 #include "track/request/pairer.h"
 #include "track/selection.h"
-#include "track/wait/holds.h"
 #include "track/wait/pauses.h"
 #include "track/wait/syncs.h"
+#include "track/wait/throttle_waits.h"
 
 struct lane {
 	/* The trackers. src/README says how one is hooked in. */
@@ -24,7 +24,8 @@ struct lane {
 	struct syncs syncs;
 	struct pauses pauses;
 	struct bio_tracker bios;
-	struct holds holds;
+	struct waits waits;
+	struct throttle_waits throttle_waits;
 	struct causes causes;
 	struct files files;
 	uint32_t routes[IO_EVENT_KINDS]; /* which of them see each kind of event */
@@ -53,7 +54,8 @@ void lane_begin_batch(struct lane *lane, const struct batch *batch);
 void lane_end_batch(struct lane *lane);
 /* Feeds the events up to, but without, "end". */
 void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end);
-/* Tells a sink what is stuck now, as "final", and returns the audit so far. The run goes on. */
+/* Tells a sink what is stuck now, as "final", and which waits are open; returns the audit so far.
+ * The run goes on. */
 struct io_audit lane_take_stock(struct lane *lane, struct sink *sink);
 /* Calls the last operations of the sinks that remain. */
 void lane_finish(struct lane *lane);

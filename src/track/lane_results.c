@@ -2,7 +2,6 @@
 /* Joins what a lane's trackers deliver, and hands the part that is selected to its sinks. */
 #include "track/bio/bio_scope.h"
 #include "track/lane_internal.h"
-#include "track/wait/sync_io.h"
 
 static struct lane *lane_of(struct pairer *pairer)
 {
@@ -47,23 +46,65 @@ static void on_withdraw(struct pairer *pairer, const struct io_request *request)
 				withdraw, request);
 }
 
+/* To the syncs go the flushes themselves. To the threads go the bios that asked for them. */
+static NOINLINE void end_io_of_request(struct lane *lane, const struct io_request *request,
+				       bool is_selected)
+{
+	bool to_syncs = lane->syncs.count, is_flush = request->type.op == IO_FLUSH;
+	const struct io_task *previous = NULL;
+	struct ended_io io;
+
+	if (is_flush || !request->bios) {
+		ended_io_of_request(&io, request, NULL);
+		if (to_syncs)
+			syncs_io_ended(&lane->syncs, &io);
+		if (is_selected && !request->bios)
+			waits_io_ended(&lane->waits, &io);
+	}
+	for (const struct io_bio *bio = request->bios; bio; bio = bio->next) {
+		/* What a stack has passed down is counted when its own bio ends. */
+		if (bio->from_above && bios_device_completes(&lane->bios, bio->origin.dev))
+			continue;
+		ended_io_of_request(&io, request, bio);
+		if (to_syncs && !is_flush)
+			syncs_io_ended(&lane->syncs, &io);
+		if (is_selected && (io.submitter != previous || bio == request->oldest_bio))
+			waits_io_ended(&lane->waits, &io);
+		previous = io.submitter;
+	}
+}
+
+/* Whether a thread's wait can be made of it. Most requests in a trace without sleeps are too quick.
+ */
+static inline bool is_for_waits(const struct lane *lane, const struct io_request *request,
+				bool foreign)
+{
+	return (lane->dispatch.flags & SINK_WAITS) && !foreign &&
+	       (waits_see_sleeps(&lane->waits) || io_request_total_ns(request) >= WAIT_LEAST_NS ||
+		request->error || (request->oldest_bio && request->oldest_bio->origin.held_ns));
+}
+
 /* Every finished request passes here, with its bios if they were seen. */
 static inline void deliver_request(struct lane *lane, const struct io_request *request,
 				   bool foreign)
 {
 	const struct selection *selection = lane->selection;
 	struct io_audit *audit = &lane->pairer.audit;
+	bool is_selected = lane_selects(lane, request);
 
-	if (lane->syncs.count)
-		syncs_request_ended(&lane->syncs, request);
 	files_request_ended(&lane->files, request);
-	if (!lane_selects(lane, request))
-		return;
-	audit->errors += request->error != 0;
-	if (io_request_latency_ns(request, selection->origin) < selection->min_latency_ns)
-		return;
-	audit->requests++;
-	DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, request, request);
+	if (unlikely(!is_selected || foreign) && cut_has_request(&lane->cut, request))
+		DISPATCH(&lane->dispatch, is_selected ? SINK_OWN_IO : 0, other_request, request);
+	audit->errors += is_selected && request->error;
+	if (is_selected &&
+	    io_request_latency_ns(request, selection->origin) >= selection->min_latency_ns) {
+		audit->requests++;
+		DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, request, request);
+	}
+	/* After the sinks have had the request, so that it is among the load that the wait saw. */
+	is_selected &= is_for_waits(lane, request, foreign);
+	if (lane->syncs.count || is_selected)
+		end_io_of_request(lane, request, is_selected);
 }
 
 static NOINLINE FLATTEN void deliver_with_bios(struct lane *lane, const struct io_request *request)
@@ -95,7 +136,7 @@ static const struct io_cause *cause_of_new_bio(struct lane *lane, const struct i
 					       const struct io_file *file)
 {
 	struct io_bio_origin origin = { .submitter = submitter, .file = file };
-	struct io_place place = { queue->dev, queue->sector, !queue->sectors };
+	struct io_position place = { queue->dev, queue->sector, !queue->sectors };
 	bool may_serve_sync = lane->syncs.count && causes_may_serve_sync(queue, &origin);
 
 	return causes_of_bio(&lane->causes, queue, &origin,
@@ -153,12 +194,13 @@ static FLATTEN const struct io_task *on_new_bio(struct bio_tracker *tracker,
 {
 	struct lane *lane = container_of(tracker, struct lane, bios);
 	const struct io_task *submitter = &queue->task;
-	struct hold hold;
+	struct throttle_wait throttled;
 
 	origin->file = files_label(&lane->files, queue);
-	if (unlikely(lane->holds.tables) && holds_take(&lane->holds, queue, &hold)) {
-		origin->held_ns = sub_or_zero(queue->time_ns, hold.since_ns);
-		submitter = &hold.task;
+	if (unlikely(lane->throttle_waits.tables) &&
+	    throttle_waits_take(&lane->throttle_waits, queue, &throttled)) {
+		origin->held_ns = sub_or_zero(queue->time_ns, throttled.since_ns);
+		submitter = &throttled.task;
 	}
 	if (causes_are_traced(&lane->causes))
 		origin->cause = cause_of_new_bio(lane, queue, submitter, origin->file);
@@ -183,13 +225,19 @@ static void on_stacked_bio(struct bio_tracker *tracker, const struct io_stacked_
 			   bool foreign)
 {
 	struct lane *lane = container_of(tracker, struct lane, bios);
+	struct ended_io io;
 
-	if (lane->syncs.count)
-		syncs_stacked_bio_ended(&lane->syncs, stacked);
 	if (has_all_of(lane, stacked->bio->dev) &&
 	    selection_has_cause(lane->selection, stacked->bio->origin.cause))
 		DISPATCH_EXCEPT(&lane->dispatch, 0, foreign ? SINK_OWN_IO : 0, stacked_bio,
 				stacked);
+	if (stacked->bio->from_above)
+		return;
+	ended_io_of_stacked_bio(&io, stacked);
+	if (lane->syncs.count)
+		syncs_io_ended(&lane->syncs, &io);
+	if ((lane->dispatch.flags & SINK_WAITS) && !foreign)
+		waits_io_ended(&lane->waits, &io);
 }
 
 static void on_stray(struct pairer *pairer, const struct io_event *event)

@@ -46,6 +46,14 @@ void lane_announce_stuck(struct lane *lane)
 	}
 }
 
+static void tell_stuck(struct lane *lane, struct sink *sink, const struct io_request *request,
+		       uint64_t age_ns)
+{
+	sink->ops->stuck(sink, request, age_ns, true);
+	if (sink_declares(sink, SINK_WAITS))
+		waits_add_stuck(&lane->waits, request, sink);
+}
+
 struct io_audit lane_take_stock(struct lane *lane, struct sink *sink)
 {
 	struct stuck_search search = stuck_search_start(&lane->pairer, lane->dispatch.now_ns);
@@ -54,12 +62,18 @@ struct io_audit lane_take_stock(struct lane *lane, struct sink *sink)
 	uint64_t age_ns;
 
 	dispatch_update(&lane->dispatch);
+	waits_begin_stock(&lane->waits);
 	while (sink_declares(sink, SINK_STUCK) && (at = stuck_search_next(&search, &age_ns))) {
 		if (lane_selects(lane, &at->request))
-			sink->ops->stuck(sink, &at->request, age_ns, true);
+			tell_stuck(lane, sink, &at->request, age_ns);
 	}
 	for (struct open_bio *bio = NULL;
 	     sink_declares(sink, SINK_STUCK) && (bio = next_stuck_bio(lane, bio, &request));)
-		sink->ops->stuck(sink, &request, request.admission_ns, true);
+		tell_stuck(lane, sink, &request, request.admission_ns);
+	if (sink_declares(sink, SINK_WAITS)) {
+		syncs_take_stock(&lane->syncs, sink);
+		pauses_take_stock(&lane->pauses, sink);
+		waits_end_stock(&lane->waits, sink);
+	}
 	return pairer_audit(&lane->pairer);
 }

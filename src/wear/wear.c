@@ -322,7 +322,7 @@ static void wear_finish(struct sink *sink, const struct io_audit *audit)
 void wear_init(struct wear *wear)
 {
 	static const struct sink_ops ops = {
-		.flags = SINK_STEADY_TIME | SINK_OWN_IO | SINK_SYNCS | SINK_FILE_CHANGES,
+		.flags = SINK_STEADY_TIME | SINK_OWN_IO | SINK_WAITS | SINK_FILE_CHANGES,
 		.request = wear_request,
 		.sync = wear_sync,
 		.file_change = wear_file_change,

@@ -4,7 +4,7 @@
 #include "diagnose/diagnosis.h"
 #include "harness.h"
 #include "kernel/facts/cgroup_limits.h"
-#include "track/wait/holds.h"
+#include "track/wait/throttle_waits.h"
 #include "tree.h"
 
 #define SAMPLE_NS (500 * NS_PER_MS)
@@ -219,7 +219,7 @@ START_TEST(a_wait_under_two_limits_is_spent_once)
 END_TEST
 
 /* Thread 7 reads 512 bytes into a block that is 4096 bytes into a partition at sector 2048. */
-static void map_for_read(struct holds *holds, uint64_t flags)
+static void map_for_read(struct throttle_waits *holds, uint64_t flags)
 {
 	struct io_event step = make_event(IO_EVENT_IOMAP_STEP, 100, "", 0, 0, 7);
 	struct io_event mapping = make_event(IO_EVENT_IOMAP, 101, "", 0, 0, 7);
@@ -234,25 +234,25 @@ static void map_for_read(struct holds *holds, uint64_t flags)
 	mapping.iomap.offset = 8192;
 	mapping.iomap.address = 4096;
 	mapping.iomap.type = 2;
-	holds_event(holds, &devices, &step, &err);
-	holds_event(holds, &devices, &mapping, &err);
+	throttle_waits_event(holds, &devices, &step, &err);
+	throttle_waits_event(holds, &devices, &mapping, &err);
 	device_table_free(&devices);
 	assert_no_error(err);
 }
 
-static bool is_held(struct holds *holds, const char *comm, uint32_t tid, struct hold *hold)
+static bool is_held(struct throttle_waits *holds, const char *comm, uint32_t tid, struct throttle_wait *hold)
 {
 	struct io_event queued = make_event(IO_EVENT_CREATE, 5000, "R", 2048 + 9, 1, tid);
 
 	io_task_set(&queued.task, tid, tid, comm, strlen(comm));
-	return holds_take(holds, &queued, hold);
+	return throttle_waits_take(holds, &queued, hold);
 }
 
 START_TEST(a_bio_was_held_only_if_the_throttles_worker_queues_it)
 {
 	const uint64_t direct = 16;
-	struct holds holds = { 0 };
-	struct hold hold;
+	struct throttle_waits holds = { 0 };
+	struct throttle_wait hold;
 
 	map_for_read(&holds, direct);
 	ck_assert(is_held(&holds, "kworker/1:2", 30, &hold));
@@ -265,7 +265,7 @@ START_TEST(a_bio_was_held_only_if_the_throttles_worker_queues_it)
 	ck_assert(!is_held(&holds, "kworker/u4:1", 31, &hold));
 	map_for_read(&holds, 0);
 	ck_assert(!is_held(&holds, "kworker/1:2", 30, &hold));
-	holds_free(&holds);
+	throttle_waits_free(&holds);
 }
 END_TEST
 
@@ -274,16 +274,16 @@ START_TEST(a_mapping_from_inside_a_gap_holds_no_bio)
 {
 	const uint64_t direct = 16;
 	struct error err = { 0 };
-	struct holds holds = { 0 };
+	struct throttle_waits holds = { 0 };
 	struct io_event loss;
-	struct hold hold;
+	struct throttle_wait hold;
 
 	map_for_read(&holds, direct);
 	io_event_lost(&loss, 0, (struct io_loss){ .events = 1, .until_ns = _i ? 200 : 100 });
-	holds_event(&holds, NULL, &loss, &err);
+	throttle_waits_event(&holds, NULL, &loss, &err);
 	map_for_read(&holds, direct);
 	ck_assert_int_eq(holds.tables && is_held(&holds, "kworker/1:2", 30, &hold), !_i);
-	holds_free(&holds);
+	throttle_waits_free(&holds);
 }
 END_TEST
 

@@ -2,7 +2,7 @@
 /* Pairs of simulated runs: equal ones are the same, and a real change never is. */
 #include <math.h>
 
-#include "diagnose/change.h"
+#include "cmd/compare/change.h"
 #include "harness.h"
 
 #define PAIRS 40

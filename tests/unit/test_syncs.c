@@ -46,7 +46,7 @@ static void on_pause(struct sink *sink, const struct io_dirty_pause *pause)
 
 static void set_up(void)
 {
-	static const struct sink_ops ops = { .flags = SINK_SYNCS,
+	static const struct sink_ops ops = { .flags = SINK_WAITS,
 					     .sync = on_sync,
 					     .long_sync = on_long_sync,
 					     .dirty_pause = on_pause };
@@ -233,7 +233,7 @@ START_TEST(a_call_on_a_stack_has_its_time_in_each_layer)
 static uint32_t sole_caller(struct io_dev dev)
 {
 	const struct io_task *task =
-		syncs_sole_caller(&pipeline.leader->syncs, (struct io_place){ dev, 800, false });
+		syncs_sole_caller(&pipeline.leader->syncs, (struct io_position){ dev, 800, false });
 
 	return task ? task->tid : 0;
 }

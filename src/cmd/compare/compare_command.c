@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
 static int read_side(struct run *run, struct side *side)
 {
 	run->input = side->input;
-	run_sink(run, &side->report.sink, &run->out);
+	run_sink(run, &side->report.ledger.sink, &run->out);
 	run_close_source(run);
 	return run->err.failed ? -1 : 0;
 }

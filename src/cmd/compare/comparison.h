@@ -3,8 +3,8 @@
 #ifndef BLKSNOOP_CMD_COMPARE_COMPARISON_H
 #define BLKSNOOP_CMD_COMPARE_COMPARISON_H
 
+#include "cmd/compare/change.h"
 #include "cmd/compare/side.h"
-#include "diagnose/change.h"
 #include "report/verdict.h"
 
 /* The most telling of the ways in which the load differed. */

@@ -130,7 +130,7 @@ static bool has_fault(const struct side *side, const struct device_summary *disk
 
 	for (uint32_t i = 0; i < diagnosis->count; i++) {
 		if (diagnosis->faults[i].where == where &&
-		    io_dev_equal(diagnosis->faults[i].first_disk, disk->dev))
+		    io_dev_equal(diagnosis->faults[i].disk, disk->dev))
 			return true;
 	}
 	return false;
@@ -150,6 +150,8 @@ static void add_faults_above(struct prose *prose, const struct comparison *compa
 		{ WHERE_CGROUP, TRACE_LIMITS, "at a cgroup's limit" },
 		{ WHERE_DIRTY_PAGES, TRACE_DIRTY_PAUSES, "for dirty memory" },
 		{ WHERE_FILESYSTEM, TRACE_SYNCS, "in the file system" },
+		{ WHERE_LOCK, TRACE_SLEEPS, "behind a lock" },
+		{ WHERE_MEMORY, TRACE_SLEEPS, "for memory" },
 	};
 	uint32_t in_both = comparison->before.report.summary.measured &
 			   comparison->after.report.summary.measured;

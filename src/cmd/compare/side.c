@@ -60,9 +60,9 @@ void side_init(struct side *side, const char *input)
 	side->latencies.size = sizeof(struct device_latencies);
 	side->sink.ops = &ops;
 	report_init(&side->report);
-	side->sink.wants = side->report.sink.wants;
-	side->report.sink.needs &= ~(uint32_t)TRACE_TIMES;
-	sink_append(&side->report.sink, &side->sink);
+	side->sink.wants = side->report.ledger.sink.wants;
+	side->report.ledger.sink.needs &= ~(uint32_t)TRACE_TIMES;
+	sink_append(&side->report.ledger.sink, &side->sink);
 }
 
 const struct device_latencies *side_latencies(struct side *side, struct io_dev dev)

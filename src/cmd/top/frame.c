@@ -7,7 +7,7 @@
 
 #include "stats/owners.h"
 
-const char *const top_grouping_names[] = { "process", "cgroup", "file", "device" };
+const char *const top_grouping_names[] = { "process", "cgroup", "file", "device", "waiter" };
 const char *const top_order_names[] = { "load", "iops", "read", "write", "p99" };
 
 void top_load_finish(struct top_load *load, uint64_t length_ns)
@@ -166,6 +166,7 @@ void frame_free(struct top_frame *frame)
 {
 	for (uint32_t i = 0; i < TOP_GROUPINGS; i++)
 		free(frame->rows[i].list);
+	diagnosis_free(&frame->diagnosis);
 	free(frame->lines);
 	*frame = (struct top_frame){ 0 };
 }

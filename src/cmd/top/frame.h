@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_CMD_TOP_FRAME_H
 #define BLKSNOOP_CMD_TOP_FRAME_H
 
-#include "diagnose/ceiling.h"
+#include "diagnose/judge.h"
 #include "model/devices.h"
 #include "stats/loads.h"
 
@@ -15,6 +15,7 @@ enum top_grouping {
 	TOP_BY_CGROUP = LOADS_BY_CGROUP,
 	TOP_BY_FILE = LOADS_BY_FILE,
 	TOP_BY_DEVICE,
+	TOP_BY_WAITER, /* its rows are the time lost in the diagnosis */
 	TOP_GROUPINGS,
 };
 
@@ -33,6 +34,7 @@ extern const char *const top_order_names[TOP_ORDERS];
 /* The more urgent, the higher. */
 enum top_state {
 	TOP_FINE,
+	TOP_SLOW,
 	TOP_STALL,
 	TOP_CEILING,
 	TOP_ERRORS,
@@ -92,6 +94,7 @@ struct top_frame {
 	struct top_load total;
 	struct top_line *lines; /* by device number */
 	uint32_t line_count;
+	struct diagnosis diagnosis;
 	struct top_rows rows[TOP_GROUPINGS]; /* only those that were asked for */
 };
 

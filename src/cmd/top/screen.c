@@ -41,7 +41,7 @@ static struct {
 } notes;
 
 static const char *const help[] = {
-	"g        group by process, cgroup, file or device; or press 1, 2, 3 or 4",
+	"g        group by process, cgroup, file, device or waiter; or press 1 to 5",
 	"s        sort by load (requests and bytes), IOPS, reads, writes or p99",
 	"p        pause the picture, or go on; tracing does not stop",
 	"n        with --input, the next interval; space and the right arrow too",
@@ -52,6 +52,8 @@ static const char *const help[] = {
 	"depth    the mean number of requests in the device",
 	"history  p99 of each interval: lowest up to 100 us, then 4 times a step",
 	"share    of all requests",
+	"blocked  for how long its threads waited for storage or memory",
+	"slow     the diagnosis, at the bottom, puts long waits down to this disk",
 	"stall    requests were far slower than usual; the slowest is shown",
 	"ceiling  the rate has been held steady while requests waited",
 	"stuck    the age of the oldest request that has not completed",
@@ -83,7 +85,8 @@ static void print_kept_notes(void)
 static uint32_t draw_text(struct screen *screen, uint32_t at, enum line_style first_style,
 			  const struct top_line *lines)
 {
-	static const enum line_style styles[] = { [TOP_STALL] = LINE_WARNING,
+	static const enum line_style styles[] = { [TOP_SLOW] = LINE_WARNING,
+						  [TOP_STALL] = LINE_WARNING,
 						  [TOP_CEILING] = LINE_WARNING,
 						  [TOP_ERRORS] = LINE_ALARM,
 						  [TOP_STUCK] = LINE_ALARM };
@@ -101,10 +104,28 @@ static uint32_t draw_text(struct screen *screen, uint32_t at, enum line_style fi
 	return at;
 }
 
+/* At the bottom, so that the tables keep their places. Returns how many lines it took. */
+static uint32_t draw_diagnosis(struct screen *screen, uint32_t lines)
+{
+	uint32_t count = 0;
+
+	tables_write_diagnosis(&screen->view, 1, &screen->text);
+	for (size_t i = 0; i < screen->text.used; i++) {
+		if (count == sub_or_zero(lines, FIXED_LINES) / 2)
+			screen->text.used = i;
+		else
+			count += screen->text.data[i] == '\n';
+	}
+	if (count)
+		draw_text(screen, lines - 2 - count, LINE_PLAIN, NULL);
+	return count;
+}
+
 static void draw_frame(struct screen *screen, uint32_t lines)
 {
 	struct top_frame *frame = &screen->frame;
-	uint32_t room = (uint32_t)sub_or_zero(lines, FIXED_LINES), at;
+	uint32_t room = (uint32_t)sub_or_zero(lines, FIXED_LINES + draw_diagnosis(screen, lines)),
+		 at;
 	uint32_t devices =
 		(uint32_t)min_u64(min_u64(frame->line_count, (room + 1) / 2), TABLE_LINES_MAX);
 

@@ -6,9 +6,11 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "render/paragraph.h"
 #include "render/prose.h"
 #include "render/table.h"
 #include "render/times.h"
+#include "report/section.h"
 
 /* What a device's line needs beside its name and its sparkline. */
 #define FIGURES_WIDTH 62
@@ -94,6 +96,8 @@ static const char *state_text(const void *row, const void *context, char buffer[
 	switch (line->state) {
 	case TOP_FINE:
 		return "";
+	case TOP_SLOW:
+		return "slow";
 	case TOP_STALL:
 		snprintf(buffer, CELL_SIZE, "stall %s", duration_words(line->stall_ns).text);
 		break;
@@ -113,7 +117,9 @@ static const char *state_text(const void *row, const void *context, char buffer[
 
 static const char *state_name(const void *row, const void *context, char buffer[CELL_SIZE])
 {
-	static const char *const names[] = { "none", "stall", "ceiling", "errors", "stuck" };
+	static const char *const names[] = {
+		"none", "slow", "stall", "ceiling", "errors", "stuck"
+	};
 
 	(void)context;
 	snprintf(buffer, CELL_SIZE, "%s", names[((const struct top_line *)row)->state]);
@@ -215,6 +221,14 @@ void tables_write_title(const struct top_view *view, struct outbuf *out)
 			      duration_words(frame->length_ns).text);
 }
 
+void tables_write_diagnosis(const struct top_view *view, uint32_t most, struct outbuf *out)
+{
+	const struct diagnosis *diagnosis = &view->frame->diagnosis;
+
+	for (uint32_t i = 0; i < min_u64(diagnosis->count, most); i++)
+		paragraph_write(out, "*", 2, diagnosis->faults[i].text.text);
+}
+
 void tables_write_devices(const struct top_view *view, uint32_t most, struct outbuf *out)
 {
 	const struct top_frame *frame = view->frame;
@@ -250,8 +264,14 @@ static void shorten_path(char *name, size_t width)
 	stpcpy(stpcpy(name + kept, "..."), tail);
 }
 
-void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf *out,
-		       struct error *err)
+/* Without the scheduler's events, a request's time need not be anybody's loss. */
+static uint32_t most_waiters(const struct top_view *view, uint32_t most)
+{
+	return view->info->features & TRACE_SLEEPS ? most : 0;
+}
+
+static void write_loads(const struct top_view *view, uint32_t most, struct outbuf *out,
+			struct error *err)
 {
 	struct top_rows rows = frame_pick_rows(view->frame, view->grouping, view->order, most, err);
 	bool by_process = view->grouping == TOP_BY_PROCESS;
@@ -282,6 +302,18 @@ void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf
 	free(rows.list);
 }
 
+void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf *out,
+		       struct error *err)
+{
+	struct table waiters = section_time_lost_table(&view->frame->diagnosis.time_lost,
+						       most_waiters(view, most));
+
+	if (view->grouping == TOP_BY_WAITER)
+		table_write_text(&waiters, out, "", 0, view->width - 1);
+	else
+		write_loads(view, most, out, err);
+}
+
 void tables_write_json(const struct top_view *view, uint32_t most, struct outbuf *out,
 		       struct error *err)
 {
@@ -304,8 +336,13 @@ void tables_write_json(const struct top_view *view, uint32_t most, struct outbuf
 	json_bool(&json, "complete", frame->is_complete);
 	json_string(&json, "by", top_grouping_names[view->grouping]);
 	json_string_or_null(&json, "caveat", top_view_caveat(view));
+	section_diagnosis_write_json(&json, &frame->diagnosis);
 	table_write_json(&device_table, &json, "devices");
-	table_write_json(&row_table, &json, "rows");
+	if (view->grouping == TOP_BY_WAITER)
+		section_time_lost_write_json(&json, "rows", &frame->diagnosis.time_lost,
+					     most_waiters(view, most));
+	else
+		table_write_json(&row_table, &json, "rows");
 	json_close(&json, '}');
 	free(rows.list);
 }
@@ -320,5 +357,7 @@ const char *top_view_caveat(const struct top_view *view)
 		return "cgroups are not in this trace";
 	if (view->grouping == TOP_BY_FILE && !(features & TRACE_FILES))
 		return "files are not in this trace";
+	if (view->grouping == TOP_BY_WAITER && !(features & TRACE_SLEEPS))
+		return "blocked time is not in this trace";
 	return NULL;
 }

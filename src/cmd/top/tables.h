@@ -18,6 +18,8 @@ struct top_view {
 
 /* One line with the time and the totals. */
 void tables_write_title(const struct top_view *view, struct outbuf *out);
+/* The first "most" entries, each a paragraph. */
+void tables_write_diagnosis(const struct top_view *view, uint32_t most, struct outbuf *out);
 /* Each writes a line of headings, and at most "most" lines more. */
 void tables_write_devices(const struct top_view *view, uint32_t most, struct outbuf *out);
 void tables_write_rows(const struct top_view *view, uint32_t most, struct outbuf *out,

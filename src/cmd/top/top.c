@@ -8,7 +8,7 @@
 
 static struct top *top_of(struct sink *sink)
 {
-	return container_of(sink, struct top, sink);
+	return container_of(sink, struct top, ledger.sink);
 }
 
 /* Device 0,0 stands for all queues without a disk, and gets no row. */
@@ -34,26 +34,27 @@ static void top_event(struct sink *sink, const struct io_event *event)
 {
 	struct top *top = top_of(sink);
 
-	if (event->kind != IO_EVENT_LOST || event->loss.cause == IO_GAP_JOIN)
-		return;
-	top->has_gap = true;
-	top->gap_until_ns = max_u64(top->gap_until_ns, event->loss.until_ns);
+	ledger_event(sink, event);
+	if (event->kind == IO_EVENT_LOST && event->loss.cause != IO_GAP_JOIN)
+		top->gap_until_ns = max_u64(top->gap_until_ns, event->loss.until_ns);
 }
 
 static void top_issue(struct sink *sink, const struct io_request *request, bool again)
 {
 	struct meter *meter = meter_of(sink, request->dev);
 
+	ledger_issue(sink, request, again);
 	if (meter)
-		meter_issue(meter, request, again, sink);
+		meter_issue(meter, sink->now_ns);
 }
 
 static void top_withdraw(struct sink *sink, const struct io_request *request)
 {
 	struct meter *meter = meter_of(sink, request->dev);
 
+	ledger_withdraw(sink, request);
 	if (meter)
-		meter_withdraw(meter, sink);
+		meter_withdraw(meter, sink->now_ns);
 }
 
 /* Where causes are not traced, the task that created the request stands in. */
@@ -69,7 +70,7 @@ static void add_by_owner(struct top *top, const struct io_request *request)
 	owned.cause = request->type.op == IO_WRITE && is_writeback_thread(owner->comm) ?
 			      io_cause_of_kind(CAUSE_WRITEBACK) :
 			      &cause;
-	loads_add(&top->loads[TOP_BY_PROCESS], &owned, top->frame_start_ns, top->sink.err);
+	loads_add(&top->loads[TOP_BY_PROCESS], &owned, top->frame_start_ns, top->ledger.sink.err);
 }
 
 static void top_request(struct sink *sink, const struct io_request *request)
@@ -79,7 +80,8 @@ static void top_request(struct sink *sink, const struct io_request *request)
 
 	if (!meter)
 		return;
-	meter_complete(meter, request, sink);
+	ledger_request(sink, request);
+	meter_complete(meter, request, sink->now_ns);
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++) {
 		if (!top->groups_by[by])
 			continue;
@@ -92,10 +94,8 @@ static void top_request(struct sink *sink, const struct io_request *request)
 
 static void top_stray(struct sink *sink, const struct io_event *event)
 {
-	struct meter *meter = meter_of(sink, event->dev);
-
-	if (meter)
-		profile_stray(&meter->profile, event);
+	if (meter_of(sink, event->dev))
+		ledger_stray(sink, event);
 }
 
 /* The event that ends an interval may come long after its end. */
@@ -103,13 +103,15 @@ static void top_stuck(struct sink *sink, const struct io_request *request, uint6
 		      bool final)
 {
 	uint64_t late_ns = sub_or_zero(sink->now_ns, top_of(sink)->frame_end_ns);
-	struct meter *meter;
 
-	if (!final || age_ns <= STUCK_NS + late_ns)
-		return;
-	meter = meter_of(sink, request->dev);
-	if (meter)
-		meter_stuck(meter, age_ns - late_ns);
+	if (final && age_ns > STUCK_NS + late_ns && meter_of(sink, request->dev))
+		ledger_stuck(sink, request, age_ns - late_ns, final);
+}
+
+static void top_wait(struct sink *sink, const struct io_wait *wait)
+{
+	if (wait->state != WAIT_OPEN || wait->span.start_ns + STUCK_NS < top_of(sink)->frame_end_ns)
+		ledger_wait(sink, wait);
 }
 
 static int by_number(const void *first, const void *second)
@@ -124,30 +126,31 @@ static int by_number(const void *first, const void *second)
 
 static void note_hung_disks(struct top *top)
 {
-	const struct device_table *devices = &top->sink.info->devices;
+	const struct device_table *devices = &top->ledger.sink.info->devices;
 
 	for (uint32_t i = 0; i < devices->count; i++) {
 		const struct device *disk = devices->devices[i];
-		struct meter *meter = disk->hung ? meter_of(&top->sink, disk->dev) : NULL;
+		struct meter *meter = disk->hung ? meter_of(&top->ledger.sink, disk->dev) : NULL;
 
 		if (!meter)
 			continue;
 		meter->hung_before = disk->hung;
-		meter->hung_ns = sink_hung_ns(&top->sink, disk);
+		meter->hung_ns = sink_hung_ns(&top->ledger.sink, disk);
 	}
 }
 
 static void read_meters(struct top *top, struct top_frame *frame)
 {
-	const struct device_table *devices = &top->sink.info->devices;
+	const struct device_table *devices = &top->ledger.sink.info->devices;
 
-	frame->lines = alloc_zeroed(top->meters.count + 1, sizeof(*frame->lines), top->sink.err);
+	frame->lines =
+		alloc_zeroed(top->meters.count + 1, sizeof(*frame->lines), top->ledger.sink.err);
 	if (!frame->lines)
 		return;
 	for (uint32_t i = 0; i < top->meters.count; i++) {
 		struct top_line *line = &frame->lines[frame->line_count];
 
-		if (!meter_read(top->meters.blocks[i], frame, line, top->sink.err))
+		if (!meter_read(top->meters.blocks[i], frame, line, top->ledger.sink.err))
 			continue;
 		device_table_shown_name(devices, line->dev, line->name);
 		device_table_number(devices, line->dev, line->number);
@@ -158,17 +161,18 @@ static void read_meters(struct top *top, struct top_frame *frame)
 	qsort(frame->lines, frame->line_count, sizeof(*frame->lines), by_number);
 }
 
-static void show_frame(struct top *top, uint64_t end_ns)
+static void show_frame(struct top *top, uint64_t end_ns, const struct io_audit *audit)
 {
-	struct error *err = top->sink.err;
+	struct error *err = top->ledger.sink.err;
 	struct top_frame frame = {
 		.end_ns = end_ns,
-		.elapsed_ns = end_ns - top->sink.start_ns,
+		.elapsed_ns = end_ns - top->ledger.sink.start_ns,
 		.length_ns = end_ns - top->frame_start_ns,
-		.is_complete = !top->has_gap,
+		.is_complete = !top->ledger.has_gap,
 	};
 
 	note_hung_disks(top);
+	judge(&top->ledger, audit, &frame.diagnosis);
 	read_meters(top, &frame);
 	frame_take_devices(&frame, err);
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++) {
@@ -178,7 +182,8 @@ static void show_frame(struct top *top, uint64_t end_ns)
 	if (!err->failed)
 		top->show(top, &frame);
 	frame_free(&frame);
-	top->has_gap = top->gap_until_ns > end_ns;
+	ledger_begin_interval(&top->ledger, end_ns);
+	top->ledger.has_gap = top->gap_until_ns > end_ns;
 }
 
 static void top_advance(struct sink *sink, uint64_t now_ns)
@@ -186,12 +191,16 @@ static void top_advance(struct sink *sink, uint64_t now_ns)
 	struct top *top = top_of(sink);
 	struct intervals *intervals = &top->intervals;
 
-	if (!intervals->end_ns)
+	if (!intervals->end_ns) {
 		top->frame_start_ns = now_ns;
+		ledger_begin_interval(&top->ledger, now_ns);
+	}
 	while (!sink->done && !sink->err->failed && intervals_step(intervals, now_ns)) {
+		struct io_audit audit;
+
 		top->frame_end_ns = intervals_start_ns(intervals);
-		run_take_stock(top->run, sink);
-		show_frame(top, top->frame_end_ns);
+		audit = run_take_stock(top->run, sink);
+		show_frame(top, top->frame_end_ns, &audit);
 		intervals_skip_gap(intervals, now_ns, sink->info->replays_live);
 		top->frame_start_ns = intervals_start_ns(intervals);
 	}
@@ -213,22 +222,24 @@ static void top_finish(struct sink *sink, const struct io_audit *audit)
 {
 	struct top *top = top_of(sink);
 
-	(void)audit;
 	if (!sink->done && (sink->now_ns > top->frame_start_ns || has_completions(top)))
-		show_frame(top, sink->now_ns);
+		show_frame(top, sink->now_ns, audit);
 }
 
 void top_init(struct top *top)
 {
 	static const struct sink_ops ops = {
-		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK,
+		.flags = LEDGER_SINK_FLAGS,
 		.start = top_start,
 		.advance = top_advance,
 		.event = top_event,
 		.issue = top_issue,
 		.withdraw = top_withdraw,
 		.request = top_request,
+		.other_request = ledger_other_request,
+		.stacked_bio = ledger_stacked_bio,
 		.stray = top_stray,
+		.wait = top_wait,
 		.stuck = top_stuck,
 		.finish = top_finish,
 	};
@@ -236,10 +247,7 @@ void top_init(struct top *top)
 	top->meters.size = sizeof(struct meter);
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++)
 		top->loads[by].grouping = (enum load_grouping)by;
-	top->sink.ops = &ops;
-	top->sink.hears = TRACE_TIMES; /* for losses and ticks */
-	top->sink.needs = TRACE_TIMES;
-	top->sink.wants = TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
+	ledger_init(&top->ledger, &ops);
 }
 
 void top_free(struct top *top)
@@ -247,6 +255,7 @@ void top_free(struct top *top)
 	for (uint32_t i = 0; i < top->meters.count; i++)
 		meter_free(top->meters.blocks[i]);
 	device_states_free(&top->meters);
+	ledger_free(&top->ledger);
 	for (uint32_t by = 0; by < ARRAY_SIZE(top->loads); by++)
 		loads_free(&top->loads[by]);
 }

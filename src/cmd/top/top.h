@@ -8,7 +8,7 @@
 #include "stats/intervals.h"
 
 struct top {
-	struct sink sink;
+	struct ledger ledger; /* with the sink */
 
 	/* Set by the caller. */
 	struct run *run;
@@ -20,7 +20,6 @@ struct top {
 	struct device_states meters;
 	struct loads loads[TOP_BY_DEVICE];
 	uint64_t frame_start_ns, frame_end_ns;
-	bool has_gap;
 	uint64_t gap_until_ns; /* of the latest loss */
 };
 

@@ -23,7 +23,7 @@ enum {
 
 static const struct option_spec options[] = {
 	{ 'd', "device", "DEVICE", "only this device; may be repeated" },
-	{ OPT_BY, "by", "WHAT", "group by process, cgroup, file or device" },
+	{ OPT_BY, "by", "WHAT", "group by process, cgroup, file, device or waiter" },
 	{ OPT_SORT, "sort", "ORDER", "sort by load, iops, read, write or p99" },
 	{ 'b', "batch", NULL, "print plain tables, even on a terminal" },
 	{ OPT_JSON, "json", NULL, "print one JSON object for each interval" },
@@ -46,16 +46,18 @@ static void print_frame(struct top *top, struct top_frame *frame)
 
 	job->view.frame = frame;
 	if (job->json) {
-		tables_write_json(&job->view, job->most_rows, out, top->sink.err);
+		tables_write_json(&job->view, job->most_rows, out, top->ledger.sink.err);
 	} else {
 		tables_write_title(&job->view, out);
+		tables_write_diagnosis(&job->view, UINT32_MAX, out);
 		if (frame->line_count)
 			tables_write_devices(&job->view, frame->line_count, out);
-		if (frame->total.count)
-			tables_write_rows(&job->view, job->most_rows, out, top->sink.err);
+		if (job->view.grouping == TOP_BY_WAITER ? frame->diagnosis.time_lost.count :
+							  frame->total.count)
+			tables_write_rows(&job->view, job->most_rows, out, top->ledger.sink.err);
 		outbuf_puts(out, "\n");
 	}
-	top->sink.done = out->error;
+	top->ledger.sink.done = out->error;
 }
 
 static void run_plain(struct run *run, struct job *job)
@@ -73,7 +75,7 @@ static void run_plain(struct run *run, struct job *job)
 		note("tracing block I/O%s", job->top.intervals.limit ? "" : "; Ctrl-C to end");
 	if (caveat)
 		note("%s", caveat);
-	run_sink(run, &job->top.sink, &run->out);
+	run_sink(run, &job->top.ledger.sink, &run->out);
 }
 
 #ifdef HAVE_NCURSES
@@ -81,7 +83,7 @@ static void run_plain(struct run *run, struct job *job)
 static void show_on_screen(struct top *top, struct top_frame *frame)
 {
 	screen_show(container_of(top, struct job, top)->screen, frame);
-	top->sink.done = stop_requested;
+	top->ledger.sink.done = stop_requested;
 }
 
 static bool run_full_screen(struct run *run, struct job *job)
@@ -93,7 +95,7 @@ static bool run_full_screen(struct run *run, struct job *job)
 	for (uint32_t by = 0; by < TOP_GROUPINGS; by++)
 		job->top.groups_by[by] = true;
 	job->top.show = show_on_screen;
-	run_sink(run, &job->top.sink, &run->out);
+	run_sink(run, &job->top.ledger.sink, &run->out);
 	screen_close(job->screen);
 	return true;
 }
@@ -134,7 +136,7 @@ static void take_options(struct run *run, struct job *job, int argc, char **argv
 			break;
 		case OPT_BY:
 			job->view.grouping =
-				option_choice("--by", "process, cgroup, file or device",
+				option_choice("--by", "process, cgroup, file, device or waiter",
 					      top_grouping_names, TOP_GROUPINGS, err);
 			break;
 		case OPT_SORT:
@@ -163,8 +165,8 @@ static void take_options(struct run *run, struct job *job, int argc, char **argv
 	if (optind < argc)
 		intervals->limit = option_integer("the count", argv[optind++], 0, UINT32_MAX, err);
 	options_expect_end(run, argc, argv);
-	if (run->light &&
-	    (job->view.grouping == TOP_BY_CGROUP || job->view.grouping == TOP_BY_FILE))
+	if (run->light && job->view.grouping != TOP_BY_PROCESS &&
+	    job->view.grouping != TOP_BY_DEVICE)
 		error_usage(err, "--light traces no %ss, so it cannot go with --by %s",
 			    top_grouping_names[job->view.grouping],
 			    top_grouping_names[job->view.grouping]);
@@ -179,7 +181,7 @@ static void top_main(struct run *run, int argc, char **argv)
 	wants_screen = !job.batch && !job.json && isatty(STDOUT_FILENO);
 	top_init(&job.top);
 	run->describes_devices = true;
-	if (!run_open(run, &job.top.sink, STDOUT_FILENO)) {
+	if (!run_open(run, &job.top.ledger.sink, STDOUT_FILENO)) {
 		job.view.info = &run->source->info;
 		if (!wants_screen || !run_full_screen(run, &job))
 			run_plain(run, &job);
@@ -190,7 +192,7 @@ static void top_main(struct run *run, int argc, char **argv)
 const struct command command_top = {
 	.name = "top",
 	.summary = "Show the devices and who is loading them, as it happens",
-	.usage = "[-d DEVICE]... [--by process|cgroup|file|device]\n"
+	.usage = "[-d DEVICE]... [--by process|cgroup|file|device|waiter]\n"
 		 "                    [--sort ORDER] [-b] [--json] [--light] [interval [count]]",
 	.options = options,
 	.examples =

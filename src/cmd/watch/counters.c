@@ -64,7 +64,6 @@ struct device_counters *counters_device(struct counters *counters, struct io_dev
 static void free_device(struct device_counters *device)
 {
 	cgroup_bytes_free(&device->cgroups);
-	profile_free(&device->profile);
 	free(device);
 }
 
@@ -129,52 +128,90 @@ static void review_devices(struct counters *counters)
 	}
 }
 
-static void collect_limits(struct counters *counters)
+static void collect_limits(struct counters *counters, const struct cgroup_limits *limits)
 {
-	struct cgroup_limits *limits = &counters->limits;
-
 	for (uint32_t i = 0; i < limits->count; i++) {
-		struct cgroup_limit *limit = &limits->limits[i];
+		const struct cgroup_limit *limit = &limits->limits[i];
+		uint64_t held_ns = limit->held_ns - limit->held_before_ns;
 		struct device_counters *device =
-			limit->held_ns ? counters_device(counters, limit->dev) : NULL;
+			held_ns ? counters_device(counters, limit->dev) : NULL;
 
 		if (device)
-			device->at_limit_ns += limit->held_ns;
-		limit->held_ns = 0;
+			device->at_limit_ns += held_ns;
 	}
-	/* Most are then of cgroups that have gone. The others are told again. */
-	if (limits->count == CGROUP_LIMITS_MAX)
-		cgroup_limits_free(limits);
+}
+
+static void count_fault(struct counters *counters, const struct fault *fault)
+{
+	struct lost_counter counter = { .where = fault->where,
+					.why = fault->why,
+					.cgroup = name_words(fault->cgroup) };
+	struct lost_counter *all = counters->lost;
+	uint32_t i = 0;
+
+	memcpy(counter.device, fault->device, sizeof(counter.device));
+	while (i < counters->lost_count &&
+	       (all[i].where != counter.where || all[i].why != counter.why ||
+		strcmp(all[i].device, counter.device) != 0 ||
+		strcmp(all[i].cgroup.text, counter.cgroup.text) != 0))
+		i++;
+	counter.ns = fault->lost_ns + (i < counters->lost_count ? all[i].ns : 0);
+	i %= LOST_COUNTERS_MAX;
+	if (i < counters->lost_count)
+		memmove(&all[i], &all[i + 1], (--counters->lost_count - i) * sizeof(*all));
+	all = alloc_grow(all, counters->lost_count, sizeof(*all), counters->sink->err);
+	if (!all)
+		return;
+	counters->lost = all;
+	all[counters->lost_count++] = counter;
+}
+
+static void take_finding(struct device_counters *device, const struct stall_finder *finder,
+			 const struct device_summary *disk)
+{
+	uint64_t stalls = finder->count + finder->left_out;
+	const struct ceiling *ceiling = disk->ceilings;
+	bool either = ceiling->kind == CEILING_EITHER;
+
+	device->ceiling_iops = either || ceiling->kind == CEILING_IOPS ? ceiling->iops : 0;
+	device->ceiling_bytes_per_s =
+		either || ceiling->kind == CEILING_BANDWIDTH ? ceiling->bytes_per_s : 0;
+	device->stalls += sub_or_zero(stalls, device->stalls_found);
+	device->stalls_found = stalls;
 }
 
 static void settle_device(const struct counters *counters, struct device_counters *device)
 {
-	struct profile *profile = &device->profile;
-	uint64_t stalls = profile->stalls.count + profile->stalls.left_out;
-	struct ceiling ceiling =
-		present_ceiling_find(&device->present, &profile->backlog, counters->sink->now_ns, 0,
-				     counters->is_complete);
-	bool either = ceiling.kind == CEILING_EITHER;
-
-	device->ceiling_iops = either || ceiling.kind == CEILING_IOPS ? ceiling.iops : 0;
-	device->ceiling_bytes_per_s =
-		either || ceiling.kind == CEILING_BANDWIDTH ? ceiling.bytes_per_s : 0;
-	device->stalls += sub_or_zero(stalls, device->stalls_found);
-	device->stalls_found = stalls;
 	/* Events show few kinds of hold, but while a cgroup sits at its limit something waits. */
 	device->wait_ns[WHERE_CGROUP] += max_u64(device->held_ns, device->at_limit_ns);
-	device->held_ns = device->at_limit_ns = 0;
+	device->held_ns = device->at_limit_ns = device->stuck = 0;
+	device->ceiling_iops = device->ceiling_bytes_per_s = 0;
 	cgroup_bytes_settle(&device->cgroups, counters->sink->err);
 }
 
-void counters_settle(struct counters *counters)
+void counters_settle(struct counters *counters, const struct ledger *ledger,
+		     const struct diagnosis *diagnosis)
 {
-	counters->is_complete = counters->lost_events == counters->settled_lost_events;
-	collect_limits(counters);
-	review_devices(counters);
+	counters->is_complete = !ledger->has_gap;
+	collect_limits(counters, &ledger->cgroup_limits);
 	for (uint32_t i = 0; i < counters->device_count; i++)
 		settle_device(counters, counters->devices[i]);
-	counters->settled_lost_events = counters->lost_events;
+	for (uint32_t i = 0; i < diagnosis->disk_count; i++) {
+		const struct device_summary *disk = &diagnosis->disks[i];
+		/* Some of a hung disk's requests may have been traced too, so these are not added.
+		 */
+		uint64_t stuck = max_u64(disk->stuck_count, disk->stuck_before);
+		struct device_counters *device =
+			stuck || disk->requests ? counters_device(counters, disk->dev) : NULL;
+
+		if (!device)
+			continue;
+		device->stuck += stuck;
+		take_finding(device, &ledger_find_disk(ledger, disk->dev)->profile.stalls, disk);
+	}
+	for (uint32_t i = 0; i < diagnosis->count; i++)
+		count_fault(counters, &diagnosis->faults[i]);
+	review_devices(counters);
 }
 
 void counters_free(struct counters *counters)
@@ -182,5 +219,5 @@ void counters_free(struct counters *counters)
 	for (uint32_t i = 0; i < counters->device_count; i++)
 		free_device(counters->devices[i]);
 	map_free(&counters->index);
-	cgroup_limits_free(&counters->limits);
+	free(counters->lost);
 }

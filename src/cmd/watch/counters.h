@@ -4,15 +4,14 @@
 #define BLKSNOOP_CMD_WATCH_COUNTERS_H
 
 #include "cmd/watch/cgroup_bytes.h"
-#include "diagnose/limits.h"
-#include "diagnose/present.h"
-#include "diagnose/profile.h"
-#include "diagnose/wait.h"
+#include "diagnose/judge.h"
 #include "model/sink.h"
 #include "stats/bursts.h"
 
 /* blksnoop-watch(8) states this. Further devices share one more entry, which is named "other". */
 #define COUNTED_DEVICES_MAX 256
+/* Beyond these, the one that has not grown for longest is dropped. */
+#define LOST_COUNTERS_MAX 256
 #define DURATION_BOUNDS 30
 
 /* The longest duration in each bucket but the last. */
@@ -41,11 +40,17 @@ struct device_counters {
 	uint64_t stuck;
 	double ceiling_iops, ceiling_bytes_per_s;
 
-	/* In this interval: the holds that events showed, and how long cgroups sat at a limit. */
-	uint64_t held_ns, at_limit_ns;
-	struct profile profile;
-	struct present_ceiling present;
-	uint64_t stalls_found; /* by the profile, which may yet join some */
+	uint64_t held_ns, at_limit_ns; /* in this interval: at limits by events, and by counters */
+	uint64_t stalls_found;	       /* by the profile, which may yet join some */
+};
+
+/* The time that the diagnosis has put down to one reason. */
+struct lost_counter {
+	char device[DEVICE_NAME_SIZE];
+	enum where where;
+	enum why why;
+	struct name cgroup;
+	uint64_t ns;
 };
 
 /* A zeroed struct is ready once it has its sink. */
@@ -54,10 +59,10 @@ struct counters {
 	struct device_counters *devices[COUNTED_DEVICES_MAX + 1];
 	uint32_t device_count;
 	struct map index;
-	struct cgroup_limits limits;
+	struct lost_counter *lost; /* the one that grew last is last */
+	uint32_t lost_count;
 	struct durations syncs;
 	uint64_t lost_events;
-	uint64_t settled_lost_events;
 	bool is_complete; /* the last interval lost none */
 };
 
@@ -66,7 +71,8 @@ void durations_add(struct durations *durations, uint64_t duration_ns);
 /* Finds or adds it, and marks it as active. Returns NULL only with the sink's err set. */
 struct device_counters *counters_device(struct counters *counters, struct io_dev dev);
 /* Ends an interval: brings names, gauges and totals up to date, and forgets devices that left. */
-void counters_settle(struct counters *counters);
+void counters_settle(struct counters *counters, const struct ledger *ledger,
+		     const struct diagnosis *diagnosis);
 void counters_free(struct counters *counters);
 
 #endif

@@ -12,7 +12,6 @@
 #include "base/stop.h"
 #include "render/json.h"
 #include "render/times.h"
-#include "report/fault_prose.h"
 #include "report/report.h"
 #include "run/run.h"
 
@@ -60,9 +59,9 @@ static int replay(const char *path, uint64_t since_ns, struct report_summary *su
 	run->input = path;
 	outbuf_init(&run->out, -1, "");
 	report_init(&report);
-	run_open(run, &report.sink, -1);
+	run_open(run, &report.ledger.sink, -1);
 	run->selection.cut.since_ns = since_ns;
-	if (run_sink(run, &report.sink, &run->out))
+	if (run_sink(run, &report.ledger.sink, &run->out))
 		error_set(err, "%s", run->err.text);
 	else if (report.summary.info.cut_short)
 		error_set(err, "it lacks its end, where the incident is");
@@ -82,13 +81,13 @@ static void describe(struct group *incident, const struct report_summary *summar
 
 	if (fault) {
 		SET_TEXT(incident->where, where_name(fault->where));
-		SET_TEXT(incident->device, fault->device.name);
-		SET_TEXT(incident->culprit, fault_culprit(fault));
-		SET_TEXT(incident->victim, fault_victim(fault));
-		incident->wait_ns = wait_ns(&fault->wait);
+		SET_TEXT(incident->why, why_name(fault->why));
+		SET_TEXT(incident->device, fault->device);
+		SET_TEXT(incident->culprit, party_comm(&fault->culprit));
+		SET_TEXT(incident->victim, party_comm(&fault->victim));
+		incident->wait_ns = span_length_ns(fault->longest);
 		if (incident->wait_ns)
-			time_ns = fault->wait.unfinished ? sub_or_zero(time_ns, incident->wait_ns) :
-							   fault->wait.span.start_ns;
+			time_ns = fault->longest.start_ns;
 	}
 	if (summary->info.has_wall_clock)
 		incident->first_ns = incident->last_ns = time_ns + summary->info.wall_offset_ns;

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "base/escape.h"
-#include "diagnose/diagnosis.h"
 
 struct page;
 
@@ -26,7 +25,7 @@ struct page {
 
 /* A sample has those that are not NULL. Each is UTF-8 without controls. */
 struct labels {
-	const char *device, *cgroup, *op, *where, *le;
+	const char *device, *cgroup, *op, *where, *why, *le;
 };
 
 /* Writes up to the value. */
@@ -35,7 +34,7 @@ static void begin_sample(struct page *page, const char *suffix, struct labels la
 	const struct family *family = page->family;
 	const char *const pairs[][2] = {
 		{ "device", labels.device }, { "cgroup", labels.cgroup }, { "op", labels.op },
-		{ "where", labels.where },   { "le", labels.le },
+		{ "where", labels.where },   { "why", labels.why },	  { "le", labels.le },
 	};
 	bool has_labels = false;
 
@@ -206,6 +205,20 @@ static void write_ceiling_bytes(struct page *page, const struct device_counters 
 		put_device_count(page, device, (uint64_t)(device->ceiling_bytes_per_s + 0.5));
 }
 
+static void write_time_lost(struct page *page)
+{
+	const struct counters *counters = page->from->counters;
+
+	for (const struct lost_counter *lost = counters->lost;
+	     lost < counters->lost + counters->lost_count; lost++)
+		put_time(page, "",
+			 (struct labels){ .device = lost->device,
+					  .cgroup = lost->cgroup.text,
+					  .where = where_name(lost->where),
+					  .why = why_name(lost->why) },
+			 lost->ns);
+}
+
 static void write_syncs(struct page *page)
 {
 	if (is_traced(page, TRACE_SYNCS) || page->from->counters->syncs.count)
@@ -233,6 +246,9 @@ static const struct family families[] = {
 	  .of_device = write_durations },
 	{ "wait_seconds_total", "counter", "The sum of all waits, by where they were spent.",
 	  .of_device = write_waits },
+	{ "time_lost_seconds_total", "counter",
+	  "The slow waits that the diagnosis tells of, by where and why.",
+	  .of_run = write_time_lost },
 	{ "bytes_total", "counter", "Bytes read and written.", .of_device = write_bytes },
 	{ "cgroup_bytes_total", "counter", "Bytes read and written for the busiest cgroups.",
 	  .of_device = write_cgroup_bytes },

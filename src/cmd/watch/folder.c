@@ -19,7 +19,7 @@
  * Lists the files that watch wrote, oldest first, as lines of "SIZE MTIME NAME". No other file is
  * ever removed, nor one that has been changed since.
  */
-#define LEDGER ".blksnoop-ledger"
+#define CATALOGUE ".blksnoop-ledger"
 /* On a full file system. Another writer may take all the room that is made. */
 #define SAVE_ATTEMPTS 4
 
@@ -29,7 +29,7 @@ struct entry {
 	char name[INCIDENT_NAME_SIZE];
 };
 
-struct ledger {
+struct catalogue {
 	struct entry *entries;
 	size_t count;
 	uint64_t bytes;
@@ -38,7 +38,7 @@ struct ledger {
 enum {
 	DRAFT_CAPTURE,
 	DRAFT_REPORT,
-	DRAFT_LEDGER,
+	DRAFT_CATALOGUE,
 	DRAFTS
 };
 
@@ -46,7 +46,7 @@ struct folder {
 	const struct saving *saving;
 	int fd;
 	struct error *err;
-	struct ledger ledger;
+	struct catalogue catalogue;
 	struct outfile drafts[DRAFTS];
 	uid_t owner;	  /* of the files that we make in it */
 	uint64_t written; /* of the capture, before the latest attempt failed */
@@ -72,15 +72,15 @@ static int fail(const struct folder *folder)
 
 static void add_entry(struct folder *folder, const struct entry *entry)
 {
-	struct ledger *ledger = &folder->ledger;
+	struct catalogue *catalogue = &folder->catalogue;
 	struct entry *entries =
-		alloc_grow(ledger->entries, ledger->count, sizeof(*entry), folder->err);
+		alloc_grow(catalogue->entries, catalogue->count, sizeof(*entry), folder->err);
 
 	if (!entries)
 		return;
-	ledger->entries = entries;
-	entries[ledger->count++] = *entry;
-	ledger->bytes += entry->size;
+	catalogue->entries = entries;
+	entries[catalogue->count++] = *entry;
+	catalogue->bytes += entry->size;
 }
 
 static bool parse_entry(char *line, struct entry *entry)
@@ -115,14 +115,15 @@ static bool is_own_file(const struct folder *folder, const char *name)
 	       st.st_uid == folder->owner;
 }
 
-static void read_ledger(struct folder *folder)
+static void read_catalogue(struct folder *folder)
 {
-	FILE *file = is_own_file(folder, LEDGER) ? file_open_stream(folder->fd, LEDGER) : NULL;
+	FILE *file =
+		is_own_file(folder, CATALOGUE) ? file_open_stream(folder->fd, CATALOGUE) : NULL;
 	char line[INCIDENT_NAME_SIZE + 64];
 	struct entry entry;
 
-	folder->ledger.count = 0;
-	folder->ledger.bytes = 0;
+	folder->catalogue.count = 0;
+	folder->catalogue.bytes = 0;
 	if (!file)
 		return;
 	while (fgets(line, sizeof(line), file)) {
@@ -171,7 +172,7 @@ static int write_incident(struct folder *folder)
 		paragraph_write(&report->out, "", 0, folder->saving->preface);
 		outbuf_puts(&report->out, "\nThe whole capture:\n\n");
 	}
-	report_write_text(folder->saving->summary, &report->out, false);
+	report_write_brief(folder->saving->summary, &report->out, folder->err);
 	/* The machine may be about to be reset; and no write is left to be mistaken for another's.
 	 */
 	return outfile_sync(capture, folder->err) || outfile_sync(report, folder->err) ? -1 : 0;
@@ -213,44 +214,45 @@ static int enter_incident(struct folder *folder, struct entry pair[2])
 }
 
 /* Whether it is the report of the capture before it. */
-static bool continues_incident(const struct ledger *ledger, size_t index)
+static bool continues_incident(const struct catalogue *catalogue, size_t index)
 {
-	const struct entry *entry = &ledger->entries[index];
+	const struct entry *entry = &catalogue->entries[index];
 
 	return index && !strncmp(entry[-1].name, entry->name, strlen(entry->name) - 3);
 }
 
-/* The ledger counts too, at the longest that a line can be. The last two entries are the new. */
+/* The catalogue counts too, at the longest that a line can be. The last two entries are the new. */
 static size_t remove_oldest(struct folder *folder)
 {
-	struct ledger *ledger = &folder->ledger;
+	struct catalogue *catalogue = &folder->catalogue;
 	size_t removed = 0;
 
-	for (; removed + 2 < ledger->count; removed++) {
-		const struct entry *entry = &ledger->entries[removed];
-		uint64_t total = ledger->bytes + (ledger->count - removed) * sizeof(*entry);
+	for (; removed + 2 < catalogue->count; removed++) {
+		const struct entry *entry = &catalogue->entries[removed];
+		uint64_t total = catalogue->bytes + (catalogue->count - removed) * sizeof(*entry);
 
-		if (total <= folder->saving->max_bytes && !continues_incident(ledger, removed))
+		if (total <= folder->saving->max_bytes && !continues_incident(catalogue, removed))
 			break;
 		unlinkat(folder->fd, entry->name, 0);
-		ledger->bytes -= entry->size;
+		catalogue->bytes -= entry->size;
 	}
 	return removed;
 }
 
-static int write_ledger(struct folder *folder, size_t first)
+static int write_catalogue(struct folder *folder, size_t first)
 {
-	struct outfile *draft = &folder->drafts[DRAFT_LEDGER];
+	struct outfile *draft = &folder->drafts[DRAFT_CATALOGUE];
 
-	if (open_draft(folder, DRAFT_LEDGER))
+	if (open_draft(folder, DRAFT_CATALOGUE))
 		return -1;
-	for (size_t i = first; i < folder->ledger.count; i++) {
-		const struct entry *entry = &folder->ledger.entries[i];
+	for (size_t i = first; i < folder->catalogue.count; i++) {
+		const struct entry *entry = &folder->catalogue.entries[i];
 
 		outbuf_printf(&draft->out, "%" PRIu64 " %" PRIu64 " %s\n", entry->size,
 			      entry->mtime_s, entry->name);
 	}
-	return outfile_sync(draft, folder->err) || publish_draft(folder, DRAFT_LEDGER, LEDGER) ?
+	return outfile_sync(draft, folder->err) ||
+			       publish_draft(folder, DRAFT_CATALOGUE, CATALOGUE) ?
 		       -1 :
 		       0;
 }
@@ -276,26 +278,26 @@ static bool close_drafts(struct folder *folder)
 static bool make_room(struct folder *folder)
 {
 	const struct recording *recording = folder->saving->recording;
-	const struct ledger *ledger = &folder->ledger;
+	const struct catalogue *catalogue = &folder->catalogue;
 	uint64_t bytes = 0, freed = folder->written;
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < recording->count; i++)
 		bytes += recording->parts[i].iov_len;
-	read_ledger(folder);
-	while (count < ledger->count &&
-	       (!count || freed <= bytes || continues_incident(ledger, count)))
-		freed += ledger->entries[count++].taken;
+	read_catalogue(folder);
+	while (count < catalogue->count &&
+	       (!count || freed <= bytes || continues_incident(catalogue, count)))
+		freed += catalogue->entries[count++].taken;
 	if (!count || freed <= bytes)
 		return false;
 	for (size_t i = 0; i < count; i++)
-		unlinkat(folder->fd, ledger->entries[i].name, 0);
+		unlinkat(folder->fd, catalogue->entries[i].name, 0);
 	/* A journalling file system may hand the blocks out only after a commit. */
 	fsync(folder->fd);
 	return true;
 }
 
-/* Nothing is removed here until the new one is safe, and that is in the ledger before it has a
+/* Nothing is removed here until the new one is safe, and that is in the catalogue before it has a
  * name. */
 static void try_to_save(struct folder *folder, char name[INCIDENT_NAME_SIZE])
 {
@@ -303,10 +305,10 @@ static void try_to_save(struct folder *folder, char name[INCIDENT_NAME_SIZE])
 
 	if (write_incident(folder))
 		return;
-	read_ledger(folder);
+	read_catalogue(folder);
 	/* What is left is brief, and the run's death must not part a capture from its report. */
 	prctl(PR_SET_PDEATHSIG, 0);
-	if (enter_incident(folder, pair) || write_ledger(folder, remove_oldest(folder)) ||
+	if (enter_incident(folder, pair) || write_catalogue(folder, remove_oldest(folder)) ||
 	    publish_draft(folder, DRAFT_CAPTURE, pair[DRAFT_CAPTURE].name) ||
 	    publish_draft(folder, DRAFT_REPORT, pair[DRAFT_REPORT].name))
 		return;
@@ -343,7 +345,7 @@ int folder_save(const struct saving *saving, char name[INCIDENT_NAME_SIZE], stru
 	else
 		save(folder, name);
 	close_fd(&folder->fd);
-	free(folder->ledger.entries);
+	free(folder->catalogue.entries);
 	free(folder);
 	return err->failed ? -1 : 0;
 }

@@ -7,30 +7,21 @@
 #include "cmd/watch/recorder.h"
 #include "report/verdict.h"
 
-/* It holds no pointers, so a helper can hand it over. A text that is not known is empty. */
-struct incident_summary {
-	char device[DEVICE_NAME_SIZE];
-	char where[16];
-	uint64_t wait_ns; /* 0 if there was none */
-	char victim[64], culprit[64], cgroup[512], path[1024];
-	struct prose text;
-};
-
 /* All that the symptoms say by themselves. */
-void incident_summarize(struct incident_summary *summary, const struct incident *incident,
+void incident_summarize(struct fault *summary, const struct incident *incident,
 			const struct device_table *devices);
 /* Improves on that where it can. "report" gets the report of the whole recording. */
-int incident_diagnose(struct incident_summary *summary, const struct incident *incident,
+int incident_diagnose(struct fault *summary, const struct incident *incident,
 		      const struct recording *recording, struct report_summary *report,
 		      struct error *err);
 
 /* What to say ahead of that report, if it would open with something else, or else nothing. */
-struct prose incident_preface(const struct incident_summary *summary,
-			      const struct incident *incident, const struct report_summary *report);
+struct prose incident_preface(const struct fault *summary, const struct incident *incident,
+			      const struct report_summary *report);
 
 struct incident_line {
 	const struct incident *incident;
-	const struct incident_summary *summary;
+	const struct fault *summary;
 	const struct trace_info *info;
 	uint64_t start_ns; /* of the trace */
 	const char *file;  /* NULL if it has not been saved */

@@ -24,7 +24,7 @@
 /* What a helper leaves for the run. */
 struct worker_result {
 	atomic_int has_summary; /* it is set after the summary */
-	struct incident_summary summary;
+	struct fault summary;
 	struct io_dev folder_disks[FOLDER_DISKS_MAX];
 	uint32_t folder_disk_count;
 	char name[INCIDENT_NAME_SIZE];
@@ -120,7 +120,7 @@ static void run_worker(struct helper *helper, struct error *err)
 	static struct recording recording;
 	struct worker *worker = container_of(helper, struct worker, helper);
 	struct incident_writer *writer = worker->writer;
-	struct incident_summary summary = worker->result->summary;
+	struct fault summary = worker->result->summary;
 	struct report_summary report = { 0 };
 
 	if (!worker->has_incident) {
@@ -143,10 +143,10 @@ static void run_worker(struct helper *helper, struct error *err)
 
 /* "summary" and "file" may be NULL. */
 static void print_line(struct incident_writer *writer, const struct incident *incident,
-		       const struct incident_summary *summary, const char *file)
+		       const struct fault *summary, const char *file)
 {
 	struct outbuf *out = writer->run->input ? &writer->run->out : &writer->line;
-	struct incident_summary plain;
+	struct fault plain;
 	struct incident_line line = { incident, summary ? summary : &plain, writer->sink->info,
 				      writer->sink->start_ns, file };
 

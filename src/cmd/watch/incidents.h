@@ -7,7 +7,7 @@
 #define BLKSNOOP_CMD_WATCH_INCIDENTS_H
 
 #include "model/devices.h"
-#include "stats/spans.h"
+#include "model/wait.h"
 
 #define QUIET_NS (3 * NS_PER_S)
 #define TROUBLED_DEVICES_MAX 256
@@ -15,9 +15,7 @@
 enum symptom_kind {
 	SYMPTOM_IO,   /* a slow request or bio */
 	SYMPTOM_HUNG, /* a disk, on requests that the trace does not know */
-	SYMPTOM_HELD,
-	SYMPTOM_SYNC,
-	SYMPTOM_DIRTY_PAUSE,
+	SYMPTOM_WAIT, /* of a thread */
 	SYMPTOM_ERROR,
 };
 
@@ -28,6 +26,7 @@ struct symptom {
 	bool stuck;	   /* for longer than any queue or scheduler would explain */
 	struct io_dev dev; /* 0,0 if it is not known */
 	struct io_task task;
+	enum wait_kind call; /* SYMPTOM_WAIT */
 	enum io_op op;
 	int32_t error;
 };

@@ -18,13 +18,13 @@
 #define HUNG_WRITE_NS (5 * NS_PER_S)
 
 struct metrics {
-	struct sink sink;
+	struct ledger ledger; /* with the sink */
 	struct run *run;
 	struct metrics_options options;
 	struct burst_limits burst_limits;
 	const uint64_t *incidents;
 	struct counters counters;
-	bool has_begun, is_finished;
+	bool is_finished;
 
 	struct helper writer;
 	uint64_t write_began_ns;
@@ -33,7 +33,7 @@ struct metrics {
 
 static struct metrics *metrics_of(struct sink *sink)
 {
-	return container_of(sink, struct metrics, sink);
+	return container_of(sink, struct metrics, ledger.sink);
 }
 
 static struct device_counters *device_of(struct sink *sink, struct io_dev dev)
@@ -44,7 +44,7 @@ static struct device_counters *device_of(struct sink *sink, struct io_dev dev)
 static void write_file(struct helper *writer, struct error *err)
 {
 	const struct metrics *metrics = container_of(writer, struct metrics, writer);
-	const struct trace_info *info = metrics->sink.info;
+	const struct trace_info *info = metrics->ledger.sink.info;
 	struct exposition exposition = {
 		.counters = &metrics->counters,
 		.has_bursts = metrics->options.iops || metrics->options.bytes_per_s,
@@ -55,7 +55,7 @@ static void write_file(struct helper *writer, struct error *err)
 	if (info->live)
 		exposition.wall_ns = clock_ns(CLOCK_REALTIME);
 	else if (info->has_wall_clock)
-		exposition.wall_ns = metrics->sink.now_ns + info->wall_offset_ns;
+		exposition.wall_ns = metrics->ledger.sink.now_ns + info->wall_offset_ns;
 	/* node_exporter is another user. */
 	if (outfile_open_public(&file, metrics->options.path, metrics->run->input, err))
 		return;
@@ -75,7 +75,7 @@ static void on_written(struct helper *writer, const struct error *err)
 {
 	struct metrics *metrics = container_of(writer, struct metrics, writer);
 
-	if (err->failed && !metrics->sink.info->live) {
+	if (err->failed && !metrics->ledger.sink.info->live) {
 		error_set(&metrics->run->err, "%s", err->text);
 	} else if (err->failed) {
 		warn_once(metrics, err->text);
@@ -88,9 +88,9 @@ static void on_written(struct helper *writer, const struct error *err)
 static void start_write(struct metrics *metrics)
 {
 	if (!metrics->writer.pid) {
-		metrics->write_began_ns = metrics->sink.now_ns;
+		metrics->write_began_ns = metrics->ledger.sink.now_ns;
 		helper_start(&metrics->writer);
-	} else if (metrics->sink.now_ns >= metrics->write_began_ns + HUNG_WRITE_NS) {
+	} else if (metrics->ledger.sink.now_ns >= metrics->write_began_ns + HUNG_WRITE_NS) {
 		warn_once(metrics, "the write hangs");
 	}
 }
@@ -109,46 +109,36 @@ static void add_chosen_disks(struct sink *sink)
 	}
 }
 
-/* Some of their requests may have been traced too, so the two counts are not added. */
-static void include_hung_disks(struct metrics *metrics)
+static void settle(struct metrics *metrics, const struct io_audit *audit)
 {
-	struct sink *sink = &metrics->sink;
+	struct diagnosis diagnosis;
 
-	for (uint32_t i = 0; i < sink->info->devices.count; i++) {
-		const struct device *disk = sink->info->devices.devices[i];
-		struct device_counters *device =
-			sink_hung_ns(sink, disk) >= STUCK_NS ? device_of(sink, disk->dev) : NULL;
-
-		if (device)
-			device->stuck = max_u64(device->stuck, disk->hung);
-	}
+	judge(&metrics->ledger, audit, &diagnosis);
+	counters_settle(&metrics->counters, &metrics->ledger, &diagnosis);
+	diagnosis_free(&diagnosis);
 }
 
 static void metrics_advance(struct sink *sink, uint64_t now_ns)
 {
 	struct metrics *metrics = metrics_of(sink);
-	struct counters *counters = &metrics->counters;
+	struct io_audit audit = { 0 };
 
 	sink->wake_ns = now_ns + metrics->options.interval_ns;
 	add_chosen_disks(sink);
-	if (sink->info->live && metrics->has_begun)
-		run_take_stock(metrics->run, sink);
-	metrics->has_begun = true;
-	include_hung_disks(metrics);
-	counters_settle(counters);
+	if (metrics->ledger.interval_ns)
+		audit = run_take_stock(metrics->run, sink);
+	settle(metrics, &audit);
+	ledger_begin_interval(&metrics->ledger, now_ns);
 	if (sink->info->live)
 		start_write(metrics);
-	for (uint32_t i = 0; i < counters->device_count; i++)
-		counters->devices[i]->stuck = 0;
 }
 
 static void metrics_event(struct sink *sink, const struct io_event *event)
 {
 	struct counters *counters = &metrics_of(sink)->counters;
 
-	if (event->kind == IO_EVENT_CGROUP_LIMIT)
-		cgroup_limits_add(&counters->limits, event, sink->err);
-	else if (event->kind == IO_EVENT_LOST && event->loss.cause == IO_GAP_LOSS)
+	ledger_event(sink, event);
+	if (event->kind == IO_EVENT_LOST && event->loss.cause == IO_GAP_LOSS)
 		counters->lost_events += max_u64(event->loss.events, event->loss.uncounted);
 }
 
@@ -159,6 +149,7 @@ static void metrics_issue(struct sink *sink, const struct io_request *request, b
 	if (!device)
 		return;
 	device->is_disk = true;
+	ledger_issue(sink, request, again);
 	burst_issue(&device->bursts, &metrics_of(sink)->burst_limits, request, again);
 }
 
@@ -187,11 +178,9 @@ static void metrics_request(struct sink *sink, const struct io_request *request)
 	for (const struct io_bio *bio = request->bios; bio; bio = bio->next)
 		add_hold(device, bio);
 	cgroup_bytes_add(&device->cgroups, request, sink->err);
-	if (device->is_overflow)
-		return;
-	burst_complete(&device->bursts, &metrics_of(sink)->burst_limits, request);
-	device->profile.tick_ns = sink->tick_ns;
-	profile_complete(&device->profile, request, sink->start_ns, sink->err);
+	ledger_request(sink, request);
+	if (!device->is_overflow)
+		burst_complete(&device->bursts, &metrics_of(sink)->burst_limits, request);
 }
 
 static void metrics_stacked_bio(struct sink *sink, const struct io_stacked_bio *stacked)
@@ -203,6 +192,7 @@ static void metrics_stacked_bio(struct sink *sink, const struct io_stacked_bio *
 	device->wait_ns[WHERE_STACK] += stacked->inside_ns;
 	device->errors += io_stacked_bio_failed(stacked);
 	add_hold(device, stacked->bio);
+	ledger_stacked_bio(sink, stacked);
 }
 
 static void metrics_stray(struct sink *sink, const struct io_event *event)
@@ -219,19 +209,7 @@ static void metrics_stray(struct sink *sink, const struct io_event *event)
 		device->bytes[op] += bytes;
 		device->cgroups.other[op] += bytes;
 	}
-	profile_stray(&device->profile, event);
-}
-
-static void metrics_stuck(struct sink *sink, const struct io_request *request, uint64_t age_ns,
-			  bool final)
-{
-	/* A command that hangs matters even on a queue without a disk. */
-	struct device_counters *device =
-		final ? counters_device(&metrics_of(sink)->counters, request->dev) : NULL;
-
-	(void)age_ns;
-	if (device)
-		device->stuck++;
+	ledger_stray(sink, event);
 }
 
 static void add_wait_above(struct sink *sink, struct io_dev dev, enum where where, uint64_t time_ns)
@@ -252,16 +230,16 @@ static void metrics_sync(struct sink *sink, const struct io_sync *sync)
 		add_wait_above(sink, sync->dev, WHERE_FILESYSTEM, io_sync_without_io_ns(sync));
 }
 
-static void metrics_dirty_pause(struct sink *sink, const struct io_dirty_pause *pause)
+static void metrics_wait(struct sink *sink, const struct io_wait *wait)
 {
-	add_wait_above(sink, pause->dev, WHERE_DIRTY_PAGES, pause->end_ns - pause->start_ns);
+	ledger_wait(sink, wait);
+	if (wait->kind == WAIT_DIRTY_PAUSE && wait->state == WAIT_ENDED)
+		add_wait_above(sink, wait->via, WHERE_DIRTY_PAGES, span_length_ns(wait->span));
 }
 
 static void metrics_finish(struct sink *sink, const struct io_audit *audit)
 {
-	(void)audit;
-	include_hung_disks(metrics_of(sink));
-	counters_settle(&metrics_of(sink)->counters);
+	settle(metrics_of(sink), audit);
 	metrics_of(sink)->is_finished = true;
 }
 
@@ -286,16 +264,18 @@ struct metrics *metrics_new(struct run *run, const struct metrics_options *optio
 			    const uint64_t *incidents)
 {
 	static const struct sink_ops ops = {
-		.flags = SINK_STEADY_TIME | SINK_IN_FLIGHT | SINK_STUCK | SINK_OWN_IO | SINK_SYNCS,
+		.flags = LEDGER_SINK_FLAGS | SINK_OWN_IO,
 		.advance = metrics_advance,
 		.event = metrics_event,
 		.issue = metrics_issue,
+		.withdraw = ledger_withdraw,
 		.request = metrics_request,
+		.other_request = ledger_other_request,
 		.stacked_bio = metrics_stacked_bio,
 		.stray = metrics_stray,
-		.stuck = metrics_stuck,
+		.stuck = ledger_stuck,
 		.sync = metrics_sync,
-		.dirty_pause = metrics_dirty_pause,
+		.wait = metrics_wait,
 		.finish = metrics_finish,
 	};
 	struct metrics *metrics;
@@ -305,10 +285,7 @@ struct metrics *metrics_new(struct run *run, const struct metrics_options *optio
 	metrics = alloc_zeroed(1, sizeof(*metrics), &run->err);
 	if (!metrics)
 		return NULL;
-	metrics->sink = (struct sink){ .ops = &ops,
-				       .needs = TRACE_TIMES,
-				       .wants = TRACE_CREATIONS | TRACE_BEYOND_REQUESTS,
-				       .hears = TRACE_LIMITS };
+	ledger_init(&metrics->ledger, &ops);
 	metrics->run = run;
 	metrics->options = *options;
 	metrics->burst_limits = (struct burst_limits){
@@ -317,7 +294,7 @@ struct metrics *metrics_new(struct run *run, const struct metrics_options *optio
 		.bytes = options->bytes_per_s ? options->bytes_per_s : UINT64_MAX,
 	};
 	metrics->incidents = incidents;
-	metrics->counters.sink = &metrics->sink;
+	metrics->counters.sink = &metrics->ledger.sink;
 	metrics->writer = (struct helper){ .work = write_file, .done = on_written };
 	if (!helper_init(&metrics->writer, &run->loop, &run->err))
 		return metrics;
@@ -327,12 +304,12 @@ struct metrics *metrics_new(struct run *run, const struct metrics_options *optio
 
 struct sink *metrics_sink(struct metrics *metrics)
 {
-	return &metrics->sink;
+	return &metrics->ledger.sink;
 }
 
 static void write_last(struct metrics *metrics)
 {
-	uint64_t most_ns = metrics->sink.info->live ? LAST_WRITE_NS : UINT64_MAX;
+	uint64_t most_ns = metrics->ledger.sink.info->live ? LAST_WRITE_NS : UINT64_MAX;
 
 	if (helper_wait(&metrics->writer, most_ns)) {
 		helper_start(&metrics->writer);
@@ -350,5 +327,6 @@ void metrics_end(struct metrics *metrics)
 		write_last(metrics);
 	helper_free(&metrics->writer);
 	counters_free(&metrics->counters);
+	ledger_free(&metrics->ledger);
 	free(metrics);
 }

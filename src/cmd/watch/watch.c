@@ -6,7 +6,8 @@
 
 #include "base/clock.h"
 #include "cmd/watch/incident_writer.h"
-#include "diagnose/profile.h"
+#include "diagnose/disk/profile.h"
+#include "diagnose/party.h"
 #include "kernel/facts/processes.h"
 #include "kernel/machine/sysfs.h"
 #include "model/failure.h"
@@ -22,7 +23,7 @@
 /* Less may be only the time between reading two clocks. */
 #define CLOCK_STEP_LEAST_NS (100 * NS_PER_MS)
 
-/* A stuck request, a long fsync or a hung disk. It keeps its incident open until it ends. */
+/* A stuck request, a blocked thread or a hung disk. It keeps its incident open until it ends. */
 struct unfinished {
 	struct symptom symptom;
 	bool in_incident; /* that is open */
@@ -139,7 +140,8 @@ static void forget_unfinished(struct watch *watch, enum symptom_kind kind, struc
 	for (uint32_t i = watch->unfinished_count; i--;) {
 		const struct symptom *symptom = &watch->unfinished[i].symptom;
 
-		if (symptom->kind == kind && io_dev_equal(symptom->dev, dev) &&
+		if (symptom->kind == kind &&
+		    (kind == SYMPTOM_WAIT || io_dev_equal(symptom->dev, dev)) &&
 		    symptom->span.start_ns >= start.start_ns &&
 		    symptom->span.start_ns <= start.end_ns)
 			drop_unfinished(watch, i);
@@ -324,32 +326,11 @@ static void notice_error(struct watch *watch, struct symptom symptom, int32_t er
 	notice(watch, &symptom);
 }
 
-/* A cgroup's limit holds a bio before it is submitted. */
-static void check_throttle_wait(struct watch *watch, const struct io_bio *bio, uint64_t done_ns)
-{
-	const struct io_bio_origin *origin = &bio->origin;
-	uint64_t after_ns = sub_or_zero(done_ns, origin->submitted_ns);
-
-	if (bio->from_above || origin->held_ns + after_ns < watch->options.slow_ns)
-		return;
-	notice(watch, &(struct symptom){
-			      .kind = origin->held_ns > after_ns ? SYMPTOM_HELD : SYMPTOM_IO,
-			      .span = { origin->submitted_ns - origin->held_ns, done_ns },
-			      .dev = bio->dev,
-			      .task = *origin->submitter,
-			      .op = bio->type.op,
-		      });
-}
-
 static void watch_request(struct sink *sink, const struct io_request *request)
 {
 	struct watch *watch = watch_of(sink);
 	struct symptom symptom;
 
-	for (const struct io_bio *bio = request->bios; bio; bio = bio->next) {
-		if (unlikely(bio->origin.held_ns))
-			check_throttle_wait(watch, bio, request->done_ns);
-	}
 	if (io_request_total_ns(request) < min_u64(watch->options.slow_ns, STUCK_NS) &&
 	    !request->error)
 		return;
@@ -372,10 +353,7 @@ static void watch_stacked_bio(struct sink *sink, const struct io_stacked_bio *st
 
 	forget_unfinished(watch, SYMPTOM_IO, bio->dev,
 			  (struct span){ bio->submitted_ns, bio->submitted_ns });
-	if (bio->from_above)
-		return;
-	check_throttle_wait(watch, bio, stacked->done_ns);
-	if (io_stacked_bio_failed(stacked))
+	if (!bio->from_above && io_stacked_bio_failed(stacked))
 		notice_error(watch,
 			     (struct symptom){ .span = { bio->submitted_ns, stacked->done_ns },
 					       .dev = bio->dev,
@@ -407,47 +385,41 @@ static void watch_stuck(struct sink *sink, const struct io_request *request, uin
 		follow_unfinished(watch, &symptom);
 }
 
-static struct symptom sync_symptom(const struct io_sync *sync)
-{
-	return (struct symptom){
-		.kind = SYMPTOM_SYNC,
-		.span = { sync->start_ns, sync->end_ns },
-		.unfinished = sync->state == SYNC_RUNNING,
-		.dev = sync->has_dev ? sync->dev : (struct io_dev){ 0 },
-		.task = sync->task,
-	};
-}
-
+/* One whose end was not seen is never told as a wait. */
 static void watch_sync(struct sink *sink, const struct io_sync *sync)
 {
-	struct watch *watch = watch_of(sink);
-	struct symptom symptom = sync_symptom(sync);
-
-	forget_unfinished(watch, SYMPTOM_SYNC, symptom.dev,
-			  (struct span){ sync->start_ns, sync->start_ns });
-	if (sync->state != SYNC_UNTIMED && is_slow(watch, &symptom))
-		notice(watch, &symptom);
+	if (sync->state == SYNC_UNTIMED)
+		forget_unfinished(watch_of(sink), SYMPTOM_WAIT, sync->dev,
+				  (struct span){ sync->start_ns, sync->start_ns });
 }
 
-static void watch_long_sync(struct sink *sink, const struct io_sync *sync)
-{
-	struct symptom symptom = sync_symptom(sync);
-
-	follow_unfinished(watch_of(sink), &symptom);
-}
-
-static void watch_dirty_pause(struct sink *sink, const struct io_dirty_pause *pause)
+/* The kernel's threads sleep for much that is nobody's loss. Their requests are watched anyway. */
+static void watch_wait(struct sink *sink, const struct io_wait *wait)
 {
 	struct watch *watch = watch_of(sink);
-	struct symptom symptom = {
-		.kind = SYMPTOM_DIRTY_PAUSE,
-		.span = { pause->start_ns, pause->end_ns },
-		.unfinished = pause->running,
-		.dev = pause->dev,
-		.task = pause->task,
+	struct symptom symptom;
+	struct party party;
+
+	if (span_length_ns(wait->span) < min_u64(watch->options.slow_ns, STUCK_NS))
+		return;
+	if (wait->state == WAIT_ENDED)
+		forget_unfinished(watch, SYMPTOM_WAIT, wait->via,
+				  (struct span){ wait->span.start_ns, wait->span.start_ns });
+	party_set(&party, wait->process, wait->task, false);
+	if (!party_is_application(&party) || party.is_tracer)
+		return;
+	symptom = (struct symptom){
+		.kind = SYMPTOM_WAIT,
+		.span = wait->span,
+		.unfinished = wait->state != WAIT_ENDED,
+		.dev = device_table_disk_of(&sink->info->devices, wait->via),
+		.task = *wait->task,
+		.call = wait->kind,
+		.op = wait->op,
 	};
-
-	if (is_slow(watch, &symptom))
+	if (wait->state == WAIT_LONG)
+		follow_unfinished(watch, &symptom);
+	else if (is_slow(watch, &symptom))
 		notice(watch, &symptom);
 }
 
@@ -473,7 +445,7 @@ static void on_request_signal(struct waiter *waiter)
 struct watch *watch_new(struct run *run, const struct watch_options *options)
 {
 	static const struct sink_ops ops = {
-		.flags = SINK_STEADY_TIME | SINK_STUCK | SINK_OWN_IO | SINK_SYNCS,
+		.flags = SINK_STEADY_TIME | SINK_STUCK | SINK_OWN_IO | SINK_WAITS,
 		.start = watch_start,
 		.advance = watch_advance,
 		.event = watch_event,
@@ -482,8 +454,7 @@ struct watch *watch_new(struct run *run, const struct watch_options *options)
 		.stray = watch_stray,
 		.stuck = watch_stuck,
 		.sync = watch_sync,
-		.long_sync = watch_long_sync,
-		.dirty_pause = watch_dirty_pause,
+		.wait = watch_wait,
 		.finish = watch_finish,
 	};
 	struct watch *watch = alloc_zeroed(1, sizeof(*watch), &run->err);

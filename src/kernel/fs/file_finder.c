@@ -366,7 +366,7 @@ static void finder_close(void *state)
 
 const struct fact_finder file_finder = {
 	.feature = TRACE_FILES,
-	.hears = TRACE_FILES | TRACE_HOLDS | TRACE_CAUSES,
+	.hears = TRACE_FILES | TRACE_THROTTLE_WAITS | TRACE_CAUSES,
 	.size = sizeof(struct file_finder),
 	.open = finder_open,
 	.restate = finder_restate,

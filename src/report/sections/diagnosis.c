@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The opening of a report: each fault of the run, and where the time went. */
-#include "report/fault_prose.h"
+/* The opening of a report: each fault of the run. */
 #include "report/section.h"
 
 static void diagnosis_page(struct page *page, const struct report_summary *summary)
@@ -8,41 +7,65 @@ static void diagnosis_page(struct page *page, const struct report_summary *summa
 	const struct diagnosis *diagnosis = &summary->diagnosis;
 	struct prose rest = { "" };
 
-	for (uint32_t i = 0; i < min_u64(diagnosis->count, page->list_rows); i++)
-		page->ops->lead(page, fault_prose(summary, &diagnosis->faults[i]).text);
+	for (uint32_t i = 0; i < min_u64(diagnosis->count, page->list_rows); i++) {
+		page->ops->lead(page, diagnosis->faults[i].text.text);
+		if (!i && page->ops->fault)
+			page->ops->fault(page, summary, diagnosis->faults);
+	}
 	if (diagnosis->count > page->list_rows) {
-		prose_add(&rest, "And %s more with shorter waits, which --json lists.",
+		prose_add(&rest, "And %s more, which --json lists.",
 			  count_words(diagnosis->count - page->list_rows).text);
 		page->ops->lead(page, rest.text);
 	}
-	if (page->ops->time_spent)
-		page->ops->time_spent(page, summary);
 }
 
-void section_diagnosis_write_json(struct json *json, const struct report_summary *summary)
+static void write_party(struct json *json, const char *key, const char *pid_key,
+			const struct party *party)
+{
+	json_string_or_null(json, key, party_comm(party));
+	if (party->pid)
+		json_u64(json, pid_key, party->pid);
+	else
+		json_null(json, pid_key);
+}
+
+void section_diagnosis_write_members(struct json *json, const struct fault *fault)
+{
+	json_string_or_null(json, "where",
+			    fault->where == WHERE_UNKNOWN ? NULL : where_name(fault->where));
+	json_string(json, "why", why_name(fault->why));
+	json_string_or_null(json, "action", action_name(fault->action));
+	json_string_or_null(json, "device", fault->device);
+	write_party(json, "victim", "victim_pid", &fault->victim);
+	write_party(json, "culprit", "culprit_pid", &fault->culprit);
+	json_string_or_null(json, "cgroup", fault->cgroup);
+	json_string_or_null(json, "path", fault->path);
+	if (span_length_ns(fault->longest))
+		json_ns_as_us(json, "wait_us", span_length_ns(fault->longest));
+	else
+		json_null(json, "wait_us");
+	if (fault->count) {
+		json_ns_as_seconds(json, "lost_s", fault->lost_ns);
+		json_u64(json, "count", fault->count);
+	} else {
+		json_null(json, "lost_s");
+		json_null(json, "count");
+	}
+}
+
+void section_diagnosis_write_json(struct json *json, const struct diagnosis *diagnosis)
 {
 	json_open(json, "diagnosis", '[');
-	for (uint32_t i = 0; i < summary->diagnosis.count; i++) {
-		const struct fault *fault = &summary->diagnosis.faults[i];
-
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
 		json_open(json, NULL, '{');
-		json_string(json, "where", where_name(fault->where));
-		json_string(json, "device", fault->device.name);
-		if (wait_ns(&fault->wait))
-			json_ns_as_us(json, "wait_us", wait_ns(&fault->wait));
-		else
-			json_null(json, "wait_us");
-		json_string_or_null(json, "victim", fault_victim(fault));
-		json_string_or_null(json, "culprit", fault_culprit(fault));
-		json_string_or_null(json, "cgroup", fault_cgroup(fault));
-		json_string_or_null(json, "path", fault_path(fault));
-		json_string(json, "text", fault_prose(summary, fault).text);
+		section_diagnosis_write_members(json, &diagnosis->faults[i]);
+		json_string(json, "text", diagnosis->faults[i].text.text);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
 }
 
-/* In JSON it comes ahead of the devices, so report_json.c writes it. */
+/* In JSON it comes ahead of the devices, so json.c writes it. */
 const struct section section_diagnosis = {
 	.run_page = diagnosis_page,
 };

@@ -9,18 +9,26 @@ static const struct {
 	enum trace_feature feature;
 	const char *name;
 } layers[] = {
-	{ TRACE_CREATIONS, "scheduler" }, { TRACE_BIOS, "admission" },
-	{ TRACE_STACKS, "stacks" },	  { TRACE_LIMITS, "cgroup limits" },
-	{ TRACE_SYNCS, "fsync" },	  { TRACE_DIRTY_PAUSES, "dirty pages" },
-	{ TRACE_CAUSES, "causes" },	  { TRACE_FILES, "files" },
+	{ TRACE_CREATIONS, "scheduler" },
+	{ TRACE_BIOS, "admission" },
+	{ TRACE_STACKS, "stacks" },
+	{ TRACE_LIMITS, "cgroup limits" },
+	{ TRACE_SYNCS, "fsync" },
+	{ TRACE_DIRTY_PAUSES, "dirty pages" },
+	{ TRACE_CAUSES, "causes" },
+	{ TRACE_FILES, "files" },
+	{ TRACE_SLEEPS, "blocked time" },
+	{ TRACE_SLEEP_REASONS, "reasons for blocking" },
+	{ TRACE_CONDITIONS, "drivers and volumes" },
+	{ TRACE_KERNEL_LOG, "kernel log" },
 };
 
-#define OLD_KERNEL_OMISSIONS 4
+#define OTHER_OMISSIONS 5
 #define FILESYSTEMS_MAX 8
 #define OMISSION_SIZE 32
 
 struct omissions {
-	char names[ARRAY_SIZE(layers) + OLD_KERNEL_OMISSIONS + FILESYSTEMS_MAX][OMISSION_SIZE];
+	char names[ARRAY_SIZE(layers) + OTHER_OMISSIONS + FILESYSTEMS_MAX][OMISSION_SIZE];
 	uint32_t count;
 };
 
@@ -58,6 +66,8 @@ static struct omissions find_omissions(const struct report_summary *summary)
 		add_omission(&omissions, "", "most errors");
 	if (summary->suspect_limit.cgroup[0])
 		add_omission(&omissions, "", "cgroup waits");
+	if (summary->diagnosis.storm_ns)
+		add_omission(&omissions, "", "short sleeps");
 	if (summary->audit.possible_discards)
 		add_omission(&omissions, "", "discards");
 	if (summary->audit.untimed_flushes)
@@ -83,6 +93,9 @@ static void scope_page(struct page *page, const struct report_summary *summary)
 	for (uint32_t i = 0; i < omissions.count; i++)
 		prose_add(&prose, "%s %s", i ? "," : ":", omissions.names[i]);
 	prose_add(&prose, ".");
+	if (summary->diagnosis.storm_ns)
+		prose_add(&prose, " For %s, threads switched too often for all to be traced.",
+			  duration_words(summary->diagnosis.storm_ns).text);
 	page->ops->paragraph(page, "Scope", prose.text);
 }
 
@@ -102,5 +115,6 @@ static void scope_json(struct json *json, const struct report_summary *summary)
 
 const struct section section_scope = {
 	.end_page = scope_page,
+	.brief_page = scope_page,
 	.run_json = scope_json,
 };

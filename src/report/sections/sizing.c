@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The load that a volume would have to carry, what it would feel there, and which limits it needs.
  */
-#include "report/sections/sizing.h"
+#include "report/section.h"
 
 #include <math.h>
 
@@ -105,8 +105,8 @@ static void add_need(struct prose *prose, struct need need, uint64_t target_ns,
 	prose_add(prose, ".");
 }
 
-struct prose sizing_answer(const struct report_summary *summary,
-			   const struct device_summary *device)
+static struct prose sizing_answer(const struct report_summary *summary,
+				  const struct device_summary *device)
 {
 	const struct device_forecast *forecast = forecast_of(summary, device);
 	struct prose prose = { "" };
@@ -230,7 +230,19 @@ static void sizing_json(struct json *json, const struct report_summary *summary,
 		json_null(json, "needed");
 }
 
+static void sizing_brief_page(struct page *page, const struct report_summary *summary)
+{
+	for (uint32_t i = 0; i < min_u64(summary->device_count, page->list_rows); i++) {
+		struct prose answer = sizing_answer(summary, &summary->devices[i]), prose = { "" };
+
+		if (*answer.text)
+			prose_add(&prose, "%s: %s", summary->devices[i].name, answer.text);
+		page->ops->paragraph(page, "Sizing", prose.text);
+	}
+}
+
 const struct section section_sizing = {
+	.brief_page = sizing_brief_page,
 	.device_page = sizing_page,
 	.device_json = sizing_json,
 	.needs_requests = true,

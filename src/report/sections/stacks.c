@@ -3,11 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "diagnose/thresholds.h"
 #include "report/section.h"
-
-/* As for a disk; blksnoop-report(8) states these. */
-#define ENOUGH_BIOS 30
-#define SLOW_BIO_NS (50 * NS_PER_MS)
 
 static const char *title_text(const void *row, const void *context, char buffer[CELL_SIZE])
 {
@@ -67,8 +64,8 @@ static const struct column columns[] = {
 static bool is_at_fault(const struct diagnosis *diagnosis, const struct stack_summary *stack)
 {
 	for (uint32_t i = 0; i < diagnosis->count; i++) {
-		if (!strcmp(diagnosis->faults[i].device.name, stack->name) ||
-		    !strcmp(diagnosis->faults[i].via.name, stack->name))
+		if (!strcmp(diagnosis->faults[i].device, stack->name) ||
+		    io_dev_equal(diagnosis->faults[i].via, stack->dev))
 			return true;
 	}
 	return false;
@@ -87,9 +84,9 @@ static struct prose stack_verdict(const struct report_summary *summary,
 	if (stack->errors)
 		prose_add(&prose, "returned %s error%s; check the kernel's log.",
 			  count_words(stack->errors).text, plural(stack->errors));
-	else if (stack->max_ns >= SLOW_BIO_NS)
+	else if (stack->max_ns >= SLOW_MEDIAN_NS)
 		prose_add(&prose, "was slow at times.");
-	else if (stack->count < ENOUGH_BIOS)
+	else if (stack->count < ENOUGH_REQUESTS)
 		prose_add(&prose, "did too little I/O to judge.");
 	else if (summary->audit.lost_events || summary->audit.loss_uncounted)
 		prose_add(&prose, "had no long wait or error, but events were lost.");
@@ -117,6 +114,15 @@ static void stacks_page(struct page *page, const struct report_summary *summary)
 		page->ops->table(page, "Stacks", &TABLE_OF(columns, stacks->list, stacks->count));
 }
 
+static void stacks_brief_page(struct page *page, const struct report_summary *summary)
+{
+	const struct stacks_summary *stacks = &summary->stacks;
+
+	if (stacks->count)
+		page_write_list(page, "Stacks", TABLE_OF(columns, stacks->list, stacks->count),
+				stacks->count, "more");
+}
+
 static void stacks_json(struct json *json, const struct report_summary *summary)
 {
 	const struct stacks_summary *stacks = &summary->stacks;
@@ -136,4 +142,6 @@ static void stacks_json(struct json *json, const struct report_summary *summary)
 	json_close(json, ']');
 }
 
-const struct section section_stacks = { .run_page = stacks_page, .run_json = stacks_json };
+const struct section section_stacks = { .run_page = stacks_page,
+					.brief_page = stacks_brief_page,
+					.run_json = stacks_json };

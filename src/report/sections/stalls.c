@@ -43,35 +43,35 @@ static const char *culprit_text(const void *row, const void *context, char buffe
 {
 	(void)context;
 	(void)buffer;
-	return cause_name_text(&culprit_of(row)->cause);
+	return culprit_of(row)->party.key ? party_name(&culprit_of(row)->party) : "-";
 }
 
 /* A whole path would not fit. */
 static const char *file_name_text(const void *row, const void *context, char buffer[CELL_SIZE])
 {
-	const char *slash = strrchr(culprit_of(row)->path, '/');
+	const char *slash = strrchr(((const struct stall_summary *)row)->path, '/');
 
 	(void)context;
 	(void)buffer;
-	return slash ? slash + 1 : culprit_of(row)->path;
+	return slash ? slash + 1 : ((const struct stall_summary *)row)->path;
 }
 
 static bool has_no_culprit(const void *row, const void *context)
 {
 	(void)context;
-	return !culprit_of(row)->cause.pid;
+	return !culprit_of(row)->party.pid;
 }
 
 static bool has_no_cgroup(const void *row, const void *context)
 {
 	(void)context;
-	return !culprit_of(row)->cause.cgroup[0];
+	return !culprit_of(row)->party.cgroup[0];
 }
 
 static bool has_no_path(const void *row, const void *context)
 {
 	(void)context;
-	return !culprit_of(row)->path[0];
+	return !((const struct stall_summary *)row)->path[0];
 }
 
 #define FIELD(member, kind) COLUMN_FIELD(struct stall_summary, member, kind)
@@ -88,10 +88,10 @@ static const struct column columns[] = {
 	{ NULL, "top_comm", FIELD(top.comm, TEXT) },
 	{ "requests", "top_request_share", FIELD(top.requests, SHARE) },
 	{ "bytes", "top_byte_share", FIELD(top.bytes, SHARE) },
-	{ NULL, "culprit", FIELD(culprit.cause.comm, TEXT), .is_absent = has_no_culprit },
-	{ NULL, "culprit_pid", FIELD(culprit.cause.pid, ID), .is_absent = has_no_culprit },
-	{ NULL, "cgroup", FIELD(culprit.cause.cgroup, TEXT), .is_absent = has_no_cgroup },
-	{ NULL, "path", FIELD(culprit.path, TEXT), .is_absent = has_no_path },
+	{ NULL, "culprit", FIELD(culprit.party.comm, TEXT), .is_absent = has_no_culprit },
+	{ NULL, "culprit_pid", FIELD(culprit.party.pid, ID), .is_absent = has_no_culprit },
+	{ NULL, "cgroup", FIELD(culprit.party.cgroup, TEXT), .is_absent = has_no_cgroup },
+	{ NULL, "path", FIELD(path, TEXT), .is_absent = has_no_path },
 };
 
 /* For people, where causes are traced. */

@@ -21,6 +21,12 @@ static void add_doubts(struct prose *prose, const struct report_summary *summary
 	if (summary->audit.untimed_flushes)
 		prose_add(prose, " This kernel does not show when a flush ends; left out: %s.",
 			  count_words(summary->audit.untimed_flushes).text);
+	if (summary->audit.lacks & (IO_LACKS_COMPLETIONS | IO_LACKS_ISSUES))
+		prose_add(prose, " The input lacks the %s of some operations.",
+			  summary->audit.lacks & IO_LACKS_ISSUES ? "issues" : "completions");
+	if (summary->audit.lacks & (IO_LACKS_SOME_COMPLETIONS | IO_LACKS_SOME_ISSUES))
+		prose_add(prose,
+			  " The input lacks events here and there, as when a CPU's are missing.");
 	if (info->unreadable_lines)
 		prose_add(prose, " %s line%s could not be read.",
 			  count_words(info->unreadable_lines).text, plural(info->unreadable_lines));
@@ -77,6 +83,27 @@ static void trust_page(struct page *page, const struct report_summary *summary,
 	page->ops->paragraph(page, "Trust", trust_prose(summary, device).text);
 }
 
+/* Only what is amiss. */
+static void trust_brief_page(struct page *page, const struct report_summary *summary)
+{
+	const struct io_audit *audit = &summary->audit;
+	struct prose prose = { "" };
+
+	if (audit->lost_events || audit->loss_uncounted)
+		prose_add(
+			&prose, " Events were lost (%s%s), so this covers only a part of the I/O.",
+			audit->loss_uncounted ? "over " : "", count_words(audit->lost_events).text);
+	add_doubts(&prose, summary);
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		if (summary->devices[i].agreement != COUNTERS_DIFFER)
+			continue;
+		prose_add(&prose, " The totals of %s DO NOT agree with the kernel's counters.",
+			  summary->devices[i].name);
+		break;
+	}
+	page->ops->paragraph(page, "Trust", prose.text + !!*prose.text);
+}
+
 static void trust_json(struct json *json, const struct report_summary *summary,
 		       const struct device_summary *device)
 {
@@ -92,6 +119,7 @@ static void trust_json(struct json *json, const struct report_summary *summary,
 }
 
 const struct section section_trust = {
+	.brief_page = trust_brief_page,
 	.device_page = trust_page,
 	.device_json = trust_json,
 };

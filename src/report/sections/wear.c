@@ -179,5 +179,6 @@ static void wear_json(struct json *json, const struct report_summary *summary,
 
 const struct section section_wear = {
 	.end_page = wear_page,
+	.brief_page = wear_page,
 	.device_json = wear_json,
 };

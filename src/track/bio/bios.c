@@ -372,6 +372,15 @@ struct open_bio *bios_next_stuck(struct bio_tracker *tracker, const struct open_
 	return NULL;
 }
 
+bool bios_device_completes(const struct bio_tracker *tracker, struct io_dev dev)
+{
+	uint32_t index = map_get(&tracker->layers.index, io_dev_key(dev));
+	const struct bio_layer *layer = index == MAP_MISSING ? NULL : tracker->layers.blocks[index];
+
+	/* Before its first, only an old kernel gives cause for doubt. */
+	return (layer && layer->completes) || !(tracker->info->features & TRACE_OLD_BLOCK_LAYER);
+}
+
 void bios_free(struct bio_tracker *tracker)
 {
 	bio_table_free(&tracker->table);

@@ -115,6 +115,8 @@ const struct io_bio *bios_first(const struct bio_tracker *tracker,
 				const struct io_request *request);
 /* Ends those bios, once the request has been delivered. */
 void bios_detach(struct bio_tracker *tracker, const struct io_request *request);
+/* Whether the ends of this stacked device's bios show, as far as is known yet. */
+bool bios_device_completes(const struct bio_tracker *tracker, struct io_dev dev);
 /* Whether a request, before its bios are attached, starts with a foreign bio. */
 bool bios_is_foreign(const struct bio_tracker *tracker, const struct io_request *request);
 /* Forgets the bios of a completion that ended no request. */

@@ -32,7 +32,7 @@ static bool is_worker(const struct io_cause *process)
 	return false;
 }
 
-static const struct io_cause *find_process(const struct causes *causes, uint32_t pid)
+const struct io_cause *causes_find_process(const struct causes *causes, uint32_t pid)
 {
 	const struct io_cause *process =
 		causes->processes ? causes->processes[pid % PROCESS_SLOTS] : NULL;
@@ -67,7 +67,7 @@ static const char *hold_cgroup(struct causes *causes, const char *path)
 
 static void learn_process(struct causes *causes, const struct io_event *fact)
 {
-	const struct io_cause *before = find_process(causes, fact->task.pid);
+	const struct io_cause *before = causes_find_process(causes, fact->task.pid);
 	struct io_cause process;
 
 	if (!causes->processes)
@@ -96,7 +96,7 @@ static void learn_process(struct causes *causes, const struct io_event *fact)
 
 static void learn_title(struct causes *causes, const struct io_event *fact)
 {
-	const struct io_cause *before = find_process(causes, (uint32_t)fact->title.pid);
+	const struct io_cause *before = causes_find_process(causes, (uint32_t)fact->title.pid);
 	struct io_cause process;
 
 	if (!before)
@@ -113,7 +113,7 @@ static void learn_title(struct causes *causes, const struct io_event *fact)
 static const struct io_cause *acting_process(const struct causes *causes,
 					     const struct io_task *task)
 {
-	const struct io_cause *process = find_process(causes, task->pid);
+	const struct io_cause *process = causes_find_process(causes, task->pid);
 
 	return process && process->kind == CAUSE_PROCESS ? process : NULL;
 }
@@ -227,6 +227,15 @@ void causes_event(struct causes *causes, const struct io_event *event)
 		if (!is_in_gap)
 			note_dirty_inode(causes, event);
 		break;
+	case IO_EVENT_EXT4_CREATE:
+	case IO_EVENT_EXT4_UNLINK:
+	case IO_EVENT_XFS_CREATE:
+	case IO_EVENT_XFS_UNLINK:
+		journal_fillers_add_change(&causes->fillers, event);
+		break;
+	case IO_EVENT_COMMIT_START:
+		journal_fillers_begin_commit(&causes->fillers, event->dev);
+		break;
 	case IO_EVENT_LOST:
 		dirtiers_forget(&causes->dirtiers);
 		causes->gap_until_ns = max_u64(causes->gap_until_ns, event->loss.until_ns);
@@ -272,7 +281,7 @@ static const struct io_cause *cause_of_data_write(struct causes *causes,
 						CAUSE_WRITEBACK :
 						CAUSE_UNKNOWN);
 	/* Its title may have been learnt since it dirtied the file. */
-	latest = cause == submitter ? cause : find_process(causes, cause->pid);
+	latest = cause == submitter ? cause : causes_find_process(causes, cause->pid);
 	return latest && latest->key == cause->key ? latest : cause;
 }
 
@@ -288,6 +297,18 @@ bool causes_may_serve_sync(const struct io_event *queue, const struct io_bio_ori
 {
 	return queue->type.op != IO_READ && (queue->type.preflush || is_journal(origin) ||
 					     io_file_kind(origin->file) == FILE_METADATA);
+}
+
+static const struct io_cause *cause_of_commit(struct causes *causes, const struct io_event *queue,
+					      const struct io_file *journal,
+					      const struct io_cause *syncing)
+{
+	uint32_t pid = journal_fillers_find(&causes->fillers, journal ? journal->dev : queue->dev,
+					    queue->time_ns);
+	const struct io_cause *filler =
+		pid ? acting_process(causes, &(struct io_task){ .pid = pid }) : NULL;
+
+	return or_kind(filler ? filler : syncing, CAUSE_JOURNAL);
 }
 
 static const struct io_cause *find_cause(struct causes *causes, const struct io_event *queue,
@@ -307,7 +328,7 @@ static const struct io_cause *find_cause(struct causes *causes, const struct io_
 		dirtiers_filesystem_written(&causes->dirtiers, dirty_file_of(causes, origin->file),
 					    queue->time_ns, causes->err);
 	if (queue->type.op == IO_WRITE && is_journal(origin))
-		return or_kind(syncing, CAUSE_JOURNAL);
+		return cause_of_commit(causes, queue, origin->file, syncing);
 	if (queue->type.op == IO_WRITE && (kind == FILE_REGULAR || kind == FILE_DEVICE))
 		return cause_of_data_write(causes, queue, origin, submitter);
 	/* Whoever finds the journal full, for example, writes out everybody's. */

@@ -6,6 +6,7 @@
 #include "model/bio.h"
 #include "model/source.h"
 #include "track/origin/dirtiers.h"
+#include "track/origin/journal_fillers.h"
 
 #define FLUSH_ASKERS 64
 
@@ -16,6 +17,7 @@ struct causes {
 	struct intern_table copies, cgroups;
 	const struct io_cause **processes; /* held; PROCESS_SLOTS of them, once one is known */
 	struct dirtiers dirtiers;
+	struct journal_fillers fillers;
 	/* The kernel's flushes have no bios, so this keeps the cause of each thread's latest. */
 	struct {
 		uint32_t tid;
@@ -31,9 +33,12 @@ struct causes {
 	uint64_t doubt_until_ns; /* and the pages that those dirtied may be written up to here */
 };
 
-/* Takes losses and the events of TRACE_CAUSES, and ignores others. */
+/* Takes losses and the events of TRACE_CAUSES and TRACE_JOURNAL, and ignores others. */
 void causes_event(struct causes *causes, const struct io_event *event);
 void causes_free(struct causes *causes);
+
+/* NULL if nothing has told of it. A worker of the kernel's is of the kind CAUSE_UNKNOWN. */
+const struct io_cause *causes_find_process(const struct causes *causes, uint32_t pid);
 
 /* These results are never NULL. Hold one to keep it past the next event. */
 

@@ -15,6 +15,7 @@ COLD static void move_to_requeued(struct pairer *pairer, const struct io_event *
 	if (entry && entry->key.sectors == key.sectors) {
 		/* A driver refuses what it was just given, so of equals this is the newest. */
 		entry = entry->prev_equal;
+		entry->request.requeued_ns = event->time_ns;
 		pairer->ops->withdraw(pairer, &entry->request);
 	} else {
 		key.state = PENDING_CREATED | PENDING_INSERTED | PENDING_REQUEUED;

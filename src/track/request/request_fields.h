@@ -20,6 +20,7 @@ static inline void request_set_start(struct pairer *pairer, struct pending *entr
 	entry->request.type = event->type;
 	request_set_task(pairer, &entry->request.owner, &event->task);
 	entry->request.error = 0;
+	entry->request.retry_ns = entry->request.requeued_ns = 0;
 	entry->request.creation_seen = entry->key.state == PENDING_CREATED;
 	entry->request.insert_seen = entry->request.awaited_flush = false;
 	entry->request.is_command = false;
@@ -70,6 +71,8 @@ static inline void request_set_issue(struct pairer *pairer, struct pending *entr
 	request_set_task(pairer, &request->issuer, &event->task);
 	if (!again)
 		request_set_first_issue(pairer, entry, event);
+	else
+		request->retry_ns += sub_or_zero(event->time_ns, request->issued_ns);
 	request->issued_ns = event->time_ns;
 	request_order_times(request);
 	request->type = event->type;

@@ -28,46 +28,46 @@ struct filesystem *filesystems_get(struct filesystems *all, struct io_dev dev)
 	return fs;
 }
 
-static bool device_holds(const struct device *device, struct io_place place)
+static bool device_holds(const struct device *device, struct io_position position)
 {
 	for (uint32_t i = 0; i < device->extent_count; i++) {
 		const struct io_extent *extent = &device->extents[i];
 
-		if (io_dev_equal(extent->disk, place.dev) &&
-		    (place.whole || (place.sector >= extent->first && place.sector < extent->end)))
+		if (io_dev_equal(extent->disk, position.dev) &&
+		    (position.whole || (position.sector >= extent->first && position.sector < extent->end)))
 			return true;
 	}
 	return false;
 }
 
 bool filesystem_holds(const struct filesystems *all, const struct filesystem *fs,
-		      struct io_place place)
+		      struct io_position position)
 {
 	const struct device *device;
 
-	if (io_dev_equal(fs->dev, place.dev))
+	if (io_dev_equal(fs->dev, position.dev))
 		return true;
 	device = device_table_find(all->devices, fs->dev);
-	if (device && device_holds(device, place))
+	if (device && device_holds(device, position))
 		return true;
 	/* Where the input does not say which part of that device it has, it is all of it. */
-	return io_dev_equal(fs->bio_dev, place.dev) &&
+	return io_dev_equal(fs->bio_dev, position.dev) &&
 	       (!device || !device->extent_count || device->stacked);
 }
 
-struct filesystem *filesystems_get_at(struct filesystems *all, struct io_place place)
+struct filesystem *filesystems_get_at(struct filesystems *all, struct io_position position)
 {
-	const struct device *named = device_table_find(all->devices, place.dev);
+	const struct device *named = device_table_find(all->devices, position.dev);
 
-	if (place.whole || !named || named->fs_type[0])
-		return filesystems_get(all, place.dev);
+	if (position.whole || !named || named->fs_type[0])
+		return filesystems_get(all, position.dev);
 	for (uint32_t i = 0; i < all->devices->count; i++) {
 		const struct device *device = all->devices->devices[i];
 
-		if (device->fs_type[0] && !device->stacked && device_holds(device, place))
+		if (device->fs_type[0] && !device->stacked && device_holds(device, position))
 			return filesystems_get(all, device->dev);
 	}
-	return filesystems_get(all, place.dev);
+	return filesystems_get(all, position.dev);
 }
 
 bool any_device_is_chosen(const struct device_table *devices)

@@ -4,14 +4,8 @@
 #define BLKSNOOP_TRACK_FILESYSTEMS_H
 
 #include "track/selection.h"
-#include "track/wait/cover.h"
-
-/* Where a bio or a request went. */
-struct io_place {
-	struct io_dev dev;
-	uint64_t sector;
-	bool whole; /* it has no sectors, and so serves the whole disk */
-};
+#include "track/wait/ended_io.h"
+#include "track/wait/interval_union.h"
 
 struct filesystem {
 	struct io_dev dev;
@@ -23,8 +17,8 @@ struct filesystem {
 	uint32_t journal_tid;
 	uint64_t commit_ns;
 
-	uint32_t calls;	      /* in progress */
-	struct cover writing; /* by any task, as far as it was seen during calls */
+	uint32_t calls;		       /* in progress */
+	struct interval_union writing; /* by any task, as far as it was seen during calls */
 };
 
 struct filesystems {
@@ -39,10 +33,10 @@ void filesystems_free(struct filesystems *all);
 
 /* Both find or add one. They return NULL if there are too many. */
 struct filesystem *filesystems_get(struct filesystems *all, struct io_dev dev);
-struct filesystem *filesystems_get_at(struct filesystems *all, struct io_place place);
+struct filesystem *filesystems_get_at(struct filesystems *all, struct io_position position);
 
 bool filesystem_holds(const struct filesystems *all, const struct filesystem *fs,
-		      struct io_place place);
+		      struct io_position position);
 
 /* Whether any of a device, which may be a partition or a stack, was chosen; true if none was. */
 bool meets_chosen_device(const struct device_table *devices, struct io_dev dev);

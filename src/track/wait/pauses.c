@@ -11,26 +11,24 @@
 #define SLEEP_MS_MAX 10000
 
 /* A signal, or a change of the limits, may cut a sleep short. */
-static struct io_dirty_pause wait_until(const struct paused_thread *thread, uint64_t now_ns)
+static void tell(const struct pauses *pauses, const struct paused_thread *thread, struct sink *only)
 {
-	struct io_dirty_pause wait = thread->wait;
+	struct span span = thread->span;
 
-	wait.end_ns = max_u64(min_u64(wait.end_ns, now_ns), wait.start_ns);
-	return wait;
+	span.end_ns = max_u64(min_u64(span.end_ns, pauses->dispatch->now_ns), span.start_ns);
+	waits_add_dirty_pause(pauses->waits, &thread->task, thread->dev, span, only);
 }
 
 static void end_wait(struct pauses *pauses, struct paused_thread *thread)
 {
-	struct io_dirty_pause wait = wait_until(thread, pauses->dispatch->now_ns);
-
-	DISPATCH(pauses->dispatch, SINK_SYNCS, dirty_pause, &wait);
+	tell(pauses, thread, NULL);
 	*thread = pauses->threads[--pauses->count];
 }
 
 static struct paused_thread *find_thread(struct pauses *pauses, uint32_t tid)
 {
 	for (uint32_t i = 0; i < pauses->count; i++) {
-		if (pauses->threads[i].wait.task.tid == tid)
+		if (pauses->threads[i].task.tid == tid)
 			return &pauses->threads[i];
 	}
 	return NULL;
@@ -50,7 +48,7 @@ static bool continues_wait(const struct paused_thread *thread, const struct io_e
 	if (held_ns > sub_or_zero(event->time_ns, thread->sleep_ns) / 2)
 		return true;
 	return event->dirty_pause.same_write &&
-	       sub_or_zero(event->time_ns, thread->wait.end_ns) < COPYING_NS;
+	       sub_or_zero(event->time_ns, thread->span.end_ns) < COPYING_NS;
 }
 
 static void on_sleep(struct pauses *pauses, const struct io_event *event)
@@ -66,17 +64,16 @@ static void on_sleep(struct pauses *pauses, const struct io_event *event)
 	    !selection_has_cause(pauses->selection, causes_of_task(pauses->causes, &event->task)) ||
 	    !meets_chosen_device(&pauses->info->devices, dev))
 		return;
-	if (!thread || !continues_wait(thread, event, held_ns) ||
-	    !io_dev_equal(dev, thread->wait.dev)) {
+	if (!thread || !continues_wait(thread, event, held_ns) || !io_dev_equal(dev, thread->dev)) {
 		if (thread || pauses->count == PAUSED_THREADS_MAX)
 			end_wait(pauses, thread ? thread : &pauses->threads[0]);
 		thread = &pauses->threads[pauses->count++];
-		thread->wait = (struct io_dirty_pause){ .task = event->task,
-							.dev = dev,
-							.start_ns = now_ns - held_ns };
+		*thread = (struct paused_thread){ .task = event->task,
+						  .dev = dev,
+						  .span.start_ns = now_ns - held_ns };
 	}
 	thread->sleep_ns = now_ns;
-	thread->wait.end_ns = now_ns + event->dirty_pause.sleep_ms * NS_PER_MS;
+	thread->span.end_ns = now_ns + event->dirty_pause.sleep_ms * NS_PER_MS;
 }
 
 void pauses_event(struct pauses *pauses, const struct io_event *event)
@@ -85,19 +82,17 @@ void pauses_event(struct pauses *pauses, const struct io_event *event)
 		on_sleep(pauses, event);
 	for (uint32_t i = pauses->count; io_event_is(event->kind, EVENT_IS_MARK) && i--;) {
 		if (event->kind == IO_EVENT_LOST ||
-		    pauses->dispatch->now_ns > pauses->threads[i].wait.end_ns + WOKEN_NS)
+		    pauses->dispatch->now_ns > pauses->threads[i].span.end_ns + WOKEN_NS)
 			end_wait(pauses, &pauses->threads[i]);
 	}
 }
 
-void pauses_finish(const struct pauses *pauses, struct sink *sink)
+void pauses_take_stock(struct pauses *pauses, struct sink *sink)
 {
-	uint64_t now_ns = pauses->dispatch->now_ns;
-
-	for (uint32_t i = 0; sink->ops->dirty_pause && i < pauses->count; i++) {
-		struct io_dirty_pause wait = wait_until(&pauses->threads[i], now_ns);
-
-		wait.running = pauses->threads[i].wait.end_ns > now_ns;
-		sink->ops->dirty_pause(sink, &wait);
+	for (uint32_t i = pauses->count; i--;) {
+		if (pauses->dispatch->now_ns >= pauses->threads[i].span.end_ns + COPYING_NS)
+			end_wait(pauses, &pauses->threads[i]);
+		else
+			tell(pauses, &pauses->threads[i], sink);
 	}
 }

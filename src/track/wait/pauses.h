@@ -14,17 +14,21 @@
 #include "track/dispatch.h"
 #include "track/origin/causes.h"
 #include "track/selection.h"
+#include "track/wait/waits.h"
 
 /* Threads that are paused at once. If there are more, a wait may be told in pieces. */
 #define PAUSED_THREADS_MAX 256
 
 struct paused_thread {
-	struct io_dirty_pause wait; /* it ends when the latest sleep is due to */
-	uint64_t sleep_ns;	    /* when that began */
+	struct io_task task;
+	struct io_dev dev; /* the whole disk, or the stacked device, that the pages are for */
+	struct span span;  /* it ends when the latest sleep is due to */
+	uint64_t sleep_ns; /* when that began */
 };
 
 struct pauses {
 	struct dispatch *dispatch;
+	struct waits *waits;
 	const struct selection *selection;
 	const struct causes *causes;
 	const struct trace_info *info;
@@ -34,7 +38,7 @@ struct pauses {
 
 /* For marks, and for the events of TRACE_DIRTY_PAUSES. */
 void pauses_event(struct pauses *pauses, const struct io_event *event);
-/* Gives a sink the waits that it has not been told of. */
-void pauses_finish(const struct pauses *pauses, struct sink *sink);
+/* Ends the waits that are over, and gives a sink the others as open. */
+void pauses_take_stock(struct pauses *pauses, struct sink *sink);
 
 #endif

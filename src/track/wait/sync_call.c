@@ -1,85 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "track/wait/sync_call.h"
 
-void staged_io_extend(struct staged_io *io, enum sync_layer layer, struct io_dev dev,
-		      uint64_t end_ns)
+static void add_io_time(struct io_time *time, const struct io_stages *io)
 {
-	if (end_ns <= io->span.end_ns || io->stage_count == IO_STAGES_MAX)
-		return;
-	io->stages[io->stage_count].layer = layer;
-	io->stages[io->stage_count].dev = dev;
-	io->stages[io->stage_count++].end_ns = io->span.end_ns = end_ns;
-}
+	struct interval_gains gains;
 
-/* Keeps the largest first. In a full list, the smallest stands for all that do not fit. */
-static void add_time(struct sync_io_time *times, uint32_t *count, struct sync_io_time time)
-{
-	uint32_t at = 0;
-
-	while (at < *count &&
-	       (times[at].layer != time.layer || !io_dev_equal(times[at].dev, time.dev)))
-		at++;
-	if (at == SYNC_IO_TIMES_MAX)
-		at--;
-	if (at == *count)
-		(*count)++;
-	else
-		time.ns += times[at].ns;
-	for (; at && times[at - 1].ns < time.ns; at--)
-		times[at] = times[at - 1];
-	times[at] = time;
-}
-
-static void account_add(struct io_account *account, const struct staged_io *io)
-{
-	struct span stage = { .end_ns = io->span.start_ns };
-	struct cover_gains gains;
-
-	cover_add(&account->cover, io->span, &gains);
-	for (uint32_t i = 0; i < io->stage_count; i++) {
-		struct sync_io_time time = { io->stages[i].layer, io->stages[i].dev, 0 };
-
-		stage = (struct span){ stage.end_ns, io->stages[i].end_ns };
-		for (uint32_t g = 0; g < gains.count; g++)
-			time.ns += span_overlap_ns(stage, gains.spans[g]);
-		if (time.ns)
-			add_time(account->times, &account->count, time);
-	}
+	interval_union_add(&time->covered, io->span, &gains);
+	for (uint32_t i = 0; i < gains.count; i++)
+		io_stages_add_to(io, gains.spans[i], &time->segments);
 }
 
 static void end_data(struct sync_call *call, uint64_t time_ns)
 {
 	call->data_end_ns = time_ns;
-	call->flush = (struct cover){ .floor_ns = time_ns };
-	call->journal_or_flush = call->later_io.cover = call->flush;
-	call->later_io.count = 0;
+	call->flush = (struct interval_union){ .floor_ns = time_ns };
+	call->journal_or_flush = call->later_io.covered = call->flush;
+	wait_segments_clear(&call->later_io.segments);
 }
 
 void sync_call_start(struct sync_call *call, uint64_t time_ns)
 {
 	call->start_ns = time_ns;
-	call->data_io.cover = (struct cover){ .floor_ns = time_ns };
-	call->data_io.count = 0;
+	call->data_io.covered = (struct interval_union){ .floor_ns = time_ns };
+	wait_segments_clear(&call->data_io.segments);
 	end_data(call, time_ns);
 }
 
-void sync_call_add_io(struct sync_call *call, enum sync_part part, const struct staged_io *io)
+void sync_call_add_io(struct sync_call *call, enum sync_part part, const struct io_stages *io)
 {
 	if (part == SYNC_DATA) {
-		account_add(&call->data_io, io);
+		add_io_time(&call->data_io, io);
 		end_data(call, max_u64(call->data_end_ns, io->span.end_ns));
 		return;
 	}
-	account_add(&call->later_io, io);
+	add_io_time(&call->later_io, io);
 	if (part == SYNC_FLUSH)
-		cover_add(&call->flush, io->span, NULL);
+		interval_union_add(&call->flush, io->span, NULL);
 	if (part != SYNC_OTHER)
-		cover_add(&call->journal_or_flush, io->span, NULL);
+		interval_union_add(&call->journal_or_flush, io->span, NULL);
 }
 
 void sync_call_add_commit(struct sync_call *call, struct span commit)
 {
-	cover_add(&call->journal_or_flush, commit, NULL);
+	interval_union_add(&call->journal_or_flush, commit, NULL);
 }
 
 void sync_call_split(const struct sync_call *call, uint64_t writing_ns, struct io_sync *result)
@@ -97,11 +60,7 @@ void sync_call_split(const struct sync_call *call, uint64_t writing_ns, struct i
 	}
 	result->part_ns[SYNC_OTHER] = rest_ns;
 
-	for (uint32_t i = 0; i < call->data_io.count; i++)
-		add_time(result->io, &result->io_count, call->data_io.times[i]);
-	for (uint32_t i = 0; i < call->later_io.count; i++)
-		add_time(result->io, &result->io_count, call->later_io.times[i]);
-	result->beside_writes_ns = min_u64(writing_ns, length_ns);
-	for (uint32_t i = 0; i < result->io_count; i++)
-		result->beside_writes_ns = sub_or_zero(result->beside_writes_ns, result->io[i].ns);
+	result->io = call->data_io.segments;
+	wait_segments_add_share(&result->io, &call->later_io.segments, 1, 1);
+	result->beside_writes_ns = sub_or_zero(min_u64(writing_ns, length_ns), result->io.total_ns);
 }

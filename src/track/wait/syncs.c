@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "track/wait/waits.h"
+
 #define LONG_CHECK_NS (100 * NS_PER_MS)
 
 struct open_call {
@@ -15,7 +17,7 @@ struct open_call {
 	bool on_btrfs;	       /* whose event names no device */
 	bool has_queued;       /* a bio */
 	bool told_long;
-	struct sync_call account;
+	struct sync_call times;
 };
 
 void syncs_init(struct syncs *syncs, struct dispatch *dispatch, struct selection *selection,
@@ -39,6 +41,11 @@ static struct open_call *find_call(const struct syncs *syncs, uint32_t tid)
 			return &syncs->calls[i];
 	}
 	return NULL;
+}
+
+bool syncs_has_call(const struct syncs *syncs, uint32_t tid)
+{
+	return find_call(syncs, tid);
 }
 
 static void remove_call(struct syncs *syncs, struct open_call *call)
@@ -82,7 +89,7 @@ static bool describe_call(const struct syncs *syncs, const struct open_call *cal
 			  enum sync_state state, struct io_sync *result)
 {
 	const struct filesystem *fs = call->fs;
-	const struct sync_call *account = &call->account;
+	const struct sync_call *times = &call->times;
 	struct sync_call so_far;
 
 	if (!is_selected(syncs, call))
@@ -93,15 +100,15 @@ static bool describe_call(const struct syncs *syncs, const struct open_call *cal
 		result->dev = fs->dev;
 	if (state == SYNC_UNTIMED)
 		return true;
-	result->start_ns = min_u64(account->start_ns, result->end_ns);
-	/* What a running call is waiting for has not ended, and so is not in its account. */
+	result->start_ns = min_u64(times->start_ns, result->end_ns);
+	/* What a running call is waiting for has not ended, and so is not yet counted. */
 	result->has_parts = fs && state == SYNC_RETURNED &&
 			    (syncs->saw_bios || (syncs->info->features & TRACE_BIOS));
 	if (!result->has_parts) {
 		sync_call_start(&so_far, result->start_ns);
-		account = &so_far;
+		times = &so_far;
 	}
-	sync_call_split(account, result->has_parts ? fs->writing.total_ns - call->writing_ns : 0,
+	sync_call_split(times, result->has_parts ? fs->writing.total_ns - call->writing_ns : 0,
 			result);
 	return true;
 }
@@ -110,8 +117,11 @@ static void end_call(struct syncs *syncs, struct open_call *call, enum sync_stat
 {
 	struct io_sync result;
 
-	if (describe_call(syncs, call, state, &result))
-		DISPATCH(syncs->dispatch, SINK_SYNCS, sync, &result);
+	if (describe_call(syncs, call, state, &result)) {
+		DISPATCH(syncs->dispatch, SINK_WAITS, sync, &result);
+		if (state == SYNC_RETURNED && (syncs->dispatch->flags & SINK_WAITS))
+			waits_add_sync(syncs->waits, &result, WAIT_ENDED, NULL);
+	}
 	remove_call(syncs, call);
 }
 
@@ -135,7 +145,7 @@ static struct open_call *begin_call(struct syncs *syncs, const struct io_event *
 	syncs->tids[syncs->count] = event->task.tid;
 	call = &syncs->calls[syncs->count++];
 	*call = (struct open_call){ .task = event->task };
-	sync_call_start(&call->account, event->time_ns);
+	sync_call_start(&call->times, event->time_ns);
 	return call;
 }
 
@@ -165,7 +175,7 @@ static void enter_filesystem(struct syncs *syncs, const struct io_event *event)
 				 &(struct open_call){
 					 .task = event->task, .fs = fs, .on_btrfs = on_btrfs },
 				 SYNC_UNTIMED, &result)) {
-		DISPATCH(syncs->dispatch, SINK_SYNCS, sync, &result);
+		DISPATCH(syncs->dispatch, SINK_WAITS, sync, &result);
 	}
 }
 
@@ -194,7 +204,7 @@ static void on_commit(struct syncs *syncs, const struct io_event *event)
 	fs->commit_ns = event->kind == IO_EVENT_COMMIT_START ? event->time_ns : 0;
 	for (uint32_t i = 0; commit.start_ns && !fs->commit_ns && i < syncs->count; i++) {
 		if (waits_for_others(&syncs->calls[i], fs))
-			sync_call_add_commit(&syncs->calls[i].account, commit);
+			sync_call_add_commit(&syncs->calls[i].times, commit);
 	}
 }
 
@@ -227,11 +237,11 @@ static void tell_of_long_calls(struct syncs *syncs)
 	for (uint32_t i = 0; i < syncs->count; i++) {
 		struct open_call *call = &syncs->calls[i];
 
-		if (call->told_long || sub_or_zero(now_ns, call->account.start_ns) < LONG_SYNC_NS ||
+		if (call->told_long || sub_or_zero(now_ns, call->times.start_ns) < STUCK_NS ||
 		    !describe_running(syncs, call, &result) || result.state != SYNC_RUNNING)
 			continue;
 		call->told_long = true;
-		DISPATCH(syncs->dispatch, SINK_SYNCS, long_sync, &result);
+		waits_add_sync(syncs->waits, &result, WAIT_LONG, NULL);
 	}
 }
 
@@ -273,7 +283,7 @@ void syncs_event(struct syncs *syncs, const struct io_event *event)
 NOINLINE void syncs_bio_queued(struct syncs *syncs, const struct io_event *event)
 {
 	struct open_call *call = find_call(syncs, event->task.tid);
-	struct io_place place = { event->dev, event->sector, !event->sectors };
+	struct io_position position = { event->dev, event->sector, !event->sectors };
 
 	/* A read may be of the program's own text, from any disk. */
 	if (!call || event->type.op == IO_READ)
@@ -286,7 +296,7 @@ NOINLINE void syncs_bio_queued(struct syncs *syncs, const struct io_event *event
 	call->has_queued = true;
 	memcpy(call->task.comm, event->task.comm, IO_COMM_SIZE);
 	if (!call->fs)
-		set_filesystem(call, filesystems_get_at(&syncs->filesystems, place));
+		set_filesystem(call, filesystems_get_at(&syncs->filesystems, position));
 	if (call->fs) {
 		call->fs->bio_dev = event->dev;
 		call->fs->has_log |= call->on_btrfs;
@@ -298,10 +308,16 @@ static bool has_flag(const struct io_type *type, char flag)
 	return memchr(type->text, flag, type->length);
 }
 
+/* 0 for the flush that the kernel sends to a disk. */
+static uint32_t tid_of(const struct ended_io *io)
+{
+	return io->is_own ? io->submitter->tid : 0;
+}
+
 static bool is_journal(const struct filesystem *fs, const struct ended_io *io)
 {
 	if (!fs->has_log)
-		return fs->journal_tid && io->tid == fs->journal_tid;
+		return fs->journal_tid && tid_of(io) == fs->journal_tid;
 	return io->type->op == IO_WRITE && has_flag(io->type, 'M') && has_flag(io->type, 'S');
 }
 
@@ -325,29 +341,40 @@ static void share_io(struct syncs *syncs, const struct filesystem *fs, const str
 		struct open_call *call = &syncs->calls[i];
 
 		if (is_flush ? call->fs == fs : waits_for_others(call, fs))
-			sync_call_add_io(&call->account, is_flush ? SYNC_FLUSH : SYNC_JOURNAL,
-					 &io->times);
+			sync_call_add_io(&call->times, is_flush ? SYNC_FLUSH : SYNC_JOURNAL,
+					 &io->stages);
 	}
 }
 
 void syncs_io_ended(struct syncs *syncs, const struct ended_io *io)
 {
 	const struct device_states *states = &syncs->filesystems.states;
-	struct open_call *own = find_call(syncs, io->tid);
+	struct open_call *own = find_call(syncs, tid_of(io));
 
 	if (!syncs->calls)
 		return;
-	if (own && own->fs && io->times.span.start_ns >= own->account.start_ns)
-		sync_call_add_io(&own->account, own_part(own->fs, io), &io->times);
+	if (own && own->fs && io->stages.span.start_ns >= own->times.start_ns)
+		sync_call_add_io(&own->times, own_part(own->fs, io), &io->stages);
 	for (uint32_t i = 0; io->type->op != IO_READ && i < states->count; i++) {
 		struct filesystem *fs = states->blocks[i];
 
 		/* A journal may be on a device of its own. */
-		if (!fs->calls || !(filesystem_holds(&syncs->filesystems, fs, io->place) ||
-				    (io->tid && io->tid == fs->journal_tid)))
+		if (!fs->calls || !(filesystem_holds(&syncs->filesystems, fs, io->position) ||
+				    (tid_of(io) && tid_of(io) == fs->journal_tid)))
 			continue;
-		cover_add(&fs->writing, io->times.span, NULL);
+		interval_union_add(&fs->writing, io->stages.span, NULL);
 		share_io(syncs, fs, io);
+	}
+}
+
+void syncs_take_stock(struct syncs *syncs, struct sink *sink)
+{
+	struct io_sync result;
+
+	for (uint32_t i = 0; i < syncs->count; i++) {
+		if (describe_running(syncs, &syncs->calls[i], &result) &&
+		    result.state == SYNC_RUNNING && io_sync_length_ns(&result) > STUCK_NS)
+			waits_add_sync(syncs->waits, &result, WAIT_OPEN, sink);
 	}
 }
 
@@ -361,20 +388,20 @@ void syncs_finish(struct syncs *syncs, struct sink *sink)
 	}
 }
 
-const struct io_task *syncs_sole_caller(const struct syncs *syncs, struct io_place place)
+const struct io_task *syncs_sole_caller(const struct syncs *syncs, struct io_position position)
 {
 	const struct open_call *found = NULL;
 
 	for (uint32_t i = 0; i < syncs->count; i++) {
 		const struct open_call *call = &syncs->calls[i];
 
-		if (!call->fs || !filesystem_holds(&syncs->filesystems, call->fs, place))
+		if (!call->fs || !filesystem_holds(&syncs->filesystems, call->fs, position))
 			continue;
 		if (found)
 			return NULL;
 		found = call;
 	}
-	if (!found || (found->fs->commit_ns && found->fs->commit_ns < found->account.start_ns))
+	if (!found || (found->fs->commit_ns && found->fs->commit_ns < found->times.start_ns))
 		return NULL;
 	return &found->task;
 }

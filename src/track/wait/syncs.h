@@ -18,18 +18,12 @@
 /* In progress at once. Further ones are untimed. */
 #define SYNC_CALLS_MAX 2048
 
-/* Block I/O that has ended. */
-struct ended_io {
-	struct io_place place; /* as it was submitted */
-	const struct io_type *type;
-	uint32_t tid; /* that submitted it; 0 for the flush that the kernel sends to a disk */
-	struct staged_io times;
-};
-
+struct waits;
 struct open_call;
 
 struct syncs {
 	struct dispatch *dispatch;
+	struct waits *waits; /* which is told of each timed call */
 	struct selection *selection;
 	const struct causes *causes;
 	const struct trace_info *info;
@@ -56,14 +50,17 @@ void syncs_event(struct syncs *syncs, const struct io_event *event);
 /* These two matter only while syncs->count is not 0. The first takes a block_bio_queue. */
 void syncs_bio_queued(struct syncs *syncs, const struct io_event *event);
 void syncs_io_ended(struct syncs *syncs, const struct ended_io *io);
-/* Gives a sink the calls that have not returned. */
+/* Whether the thread is in a call whose end will show. */
+bool syncs_has_call(const struct syncs *syncs, uint32_t tid);
+/* Gives a sink the calls that have not returned: the first as waits, the second as syncs. */
+void syncs_take_stock(struct syncs *syncs, struct sink *sink);
 void syncs_finish(struct syncs *syncs, struct sink *sink);
 
 /*
- * The task on whose behalf the file system at this place commits or flushes: the only one that is
- * in fsync there, if it was before any commit under way began. Else NULL. Valid until the next
+ * The task on whose behalf the file system at this position commits or flushes: the only one that
+ * is in fsync there, if it was before any commit under way began. Else NULL. Valid until the next
  * event.
  */
-const struct io_task *syncs_sole_caller(const struct syncs *syncs, struct io_place place);
+const struct io_task *syncs_sole_caller(const struct syncs *syncs, struct io_position position);
 
 #endif

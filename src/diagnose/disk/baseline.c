@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/baseline.h"
+#include "diagnose/disk/baseline.h"
 
 #include <stdlib.h>
 

@@ -3,13 +3,15 @@
 #ifndef BLKSNOOP_DIAGNOSE_MEMBERS_H
 #define BLKSNOOP_DIAGNOSE_MEMBERS_H
 
-#include "diagnose/device_summary.h"
+#include "diagnose/disk/device_summary.h"
 
 /*
  * Takes the summaries of all devices that did I/O, and their places in that array by io_dev_key().
- * Sets "slow_member" and the finding of each disk that is slow.
+ * Sets "slow_member" of each disk that is slow.
  */
 void members_compare(const struct device_table *table, const struct map *index,
 		     struct device_summary *summaries);
+/* "md0: sdb took 9 times as long as sda for the same writes." */
+void prose_add_slow_member(struct prose *prose, const struct device_summary *device);
 
 #endif

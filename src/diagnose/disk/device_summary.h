@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One device's figures at some moment, and the finding that follows from them. */
+/* One device's figures at some moment, and the judge's finding. */
 #ifndef BLKSNOOP_DIAGNOSE_DEVICE_SUMMARY_H
 #define BLKSNOOP_DIAGNOSE_DEVICE_SUMMARY_H
 
-#include "diagnose/profile.h"
+#include "diagnose/disk/profile.h"
 #include "stats/file_totals.h"
 
 /* Several turns of the slowest platter. */
@@ -83,8 +83,10 @@ struct device_summary {
 
 /* Fills in a zeroed summary of the time so far. It must be freed even if err is set. */
 void profile_summarize(const struct profile *profile, const struct sizing_limits *limits,
-		       uint64_t start_ns, uint64_t duration_ns, struct device_summary *summary,
-		       struct error *err);
+		       uint64_t duration_ns, struct device_summary *summary, struct error *err);
+/* Adds its causes, owners and stalls, which the judge does not need. */
+void profile_summarize_lists(const struct profile *profile, uint64_t start_ns, uint64_t duration_ns,
+			     struct device_summary *summary, struct error *err);
 void device_summary_free(struct device_summary *summary);
 
 #endif

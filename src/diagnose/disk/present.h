@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_DIAGNOSE_PRESENT_H
 #define BLKSNOOP_DIAGNOSE_PRESENT_H
 
-#include "diagnose/ceiling.h"
+#include "diagnose/disk/ceiling.h"
 
 /* A zeroed struct is ready. */
 struct present_ceiling {

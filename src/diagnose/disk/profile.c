@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/profile.h"
+#include "diagnose/disk/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,16 +41,6 @@ static void count_error(struct profile *profile, int32_t code, bool failed)
 	}
 }
 
-static void find_culprit_of_stall(struct profile *profile, struct error *err)
-{
-	struct stall *last =
-		err->failed ? NULL : &profile->stalls.stalls[profile->stalls.count - 1];
-
-	if (last)
-		recent_load_since(&profile->recent, &profile->causes, last->start_ns,
-				  &last->culprit, err);
-}
-
 /* What the application felt is the time from submission, so stalls and ceilings go by that. */
 static void track_stalls_and_backlog(struct profile *profile, const struct io_request *request,
 				     const struct owner *owner, struct error *err)
@@ -74,11 +64,9 @@ static void track_stalls_and_backlog(struct profile *profile, const struct io_re
 			    hindered);
 	history_add(&profile->stalls.history, request->done_ns, owner, bytes, err);
 	if (unlikely(slow) &&
-	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow)) {
-		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns, err);
-		if (request->cause)
-			find_culprit_of_stall(profile, err);
-	}
+	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow))
+		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns,
+				request->awaited_flush, err);
 	profile->last_usual_ns = usual_ns;
 	profile->last_was_slow = slow;
 	profile->last_done_ns = max_u64(profile->last_done_ns, request->done_ns);
@@ -108,10 +96,8 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		count_error(profile, request->error, io_request_failed(request));
 	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
 		     io_request_data_bytes(request), io_request_total_ns(request));
-	if (request->cause) {
+	if (request->cause)
 		loads_add(&profile->causes, request, start_ns, err);
-		recent_load_add(&profile->recent, request, err);
-	}
 	if (owner)
 		track_stalls_and_backlog(profile, request, owner, err);
 }
@@ -165,7 +151,6 @@ void profile_free(struct profile *profile)
 	stalls_free(&profile->stalls);
 	owners_free(&profile->owners);
 	loads_free(&profile->causes);
-	recent_load_free(&profile->recent);
 	free(profile->stuck);
 }
 

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/backlog.h"
+#include "diagnose/disk/backlog.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "diagnose/thresholds.h"
+#include "model/sink.h"
+
 /* blksnoop-report(8) states and explains all of these. */
 #define WAIT_FACTOR 3
 #define LONG_WAIT_FACTOR 10
-#define INTERVAL_NS (250 * NS_PER_MS)
 #define INTERVAL_REQUESTS 16
-#define LONG_NS NS_PER_S
 
 static struct work busier_work(struct work a, struct work b)
 {
@@ -39,6 +40,7 @@ static void keep_open_interval(struct backlog *backlog)
 					       open->least_bytes;
 	backlog->most_bytes = max_u64(backlog->most_bytes, open->most_bytes);
 	next->interval = open->interval;
+	next->total_ns = open->total_ns;
 	next->held[BY_REQUESTS] = was_held(backlog, BY_REQUESTS);
 	next->held[BY_BYTES] = was_held(backlog, BY_BYTES);
 	next->before = busier_work(next->before, backlog->open_before);
@@ -95,10 +97,10 @@ static bool is_long_enough(const struct tally *tally)
 {
 	const struct interval *interval = &tally->interval;
 
-	return interval->length_ns >= INTERVAL_NS &&
+	return interval->length_ns >= WINDOW_NS &&
 	       interval->work.amount[BY_REQUESTS] >= INTERVAL_REQUESTS &&
 	       (interval->work.amount[BY_BYTES] >= INTERVAL_REQUESTS * tally->most_bytes ||
-		interval->length_ns >= LONG_NS);
+		interval->length_ns >= STUCK_NS);
 }
 
 /* A device with a long tail always has some slow request, without holding the load back. */
@@ -107,7 +109,7 @@ static bool held_load_back(const struct backlog *backlog)
 	if (!was_held(backlog, BY_REQUESTS) && !was_held(backlog, BY_BYTES))
 		return false;
 	return backlog->open.total_ns >= LONG_WAIT_FACTOR * backlog->open.baseline_ns ||
-	       (backlog->last_wait_ns >= backlog->start_ns + LONG_NS &&
+	       (backlog->last_wait_ns >= backlog->start_ns + STUCK_NS &&
 		4 * backlog->waits >= 3 * backlog->open.interval.work.amount[BY_REQUESTS]);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "track/wait/holds.h"
+#include "track/wait/throttle_waits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,17 +24,18 @@ struct mapping {
 	enum io_op op;
 	struct io_dev dev;
 	uint64_t sector;
-	struct hold hold;
+	struct throttle_wait wait;
 };
 
-struct holds_tables {
-	struct attempt attempts[HOLDS_THREADS];
-	struct mapping mappings[HOLDS_MAPPINGS];
+struct throttle_waits_tables {
+	struct attempt attempts[THROTTLE_THREADS];
+	struct mapping mappings[THROTTLE_MAPPINGS];
 };
 
-static struct mapping *mapping_at(struct holds_tables *tables, struct io_dev dev, uint64_t sector)
+static struct mapping *mapping_at(struct throttle_waits_tables *tables, struct io_dev dev,
+				  uint64_t sector)
 {
-	return &tables->mappings[hash_u64(sector ^ io_dev_key(dev)) % HOLDS_MAPPINGS];
+	return &tables->mappings[hash_u64(sector ^ io_dev_key(dev)) % THROTTLE_MAPPINGS];
 }
 
 static void note_attempt(struct attempt *attempt, const struct io_event *event)
@@ -47,7 +48,7 @@ static void note_attempt(struct attempt *attempt, const struct io_event *event)
 	};
 }
 
-static void note_mapping(struct holds_tables *tables, const struct device_table *devices,
+static void note_mapping(struct throttle_waits_tables *tables, const struct device_table *devices,
 			 const struct attempt *attempt, const struct io_event *event)
 {
 	const struct device *device = device_table_find(devices, event->dev);
@@ -69,60 +70,53 @@ static void note_mapping(struct holds_tables *tables, const struct device_table 
 		.op = attempt->op,
 		.dev = dev,
 		.sector = sector,
-		.hold = { .since_ns = event->time_ns, .task = event->task },
+		.wait = { .since_ns = event->time_ns, .task = event->task },
 	};
 }
 
-void holds_event(struct holds *holds, const struct device_table *devices,
-		 const struct io_event *event, struct error *err)
+void throttle_waits_event(struct throttle_waits *waits, const struct device_table *devices,
+			  const struct io_event *event, struct error *err)
 {
 	struct attempt *attempt;
 
 	if (event->kind == IO_EVENT_LOST) {
-		holds_free(holds);
-		holds->gap_until_ns = max_u64(holds->gap_until_ns, event->loss.until_ns);
+		throttle_waits_free(waits);
+		waits->gap_until_ns = max_u64(waits->gap_until_ns, event->loss.until_ns);
 	}
 	/* The bio of a mapping from inside a gap goes unseen, so the mapping would wait for
 	 * another. */
-	if (event->time_ns < holds->gap_until_ns)
+	if (event->time_ns < waits->gap_until_ns)
 		return;
-	if (event->kind == IO_EVENT_IOMAP_STEP && !holds->tables)
-		holds->tables = alloc_zeroed(1, sizeof(*holds->tables), err);
-	if (!holds->tables || !io_event_has_task(event->kind))
+	if (event->kind == IO_EVENT_IOMAP_STEP && !waits->tables)
+		waits->tables = alloc_zeroed(1, sizeof(*waits->tables), err);
+	if (!waits->tables || !io_event_has_task(event->kind))
 		return;
-	attempt = &holds->tables->attempts[event->task.tid % HOLDS_THREADS];
+	attempt = &waits->tables->attempts[event->task.tid % THROTTLE_THREADS];
 	if (event->kind == IO_EVENT_IOMAP_STEP) {
 		note_attempt(attempt, event);
 	} else if (event->kind == IO_EVENT_IOMAP && attempt->tid == event->task.tid) {
 		if (attempt->inode == event->iomap.inode)
-			note_mapping(holds->tables, devices, attempt, event);
+			note_mapping(waits->tables, devices, attempt, event);
 		attempt->tid = 0;
 	}
 }
 
-/* The throttle's workers are bound to a CPU, unlike those of writeback: "kworker/0:2". */
-static bool is_bound_worker(const struct io_task *task)
+bool throttle_waits_take(struct throttle_waits *waits, const struct io_event *queued,
+			 struct throttle_wait *wait)
 {
-	static const char prefix[] = "kworker/";
-
-	return !strncmp(task->comm, prefix, strlen(prefix)) && is_digit(task->comm[strlen(prefix)]);
-}
-
-bool holds_take(struct holds *holds, const struct io_event *queued, struct hold *hold)
-{
-	struct mapping *mapping = mapping_at(holds->tables, queued->dev, queued->sector);
+	struct mapping *mapping = mapping_at(waits->tables, queued->dev, queued->sector);
 
 	if (!mapping->waits || mapping->sector != queued->sector ||
 	    !io_dev_equal(mapping->dev, queued->dev))
 		return false;
 	mapping->waits = false;
-	*hold = mapping->hold;
-	return mapping->op == queued->type.op && hold->task.tid != queued->task.tid &&
-	       hold->since_ns <= queued->time_ns && is_bound_worker(&queued->task);
+	*wait = mapping->wait;
+	return mapping->op == queued->type.op && wait->task.tid != queued->task.tid &&
+	       wait->since_ns <= queued->time_ns && is_throttle_worker(&queued->task);
 }
 
-void holds_free(struct holds *holds)
+void throttle_waits_free(struct throttle_waits *waits)
 {
-	free(holds->tables);
-	holds->tables = NULL;
+	free(waits->tables);
+	waits->tables = NULL;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/change.h"
+#include "cmd/compare/change.h"
 
 #include <math.h>
 

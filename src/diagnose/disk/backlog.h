@@ -24,6 +24,7 @@ struct interval {
 
 struct backlog_interval {
 	struct interval interval;
+	uint64_t total_ns;   /* the sum of its requests' times */
 	struct work before;  /* done in a typical second just before it began */
 	bool held[MEASURES]; /* false if most of it went through freely while others waited */
 };
@@ -70,6 +71,12 @@ void backlog_break(struct backlog *backlog);
 /* Forgets all but that many intervals, for a view of the present. */
 void backlog_keep_latest(struct backlog *backlog, uint32_t count);
 void backlog_free(struct backlog *backlog);
+
+static inline double interval_rate(const struct interval *interval, enum measure measure)
+{
+	return (double)interval->work.amount[measure] * (double)NS_PER_S /
+	       (double)interval->length_ns;
+}
 
 static inline void interval_add(struct interval *sum, const struct interval *interval)
 {

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/members.h"
+#include "diagnose/disk/members.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "diagnose/thresholds.h"
+
 /* blksnoop-report(8) states these. */
-#define ENOUGH_REQUESTS 30
 #define SAME_AMOUNT 1.25
 #define SAME_SEQUENTIAL_SHARE 0.25
 #define SAME_PEAK 2
 #define SAME_TIME_SHARE 0.75
-#define SLOW_FACTOR 4
 #define SLOW_BY_NS NS_PER_MS
 
 struct members {
@@ -100,8 +100,6 @@ static void compare_pair(const struct device_table *table, const struct device *
 			 device_table_name(table, stack->dev, name));
 		snprintf(disk->slow_member.peer, DEVICE_NAME_SIZE, "%s",
 			 device_table_name(table, peer->dev, name));
-		if (disk->finding > FINDING_SLOW_MEMBER)
-			disk->finding = FINDING_SLOW_MEMBER;
 	}
 }
 
@@ -152,4 +150,12 @@ void members_compare(const struct device_table *table, const struct map *index,
 	/* Of several stacks on the same disks the first is named, so the chosen ones go first. */
 	compare_stacks(&members, true);
 	compare_stacks(&members, false);
+}
+
+void prose_add_slow_member(struct prose *prose, const struct device_summary *device)
+{
+	const struct slow_member *slow = &device->slow_member;
+
+	prose_add(prose, "%s: %s took %.0f times as long as %s for the same %ss.", slow->stack,
+		  device->name, slow->factor, slow->peer, io_op_name(slow->op));
 }

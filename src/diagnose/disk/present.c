@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/present.h"
+#include "diagnose/disk/present.h"
+
+#include "diagnose/thresholds.h"
 
 /* blksnoop-top(8) states these. The intervals are those of a backlog: a quarter second or more. */
 #define CEILING_INTERVALS 20
-#define CEILING_LEAST_NS (2 * NS_PER_S)
 #define BACKLOG_ENDED_NS (3 * NS_PER_S)
 
 struct ceiling present_ceiling_find(struct present_ceiling *present, struct backlog *backlog,
@@ -21,7 +22,7 @@ struct ceiling present_ceiling_find(struct present_ceiling *present, struct back
 		backlog_break(backlog);
 	backlog_keep_latest(backlog, has_ended || !is_complete ? 0 : CEILING_INTERVALS);
 	ceiling_find(backlog, found);
-	if (backlog->last_wait_ns < lately_ns || found[0].held_ns < CEILING_LEAST_NS)
+	if (backlog->last_wait_ns < lately_ns || found[0].held_ns < LASTING_NS)
 		return (struct ceiling){ .kind = CEILING_NONE };
 	return found[0];
 }

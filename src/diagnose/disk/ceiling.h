@@ -8,7 +8,8 @@
 #ifndef BLKSNOOP_DIAGNOSE_CEILING_H
 #define BLKSNOOP_DIAGNOSE_CEILING_H
 
-#include "diagnose/backlog.h"
+#include "diagnose/disk/backlog.h"
+#include "render/prose.h"
 
 enum ceiling_kind {
 	CEILING_NONE,
@@ -30,10 +31,16 @@ struct ceiling {
 	double iops, bytes_per_s;		/* both as measured while it was held */
 	double before_iops, before_bytes_per_s; /* what it stepped down from, or 0 */
 	uint64_t held_ns;
+	bool depth_changed; /* the rate stayed while the queue grew or shrank */
+	bool under_stream;  /* see stream.h */
 };
 
 /* A device can have one limit of each kind. The main one is first. */
 void ceiling_find(const struct backlog *backlog, struct ceiling found[2]);
 const char *ceiling_kind_name(enum ceiling_kind kind);
+/* "450 IOPS" */
+void prose_add_rate(struct prose *prose, const struct ceiling *ceiling);
+/* Adds a sentence, if there was a step. */
+void prose_add_step_down(struct prose *prose, const struct ceiling *ceiling);
 
 #endif

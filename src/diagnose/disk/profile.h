@@ -3,12 +3,12 @@
 #ifndef BLKSNOOP_DIAGNOSE_PROFILE_H
 #define BLKSNOOP_DIAGNOSE_PROFILE_H
 
-#include "diagnose/baseline.h"
-#include "diagnose/ceiling.h"
-#include "diagnose/stalls.h"
+#include "diagnose/disk/baseline.h"
+#include "diagnose/disk/ceiling.h"
+#include "diagnose/disk/stalls.h"
 #include "model/devices.h"
+#include "stats/loads.h"
 #include "stats/owners.h"
-#include "stats/recent_load.h"
 #include "stats/sizing.h"
 #include "stats/timeline.h"
 
@@ -65,8 +65,7 @@ struct profile {
 	struct stuck_request *stuck; /* the oldest, up to PROFILE_STUCK */
 
 	struct owners owners;
-	struct loads causes; /* these two stay empty unless causes are traced */
-	struct recent_load recent;
+	struct loads causes; /* it stays empty unless causes are traced */
 	struct baseline baseline;
 	struct timeline timeline;
 	struct stall_finder stalls;

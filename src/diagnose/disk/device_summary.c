@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/device_summary.h"
+#include "diagnose/disk/device_summary.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Fewer requests than this cannot show that all is well. */
-#define ENOUGH_REQUESTS 30
 
 static double per_second(uint64_t amount, uint64_t duration_ns)
 {
@@ -88,26 +85,8 @@ static void summarize_stuck(const struct profile *profile, struct device_summary
 	summary->stuck_count = profile->stuck_count;
 }
 
-static enum finding most_urgent_finding(const struct device_summary *summary)
-{
-	if (summary->stuck_count || summary->stuck_before)
-		return FINDING_STUCK;
-	if (summary->errors)
-		return FINDING_ERRORS;
-	if (summary->ceilings[0].kind != CEILING_NONE)
-		return FINDING_CEILING;
-	if (summary->stalls.count)
-		return FINDING_STALLS;
-	if (summary->requests < ENOUGH_REQUESTS)
-		return FINDING_TOO_LITTLE;
-	if (summary->p50_ns >= SLOW_MEDIAN_NS)
-		return FINDING_SLOW;
-	return FINDING_HEALTHY;
-}
-
 void profile_summarize(const struct profile *profile, const struct sizing_limits *limits,
-		       uint64_t start_ns, uint64_t duration_ns, struct device_summary *summary,
-		       struct error *err)
+		       uint64_t duration_ns, struct device_summary *summary, struct error *err)
 {
 	summary->dev = profile->dev;
 	summary->requests = profile->requests;
@@ -123,16 +102,17 @@ void profile_summarize(const struct profile *profile, const struct sizing_limits
 	summarize_timeline(profile, duration_ns, summary);
 	summarize_stuck(profile, summary, err);
 	sizing_summarize(&profile->sizing, limits, duration_ns, &summary->sizing, err);
+	summary->stalls.count = profile->stalls.count + profile->stalls.left_out;
+	if (profile->baseline.out_of_memory || profile->backlog.out_of_memory)
+		error_no_memory(err);
+}
+
+void profile_summarize_lists(const struct profile *profile, uint64_t start_ns, uint64_t duration_ns,
+			     struct device_summary *summary, struct error *err)
+{
 	loads_summarize(&profile->causes, LOADS_LISTED, duration_ns, &summary->causes, err);
 	owners_summarize(&profile->owners, &summary->owners, err);
 	stalls_summarize(&profile->stalls, start_ns, &summary->stalls, err);
-	for (uint32_t i = 0; i < summary->stalls.listed; i++)
-		recent_load_update_names(&profile->recent, &profile->causes,
-					 &summary->stalls.list[i].culprit);
-	ceiling_find(&profile->backlog, summary->ceilings);
-	summary->finding = most_urgent_finding(summary);
-	if (profile->baseline.out_of_memory || profile->backlog.out_of_memory)
-		error_no_memory(err);
 }
 
 void device_summary_free(struct device_summary *summary)

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "diagnose/ceiling.h"
+#include "diagnose/disk/ceiling.h"
 
 #include <math.h>
 
+#include "diagnose/thresholds.h"
+
 /* blksnoop-report(8) states and explains all of these. */
-#define BAND 0.10
 #define LEAST_SHARE (1.0 / 3)
 #define LEAST_SECOND_SHARE 0.2
 #define MOST_ABOVE 0.2
 #define SAME_RATE 0.03
-#define LASTING_NS (2 * NS_PER_S)
 #define LEAST_INTERVALS 2
 #define LEAST_REQUESTS 50
 #define STEP_FACTOR 1.5
 
-/* Of the intervals from "first" on, those that were held within BAND of "centre". */
+/* Of the intervals from "first" on, those that were held within FLAT_BAND of "centre". */
 struct band {
 	uint32_t first;
 	enum measure measure;
@@ -31,10 +31,26 @@ const char *ceiling_kind_name(enum ceiling_kind kind)
 	return names[kind];
 }
 
-static double rate_of(const struct interval *interval, enum measure measure)
+void prose_add_rate(struct prose *prose, const struct ceiling *ceiling)
 {
-	return (double)interval->work.amount[measure] * (double)NS_PER_S /
-	       (double)interval->length_ns;
+	struct words iops = rate_words(ceiling->iops), bytes = size_words(ceiling->bytes_per_s);
+
+	if (ceiling->kind == CEILING_IOPS)
+		prose_add(prose, "%s IOPS", iops.text);
+	else if (ceiling->kind == CEILING_BANDWIDTH)
+		prose_add(prose, "%s/s", bytes.text);
+	else
+		prose_add(prose, "%s IOPS or %s/s", iops.text, bytes.text);
+}
+
+void prose_add_step_down(struct prose *prose, const struct ceiling *ceiling)
+{
+	if (ceiling->before_iops > 0)
+		prose_add(
+			prose,
+			" That was a step down from %s IOPS and %s/s, as when burst credits run out.",
+			rate_words(ceiling->before_iops).text,
+			size_words(ceiling->before_bytes_per_s).text);
 }
 
 static bool is_near(double rate, double centre, double tolerance)
@@ -45,7 +61,7 @@ static bool is_near(double rate, double centre, double tolerance)
 static bool is_in_band(const struct band *band, const struct backlog_interval *kept)
 {
 	return kept->held[band->measure] &&
-	       is_near(rate_of(&kept->interval, band->measure), band->centre, BAND);
+	       is_near(interval_rate(&kept->interval, band->measure), band->centre, FLAT_BAND);
 }
 
 static struct band band_around(const struct backlog *backlog, uint32_t first, enum measure measure,
@@ -61,7 +77,7 @@ static struct band band_around(const struct backlog *backlog, uint32_t first, en
 		if (is_in_band(&band, &backlog->kept[i])) {
 			interval_add(&band.sum, interval);
 			band.count++;
-		} else if (rate_of(interval, measure) > centre) {
+		} else if (interval_rate(interval, measure) > centre) {
 			above_ns += interval->length_ns;
 		}
 	}
@@ -77,10 +93,11 @@ static struct band best_band(const struct backlog *backlog, uint32_t first, enum
 
 	for (uint32_t i = first; i < backlog->count; i++) {
 		struct band band = band_around(backlog, first, measure,
-					       rate_of(&backlog->kept[i].interval, measure));
+					       interval_rate(&backlog->kept[i].interval, measure));
 
 		if (band.count)
-			band = band_around(backlog, first, measure, rate_of(&band.sum, measure));
+			band = band_around(backlog, first, measure,
+					   interval_rate(&band.sum, measure));
 		if (band.share_above <= MOST_ABOVE && band.share > best.share)
 			best = band;
 	}
@@ -94,15 +111,16 @@ static struct band best_band(const struct backlog *backlog, uint32_t first, enum
 static double scatter_of(const struct backlog *backlog, const struct band *band,
 			 enum measure measure)
 {
-	double rate = rate_of(&band->sum, measure), distance = 0;
+	double rate = interval_rate(&band->sum, measure), distance = 0;
 
 	for (uint32_t i = band->first; i < backlog->count; i++) {
 		const struct backlog_interval *kept = &backlog->kept[i];
 
 		if (is_in_band(band, kept))
-			distance += kept->held[measure] ?
-					    fabs(rate_of(&kept->interval, measure) / rate - 1) :
-					    1;
+			distance +=
+				kept->held[measure] ?
+					fabs(interval_rate(&kept->interval, measure) / rate - 1) :
+					1;
 	}
 	return distance / band->count;
 }
@@ -120,15 +138,31 @@ static bool could_be_limit(const struct backlog *backlog, const struct band *ban
 {
 	return is_as_steady(backlog, band, measure) &&
 	       throughput_fits(&backlog->throughput, measure,
-			       (1 + BAND) * rate_of(&band->sum, measure));
+			       (1 + FLAT_BAND) * interval_rate(&band->sum, measure));
+}
+
+/* Whether the band held at a mean number of waiting requests, and also at twice that. */
+static bool depth_changed(const struct backlog *backlog, const struct band *band)
+{
+	double least = INFINITY, most = 0;
+
+	for (uint32_t i = band->first; i < backlog->count; i++) {
+		const struct backlog_interval *kept = &backlog->kept[i];
+		double depth = (double)kept->total_ns / (double)kept->interval.length_ns;
+
+		least = is_in_band(band, kept) ? fmin(least, depth) : least;
+		most = is_in_band(band, kept) ? fmax(most, depth) : most;
+	}
+	return most >= 2 * least;
 }
 
 /* If the rate was the same with nothing waiting, the device only became slower. */
 static bool is_offered_rate(const struct interval *quiet, const struct interval *held)
 {
 	return quiet->length_ns >= LASTING_NS &&
-	       is_near(rate_of(quiet, BY_REQUESTS), rate_of(held, BY_REQUESTS), SAME_RATE) &&
-	       is_near(rate_of(quiet, BY_BYTES), rate_of(held, BY_BYTES), SAME_RATE);
+	       is_near(interval_rate(quiet, BY_REQUESTS), interval_rate(held, BY_REQUESTS),
+		       SAME_RATE) &&
+	       is_near(interval_rate(quiet, BY_BYTES), interval_rate(held, BY_BYTES), SAME_RATE);
 }
 
 static struct ceiling ceiling_of(const struct backlog *backlog, const struct band *band,
@@ -140,9 +174,10 @@ static struct ceiling ceiling_of(const struct backlog *backlog, const struct ban
 	if (band->count < LEAST_INTERVALS || band->sum.work.amount[BY_REQUESTS] < LEAST_REQUESTS ||
 	    band->share < least_share || is_offered_rate(&backlog->quiet, &band->sum))
 		return ceiling;
-	ceiling.iops = rate_of(&band->sum, BY_REQUESTS);
-	ceiling.bytes_per_s = rate_of(&band->sum, BY_BYTES);
+	ceiling.iops = interval_rate(&band->sum, BY_REQUESTS);
+	ceiling.bytes_per_s = interval_rate(&band->sum, BY_BYTES);
 	ceiling.held_ns = band->sum.length_ns << backlog->thinning;
+	ceiling.depth_changed = depth_changed(backlog, band);
 	by_requests = could_be_limit(backlog, band, BY_REQUESTS);
 	by_bytes = could_be_limit(backlog, band, BY_BYTES);
 	if (by_requests != by_bytes) {
@@ -172,8 +207,9 @@ static void find_bands(const struct backlog *backlog, uint32_t first, struct ban
 /* If only one of the two rates fell, it was the size of the requests that changed. */
 static bool is_step_down(const struct work *before, const struct interval *after)
 {
-	return (double)before->amount[BY_REQUESTS] >= STEP_FACTOR * rate_of(after, BY_REQUESTS) &&
-	       (double)before->amount[BY_BYTES] >= STEP_FACTOR * rate_of(after, BY_BYTES);
+	return (double)before->amount[BY_REQUESTS] >=
+		       STEP_FACTOR * interval_rate(after, BY_REQUESTS) &&
+	       (double)before->amount[BY_BYTES] >= STEP_FACTOR * interval_rate(after, BY_BYTES);
 }
 
 /* The earliest ceiling that began with a step down, judged by what came after the step alone. */
