@@ -79,10 +79,30 @@ static void summarize_stack(const struct stack *stack, const struct device_table
 	qsort(summary->beneath, stack->beneath_count, sizeof(summary->beneath[0]), by_text);
 }
 
+static void find_unseen(const struct stacks *stacks, const struct device_table *table,
+			struct stacks_summary *summary)
+{
+	bool has_choice = chosen_extents_next(&(struct chosen_extents){ .table = table });
+
+	for (uint32_t i = 0; i < table->count && summary->unseen_count < UNSEEN_STACKS_MAX; i++) {
+		const struct device *device = table->devices[i];
+		uint32_t index = map_get(&stacks->states.index, io_dev_key(device->dev));
+		const struct stack *stack =
+			index == MAP_MISSING ? NULL : stacks->states.blocks[index];
+		uint64_t sectors = device->least.read_sectors + device->least.written_sectors;
+
+		if (device->counted && device_stores_bios(device) &&
+		    (device->chosen || !has_choice) &&
+		    sectors * SECTOR_BYTES > 2 * (stack ? stack->bytes : 0))
+			name_device(table, device->dev, summary->unseen[summary->unseen_count++]);
+	}
+}
+
 void stacks_summarize(const struct stacks *stacks, const struct device_table *table,
 		      struct stacks_summary *summary, struct error *err)
 {
 	*summary = (struct stacks_summary){ 0 };
+	find_unseen(stacks, table, summary);
 	if (stacks->states.count)
 		summary->list = alloc_zeroed(stacks->states.count, sizeof(*summary->list), err);
 	if (!summary->list)

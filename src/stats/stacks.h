@@ -27,9 +27,14 @@ struct stack_summary {
 	struct ratio inside_share;
 };
 
+#define UNSEEN_STACKS_MAX 4
+
 struct stacks_summary {
 	struct stack_summary *list; /* by device number; the caller frees it */
 	uint32_t count;
+	/* Devices whose I/O mostly had no events, as swap on zram has none before Linux 6.3. */
+	char unseen[UNSEEN_STACKS_MAX][DEVICE_NAME_SIZE];
+	uint32_t unseen_count;
 };
 
 void stacks_add(struct stacks *stacks, const struct io_stacked_bio *stacked, struct error *err);

@@ -28,7 +28,8 @@ static const struct {
 #define OMISSION_SIZE 32
 
 struct omissions {
-	char names[ARRAY_SIZE(layers) + OTHER_OMISSIONS + FILESYSTEMS_MAX][OMISSION_SIZE];
+	char names[ARRAY_SIZE(layers) + OTHER_OMISSIONS + UNSEEN_STACKS_MAX + FILESYSTEMS_MAX]
+		  [OMISSION_SIZE];
 	uint32_t count;
 };
 
@@ -72,6 +73,8 @@ static struct omissions find_omissions(const struct report_summary *summary)
 		add_omission(&omissions, "", "discards");
 	if (summary->audit.untimed_flushes)
 		add_omission(&omissions, "", "flushes");
+	for (uint32_t i = 0; i < summary->stacks.unseen_count; i++)
+		add_omission(&omissions, "I/O on ", summary->stacks.unseen[i]);
 	for (uint32_t i = 0; i < summary->device_count; i++)
 		add_filesystems(&omissions, &summary->devices[i].files);
 	return omissions;
