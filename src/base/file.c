@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 void close_fd(int *fd)
 {

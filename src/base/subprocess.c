@@ -12,8 +12,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
 #include "base/stop.h"
+#include "base/text/number.h"
 
 #define KILL_WAIT_MS 100
 

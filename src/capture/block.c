@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "capture/block.h"
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* Earlier releases end their records sooner, which leaves the text as it is. */
 static void take_text(struct cursor *in, char *to, size_t size)

@@ -2,7 +2,7 @@
 /* Cursors are passed by value wherever a call is not inlined, so that they stay in registers. */
 #include "capture/decode.h"
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 static COLD struct cursor define_pattern(struct capture_state *state, struct cursor in,
 					 uint32_t slot)

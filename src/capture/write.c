@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/crc32.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* More than the body of any record takes. */
 #define RECORD_MAX 1024

@@ -3,8 +3,8 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#include "base/digits.h"
-#include "base/escape.h"
+#include "base/text/digits.h"
+#include "base/text/escape.h"
 #include "model/file.h"
 #include "model/share.h"
 #include "model/task_table.h"

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/digits.h"
-#include "base/escape.h"
+#include "base/text/digits.h"
+#include "base/text/escape.h"
 #include "cmd/perf_tools.h"
 #include "render/json.h"
 #include "render/times.h"

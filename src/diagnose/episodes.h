@@ -8,7 +8,7 @@
 #define BLKSNOOP_DIAGNOSE_EPISODES_H
 
 #include "diagnose/disk/load.h"
-#include "model/wait.h"
+#include "model/wait/wait.h"
 
 /* Beyond these, the one that cost least gives way. */
 #define EPISODES_MAX 256

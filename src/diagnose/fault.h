@@ -6,7 +6,7 @@
 #include "diagnose/disk/load.h"
 #include "diagnose/party.h"
 #include "model/devices.h"
-#include "model/wait.h"
+#include "model/wait/wait.h"
 #include "render/prose.h"
 
 /* The enum, and the name in JSON and in the metrics. */

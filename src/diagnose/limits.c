@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "diagnose/thresholds.h"
 
 #define NEAR_SHARE 0.5

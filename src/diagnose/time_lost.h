@@ -4,7 +4,7 @@
 #define BLKSNOOP_DIAGNOSE_TIME_LOST_H
 
 #include "diagnose/party.h"
-#include "model/wait.h"
+#include "model/wait/wait.h"
 #include "stats/hitters.h"
 
 #define TIME_LOST_KEPT 512

@@ -14,8 +14,8 @@
 #include <string.h>
 
 #include "base/containers/heap.h"
-#include "base/number.h"
 #include "base/stop.h"
+#include "base/text/number.h"
 #include "import/blk_actions.h"
 
 #define HELD_MAX (UINT32_C(1) << 19)

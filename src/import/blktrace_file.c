@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 #define SET_INFIX ".blktrace."
 #define VERSION_MASK 0xffU

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 
 /* What a reader makes of one line. */
 enum line_result {

@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/number.h"
 #include "base/outbuf.h"
 #include "base/stop.h"
 #include "base/subprocess.h"
+#include "base/text/number.h"
 #include "import/overlap.h"
 #include "kernel/tracefs/decoder.h"
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 const char *io_dev_scan(const char *text, struct io_dev *dev)
 {

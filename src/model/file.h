@@ -41,7 +41,7 @@ struct io_file {
 	/* These may be learnt after the file's first I/O, so read them as late as possible. */
 	char *path; /* untrusted; NULL if not known. The mount point for a journal or metadata. */
 	bool deleted;
-	bool is_selected; /* a bio of it was; see track/lane_internal.h */
+	bool is_selected; /* a bio of it was; see track/trackers_internal.h */
 };
 
 /* A process wrote to a file, is syncing it (no bytes), or made a clean inode dirty in any way. */

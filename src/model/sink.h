@@ -7,7 +7,7 @@
 #define BLKSNOOP_MODEL_SINK_H
 
 #include "model/source.h"
-#include "model/sync.h"
+#include "model/wait/sync.h"
 
 struct io_file_change;
 struct sink;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 #include "stats/heat.h"
 
 #define TICK_PIXELS 4

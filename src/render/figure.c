@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/digits.h"
-#include "base/escape.h"
+#include "base/text/digits.h"
+#include "base/text/escape.h"
 #include "render/prose.h"
 
 #define TITLE_SIZE 1024

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "render/json.h"
 
-#include "base/digits.h"
-#include "base/escape.h"
+#include "base/text/digits.h"
+#include "base/text/escape.h"
 
 /* Writes up to the value, and returns where that goes. */
 static char *begin_value(struct json *json, const char *key)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "render/paragraph.h"
 
-#include "base/escape.h"
-#include "base/number.h"
+#include "base/text/escape.h"
+#include "base/text/number.h"
 
 void paragraph_write(struct outbuf *out, const char *label, size_t indent, const char *text)
 {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/escape.h"
+#include "base/text/escape.h"
 
 void prose_add(struct prose *prose, const char *format, ...)
 {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 
 const char *calendar_text(char text[TIME_TEXT_SIZE], int64_t time_us, bool local,
 			  const char *format, uint32_t decimals)

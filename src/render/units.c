@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 
 struct words count_words(uint64_t count)
 {

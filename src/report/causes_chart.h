@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The charts of a device's load over time, stacked by cause, and of the waits that it made. */
-#ifndef BLKSNOOP_CMD_REPORT_CAUSES_CHART_H
-#define BLKSNOOP_CMD_REPORT_CAUSES_CHART_H
+#ifndef BLKSNOOP_REPORT_CAUSES_CHART_H
+#define BLKSNOOP_REPORT_CAUSES_CHART_H
 
 #include "report/summary.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "render/figure.h"
 #include "render/rate_axis.h"
 #include "render/times.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A form of the report for people, text or HTML, on which sections put paragraphs and tables. */
-#ifndef BLKSNOOP_CMD_REPORT_PAGE_H
-#define BLKSNOOP_CMD_REPORT_PAGE_H
+#ifndef BLKSNOOP_REPORT_PAGE_H
+#define BLKSNOOP_REPORT_PAGE_H
 
 #include "render/table.h"
 #include "report/verdict.h"

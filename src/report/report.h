@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The sink that profiles each device. Any command can run it, and take summaries from it. */
-#ifndef BLKSNOOP_CMD_REPORT_REPORT_H
-#define BLKSNOOP_CMD_REPORT_REPORT_H
+#ifndef BLKSNOOP_REPORT_REPORT_H
+#define BLKSNOOP_REPORT_REPORT_H
 
 #include "model/sink.h"
 #include "report/summary.h"

@@ -3,8 +3,8 @@
  * The parts of a report. Each is a file, sections/NAME.c, that defines "section_NAME" and writes
  * its part of a summary in every form. To add one, write that file and a line in REPORT_SECTIONS.
  */
-#ifndef BLKSNOOP_CMD_REPORT_SECTION_H
-#define BLKSNOOP_CMD_REPORT_SECTION_H
+#ifndef BLKSNOOP_REPORT_SECTION_H
+#define BLKSNOOP_REPORT_SECTION_H
 
 #include "report/page.h"
 

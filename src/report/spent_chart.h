@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The chart of where the time went: for each process a bar, split by where it waited. */
-#ifndef BLKSNOOP_CMD_REPORT_SPENT_CHART_H
-#define BLKSNOOP_CMD_REPORT_SPENT_CHART_H
+#ifndef BLKSNOOP_REPORT_SPENT_CHART_H
+#define BLKSNOOP_REPORT_SPENT_CHART_H
 
 #include "report/summary.h"
 

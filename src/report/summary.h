@@ -5,8 +5,8 @@
  * A summary shares no memory with the sink or the source that it was taken from, so it can be kept
  * after they have moved on or gone.
  */
-#ifndef BLKSNOOP_CMD_REPORT_SUMMARY_H
-#define BLKSNOOP_CMD_REPORT_SUMMARY_H
+#ifndef BLKSNOOP_REPORT_SUMMARY_H
+#define BLKSNOOP_REPORT_SUMMARY_H
 
 #include "base/outbuf.h"
 #include "diagnose/judge.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The verdict on each device, and the phrases that it shares with the sections. */
-#ifndef BLKSNOOP_CMD_REPORT_VERDICT_H
-#define BLKSNOOP_CMD_REPORT_VERDICT_H
+#ifndef BLKSNOOP_REPORT_VERDICT_H
+#define BLKSNOOP_REPORT_VERDICT_H
 
 #include "render/prose.h"
 #include "report/summary.h"

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "base/text/escape.h"
 
 static bool progress_shown;
 

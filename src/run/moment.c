@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "render/times.h"
 
 #define S_PER_HOUR 3600

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "run/run.h"
 
 #define OPTIONS_MAX 48

@@ -2,7 +2,7 @@
 #include "stats/bursts.h"
 
 #include "base/macros.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 struct burst_limits burst_limits_scaled(uint64_t iops, uint64_t bytes_per_s, uint64_t window_ns)
 {

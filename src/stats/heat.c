@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 
 #define FINE_COLUMNS 1200
 #define COLUMN_BIAS (INT64_C(1) << 31)

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* A slot is a place in the array or in the list, whichever is in use. Their buckets ascend. */
 static uint32_t slot_count(const struct histogram *histogram)

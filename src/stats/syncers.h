@@ -8,7 +8,7 @@
 #define BLKSNOOP_STATS_SYNCERS_H
 
 #include "base/containers/map.h"
-#include "model/sync.h"
+#include "model/wait/sync.h"
 #include "stats/histogram.h"
 
 #define SYNCERS_BY_PID 256

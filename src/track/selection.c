@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 #include "model/cgroup.h"
 
 int selection_set_devices(struct selection *selection, const struct device_table *table,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/crc32.h"
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "harness.h"
 #include "import/scan.h"
 #include "stats/histogram.h"

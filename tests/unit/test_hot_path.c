@@ -4,7 +4,7 @@
 
 #include "harness.h"
 #include "kernel/tracefs/page_walk.h"
-#include "kernel/tracefs/place_filter.h"
+#include "kernel/tracefs/sector_filter.h"
 
 #define DATA_OFFSET 16
 #define PAGE_TIME_NS 1000

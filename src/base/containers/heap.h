@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A binary min-heap that merges streams by time. The caller provides the storage. */
-#ifndef BLKSNOOP_BASE_HEAP_H
-#define BLKSNOOP_BASE_HEAP_H
+#ifndef BLKSNOOP_BASE_CONTAINERS_HEAP_H
+#define BLKSNOOP_BASE_CONTAINERS_HEAP_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -6,8 +6,8 @@
  * kept for the next request of the same value, until the table has reached its limit and needs the
  * room. So a table has at most "limit" copies, or as many as were held at once if that is more.
  */
-#ifndef BLKSNOOP_BASE_INTERN_H
-#define BLKSNOOP_BASE_INTERN_H
+#ifndef BLKSNOOP_BASE_CONTAINERS_INTERN_H
+#define BLKSNOOP_BASE_CONTAINERS_INTERN_H
 
 #include "base/error.h"
 

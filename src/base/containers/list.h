@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A circular, doubly linked list, as in Linux. Its head must not move once it is initialised. */
-#ifndef BLKSNOOP_BASE_LIST_H
-#define BLKSNOOP_BASE_LIST_H
+#ifndef BLKSNOOP_BASE_CONTAINERS_LIST_H
+#define BLKSNOOP_BASE_CONTAINERS_LIST_H
 
 #include <stddef.h>
 

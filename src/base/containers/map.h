@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A hash table from 64-bit keys to 32-bit values. A zeroed struct is an empty table. */
-#ifndef BLKSNOOP_BASE_MAP_H
-#define BLKSNOOP_BASE_MAP_H
+#ifndef BLKSNOOP_BASE_CONTAINERS_MAP_H
+#define BLKSNOOP_BASE_CONTAINERS_MAP_H
 
 #include "base/error.h"
 

@@ -5,8 +5,8 @@
  * An entry starts with a struct list_head, which is the pool's while the entry is spare. The rest
  * is zero at first, and the pool never changes it.
  */
-#ifndef BLKSNOOP_BASE_POOL_H
-#define BLKSNOOP_BASE_POOL_H
+#ifndef BLKSNOOP_BASE_CONTAINERS_POOL_H
+#define BLKSNOOP_BASE_CONTAINERS_POOL_H
 
 #include "base/containers/list.h"
 #include "base/error.h"

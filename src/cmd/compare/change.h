@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Judges whether latency changed between two runs, by the METHOD in blksnoop-compare(8). */
-#ifndef BLKSNOOP_DIAGNOSE_CHANGE_H
-#define BLKSNOOP_DIAGNOSE_CHANGE_H
+#ifndef BLKSNOOP_CMD_COMPARE_CHANGE_H
+#define BLKSNOOP_CMD_COMPARE_CHANGE_H
 
 #include "stats/batches.h"
 

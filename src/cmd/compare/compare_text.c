@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "cmd/compare/comparison.h"
 #include "cmd/compare/turnover.h"
 #include "render/paragraph.h"

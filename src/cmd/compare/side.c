@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cmd/compare/side.h"
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* Of milliseconds, in iosnoop's and biosnoop's columns. */
 #define LOG_DECIMALS 2

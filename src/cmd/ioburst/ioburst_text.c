@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "cmd/ioburst/ioburst.h"
 #include "render/times.h"
 

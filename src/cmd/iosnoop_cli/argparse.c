@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* Far beyond any trace, and small enough to add and multiply freely. */
 #define DECIMAL_MAX (INT64_C(1) << 50)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 
 #define MATCHER_CACHE 64
 

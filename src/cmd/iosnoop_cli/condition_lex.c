@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* How much of the condition an error shows on each side of the place. */
 #define CONTEXT 60

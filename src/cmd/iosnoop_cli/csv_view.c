@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "base/digits.h"
-#include "base/escape.h"
+#include "base/text/digits.h"
+#include "base/text/escape.h"
 #include "render/times.h"
 
 static struct csv_view *view_of(struct sink *sink)

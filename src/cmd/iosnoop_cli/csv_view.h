@@ -3,8 +3,8 @@
 #ifndef BLKSNOOP_CMD_IOSNOOP_CLI_CSV_VIEW_H
 #define BLKSNOOP_CMD_IOSNOOP_CLI_CSV_VIEW_H
 
-#include "base/digits.h"
 #include "base/outbuf.h"
+#include "base/text/digits.h"
 #include "cmd/iosnoop_cli/table_sink.h"
 
 struct csv_view {

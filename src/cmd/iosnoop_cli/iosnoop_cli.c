@@ -2,7 +2,7 @@
 /* iosnoop-cli: takes the filters, and hands over to csv or plot. */
 #include <time.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "cmd/iosnoop_cli/csv.h"
 #include "cmd/iosnoop_cli/plot.h"
 #include "run/options.h"

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/number.h"
 #include "base/outfile.h"
+#include "base/text/number.h"
 #include "cmd/iosnoop_cli/plot_view.h"
 #include "run/options.h"
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/escape.h"
 #include "base/stop.h"
+#include "base/text/escape.h"
 #include "cmd/top/terminal.h"
 #include "run/signals.h"
 

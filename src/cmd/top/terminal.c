@@ -13,8 +13,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "base/escape.h"
 #include "base/stop.h"
+#include "base/text/escape.h"
 #include "run/signals.h"
 
 #define CONTROL(letter) ((letter)&0x1f)

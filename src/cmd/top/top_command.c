@@ -4,8 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/number.h"
 #include "base/stop.h"
+#include "base/text/number.h"
 #include "cmd/top/screen.h"
 #include "cmd/top/top.h"
 #include "run/options.h"

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/escape.h"
 #include "base/stop.h"
+#include "base/text/escape.h"
 #include "render/json.h"
 #include "render/times.h"
 #include "report/report.h"

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "base/text/escape.h"
 
 struct page;
 

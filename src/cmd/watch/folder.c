@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/number.h"
 #include "base/outfile.h"
+#include "base/text/number.h"
 #include "render/paragraph.h"
 
 /*

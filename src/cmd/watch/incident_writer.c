@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "cmd/watch/folder.h"
 #include "cmd/watch/incident_summary.h"
 #include "cmd/watch/line_queue.h"

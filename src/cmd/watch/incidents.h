@@ -7,7 +7,7 @@
 #define BLKSNOOP_CMD_WATCH_INCIDENTS_H
 
 #include "model/devices.h"
-#include "model/wait.h"
+#include "model/wait/wait.h"
 
 #define QUIET_NS (3 * NS_PER_S)
 #define TROUBLED_DEVICES_MAX 256

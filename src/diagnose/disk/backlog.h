@@ -10,8 +10,8 @@
  * did not wait, but completed while another did, "bypassed" the backlog. An interval was "held", in
  * requests or in bytes, if less than half of that amount bypassed it.
  */
-#ifndef BLKSNOOP_DIAGNOSE_BACKLOG_H
-#define BLKSNOOP_DIAGNOSE_BACKLOG_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_BACKLOG_H
+#define BLKSNOOP_DIAGNOSE_DISK_BACKLOG_H
 
 #include "stats/throughput.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* With fewer samples than this, one slow first request could pass for normal. */
 #define TRUSTED_SAMPLES 8

@@ -5,8 +5,8 @@
  * A request is "unhindered" if no other completed during its life. The baseline of a class, which
  * is an operation and a range of sizes, is the median of its latest unhindered requests.
  */
-#ifndef BLKSNOOP_DIAGNOSE_BASELINE_H
-#define BLKSNOOP_DIAGNOSE_BASELINE_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_BASELINE_H
+#define BLKSNOOP_DIAGNOSE_DISK_BASELINE_H
 
 #include "base/macros.h"
 #include "model/event.h"

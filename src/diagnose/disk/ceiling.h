@@ -5,8 +5,8 @@
  * If the intervals of its backlog agree on a rate of requests or of bytes, and few exceed it, that
  * is a ceiling. It is called a limit on one of the two only if the whole trace kept to that limit.
  */
-#ifndef BLKSNOOP_DIAGNOSE_CEILING_H
-#define BLKSNOOP_DIAGNOSE_CEILING_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_CEILING_H
+#define BLKSNOOP_DIAGNOSE_DISK_CEILING_H
 
 #include "diagnose/disk/backlog.h"
 #include "render/prose.h"

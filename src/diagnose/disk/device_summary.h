@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One device's figures at some moment, and the judge's finding. */
-#ifndef BLKSNOOP_DIAGNOSE_DEVICE_SUMMARY_H
-#define BLKSNOOP_DIAGNOSE_DEVICE_SUMMARY_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_DEVICE_SUMMARY_H
+#define BLKSNOOP_DIAGNOSE_DISK_DEVICE_SUMMARY_H
 
 #include "diagnose/disk/profile.h"
 #include "stats/file_totals.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds the disk of a stack, such as a mirror, that is far slower than a peer at the same work. */
-#ifndef BLKSNOOP_DIAGNOSE_MEMBERS_H
-#define BLKSNOOP_DIAGNOSE_MEMBERS_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_MEMBERS_H
+#define BLKSNOOP_DIAGNOSE_DISK_MEMBERS_H
 
 #include "diagnose/disk/device_summary.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whether a device is at a ceiling now: the report's rule, on the last seconds of a backlog. */
-#ifndef BLKSNOOP_DIAGNOSE_PRESENT_H
-#define BLKSNOOP_DIAGNOSE_PRESENT_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_PRESENT_H
+#define BLKSNOOP_DIAGNOSE_DISK_PRESENT_H
 
 #include "diagnose/disk/ceiling.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Accumulates one device's requests. device_summary.h draws the figures from it, at any time. */
-#ifndef BLKSNOOP_DIAGNOSE_PROFILE_H
-#define BLKSNOOP_DIAGNOSE_PROFILE_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_PROFILE_H
+#define BLKSNOOP_DIAGNOSE_DISK_PROFILE_H
 
 #include "diagnose/disk/baseline.h"
 #include "diagnose/disk/ceiling.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Spans of time in which requests were far slower than usual, and whose load was on the device. */
-#ifndef BLKSNOOP_DIAGNOSE_STALLS_H
-#define BLKSNOOP_DIAGNOSE_STALLS_H
+#ifndef BLKSNOOP_DIAGNOSE_DISK_STALLS_H
+#define BLKSNOOP_DIAGNOSE_DISK_STALLS_H
 
 #include "diagnose/disk/load.h"
 #include "stats/history.h"

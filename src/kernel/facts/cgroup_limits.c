@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/machine/cgroup_busiest.h"
 #include "kernel/machine/mounts.h"
 #include "kernel/machine/tasks.h"

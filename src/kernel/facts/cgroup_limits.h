@@ -6,8 +6,8 @@
  * not show whose rate is at a limit. The cgroup's own counters do. In version 2 they include the
  * cgroups below it, which inherit the limit.
  */
-#ifndef BLKSNOOP_KERNEL_CGROUP_LIMITS_H
-#define BLKSNOOP_KERNEL_CGROUP_LIMITS_H
+#ifndef BLKSNOOP_KERNEL_FACTS_CGROUP_LIMITS_H
+#define BLKSNOOP_KERNEL_FACTS_CGROUP_LIMITS_H
 
 #include "kernel/facts/facts.h"
 

@@ -7,8 +7,8 @@
  * A capture may lose all that precedes a checkpoint, so a fact is told again after one if it is
  * still needed.
  */
-#ifndef BLKSNOOP_KERNEL_FACTS_H
-#define BLKSNOOP_KERNEL_FACTS_H
+#ifndef BLKSNOOP_KERNEL_FACTS_FACTS_H
+#define BLKSNOOP_KERNEL_FACTS_FACTS_H
 
 #include "base/clock.h"
 #include "base/span.h"

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/facts/drivers.h"
 
 /* A flood of messages must not hold up the reader. */

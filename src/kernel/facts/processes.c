@@ -11,8 +11,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
 #include "base/subprocess.h"
+#include "base/text/number.h"
 #include "kernel/machine/mounts.h"
 #include "kernel/machine/query_thread.h"
 #include "kernel/machine/tasks.h"

@@ -6,8 +6,8 @@
  * Many a process has gone by the time its events are read. So forks, renames and moves between
  * cgroups are followed as they happened, and /proc is asked only about what those do not tell.
  */
-#ifndef BLKSNOOP_KERNEL_PROCESSES_H
-#define BLKSNOOP_KERNEL_PROCESSES_H
+#ifndef BLKSNOOP_KERNEL_FACTS_PROCESSES_H
+#define BLKSNOOP_KERNEL_FACTS_PROCESSES_H
 
 #include "kernel/facts/facts.h"
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/facts/sleepers.h"
 #include "kernel/machine/tasks.h"
 #include "kernel/tracefs/tracer.h"

@@ -4,8 +4,8 @@
  * do their job, they stay off until something is written to a place that is not ext4's: a raw
  * device, or a file system that was mounted since.
  */
-#ifndef BLKSNOOP_KERNEL_SYNC_CALLS_H
-#define BLKSNOOP_KERNEL_SYNC_CALLS_H
+#ifndef BLKSNOOP_KERNEL_FACTS_SYNC_CALLS_H
+#define BLKSNOOP_KERNEL_FACTS_SYNC_CALLS_H
 
 #include "kernel/facts/facts.h"
 

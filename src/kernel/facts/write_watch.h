@@ -6,8 +6,8 @@
  * They slow every system call on the machine a little, so they are on only while there are pauses,
  * and not for a thread that writes so often that no write of its can be long.
  */
-#ifndef BLKSNOOP_KERNEL_WRITE_WATCH_H
-#define BLKSNOOP_KERNEL_WRITE_WATCH_H
+#ifndef BLKSNOOP_KERNEL_FACTS_WRITE_WATCH_H
+#define BLKSNOOP_KERNEL_FACTS_WRITE_WATCH_H
 
 #include "kernel/facts/facts.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* btrfs: extents for writes, through its chunk tree, and turns for reads. */
-#ifndef BLKSNOOP_KERNEL_BTRFS_H
-#define BLKSNOOP_KERNEL_BTRFS_H
+#ifndef BLKSNOOP_KERNEL_FS_BTRFS_H
+#define BLKSNOOP_KERNEL_FS_BTRFS_H
 
 #include "kernel/fs/fs_query.h"
 

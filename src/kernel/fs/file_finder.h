@@ -9,8 +9,8 @@
  *   file_mappings     makes extents and turns of their events
  *   file_names        IDs and names
  */
-#ifndef BLKSNOOP_KERNEL_FILE_FINDER_H
-#define BLKSNOOP_KERNEL_FILE_FINDER_H
+#ifndef BLKSNOOP_KERNEL_FS_FILE_FINDER_H
+#define BLKSNOOP_KERNEL_FS_FILE_FINDER_H
 
 #include "kernel/facts/facts.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the parts of kernel/fs/file_finder.h share. */
-#ifndef BLKSNOOP_KERNEL_FILE_FINDER_INTERNAL_H
-#define BLKSNOOP_KERNEL_FILE_FINDER_INTERNAL_H
+#ifndef BLKSNOOP_KERNEL_FS_FILE_FINDER_INTERNAL_H
+#define BLKSNOOP_KERNEL_FS_FILE_FINDER_INTERNAL_H
 
 #include "kernel/fs/file_names.h"
 #include "kernel/fs/fs_helper.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a file system's row calls, to turn one of its events into facts. */
-#ifndef BLKSNOOP_KERNEL_FILE_MAPPINGS_H
-#define BLKSNOOP_KERNEL_FILE_MAPPINGS_H
+#ifndef BLKSNOOP_KERNEL_FS_FILE_MAPPINGS_H
+#define BLKSNOOP_KERNEL_FS_FILE_MAPPINGS_H
 
 #include "kernel/fs/file_finder_internal.h"
 

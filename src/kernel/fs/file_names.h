@@ -6,8 +6,8 @@
  * later file with the same inode number. An answer therefore waits until the events have reached
  * the birth of the file that it names, and is dropped if the inode was freed on the way.
  */
-#ifndef BLKSNOOP_KERNEL_FILE_NAMES_H
-#define BLKSNOOP_KERNEL_FILE_NAMES_H
+#ifndef BLKSNOOP_KERNEL_FS_FILE_NAMES_H
+#define BLKSNOOP_KERNEL_FS_FILE_NAMES_H
 
 #include "kernel/facts/facts.h"
 #include "kernel/fs/fs_query.h"

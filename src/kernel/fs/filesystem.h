@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The table of file systems. Each has a row, which is defined in a file of its own. */
-#ifndef BLKSNOOP_KERNEL_FILESYSTEM_H
-#define BLKSNOOP_KERNEL_FILESYSTEM_H
+#ifndef BLKSNOOP_KERNEL_FS_FILESYSTEM_H
+#define BLKSNOOP_KERNEL_FS_FILESYSTEM_H
 
 #include "model/file.h"
 

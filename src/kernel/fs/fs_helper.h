@@ -3,8 +3,8 @@
  * A process that answers the questions of kernel/fs/fs_query.h, in order. If it hangs with a disk,
  * the reader goes on, and can exit, without it.
  */
-#ifndef BLKSNOOP_KERNEL_FS_HELPER_H
-#define BLKSNOOP_KERNEL_FS_HELPER_H
+#ifndef BLKSNOOP_KERNEL_FS_FS_HELPER_H
+#define BLKSNOOP_KERNEL_FS_FS_HELPER_H
 
 #include <sys/types.h>
 

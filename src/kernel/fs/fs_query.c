@@ -16,7 +16,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/fs/btrfs.h"
 #include "kernel/fs/fs_roots.h"
 #include "kernel/fs/fs_search.h"

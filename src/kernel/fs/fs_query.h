@@ -36,8 +36,8 @@
  *
  * No link is read and no file's data. The helper's working directory is "/".
  */
-#ifndef BLKSNOOP_KERNEL_FS_QUERY_H
-#define BLKSNOOP_KERNEL_FS_QUERY_H
+#ifndef BLKSNOOP_KERNEL_FS_FS_QUERY_H
+#define BLKSNOOP_KERNEL_FS_FS_QUERY_H
 
 #include "kernel/machine/volumes.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds where a file system is mounted, in any mount namespace, and clones those mounts. */
-#ifndef BLKSNOOP_KERNEL_FS_ROOTS_H
-#define BLKSNOOP_KERNEL_FS_ROOTS_H
+#ifndef BLKSNOOP_KERNEL_FS_FS_ROOTS_H
+#define BLKSNOOP_KERNEL_FS_FS_ROOTS_H
 
 #include "kernel/fs/fs_query.h"
 

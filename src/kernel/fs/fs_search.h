@@ -3,8 +3,8 @@
  * Finds an inode by reading directories, where a handle is not safe and nobody has the file open.
  * That may read the disk, so it is rationed.
  */
-#ifndef BLKSNOOP_KERNEL_FS_SEARCH_H
-#define BLKSNOOP_KERNEL_FS_SEARCH_H
+#ifndef BLKSNOOP_KERNEL_FS_FS_SEARCH_H
+#define BLKSNOOP_KERNEL_FS_FS_SEARCH_H
 
 #include <stdint.h>
 

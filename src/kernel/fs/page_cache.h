@@ -9,8 +9,8 @@
  *
  * Direct I/O has no event, and so only its process.
  */
-#ifndef BLKSNOOP_KERNEL_PAGE_CACHE_H
-#define BLKSNOOP_KERNEL_PAGE_CACHE_H
+#ifndef BLKSNOOP_KERNEL_FS_PAGE_CACHE_H
+#define BLKSNOOP_KERNEL_FS_PAGE_CACHE_H
 
 #include "kernel/fs/file_names.h"
 

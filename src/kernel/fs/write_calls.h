@@ -6,8 +6,8 @@
  * starts by changing the inode. A call of write() therefore belongs to the first inode that it
  * changes, and its result is the count. That needs nothing from /proc, so the writer may have gone.
  */
-#ifndef BLKSNOOP_KERNEL_WRITE_CALLS_H
-#define BLKSNOOP_KERNEL_WRITE_CALLS_H
+#ifndef BLKSNOOP_KERNEL_FS_WRITE_CALLS_H
+#define BLKSNOOP_KERNEL_FS_WRITE_CALLS_H
 
 #include "kernel/facts/facts.h"
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 #define DEPTH_MAX 8
 

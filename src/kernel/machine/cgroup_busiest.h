@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds the process that does the most I/O in a cgroup and those below it, from /proc/PID/io. */
-#ifndef BLKSNOOP_KERNEL_CGROUP_BUSIEST_H
-#define BLKSNOOP_KERNEL_CGROUP_BUSIEST_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_CGROUP_BUSIEST_H
+#define BLKSNOOP_KERNEL_MACHINE_CGROUP_BUSIEST_H
 
 #include "kernel/machine/sysfs.h"
 

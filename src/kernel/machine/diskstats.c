@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* The columns that we use, as in the kernel's Documentation/admin-guide/iostats.rst. */
 enum column {

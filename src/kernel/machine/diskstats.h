@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The kernel's own list of block devices and its counters for them: /proc/diskstats. */
-#ifndef BLKSNOOP_KERNEL_DISKSTATS_H
-#define BLKSNOOP_KERNEL_DISKSTATS_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_DISKSTATS_H
+#define BLKSNOOP_KERNEL_MACHINE_DISKSTATS_H
 
 #include "model/devices.h"
 

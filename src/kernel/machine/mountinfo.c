@@ -10,7 +10,7 @@
 
 #include "base/file.h"
 #include "base/macros.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 struct mount_line {
 	uint64_t id;

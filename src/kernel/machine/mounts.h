@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The file systems that are mounted from block devices, found without touching a disk. */
-#ifndef BLKSNOOP_KERNEL_MOUNTS_H
-#define BLKSNOOP_KERNEL_MOUNTS_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_MOUNTS_H
+#define BLKSNOOP_KERNEL_MACHINE_MOUNTS_H
 
 #include <stdio.h>
 

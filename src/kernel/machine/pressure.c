@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/machine/mounts.h"
 #include "model/cgroup.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Keeps a live trace's description of the machine up to date: its name, devices and mounts. */
-#ifndef BLKSNOOP_KERNEL_SURVEY_H
-#define BLKSNOOP_KERNEL_SURVEY_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_SURVEY_H
+#define BLKSNOOP_KERNEL_MACHINE_SURVEY_H
 
 #include <stdio.h>
 

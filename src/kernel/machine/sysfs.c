@@ -12,7 +12,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/machine/diskstats.h"
 
 /* Far deeper than any real stack of devices. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* This machine's block devices: their names, and the disks beneath each. */
-#ifndef BLKSNOOP_KERNEL_SYSFS_H
-#define BLKSNOOP_KERNEL_SYSFS_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_SYSFS_H
+#define BLKSNOOP_KERNEL_MACHINE_SYSFS_H
 
 #include "model/devices.h"
 

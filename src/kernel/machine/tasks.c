@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* PROC_PID_INIT_INO, fixed since Linux 3.8. */
 #define INITIAL_PID_NAMESPACE 0xeffffffcU

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which process each thread belongs to. Trace events name only the thread. */
-#ifndef BLKSNOOP_KERNEL_TASKS_H
-#define BLKSNOOP_KERNEL_TASKS_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_TASKS_H
+#define BLKSNOOP_KERNEL_MACHINE_TASKS_H
 
 #include "model/event.h"
 

@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/machine/mountinfo.h"
 
 _Static_assert(sizeof(struct thread_query) <= PIPE_BUF, "a query is written whole");

@@ -7,7 +7,7 @@
 #define BLKSNOOP_KERNEL_MACHINE_THREAD_QUERY_H
 
 #include "kernel/machine/pressure.h"
-#include "model/sleep.h"
+#include "model/wait/sleep.h"
 
 #define SLEEPERS_LISTED 64
 

@@ -4,8 +4,8 @@
  * "volume" is a disk, a partition or a stacked device. File systems that sysfs lists are
  * found in whichever mount namespace they are.
  */
-#ifndef BLKSNOOP_KERNEL_VOLUMES_H
-#define BLKSNOOP_KERNEL_VOLUMES_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_VOLUMES_H
+#define BLKSNOOP_KERNEL_MACHINE_VOLUMES_H
 
 #include <stdio.h>
 

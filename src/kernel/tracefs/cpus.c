@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 #define ONLINE_PATH "devices/system/cpu/online"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The machine's CPUs, as they come and go. */
-#ifndef BLKSNOOP_KERNEL_CPUS_H
-#define BLKSNOOP_KERNEL_CPUS_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_CPUS_H
+#define BLKSNOOP_KERNEL_TRACEFS_CPUS_H
 
 #include "base/error.h"
 

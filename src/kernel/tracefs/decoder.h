@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Turns raw trace records into events, by the layouts that the traced kernel published. */
-#ifndef BLKSNOOP_KERNEL_DECODER_H
-#define BLKSNOOP_KERNEL_DECODER_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_DECODER_H
+#define BLKSNOOP_KERNEL_TRACEFS_DECODER_H
 
 #include "base/error.h"
 #include "model/event_table.h"

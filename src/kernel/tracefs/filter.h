@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Writes a run's selection in the kernel's filter language. */
-#ifndef BLKSNOOP_KERNEL_FILTER_H
-#define BLKSNOOP_KERNEL_FILTER_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_FILTER_H
+#define BLKSNOOP_KERNEL_TRACEFS_FILTER_H
 
 #include "model/devices.h"
 #include "model/event_table.h"

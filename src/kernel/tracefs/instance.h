@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A trace buffer with its own events and filters, for one run. */
-#ifndef BLKSNOOP_KERNEL_INSTANCE_H
-#define BLKSNOOP_KERNEL_INSTANCE_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_INSTANCE_H
+#define BLKSNOOP_KERNEL_TRACEFS_INSTANCE_H
 
 #include "base/error.h"
 #include "kernel/tracefs/toplevel.h"

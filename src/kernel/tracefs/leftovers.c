@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/tracefs/mount.h"
 #include "kernel/tracefs/toplevel.h"
 #include "kernel/tracefs/tracepoint.h"

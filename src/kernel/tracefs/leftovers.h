@@ -9,8 +9,8 @@
  * An instance cannot be removed while one of its files is open. From Linux 4.0 to 5.7, neither can
  * it while any trace_pipe or trace_pipe_raw is open, since all instances share a count of readers.
  */
-#ifndef BLKSNOOP_KERNEL_LEFTOVERS_H
-#define BLKSNOOP_KERNEL_LEFTOVERS_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_LEFTOVERS_H
+#define BLKSNOOP_KERNEL_TRACEFS_LEFTOVERS_H
 
 #include <stdint.h>
 #include <tracefs.h>

@@ -6,14 +6,14 @@
  * goes in rounds. Each has a horizon a little in the past: a buffer that is empty now will get
  * nothing older than that, so everything up to it can be passed on.
  */
-#ifndef BLKSNOOP_KERNEL_MERGE_H
-#define BLKSNOOP_KERNEL_MERGE_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_MERGE_H
+#define BLKSNOOP_KERNEL_TRACEFS_MERGE_H
 
 #include "base/containers/heap.h"
 #include "kernel/facts/facts.h"
 #include "kernel/machine/tasks.h"
-#include "kernel/tracefs/place_filter.h"
 #include "kernel/tracefs/ring.h"
+#include "kernel/tracefs/sector_filter.h"
 #include "model/source.h"
 
 struct merge {

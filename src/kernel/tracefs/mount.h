@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds the tracing file system, or mounts it where no one else sees it, or says why not. */
-#ifndef BLKSNOOP_KERNEL_MOUNT_H
-#define BLKSNOOP_KERNEL_MOUNT_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_MOUNT_H
+#define BLKSNOOP_KERNEL_TRACEFS_MOUNT_H
 
 #include <tracefs.h>
 

@@ -6,8 +6,8 @@
  * Each entry begins with a word of 5 bits of type and 27 of nanoseconds since the entry before, as
  * events/header_event tells. Types 1 to 28 are records of that many words.
  */
-#ifndef BLKSNOOP_KERNEL_PAGE_WALK_H
-#define BLKSNOOP_KERNEL_PAGE_WALK_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_PAGE_WALK_H
+#define BLKSNOOP_KERNEL_TRACEFS_PAGE_WALK_H
 
 #include <stdint.h>
 #include <string.h>

@@ -9,7 +9,7 @@
 #include <tracefs.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/tracefs/mount.h"
 
 /* In a page's commit word. */

@@ -3,8 +3,8 @@
  * One CPU's ring buffer, read a page at a time. When the kernel overwrites unread events, it sets a
  * flag in the next page that is read: the "mark".
  */
-#ifndef BLKSNOOP_KERNEL_RING_H
-#define BLKSNOOP_KERNEL_RING_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_RING_H
+#define BLKSNOOP_KERNEL_TRACEFS_RING_H
 
 #include "kernel/tracefs/decoder.h"
 #include "kernel/tracefs/page_walk.h"

@@ -8,7 +8,7 @@
 #include <sys/file.h>
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/tracefs/mount.h"
 #include "kernel/tracefs/tracepoint.h"
 #include "model/event_table.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Borrows the top-level trace buffer on kernels that have no instances, and gives it back. */
-#ifndef BLKSNOOP_KERNEL_TOPLEVEL_H
-#define BLKSNOOP_KERNEL_TOPLEVEL_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_TOPLEVEL_H
+#define BLKSNOOP_KERNEL_TRACEFS_TOPLEVEL_H
 
 #include <tracefs.h>
 

@@ -3,8 +3,8 @@
  * The switch and the filter of one tracepoint, by its exact name. The library's own calls for these
  * search every subsystem for a regular expression, or want the event's format parsed first.
  */
-#ifndef BLKSNOOP_KERNEL_TRACEPOINT_H
-#define BLKSNOOP_KERNEL_TRACEPOINT_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_TRACEPOINT_H
+#define BLKSNOOP_KERNEL_TRACEFS_TRACEPOINT_H
 
 #include <stdbool.h>
 #include <tracefs.h>

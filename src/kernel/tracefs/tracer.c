@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "kernel/tracefs/tracepoint.h"
 
 /* Half of the usual limit on descriptors. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sets the kernel up for one run: instances, tracepoints, filters, and a reader for each CPU. */
-#ifndef BLKSNOOP_KERNEL_TRACER_H
-#define BLKSNOOP_KERNEL_TRACER_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_TRACER_H
+#define BLKSNOOP_KERNEL_TRACEFS_TRACER_H
 
 #include "kernel/tracefs/cpus.h"
 #include "kernel/tracefs/filter.h"
@@ -14,10 +14,10 @@ struct tracer_config {
 	struct filter_spec filter;
 	const uint32_t *pids; /* only these processes' requests matter */
 	uint32_t pid_count;
-	bool only_ext4;	    /* no other file system on the traced devices is likely to be synced */
-	bool filters_late;  /* as kernel/tracefs/place_filter.h tells; this struct must then outlive
-			     * the run
-			     */
+	bool only_ext4;	   /* no other file system on the traced devices is likely to be synced */
+	bool filters_late; /* as kernel/tracefs/sector_filter.h tells; this struct must then outlive
+			    * the run
+			    */
 	uint64_t buffer_kb; /* 0 to suit the machine */
 	/* Where tracefs and sysfs are; NULL for this machine's own. */
 	const char *tracing_path;

@@ -5,8 +5,8 @@
  * A "volume" is a chosen dm device. It shares its disks with others, and sysfs does not say which
  * sectors are whose. A bio that reached those disks through no chosen device is "foreign".
  */
-#ifndef BLKSNOOP_TRACK_BIO_SCOPE_H
-#define BLKSNOOP_TRACK_BIO_SCOPE_H
+#ifndef BLKSNOOP_TRACK_BIO_BIO_SCOPE_H
+#define BLKSNOOP_TRACK_BIO_BIO_SCOPE_H
 
 #include "track/selection.h"
 

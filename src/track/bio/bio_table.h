@@ -6,8 +6,8 @@
  * sector that they contain. Each size class has its own grid, with cells as long as its longest
  * bio. A bio is hashed by the cell in which it starts, so a search tries two cells of each class.
  */
-#ifndef BLKSNOOP_TRACK_BIO_TABLE_H
-#define BLKSNOOP_TRACK_BIO_TABLE_H
+#ifndef BLKSNOOP_TRACK_BIO_BIO_TABLE_H
+#define BLKSNOOP_TRACK_BIO_BIO_TABLE_H
 
 #include "base/containers/pool.h"
 #include "model/bio.h"

@@ -16,8 +16,8 @@
  * An NVMe multipath head hands the very bio that it got to a path. The kernel traces neither its
  * second queueing nor its end on the head, so it ends when its last request does.
  */
-#ifndef BLKSNOOP_TRACK_BIOS_H
-#define BLKSNOOP_TRACK_BIOS_H
+#ifndef BLKSNOOP_TRACK_BIO_BIOS_H
+#define BLKSNOOP_TRACK_BIO_BIOS_H
 
 #include "model/source.h"
 #include "track/bio/bio_table.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the bio tracker's source files share. */
-#ifndef BLKSNOOP_TRACK_BIOS_INTERNAL_H
-#define BLKSNOOP_TRACK_BIOS_INTERNAL_H
+#ifndef BLKSNOOP_TRACK_BIO_BIOS_INTERNAL_H
+#define BLKSNOOP_TRACK_BIO_BIOS_INTERNAL_H
 
 #include "base/macros.h"
 #include "track/bio/bios.h"

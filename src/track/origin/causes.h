@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds each bio's cause as it is submitted, by the rules under CAUSES in blksnoop-report(8). */
-#ifndef BLKSNOOP_TRACK_CAUSES_H
-#define BLKSNOOP_TRACK_CAUSES_H
+#ifndef BLKSNOOP_TRACK_ORIGIN_CAUSES_H
+#define BLKSNOOP_TRACK_ORIGIN_CAUSES_H
 
 #include "model/bio.h"
 #include "model/source.h"

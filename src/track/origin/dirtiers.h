@@ -15,8 +15,8 @@
  * On btrfs not even that tells the subvolume. Its entries are placed only where the finder has
  * added that to the page's event, which older captures lack.
  */
-#ifndef BLKSNOOP_TRACK_DIRTIERS_H
-#define BLKSNOOP_TRACK_DIRTIERS_H
+#ifndef BLKSNOOP_TRACK_ORIGIN_DIRTIERS_H
+#define BLKSNOOP_TRACK_ORIGIN_DIRTIERS_H
 
 #include "model/cause.h"
 

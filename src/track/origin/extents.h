@@ -3,8 +3,8 @@
  * A map from ranges of numbers to files, in which the newest entry wins. Once it is full, each new
  * range takes the place of the oldest, so the map may forget but never brings back what was there.
  */
-#ifndef BLKSNOOP_TRACK_EXTENTS_H
-#define BLKSNOOP_TRACK_EXTENTS_H
+#ifndef BLKSNOOP_TRACK_ORIGIN_EXTENTS_H
+#define BLKSNOOP_TRACK_ORIGIN_EXTENTS_H
 
 #include "base/error.h"
 #include "model/file.h"

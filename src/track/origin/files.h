@@ -7,8 +7,8 @@
  *   turns     the file that the submitting thread has just begun to read or write
  *   extents   the file that these sectors were last mapped to
  */
-#ifndef BLKSNOOP_TRACK_FILES_H
-#define BLKSNOOP_TRACK_FILES_H
+#ifndef BLKSNOOP_TRACK_ORIGIN_FILES_H
+#define BLKSNOOP_TRACK_ORIGIN_FILES_H
 
 #include "base/containers/intern.h"
 #include "base/containers/map.h"

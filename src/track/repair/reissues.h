@@ -8,8 +8,8 @@
  * Under a coarse clock a reissue can also follow its own completion. So a completion of a request
  * from an earlier tick is held back too, until the rest of its tick has been seen.
  */
-#ifndef BLKSNOOP_TRACK_REISSUES_H
-#define BLKSNOOP_TRACK_REISSUES_H
+#ifndef BLKSNOOP_TRACK_REPAIR_REISSUES_H
+#define BLKSNOOP_TRACK_REPAIR_REISSUES_H
 
 #include "track/request/pairer.h"
 

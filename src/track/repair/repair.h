@@ -3,12 +3,12 @@
  * Makes another tool's file fit for a lane. It marks where traces were joined, finds the requeues
  * that were not traced, and puts the starts of a log's rows in time order.
  */
-#ifndef BLKSNOOP_TRACK_REPAIR_H
-#define BLKSNOOP_TRACK_REPAIR_H
+#ifndef BLKSNOOP_TRACK_REPAIR_REPAIR_H
+#define BLKSNOOP_TRACK_REPAIR_REPAIR_H
 
-#include "track/lane.h"
 #include "track/repair/reissues.h"
 #include "track/repair/unpair.h"
+#include "track/trackers.h"
 
 /* Set the first two members, and zero the rest. */
 struct repair {

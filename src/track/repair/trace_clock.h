@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a trace's timestamps show of its clock: where it restarts, and whether it moves in ticks. */
-#ifndef BLKSNOOP_TRACK_TRACE_CLOCK_H
-#define BLKSNOOP_TRACK_TRACE_CLOCK_H
+#ifndef BLKSNOOP_TRACK_REPAIR_TRACE_CLOCK_H
+#define BLKSNOOP_TRACK_REPAIR_TRACE_CLOCK_H
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "model/source.h"
 
 /* A smaller step back may be only the disorder among CPUs. */

@@ -5,8 +5,8 @@
  * A log has one row for each request, in order of completion. Views that follow what is in flight
  * need each start at its own time, so rows are held back until no earlier start is likely.
  */
-#ifndef BLKSNOOP_TRACK_UNPAIR_H
-#define BLKSNOOP_TRACK_UNPAIR_H
+#ifndef BLKSNOOP_TRACK_REPAIR_UNPAIR_H
+#define BLKSNOOP_TRACK_REPAIR_UNPAIR_H
 
 #include "base/containers/heap.h"
 #include "base/error.h"

@@ -7,8 +7,8 @@
  * A live run and its capture know what was traced, and mark their losses. For those, nothing is
  * counted here and nothing is lacking.
  */
-#ifndef BLKSNOOP_TRACK_COVERAGE_H
-#define BLKSNOOP_TRACK_COVERAGE_H
+#ifndef BLKSNOOP_TRACK_REQUEST_COVERAGE_H
+#define BLKSNOOP_TRACK_REQUEST_COVERAGE_H
 
 #include "model/source.h"
 #include "track/request/pending.h"

@@ -5,8 +5,8 @@
  *
  * One that has ended a request is "spent". It is kept to recognise an issue of that same request.
  */
-#ifndef BLKSNOOP_TRACK_EARLY_H
-#define BLKSNOOP_TRACK_EARLY_H
+#ifndef BLKSNOOP_TRACK_REQUEST_EARLY_H
+#define BLKSNOOP_TRACK_REQUEST_EARLY_H
 
 #include "track/request/pending.h"
 

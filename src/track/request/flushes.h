@@ -6,8 +6,8 @@
  * wait. This follows block/blk-flush.c: the first waiter starts a flush, and those that come
  * meanwhile share the next. A flush belongs to the first of its waiters.
  */
-#ifndef BLKSNOOP_TRACK_FLUSHES_H
-#define BLKSNOOP_TRACK_FLUSHES_H
+#ifndef BLKSNOOP_TRACK_REQUEST_FLUSHES_H
+#define BLKSNOOP_TRACK_REQUEST_FLUSHES_H
 
 #include "model/devices.h"
 #include "model/request.h"

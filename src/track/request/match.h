@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Decides which unfinished request an event speaks of, and follows requests through merges. */
-#ifndef BLKSNOOP_TRACK_MATCH_H
-#define BLKSNOOP_TRACK_MATCH_H
+#ifndef BLKSNOOP_TRACK_REQUEST_MATCH_H
+#define BLKSNOOP_TRACK_REQUEST_MATCH_H
 
 #include "track/request/same_sector.h"
 

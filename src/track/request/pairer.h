@@ -16,8 +16,8 @@
  * that events of one request share a time, and can be read in the wrong order. A request is
  * "suspect" if it may have ended unseen, and "dropped" once the pairer has given up on it.
  */
-#ifndef BLKSNOOP_TRACK_PAIRER_H
-#define BLKSNOOP_TRACK_PAIRER_H
+#ifndef BLKSNOOP_TRACK_REQUEST_PAIRER_H
+#define BLKSNOOP_TRACK_REQUEST_PAIRER_H
 
 #include "model/source.h"
 #include "track/request/coverage.h"

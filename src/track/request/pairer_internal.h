@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the pairer's three source files share. */
-#ifndef BLKSNOOP_TRACK_PAIRER_INTERNAL_H
-#define BLKSNOOP_TRACK_PAIRER_INTERNAL_H
+#ifndef BLKSNOOP_TRACK_REQUEST_PAIRER_INTERNAL_H
+#define BLKSNOOP_TRACK_REQUEST_PAIRER_INTERNAL_H
 
 #include "track/request/pairer.h"
 

@@ -9,8 +9,8 @@
  * Each request is also on one of two lists in order of age: "waiting" until its first issue, and
  * "issued" from then on.
  */
-#ifndef BLKSNOOP_TRACK_PENDING_H
-#define BLKSNOOP_TRACK_PENDING_H
+#ifndef BLKSNOOP_TRACK_REQUEST_PENDING_H
+#define BLKSNOOP_TRACK_REQUEST_PENDING_H
 
 #include "base/containers/pool.h"
 #include "model/task_table.h"

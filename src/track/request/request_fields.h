@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Copies an event's time, task and size into the request that it was matched with. */
-#ifndef BLKSNOOP_TRACK_REQUEST_FIELDS_H
-#define BLKSNOOP_TRACK_REQUEST_FIELDS_H
+#ifndef BLKSNOOP_TRACK_REQUEST_REQUEST_FIELDS_H
+#define BLKSNOOP_TRACK_REQUEST_REQUEST_FIELDS_H
 
 #include "base/macros.h"
 #include "track/request/pairer.h"

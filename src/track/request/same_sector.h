@@ -10,8 +10,8 @@
  * A probable leftover that was queued may yet be starving. It is "set aside", where it bears on no
  * other, and only an issue that no other request explains can take it.
  */
-#ifndef BLKSNOOP_TRACK_SAME_SECTOR_H
-#define BLKSNOOP_TRACK_SAME_SECTOR_H
+#ifndef BLKSNOOP_TRACK_REQUEST_SAME_SECTOR_H
+#define BLKSNOOP_TRACK_REQUEST_SAME_SECTOR_H
 
 #include "base/macros.h"
 #include "track/request/pending.h"

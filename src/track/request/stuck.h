@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds the unfinished requests that are stuck, in the device or in front of it. */
-#ifndef BLKSNOOP_TRACK_STUCK_H
-#define BLKSNOOP_TRACK_STUCK_H
+#ifndef BLKSNOOP_TRACK_REQUEST_STUCK_H
+#define BLKSNOOP_TRACK_REQUEST_STUCK_H
 
 #include "track/request/pairer.h"
 

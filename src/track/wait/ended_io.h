@@ -4,7 +4,7 @@
 #define BLKSNOOP_TRACK_WAIT_ENDED_IO_H
 
 #include "model/request.h"
-#include "model/wait.h"
+#include "model/wait/wait.h"
 
 #define IO_STAGES_MAX 6
 

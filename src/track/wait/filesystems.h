@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The file systems that have been synced, and which block I/O is theirs. */
-#ifndef BLKSNOOP_TRACK_FILESYSTEMS_H
-#define BLKSNOOP_TRACK_FILESYSTEMS_H
+#ifndef BLKSNOOP_TRACK_WAIT_FILESYSTEMS_H
+#define BLKSNOOP_TRACK_WAIT_FILESYSTEMS_H
 
 #include "track/selection.h"
 #include "track/wait/ended_io.h"

@@ -7,10 +7,10 @@
  * write() makes several visits; those are joined where a live trace says that they are of one
  * write.
  */
-#ifndef BLKSNOOP_TRACK_PAUSES_H
-#define BLKSNOOP_TRACK_PAUSES_H
+#ifndef BLKSNOOP_TRACK_WAIT_PAUSES_H
+#define BLKSNOOP_TRACK_WAIT_PAUSES_H
 
-#include "model/sync.h"
+#include "model/wait/sync.h"
 #include "track/dispatch.h"
 #include "track/origin/causes.h"
 #include "track/selection.h"

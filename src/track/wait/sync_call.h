@@ -8,10 +8,10 @@
  *
  * Data comes first, so whatever else was noted is forgotten when more of its data is written.
  */
-#ifndef BLKSNOOP_TRACK_SYNC_CALL_H
-#define BLKSNOOP_TRACK_SYNC_CALL_H
+#ifndef BLKSNOOP_TRACK_WAIT_SYNC_CALL_H
+#define BLKSNOOP_TRACK_WAIT_SYNC_CALL_H
 
-#include "model/sync.h"
+#include "model/wait/sync.h"
 #include "track/wait/ended_io.h"
 #include "track/wait/interval_union.h"
 

@@ -7,8 +7,8 @@
  * system is the one that such an event names, or else the one that the thread first writes to.
  * A call with neither, as on tmpfs or NFS, is dropped.
  */
-#ifndef BLKSNOOP_TRACK_SYNCS_H
-#define BLKSNOOP_TRACK_SYNCS_H
+#ifndef BLKSNOOP_TRACK_WAIT_SYNCS_H
+#define BLKSNOOP_TRACK_WAIT_SYNCS_H
 
 #include "track/dispatch.h"
 #include "track/origin/causes.h"

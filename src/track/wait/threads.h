@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_TRACK_WAIT_THREADS_H
 #define BLKSNOOP_TRACK_WAIT_THREADS_H
 
-#include "model/wait.h"
+#include "model/wait/wait.h"
 
 /* Beyond these, a thread that is not waiting gives way to a new one. */
 #define THREADS_MAX 1024

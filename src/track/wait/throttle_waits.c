@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 /* From linux/iomap.h. They have been the same for as long as the events exist. */
 #define IOMAP_WRITE (1U << 0)

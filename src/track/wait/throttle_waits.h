@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "model/source.h"
 
 /* Mappings that wait for their bio. One that finds its place taken replaces the older. */

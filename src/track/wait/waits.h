@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Makes the waits that threads felt (model/wait.h), of their sleeps, their syncs and their I/O.
+ * Makes the waits that threads felt (model/wait/wait.h), of their sleeps, their syncs and their
+ * I/O.
  *
  * A sleep goes, in this order, to the thread's own I/O that ended during it; to what its waker
  * waited for meanwhile, which is a lock if that is another process; to other I/O that ended just
@@ -12,7 +13,7 @@
 #ifndef BLKSNOOP_TRACK_WAIT_WAITS_H
 #define BLKSNOOP_TRACK_WAIT_WAITS_H
 
-#include "model/sync.h"
+#include "model/wait/sync.h"
 #include "track/dispatch.h"
 #include "track/origin/causes.h"
 #include "track/selection.h"

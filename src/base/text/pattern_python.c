@@ -6,7 +6,7 @@
 #include <string.h>
 #include <wctype.h>
 
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 
 /* The most that one element becomes: a set that lists every byte. */
 #define ELEMENT_MAX (UCHAR_MAX + 16)

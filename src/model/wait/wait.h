@@ -8,12 +8,12 @@
  * The segments add up to no more than the span, and the rest is WHERE_UNKNOWN. Time in the same
  * layer of the same device, behind the same process, is one segment, wherever it fell.
  */
-#ifndef BLKSNOOP_MODEL_WAIT_H
-#define BLKSNOOP_MODEL_WAIT_H
+#ifndef BLKSNOOP_MODEL_WAIT_WAIT_H
+#define BLKSNOOP_MODEL_WAIT_WAIT_H
 
 #include "base/span.h"
 #include "model/cause.h"
-#include "model/sleep.h"
+#include "model/wait/sleep.h"
 
 struct wait_segment {
 	uint64_t ns;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tells a lane's sinks of the requests and bios that have been unfinished for too long. */
-#include "track/lane_internal.h"
 #include "track/request/stuck.h"
+#include "track/trackers_internal.h"
 
 #define STUCK_CHECK_NS (100 * NS_PER_MS)
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A call of fsync or fdatasync, and its parts. */
-#ifndef BLKSNOOP_MODEL_SYNC_H
-#define BLKSNOOP_MODEL_SYNC_H
+#ifndef BLKSNOOP_MODEL_WAIT_SYNC_H
+#define BLKSNOOP_MODEL_WAIT_SYNC_H
 
 #include "base/macros.h"
-#include "model/wait.h"
+#include "model/wait/wait.h"
 
 /* What a call waited for. */
 enum sync_part {

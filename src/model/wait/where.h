@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The layers in which a thread's time can be lost. */
-#ifndef BLKSNOOP_MODEL_WHERE_H
-#define BLKSNOOP_MODEL_WHERE_H
+#ifndef BLKSNOOP_MODEL_WAIT_WHERE_H
+#define BLKSNOOP_MODEL_WAIT_WHERE_H
 
 #include <stdbool.h>
 

@@ -6,8 +6,8 @@
  * cost. So a run begins without, and the kernel gets the filter once the other devices are the
  * busier. It then keeps it: taking a filter away waits for RCU, and events would pile up meanwhile.
  */
-#ifndef BLKSNOOP_KERNEL_PLACE_FILTER_H
-#define BLKSNOOP_KERNEL_PLACE_FILTER_H
+#ifndef BLKSNOOP_KERNEL_TRACEFS_SECTOR_FILTER_H
+#define BLKSNOOP_KERNEL_TRACEFS_SECTOR_FILTER_H
 
 #include "kernel/tracefs/filter.h"
 #include "model/event_table.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/escape.h"
+#include "base/text/escape.h"
 
 #include <locale.h>
 #include <stdio.h>

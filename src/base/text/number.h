@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reading decimal numbers exactly, with overflow checked and no floating point. */
-#ifndef BLKSNOOP_BASE_NUMBER_H
-#define BLKSNOOP_BASE_NUMBER_H
+#ifndef BLKSNOOP_BASE_TEXT_NUMBER_H
+#define BLKSNOOP_BASE_TEXT_NUMBER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Why a thread sleeps uninterruptibly, as its kernel stack shows. */
-#ifndef BLKSNOOP_MODEL_SLEEP_H
-#define BLKSNOOP_MODEL_SLEEP_H
+#ifndef BLKSNOOP_MODEL_WAIT_SLEEP_H
+#define BLKSNOOP_MODEL_WAIT_SLEEP_H
 
-#include "model/where.h"
+#include "model/wait/where.h"
 
 /* Captures store these numbers. */
 enum sleep_reason {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/number.h"
+#include "base/text/number.h"
 
 #include <stdlib.h>
 #include <string.h>

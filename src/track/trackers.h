@@ -3,8 +3,8 @@
  * A lane is one set of trackers, such as the pairer, with the sinks that share their results. It
  * takes events in time order, and passes on what the selection admits.
  */
-#ifndef BLKSNOOP_TRACK_LANE_H
-#define BLKSNOOP_TRACK_LANE_H
+#ifndef BLKSNOOP_TRACK_TRACKERS_H
+#define BLKSNOOP_TRACK_TRACKERS_H
 
 #include "track/bio/bios.h"
 #include "track/cut.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Regular expressions from the command line: compiled at a bounded cost, and read as Python's. */
-#ifndef BLKSNOOP_BASE_PATTERN_H
-#define BLKSNOOP_BASE_PATTERN_H
+#ifndef BLKSNOOP_BASE_TEXT_PATTERN_H
+#define BLKSNOOP_BASE_TEXT_PATTERN_H
 
 #include <regex.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "kernel/tracefs/place_filter.h"
+#include "kernel/tracefs/sector_filter.h"
 
 bool place_filter_adopt(struct place_filter *filter, const struct filter_spec *spec,
 			enum io_event_kind kind)

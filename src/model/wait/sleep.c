@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "model/sleep.h"
+#include "model/wait/sleep.h"
 
 #include <string.h>
 

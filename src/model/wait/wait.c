@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "model/wait.h"
+#include "model/wait/wait.h"
 
-#include "base/number.h"
+#include "base/text/number.h"
 
 void wait_segments_add(struct wait_segments *segments, struct wait_segment segment)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Making untrusted bytes, such as task names, harmless in each kind of output. */
-#ifndef BLKSNOOP_BASE_ESCAPE_H
-#define BLKSNOOP_BASE_ESCAPE_H
+#ifndef BLKSNOOP_BASE_TEXT_ESCAPE_H
+#define BLKSNOOP_BASE_TEXT_ESCAPE_H
 
 #include "base/outbuf.h"
 

@@ -5,14 +5,14 @@
  * Each function returns the new end and writes no terminator. To save branches they may scribble
  * on up to DIGITS_SLACK bytes past that end.
  */
-#ifndef BLKSNOOP_BASE_DIGITS_H
-#define BLKSNOOP_BASE_DIGITS_H
+#ifndef BLKSNOOP_BASE_TEXT_DIGITS_H
+#define BLKSNOOP_BASE_TEXT_DIGITS_H
 
 #include <string.h>
 
 #include "base/bytes.h"
 #include "base/macros.h"
-#include "base/number.h"
+#include "base/text/number.h"
 
 #define DIGITS_SLACK 32
 #define ASCII_ZEROS UINT64_C(0x3030303030303030)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Feeds events to a lane's trackers, moves its time on, and starts and ends its sinks. */
 #include "track/bio/bio_scope.h"
-#include "track/lane_internal.h"
+#include "track/trackers_internal.h"
 
 static void finish_sink(struct lane *lane, struct sink *sink)
 {

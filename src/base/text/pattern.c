@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/pattern.h"
+#include "base/text/pattern.h"
 
 #include <stdint.h>
 #include <stdio.h>

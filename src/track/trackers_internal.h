@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What lane.c, lane_results.c and lane_stuck.c share. */
-#ifndef BLKSNOOP_TRACK_LANE_INTERNAL_H
-#define BLKSNOOP_TRACK_LANE_INTERNAL_H
+#ifndef BLKSNOOP_TRACK_TRACKERS_INTERNAL_H
+#define BLKSNOOP_TRACK_TRACKERS_INTERNAL_H
 
-#include "track/lane.h"
+#include "track/trackers.h"
 
 extern const struct pairer_ops lane_pairer_ops;
 extern const struct bio_tracker_ops lane_bio_ops;

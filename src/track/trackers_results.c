@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Joins what a lane's trackers deliver, and hands the part that is selected to its sinks. */
 #include "track/bio/bio_scope.h"
-#include "track/lane_internal.h"
+#include "track/trackers_internal.h"
 
 static struct lane *lane_of(struct pairer *pairer)
 {
