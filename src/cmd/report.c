@@ -46,7 +46,7 @@ struct job {
 	struct forecast forecast;
 	struct wear wear;
 	struct run *run;
-	struct waiter interim; /* for SIGUSR1 */
+	struct loop_handler interim; /* for SIGUSR1 */
 	bool all, json, fail_on_finding;
 	const char *html_path;
 	struct outfile html;
@@ -97,9 +97,9 @@ static void print_summary(struct job *job, struct report_summary *summary)
 	outbuf_flush(out);
 }
 
-static void print_interim(struct waiter *waiter)
+static void print_interim(struct loop_handler *handler)
 {
-	struct job *job = container_of(waiter, struct job, interim);
+	struct job *job = container_of(handler, struct job, interim);
 	struct io_audit audit = run_take_stock(job->run, &job->report.ledger.sink);
 	struct report_summary summary;
 
@@ -167,7 +167,7 @@ static void report_main(struct run *run, int argc, char **argv)
 	if (!job)
 		return;
 	job->run = run;
-	job->interim = (struct waiter){ .wake = print_interim, .fd = -1, .signal = SIGUSR1 };
+	job->interim = (struct loop_handler){ .wake = print_interim, .fd = -1, .signal = SIGUSR1 };
 	argc = options_split_command(run, argc, argv);
 	while ((key = options_next(run, argc, argv))) {
 		struct sizing_limits *limits = &job->report.ledger.limits;

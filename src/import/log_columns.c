@@ -89,6 +89,6 @@ void log_columns_describe(const struct log_columns *columns, struct trace_info *
 			 (columns->has_queue ? TRACE_CREATIONS | TRACE_INSERTS : 0U);
 	info->omits_start = !columns->is_biosnoop && !columns->has_start;
 	info->omits_end = !columns->has_end;
-	info->omits_places = columns->is_bpftrace;
+	info->omits_sectors = columns->is_bpftrace;
 	info->bias_ns = LOG_BIAS_NS;
 }

@@ -177,7 +177,7 @@ static enum source_status finish(struct text *text, struct error *err)
 	const char *name = text->stream.name;
 
 	info->cut_short |= text->stream.gzip_cut;
-	if (info->omits_places && text->lines_read)
+	if (info->omits_sectors && text->lines_read)
 		note("%s has no directions, sectors or sizes, and its latencies are cut to whole ms",
 		     name);
 	if (text->cause && text->lines_read)

@@ -373,7 +373,7 @@ enum line_result tool_log_read(struct tool_log *log, const struct stream *stream
 	now = (struct trace_info){ 0 };
 	log_columns_describe(&log->columns, &now);
 	if (!(info->features & ~now.features) && now.names_only == info->names_only &&
-	    now.omits_places == info->omits_places)
+	    now.omits_sectors == info->omits_sectors)
 		return LINE_IGNORED;
 	error_set(err, "%s:%" PRIu64 ": a log with other columns starts here; split the file there",
 		  stream->name, stream->line_number);

@@ -151,9 +151,9 @@ enum io_event_kind {
 	IO_EVENT_PWRITEV2_EXIT,
 
 	/* Facts about files, which kernel/fs/file_finder.h makes of the tracepoints that follow. */
-	IO_EVENT_FILE_PLACE,  /* what these sectors are for; the text says where it is mounted */
-	IO_EVENT_FILE_EXTENT, /* these sectors now belong to this file */
-	IO_EVENT_FILE_TURN,   /* so many sectors that this thread submits next are this file's */
+	IO_EVENT_FILE_RANGE,	/* what these sectors are for; the text says where it is mounted */
+	IO_EVENT_FILE_EXTENT,	/* these sectors now belong to this file */
+	IO_EVENT_FILE_UPCOMING, /* so many sectors that this thread submits next are this file's */
 	IO_EVENT_FILE_NAME,
 	IO_EVENT_FILE_WRITE, /* this thread wrote so many bytes to this file; if none, it syncs it
 			      */

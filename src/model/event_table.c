@@ -246,7 +246,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_PWRITEV_EXIT] = WRITE_EXIT("sys_exit_pwritev"),
 	[IO_EVENT_PWRITEV2_EXIT] = WRITE_EXIT("sys_exit_pwritev2"),
 
-	[IO_EVENT_FILE_PLACE] = {
+	[IO_EVENT_FILE_RANGE] = {
 		NAME("file_place"),
 		.feature = TRACE_FILES,
 		.fields = { { .role = FIELD_DEV }, { .role = FIELD_SECTOR }, { .role = FIELD_TEXT },
@@ -257,7 +257,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		.feature = TRACE_FILES,
 		.fields = { { .role = FIELD_DEV }, { .role = FIELD_SECTOR }, FILE_FIELDS },
 	},
-	[IO_EVENT_FILE_TURN] = {
+	[IO_EVENT_FILE_UPCOMING] = {
 		NAME("file_turn"),
 		.feature = TRACE_FILES,
 		.flags = EVENT_HAS_TASK,

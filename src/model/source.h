@@ -19,7 +19,7 @@ struct trace_info {
 	bool streaming;		     /* may block, so output is flushed between reads */
 	bool rows;		     /* yields finished requests instead of events */
 	bool omits_start, omits_end; /* an iosnoop log that lacks the column */
-	bool omits_places;	     /* a log without directions, sectors and sizes */
+	bool omits_sectors;	     /* a log without directions, sectors and sizes */
 	bool names_only;	     /* gives disks' names instead of numbers */
 	bool replays_live;   /* a live run or its capture: times and tasks are the kernel's own */
 	bool tasks_filtered; /* the kernel withheld other tasks' start events */

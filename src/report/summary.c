@@ -55,7 +55,7 @@ static struct device_charts *copy_charts(const struct timeline *timeline,
 	if (!charts)
 		return NULL;
 	charts->timeline = *timeline;
-	timeline_cover(&charts->timeline, duration_ns);
+	timeline_extend(&charts->timeline, duration_ns);
 	if (!heat_grid_copy(&charts->heat, heat, err))
 		heat_grid_extend(&charts->heat, (int64_t)(duration_ns / NS_PER_US), err);
 	return charts;

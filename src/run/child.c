@@ -54,7 +54,7 @@ static bool reap(struct child *child)
 	if (!child->running || !waitpid(child->pid, &child->status, WNOHANG))
 		return false;
 	child->running = false;
-	loop_remove(child->loop, &child->waiter);
+	loop_remove(child->loop, &child->handler);
 	return true;
 }
 
@@ -64,22 +64,22 @@ void child_check(struct child *child)
 		child->on_end(child);
 }
 
-static void on_sigchld(struct waiter *waiter)
+static void on_sigchld(struct loop_handler *handler)
 {
-	child_check(container_of(waiter, struct child, waiter));
+	child_check(container_of(handler, struct child, handler));
 }
 
 int child_start(struct child *child, struct loop *loop, struct error *err)
 {
 	child->loop = loop;
-	child->waiter = (struct waiter){ .wake = on_sigchld, .fd = -1, .signal = SIGCHLD };
+	child->handler = (struct loop_handler){ .wake = on_sigchld, .fd = -1, .signal = SIGCHLD };
 	/* This comes first, since the child may end at once. */
-	if (loop_add(loop, &child->waiter, err))
+	if (loop_add(loop, &child->handler, err))
 		return -1;
 	child->pid = spawn(child->argv, child->quiet_stdout, err);
 	child->running = child->pid > 0;
 	if (!child->running)
-		loop_remove(loop, &child->waiter);
+		loop_remove(loop, &child->handler);
 	return child->running ? 0 : -1;
 }
 
@@ -91,7 +91,7 @@ void child_finish(struct child *child)
 	if (child->running) {
 		note("%s was still running, and was sent SIGTERM", child->argv[0]);
 		kill(child->pid, SIGTERM);
-		loop_remove(child->loop, &child->waiter);
+		loop_remove(child->loop, &child->handler);
 	} else if (WIFSIGNALED(child->status)) {
 		note("%s was ended by signal %d", child->argv[0], WTERMSIG(child->status));
 	} else if (WEXITSTATUS(child->status)) {

@@ -17,7 +17,7 @@ struct child {
 	bool running;
 	int status; /* as from waitpid(), once it has ended */
 	struct loop *loop;
-	struct waiter waiter;
+	struct loop_handler handler;
 };
 
 /* The loop will call on_end. */

@@ -38,9 +38,9 @@ void helper_start(struct helper *helper)
 	}
 }
 
-static void reap(struct waiter *waiter)
+static void reap(struct loop_handler *handler)
 {
-	struct helper *helper = container_of(waiter, struct helper, waiter);
+	struct helper *helper = container_of(handler, struct helper, handler);
 	int status = 0;
 
 	if (!helper->pid || !subprocess_reap(helper->pid, &status))
@@ -55,18 +55,18 @@ int helper_init(struct helper *helper, struct loop *loop, struct error *err)
 {
 	helper->outcome = subprocess_share(sizeof(*helper->outcome), err);
 	helper->loop = loop;
-	helper->waiter = (struct waiter){ .wake = reap, .fd = -1, .signal = SIGCHLD };
-	return helper->outcome ? loop_add(loop, &helper->waiter, err) : -1;
+	helper->handler = (struct loop_handler){ .wake = reap, .fd = -1, .signal = SIGCHLD };
+	return helper->outcome ? loop_add(loop, &helper->handler, err) : -1;
 }
 
 bool helper_wait(struct helper *helper, uint64_t most_ns)
 {
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 
-	reap(&helper->waiter);
+	reap(&helper->handler);
 	while (helper->pid && clock_ns(CLOCK_MONOTONIC) - start_ns < most_ns) {
 		poll(NULL, 0, WAIT_STEP_MS);
-		reap(&helper->waiter);
+		reap(&helper->handler);
 	}
 	return !helper->pid;
 }
@@ -76,7 +76,7 @@ void helper_free(struct helper *helper)
 	if (!helper->outcome)
 		return;
 	subprocess_kill(helper->pid);
-	loop_remove(helper->loop, &helper->waiter);
+	loop_remove(helper->loop, &helper->handler);
 	munmap(helper->outcome, sizeof(*helper->outcome));
 	helper->outcome = NULL;
 	helper->pid = 0;

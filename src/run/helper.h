@@ -18,7 +18,7 @@ struct helper {
 
 	pid_t pid; /* 0 unless it is at work */
 	struct loop *loop;
-	struct waiter waiter;
+	struct loop_handler handler;
 	struct error *outcome; /* shared with the process */
 };
 

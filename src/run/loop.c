@@ -10,54 +10,54 @@
 #include "base/stop.h"
 #include "run/signals.h"
 
-/* How often waiters get a turn while the source never sleeps. */
+/* How often handlers get a turn while the source never sleeps. */
 #define GLANCE_NS (20 * NS_PER_MS)
 
-int loop_add(struct loop *loop, struct waiter *waiter, struct error *err)
+int loop_add(struct loop *loop, struct loop_handler *handler, struct error *err)
 {
 	uint32_t slot = 0;
 
-	while (slot < loop->slots_used && loop->waiters[slot])
+	while (slot < loop->slots_used && loop->handlers[slot])
 		slot++;
-	if (slot == WAITERS_MAX)
-		return error_set(err, "a run can wait for at most %d things", WAITERS_MAX);
-	waiter->revents = 0;
-	waiter->arrivals = signals_arrivals(waiter->signal);
-	if (waiter->signal && signals_count(waiter->signal, err))
+	if (slot == HANDLERS_MAX)
+		return error_set(err, "a run can wait for at most %d things", HANDLERS_MAX);
+	handler->revents = 0;
+	handler->arrivals = signals_arrivals(handler->signal);
+	if (handler->signal && signals_count(handler->signal, err))
 		return -1;
-	loop->waiters[slot] = waiter;
+	loop->handlers[slot] = handler;
 	loop->slots_used += slot == loop->slots_used;
 	return 0;
 }
 
-void loop_remove(struct loop *loop, struct waiter *waiter)
+void loop_remove(struct loop *loop, struct loop_handler *handler)
 {
 	for (uint32_t i = 0; i < loop->slots_used; i++) {
-		if (loop->waiters[i] == waiter)
-			loop->waiters[i] = NULL;
+		if (loop->handlers[i] == handler)
+			loop->handlers[i] = NULL;
 	}
 }
 
-static void wake_waiters(struct loop *loop)
+static void wake_handlers(struct loop *loop)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
 	loop->glance_ns = now_ns + GLANCE_NS;
 	for (uint32_t i = 0; i < loop->slots_used; i++) {
-		struct waiter *waiter = loop->waiters[i];
+		struct loop_handler *handler = loop->handlers[i];
 		bool is_due;
 		int arrivals;
 
-		if (!waiter)
+		if (!handler)
 			continue;
-		is_due = waiter->due_ns && waiter->due_ns <= now_ns;
-		arrivals = signals_arrivals(waiter->signal);
-		if (!is_due && !waiter->revents && arrivals == waiter->arrivals)
+		is_due = handler->due_ns && handler->due_ns <= now_ns;
+		arrivals = signals_arrivals(handler->signal);
+		if (!is_due && !handler->revents && arrivals == handler->arrivals)
 			continue;
 		if (is_due)
-			waiter->due_ns = 0;
-		waiter->arrivals = arrivals;
-		waiter->wake(waiter);
+			handler->due_ns = 0;
+		handler->arrivals = arrivals;
+		handler->wake(handler);
 	}
 }
 
@@ -71,7 +71,7 @@ static int make_room(struct loop *loop, uint32_t count, struct error *err)
 	return loop->polls ? 0 : -1;
 }
 
-/* Sleeps once, and wakes waiters. Returns 1 if one of these descriptors is ready, 0, or -1. */
+/* Sleeps once, and wakes handlers. Returns 1 if one of these descriptors is ready, 0, or -1. */
 static int poll_once(struct loop *loop, const int *fds, uint32_t fd_count, uint64_t until_ns,
 		     struct error *err)
 {
@@ -85,14 +85,14 @@ static int poll_once(struct loop *loop, const int *fds, uint32_t fd_count, uint6
 	source_polls = loop->polls + slots;
 	signal_poll = source_polls + fd_count;
 	for (uint32_t i = 0; i < slots; i++) {
-		const struct waiter *waiter = loop->waiters[i];
+		const struct loop_handler *handler = loop->handlers[i];
 
 		loop->polls[i] = (struct pollfd){ .fd = -1 };
-		if (!waiter)
+		if (!handler)
 			continue;
-		loop->polls[i] = (struct pollfd){ .fd = waiter->fd, .events = waiter->events };
-		if (waiter->due_ns)
-			until_ns = min_u64(until_ns, waiter->due_ns);
+		loop->polls[i] = (struct pollfd){ .fd = handler->fd, .events = handler->events };
+		if (handler->due_ns)
+			until_ns = min_u64(until_ns, handler->due_ns);
 	}
 	for (uint32_t i = 0; i < fd_count; i++)
 		source_polls[i] = (struct pollfd){ .fd = fds[i], .events = POLLIN };
@@ -107,10 +107,10 @@ static int poll_once(struct loop *loop, const int *fds, uint32_t fd_count, uint6
 	for (uint32_t i = 0; i < fd_count; i++)
 		ready |= source_polls[i].revents != 0;
 	for (uint32_t i = 0; i < slots; i++) {
-		if (loop->waiters[i])
-			loop->waiters[i]->revents = loop->polls[i].revents;
+		if (loop->handlers[i])
+			loop->handlers[i]->revents = loop->polls[i].revents;
 	}
-	wake_waiters(loop);
+	wake_handlers(loop);
 	return ready;
 }
 

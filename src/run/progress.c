@@ -10,9 +10,10 @@
 #include "run/lacks.h"
 #include "run/messages.h"
 
-static void warn_of_loss(const struct run *run, const struct lane *lane, struct progress *progress)
+static void warn_of_loss(const struct run *run, const struct trackers *trackers,
+			 struct progress *progress)
 {
-	const struct pairer *pairer = &lane->pairer;
+	const struct pairer *pairer = &trackers->pairer;
 	const struct io_audit *audit = &pairer->audit;
 	const char *remedy = run->input ? "figures from this input are incomplete" :
 					  "give a larger --buffer-size, or trace less with -d";
@@ -23,7 +24,7 @@ static void warn_of_loss(const struct run *run, const struct lane *lane, struct 
 	    clock_ns(CLOCK_MONOTONIC_COARSE) < progress->warn_ns)
 		return;
 	if (!run->input)
-		wall_time_text(when, lane->info, lane->dispatch.now_ns, " (at %T)", 0);
+		wall_time_text(when, trackers->info, trackers->dispatch.now_ns, " (at %T)", 0);
 	if (audit->lost_events != progress->lost)
 		note("warning: %s%" PRIu64 " events lost so far; %s%s",
 		     audit->loss_uncounted ? "at least " : "", audit->lost_events, remedy, when);
@@ -41,21 +42,21 @@ static void warn_of_loss(const struct run *run, const struct lane *lane, struct 
 }
 
 /* Each is said once, as soon as it bears on what the run prints. */
-static void warn_of_old_kernel(const struct run *run, const struct lane *lane,
+static void warn_of_old_kernel(const struct run *run, const struct trackers *trackers,
 			       struct progress *progress, const struct io_audit *audit)
 {
-	if ((lane->info->features & TRACE_HIDES_ERRORS) && !progress->told_of_errors &&
+	if ((trackers->info->features & TRACE_HIDES_ERRORS) && !progress->told_of_errors &&
 	    (run->describes_devices || run->stats)) {
 		note("the traced kernel hides most I/O errors; see its log for them");
 		progress->told_of_errors = true;
 	}
-	if (audit->possible_discards && !lane->pairer.names_discards &&
+	if (audit->possible_discards && !trackers->pairer.names_discards &&
 	    !progress->told_of_discards) {
 		note("warning: before Linux 4.8 discards show as writes of type W, so "
 		     "bytes written and bandwidth may be too high");
 		progress->told_of_discards = true;
 	}
-	if (audit->untimed_flushes && !lane->pairer.flushes_complete &&
+	if (audit->untimed_flushes && !trackers->pairer.flushes_complete &&
 	    !progress->told_of_flushes) {
 		note("the traced kernel does not show when a flush ends, so flushes are left out");
 		progress->told_of_flushes = true;
@@ -83,10 +84,10 @@ static void show_progress(const struct run *run, const struct pipeline *pipeline
 }
 
 /* A reader itself tells of an input that has no block events at all. */
-static void explain_no_requests(const struct run *run, const struct lane *lane,
+static void explain_no_requests(const struct run *run, const struct trackers *trackers,
 				const struct io_audit *audit)
 {
-	if (lane->saw_others)
+	if (trackers->saw_others)
 		note("the input has I/O only on other devices; leave -d out to see which");
 	if (run->source->info.replays_live || run->source->info.rows ||
 	    run->selection.min_latency_ns)
@@ -94,11 +95,12 @@ static void explain_no_requests(const struct run *run, const struct lane *lane,
 	if (audit->unmatched && !audit->in_flight)
 		note("no completion in the input has an issue; was block_rq_issue traced? "
 		     "If block_rq_insert was, iosnoop and iolatency can do with -Q");
-	else if (!lane->pairer.coverage.has_completions && lane->started && !lane->saw_others &&
-		 !(lane->info->features & TRACE_STACKS) && !lane->cut.active)
+	else if (!trackers->pairer.coverage.has_completions && trackers->started &&
+		 !trackers->saw_others && !(trackers->info->features & TRACE_STACKS) &&
+		 !trackers->cut.active)
 		note("the input has no completions, so nothing can be timed or called stuck; "
 		     "was block_rq_complete traced?");
-	else if (audit->in_flight || (lane->started && !lane->saw_others))
+	else if (audit->in_flight || (trackers->started && !trackers->saw_others))
 		note("no request is both issued and completed in what was read");
 }
 
@@ -106,7 +108,7 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 			const struct io_audit *audit)
 {
 	const struct trace_info *info = &run->source->info;
-	const struct lane *lane = pipeline->leader;
+	const struct trackers *trackers = pipeline->leader;
 	uint64_t late_starts = pipeline_late_starts(pipeline);
 
 	if (info->interrupted)
@@ -123,20 +125,20 @@ static void note_doubts(const struct run *run, const struct pipeline *pipeline,
 		     strcmp(run->input, "-") ? run->input : "standard input",
 		     info->first_unreadable_line, info->unreadable_lines,
 		     info->unreadable_lines == 1 ? "" : "s in all");
-	if (lane->dispatch.joins && !info->rows)
+	if (trackers->dispatch.joins && !info->rows)
 		note("the input is %" PRIu64 " traces joined; no request is paired across a join",
-		     lane->dispatch.joins + 1);
-	if (lane->dispatch.tick_ns)
+		     trackers->dispatch.joins + 1);
+	if (trackers->dispatch.tick_ns)
 		note("the trace's clock moves in ticks of %s, so each latency can be off by that much",
-		     duration_words(lane->dispatch.tick_ns).text);
+		     duration_words(trackers->dispatch.tick_ns).text);
 	if (run->selection.cgroup[0] && !audit->requests)
 		note("no request came from the cgroup %s; without --cgroup, report lists those that "
 		     "made some",
 		     run->selection.cgroup);
-	else if (run->input && !audit->requests && !lane->narrow)
-		explain_no_requests(run, lane, audit);
+	else if (run->input && !audit->requests && !trackers->narrow)
+		explain_no_requests(run, trackers, audit);
 	else
-		note_lacking_events(&lane->pairer, audit);
+		note_lacking_events(&trackers->pairer, audit);
 	if (late_starts)
 		note("%" PRIu64 " rows of the log began too long before their place in it; "
 		     "depths and windows around them are not exact",
@@ -168,13 +170,13 @@ void progress_begin(struct progress *progress, const struct run *run,
 
 void progress_update(struct progress *progress)
 {
-	const struct lane *lane = progress->pipeline->leader;
+	const struct trackers *trackers = progress->pipeline->leader;
 
-	if (lane->cut.phase != CUT_BEFORE)
-		warn_of_loss(progress->run, lane, progress);
+	if (trackers->cut.phase != CUT_BEFORE)
+		warn_of_loss(progress->run, trackers, progress);
 	/* A file may yet show that its kernel is a later one. */
-	if (lane->info->streaming)
-		warn_of_old_kernel(progress->run, lane, progress, &lane->pairer.audit);
+	if (trackers->info->streaming)
+		warn_of_old_kernel(progress->run, trackers, progress, &trackers->pairer.audit);
 	if (progress->shows_progress)
 		show_progress(progress->run, progress->pipeline, progress);
 }

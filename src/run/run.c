@@ -131,7 +131,7 @@ static int check_saved(struct run *run, uint32_t needs, uint32_t sink_flags)
 				 "%s is %s without start or end times, which this needs; "
 				 "make the log with iosnoop -ts",
 				 run->input, info->kind);
-	if (info->omits_places && (sink_flags & SINK_IN_FLIGHT))
+	if (info->omits_sectors && (sink_flags & SINK_IN_FLIGHT))
 		return error_set(&run->err,
 				 "%s is %s without sectors and sizes, which this needs; "
 				 "iosnoop, iolatency and iosnoop-cli can show its latencies",
@@ -160,15 +160,15 @@ static int check_saved(struct run *run, uint32_t needs, uint32_t sink_flags)
 		       0;
 }
 
-static void on_reader_left(struct waiter *waiter)
+static void on_reader_left(struct loop_handler *handler)
 {
-	loop_remove(&container_of(waiter, struct run, reader)->loop, waiter);
+	loop_remove(&container_of(handler, struct run, reader)->loop, handler);
 	signals_request_stop();
 }
 
 static int stop_with_reader(struct run *run, int output_fd)
 {
-	run->reader = (struct waiter){ .wake = on_reader_left, .fd = output_fd };
+	run->reader = (struct loop_handler){ .wake = on_reader_left, .fd = output_fd };
 	return loop_add(&run->loop, &run->reader, &run->err);
 }
 
@@ -255,7 +255,7 @@ static void start_child(struct run *run)
 	child_start(&run->child, &run->loop, &run->err);
 }
 
-/* Gives the waiters their turn, for as long as the source has nothing to read. */
+/* Gives the handlers their turn, for as long as the source has nothing to read. */
 static int wait_for_source(struct run *run, const struct pipeline *pipeline,
 			   enum source_status last)
 {
@@ -331,7 +331,7 @@ int run_sink(struct run *run, struct sink *sinks, struct outbuf *out)
 
 struct io_audit run_take_stock(struct run *run, struct sink *sink)
 {
-	return lane_take_stock(run->pipeline->leader, sink);
+	return trackers_take_stock(run->pipeline->leader, sink);
 }
 
 void run_close_source(struct run *run)

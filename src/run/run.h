@@ -36,9 +36,9 @@ struct run {
 	struct outfile *early_output; /* is put in place as soon as the run is under way */
 
 	struct source *source;
-	struct pipeline *pipeline; /* while the sinks are fed */
-	struct loop loop;	   /* a command may add its own waiters */
-	struct waiter reader;	   /* for the hang-up of whatever reads the output */
+	struct pipeline *pipeline;  /* while the sinks are fed */
+	struct loop loop;	    /* a command may add its own handlers */
+	struct loop_handler reader; /* for the hang-up of whatever reads the output */
 	struct child child;
 };
 
@@ -51,7 +51,7 @@ void run_add_device(struct run *run, const char *name);
 int run_open(struct run *run, const struct sink *sinks, int output_fd);
 /* Feeds the sinks, whose output goes to "out", to the end. Opens the source if need be. */
 int run_sink(struct run *run, struct sink *sinks, struct outbuf *out);
-/* For a waiter, or for a sink whose wake_ns has come; see lane_take_stock(). */
+/* For a handler, or for a sink whose wake_ns has come; see trackers_take_stock(). */
 struct io_audit run_take_stock(struct run *run, struct sink *sink);
 /* Fails if a signal has cut short a run that needs its whole input. Ask again after slow work. */
 int run_check_interrupt(struct run *run);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "stats/timeline.h"
 
-NOINLINE void timeline_cover(struct timeline *timeline, uint64_t time_ns)
+NOINLINE void timeline_extend(struct timeline *timeline, uint64_t time_ns)
 {
 	struct timeline_column *columns = timeline->columns;
 

@@ -25,7 +25,7 @@ static inline uint64_t timeline_column_ns(const struct timeline *timeline)
 }
 
 /* Widens the columns until they reach this time, which counts from the start of the trace. */
-void timeline_cover(struct timeline *timeline, uint64_t time_ns);
+void timeline_extend(struct timeline *timeline, uint64_t time_ns);
 
 static inline void timeline_add(struct timeline *timeline, uint64_t time_ns, uint64_t bytes,
 				uint64_t latency_ns)
@@ -33,7 +33,7 @@ static inline void timeline_add(struct timeline *timeline, uint64_t time_ns, uin
 	struct timeline_column *column;
 
 	if (unlikely(time_ns >> (TIMELINE_FIRST_SHIFT + timeline->doublings) >= TIMELINE_COLUMNS))
-		timeline_cover(timeline, time_ns);
+		timeline_extend(timeline, time_ns);
 	column = &timeline->columns[time_ns >> (TIMELINE_FIRST_SHIFT + timeline->doublings)];
 	column->requests++;
 	column->bytes += bytes;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The part of a saved trace that a lane shows to its sinks, as CUTTING in blksnoop(8) defines it.
+ * The part of a saved trace that a set of trackers shows to its sinks, as CUTTING in blksnoop(8)
+ * defines it.
  *
  *                      since                    until
  *      CUT_BEFORE        |       CUT_WITHIN       |       CUT_AFTER

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Calls the sinks of one lane, and keeps their time. */
+/* Calls the sinks of one set of trackers, and keeps their time. */
 #ifndef BLKSNOOP_TRACK_DISPATCH_H
 #define BLKSNOOP_TRACK_DISPATCH_H
 

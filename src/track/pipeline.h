@@ -2,12 +2,13 @@
 /*
  * Carries a source's batches to a list of sinks.
  *
- *   live run, or its capture:   batch ----------------> lane -> every sink
+ *   live run, or its capture:   batch ----------------> trackers -> every sink
  *
- *   another tool's file:        batch --+--> repair --> lane -> the first sink
- *                                       +--> repair --> lane -> the second ...
+ *   another tool's file:        batch --+--> repair --> trackers -> the first sink
+ *                                       +--> repair --> trackers -> the second ...
  *
- * How a file is repaired depends on what a sink declares, so there each has a lane of its own.
+ * How a file is repaired depends on what a sink declares, so there each has a set of trackers of
+ * its own.
  */
 #ifndef BLKSNOOP_TRACK_PIPELINE_H
 #define BLKSNOOP_TRACK_PIPELINE_H
@@ -17,11 +18,11 @@
 /* Start with a zeroed struct. */
 struct pipeline {
 	uint64_t duration_ns; /* 0 for the whole trace */
-	struct lane lanes[SINKS_MAX];
+	struct trackers sets[SINKS_MAX];
 	struct repair repairs[SINKS_MAX];
-	uint32_t lane_count;
-	/* The first lane that is not done, else the last to be. It has seen the most. */
-	struct lane *leader;
+	uint32_t set_count;
+	/* The first set of trackers that is not done, else the last to be. It has seen the most. */
+	struct trackers *leader;
 	bool noted_shift;
 };
 
@@ -40,7 +41,7 @@ uint64_t pipeline_late_starts(const struct pipeline *pipeline);
 
 static inline bool pipeline_is_done(const struct pipeline *pipeline)
 {
-	return lane_is_done(pipeline->leader);
+	return trackers_are_done(pipeline->leader);
 }
 
 #endif

@@ -103,8 +103,8 @@ bool selection_is_narrow(const struct selection *selection)
 	       selection->has_name || selection->cgroup[0];
 }
 
-bool selection_has_place(const struct selection *selection, struct io_dev dev, uint64_t sector,
-			 bool empty, enum io_op op)
+bool selection_has_sector(const struct selection *selection, struct io_dev dev, uint64_t sector,
+			  bool empty, enum io_op op)
 {
 	for (uint32_t i = 0; i < selection->extent_count; i++) {
 		const struct io_extent *extent = &selection->extents[i];

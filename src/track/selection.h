@@ -49,8 +49,8 @@ void selection_free(struct selection *selection);
 
 /* Whether anything but the device is asked for. */
 bool selection_is_narrow(const struct selection *selection);
-bool selection_has_place(const struct selection *selection, struct io_dev dev, uint64_t sector,
-			 bool empty, enum io_op op);
+bool selection_has_sector(const struct selection *selection, struct io_dev dev, uint64_t sector,
+			  bool empty, enum io_op op);
 bool selection_has_stack(const struct selection *selection, struct io_dev dev);
 bool selection_has_pid(const struct selection *selection, uint32_t pid);
 /* Accepts NULL, which is in no cgroup. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A lane is one set of trackers, such as the pairer, with the sinks that share their results. It
+ * One set of trackers, such as the pairer, with the sinks that share their results. It
  * takes events in time order, and passes on what the selection admits.
  */
 #ifndef BLKSNOOP_TRACK_TRACKERS_H
@@ -18,7 +18,7 @@
 #include "track/wait/syncs.h"
 #include "track/wait/throttle_waits.h"
 
-struct lane {
+struct trackers {
 	/* The trackers. src/README says how one is hooked in. */
 	struct pairer pairer;
 	struct syncs syncs;
@@ -46,44 +46,47 @@ struct lane {
 	uint64_t stuck_check_ns;
 };
 
-/* The lane is zeroed, but for the sinks that were added to its dispatch. This starts them. */
-void lane_init(struct lane *lane, const struct trace_info *info, struct selection *selection,
-	       uint64_t duration_ns, struct error *err);
+/* The set of trackers is zeroed, but for the sinks that were added to its dispatch. This starts
+ * them. */
+void trackers_init(struct trackers *trackers, const struct trace_info *info,
+		   struct selection *selection, uint64_t duration_ns, struct error *err);
 /* Call these before and after the contents of a batch are fed. */
-void lane_begin_batch(struct lane *lane, const struct batch *batch);
-void lane_end_batch(struct lane *lane);
+void trackers_begin_batch(struct trackers *trackers, const struct batch *batch);
+void trackers_end_batch(struct trackers *trackers);
 /* Feeds the events up to, but without, "end". */
-void lane_feed(struct lane *lane, const struct io_event *event, const struct io_event *end);
+void trackers_feed(struct trackers *trackers, const struct io_event *event,
+		   const struct io_event *end);
 /* Tells a sink what is stuck now, as "final", and which waits are open; returns the audit so far.
  * The run goes on. */
-struct io_audit lane_take_stock(struct lane *lane, struct sink *sink);
+struct io_audit trackers_take_stock(struct trackers *trackers, struct sink *sink);
 /* Calls the last operations of the sinks that remain. */
-void lane_finish(struct lane *lane);
-void lane_free(struct lane *lane);
+void trackers_finish(struct trackers *trackers);
+void trackers_free(struct trackers *trackers);
 
 /* For an input whose requests need no pairing. */
-bool lane_has_place(struct lane *lane, struct io_dev dev, uint64_t sector, bool empty,
-		    enum io_op op);
-void lane_issue(struct lane *lane, const struct io_request *request);
-void lane_request(struct lane *lane, const struct io_request *request);
+bool trackers_have_sector(struct trackers *trackers, struct io_dev dev, uint64_t sector, bool empty,
+			  enum io_op op);
+void trackers_issue(struct trackers *trackers, const struct io_request *request);
+void trackers_request(struct trackers *trackers, const struct io_request *request);
 
-/* The part of lane_reach() that wakes and ends sinks. */
-bool lane_advance(struct lane *lane, uint64_t time_ns);
+/* The part of trackers_reach() that wakes and ends sinks. */
+bool trackers_advance(struct trackers *trackers, uint64_t time_ns);
 
-/* Moves time on. Returns false if the lane is done before this time. */
-static inline bool lane_reach(struct lane *lane, uint64_t time_ns)
+/* Moves time on. Returns false if the set of trackers is done before this time. */
+static inline bool trackers_reach(struct trackers *trackers, uint64_t time_ns)
 {
-	if (unlikely(time_ns >= lane->dispatch.quiet_until_ns))
-		return lane_advance(lane, time_ns);
-	lane->dispatch.now_ns = max_u64(lane->dispatch.now_ns, time_ns);
+	if (unlikely(time_ns >= trackers->dispatch.quiet_until_ns))
+		return trackers_advance(trackers, time_ns);
+	trackers->dispatch.now_ns = max_u64(trackers->dispatch.now_ns, time_ns);
 	return true;
 }
 
-static inline bool lane_is_done(const struct lane *lane)
+static inline bool trackers_are_done(const struct trackers *trackers)
 {
-	/* A lane whose sinks are done, or whose duration is over, is never quiet. */
-	return lane->err->failed || (unlikely(!lane->dispatch.quiet_until_ns) &&
-				     (lane->ended || dispatch_all_done(&lane->dispatch)));
+	/* A set of trackers whose sinks are done, or whose duration is over, is never quiet. */
+	return trackers->err->failed ||
+	       (unlikely(!trackers->dispatch.quiet_until_ns) &&
+		(trackers->ended || dispatch_all_done(&trackers->dispatch)));
 }
 
 #endif

@@ -1,40 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What lane.c, lane_results.c and lane_stuck.c share. */
+/* What trackers.c, trackers_results.c and trackers_stuck.c share. */
 #ifndef BLKSNOOP_TRACK_TRACKERS_INTERNAL_H
 #define BLKSNOOP_TRACK_TRACKERS_INTERNAL_H
 
 #include "track/trackers.h"
 
-extern const struct pairer_ops lane_pairer_ops;
-extern const struct bio_tracker_ops lane_bio_ops;
+extern const struct pairer_ops trackers_pairer_ops;
+extern const struct bio_tracker_ops trackers_bio_ops;
 
 /* Tells the sinks of a request that is in flight, so that it adds to the depth but not the load. */
-void lane_reissue(struct lane *lane, const struct io_request *request);
+void trackers_reissue(struct trackers *trackers, const struct io_request *request);
 /* During a live run, sinks hear of each stuck request once. */
-void lane_announce_stuck(struct lane *lane);
-bool lane_selects_cgroup(const struct lane *lane, const struct io_request *request);
+void trackers_announce_stuck(struct trackers *trackers);
+bool trackers_select_cgroup(const struct trackers *trackers, const struct io_request *request);
 
 /*
  * A capture of some cgroups or devices must hold no path from the others. So sinks then hear a
  * file's name from this call alone, and not before a bio of that file has been selected.
  */
-void lane_share_name(struct lane *lane, const struct io_file *file);
+void trackers_share_name(struct trackers *trackers, const struct io_file *file);
 
 /* For IO_EVENT_FILE_WRITE, once the tracker of files has had it, and IO_EVENT_INODE_DIRTIED. */
-void lane_change_file(struct lane *lane, const struct io_event *event);
+void trackers_change_file(struct trackers *trackers, const struct io_event *event);
 
-static inline bool lane_selects(const struct lane *lane, const struct io_request *request)
+static inline bool trackers_select(const struct trackers *trackers,
+				   const struct io_request *request)
 {
-	return cut_has_request(&lane->cut, request) &&
-	       (!lane->narrow ||
-		(selection_has_request(lane->selection, request, lane->pairer.tasks_filtered) &&
-		 (!lane->selection->cgroup[0] || lane_selects_cgroup(lane, request))));
+	return cut_has_request(&trackers->cut, request) &&
+	       (!trackers->narrow ||
+		(selection_has_request(trackers->selection, request,
+				       trackers->pairer.tasks_filtered) &&
+		 (!trackers->selection->cgroup[0] || trackers_select_cgroup(trackers, request))));
 }
 
-static inline void lane_update_tick(struct lane *lane)
+static inline void trackers_update_tick(struct trackers *trackers)
 {
-	lane->dispatch.tick_ns = trace_clock_tick_ns(&lane->clock);
-	dispatch_update(&lane->dispatch);
+	trackers->dispatch.tick_ns = trace_clock_tick_ns(&trackers->clock);
+	dispatch_update(&trackers->dispatch);
 }
 
 #endif

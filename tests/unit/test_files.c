@@ -34,9 +34,9 @@ static struct files *two_filesystems(void)
 	struct files *files = calloc(1, sizeof(*files));
 
 	files_init(files, &err);
-	tell(files, IO_EVENT_FILE_PLACE, 0, UINT64_MAX, disk, 0, FILE_DEVICE, "/dev/sda");
-	tell(files, IO_EVENT_FILE_PLACE, 1000, 1000, first_part, 0, FILE_METADATA, "/a");
-	tell(files, IO_EVENT_FILE_PLACE, 2000, 1000, second_part, 0, FILE_METADATA, "/b");
+	tell(files, IO_EVENT_FILE_RANGE, 0, UINT64_MAX, disk, 0, FILE_DEVICE, "/dev/sda");
+	tell(files, IO_EVENT_FILE_RANGE, 1000, 1000, first_part, 0, FILE_METADATA, "/a");
+	tell(files, IO_EVENT_FILE_RANGE, 2000, 1000, second_part, 0, FILE_METADATA, "/b");
 	tell(files, IO_EVENT_FILE_EXTENT, 1100, 100, first_part, 1, FILE_REGULAR, "");
 	tell(files, IO_EVENT_FILE_EXTENT, 2100, 100, second_part, 2, FILE_REGULAR, "");
 	tell(files, IO_EVENT_FILE_NAME, 0, 0, first_part, 1, FILE_REGULAR, "/a/one");
@@ -64,7 +64,7 @@ START_TEST(bios_are_labelled_by_place_flag_and_extent)
 	struct files *files = two_filesystems();
 
 	tell(files, IO_EVENT_FILE_EXTENT, 1500, 100, first_part, 0, FILE_JOURNAL, "");
-	tell(files, IO_EVENT_FILE_PLACE, 1104, 8, first_part, 0, FILE_SWAP, "");
+	tell(files, IO_EVENT_FILE_RANGE, 1104, 8, first_part, 0, FILE_SWAP, "");
 	ck_assert_str_eq(label(files, "R", 8, 1), "/dev/sda");
 	ck_assert_str_eq(label(files, "W", 1120, 1), "/a/one");
 	ck_assert_str_eq(label(files, "W", 1104, 1), "swap");
@@ -81,8 +81,9 @@ START_TEST(a_turn_is_for_one_thread_direction_and_length)
 {
 	struct files *files = two_filesystems();
 
-	tell(files, IO_EVENT_FILE_TURN, 0, 8, first_part, 1, FILE_REGULAR | FILE_FACT_READS, "");
-	ck_assert_str_eq(label(files, "R", 1800, 7 + FILE_TURNS), "unknown");
+	tell(files, IO_EVENT_FILE_UPCOMING, 0, 8, first_part, 1, FILE_REGULAR | FILE_FACT_READS,
+	     "");
+	ck_assert_str_eq(label(files, "R", 1800, 7 + FILE_UPCOMING_MAX), "unknown");
 	ck_assert_str_eq(label(files, "W", 1800, 7), "unknown");
 	ck_assert_str_eq(label(files, "R", 2800, 7), "unknown");
 	ck_assert_str_eq(label(files, "R", 1800, 7), "/a/one");
@@ -97,7 +98,8 @@ START_TEST(what_is_left_of_a_turn_is_not_for_a_later_read)
 	struct io_event queue = make_event(IO_EVENT_BIO_QUEUE, 200, "R", 1800, 8, 7);
 	struct io_bio bio = { .submitted_ns = 200, .type = queue.type };
 
-	tell(files, IO_EVENT_FILE_TURN, 0, 800, first_part, 1, FILE_REGULAR | FILE_FACT_READS, "");
+	tell(files, IO_EVENT_FILE_UPCOMING, 0, 800, first_part, 1, FILE_REGULAR | FILE_FACT_READS,
+	     "");
 	queue.dev = disk;
 	bio.origin.submitter = &queue.task;
 	bio.origin.file = files_label(files, &queue);
@@ -107,7 +109,8 @@ START_TEST(what_is_left_of_a_turn_is_not_for_a_later_read)
 	ck_assert_str_eq(label(files, "R", 1000, 7), "unknown");
 
 	/* The file had only a hole there. */
-	tell(files, IO_EVENT_FILE_TURN, 0, 800, first_part, 1, FILE_REGULAR | FILE_FACT_READS, "");
+	tell(files, IO_EVENT_FILE_UPCOMING, 0, 800, first_part, 1, FILE_REGULAR | FILE_FACT_READS,
+	     "");
 	queue.time_ns += 2 * NS_PER_S;
 	ck_assert_ptr_null(files_label(files, &queue));
 	discard(files);
@@ -119,7 +122,7 @@ START_TEST(nothing_is_guessed_after_a_loss)
 	struct files *files = two_filesystems();
 	struct io_event loss;
 
-	tell(files, IO_EVENT_FILE_TURN, 0, 800, first_part, 1, FILE_REGULAR, "");
+	tell(files, IO_EVENT_FILE_UPCOMING, 0, 800, first_part, 1, FILE_REGULAR, "");
 	io_event_lost(&loss, 0, (struct io_loss){ .events = 1, .until_ns = 150 });
 	files_event(files, &loss);
 	ck_assert_str_eq(label(files, "W", 1100, 7), "unknown");
@@ -207,7 +210,7 @@ START_TEST(among_a_million_files_the_largest_is_right_and_few_are_kept)
 
 	request.type = queue.type;
 	queue.dev = disk;
-	tell(files, IO_EVENT_FILE_PLACE, 0, UINT64_MAX, first_part, 0, FILE_METADATA, "/a");
+	tell(files, IO_EVENT_FILE_RANGE, 0, UINT64_MAX, first_part, 0, FILE_METADATA, "/a");
 	for (uint64_t i = 0; i < 1000000; i++) {
 		queue.sector = 8 * i;
 		tell(files, IO_EVENT_FILE_EXTENT, queue.sector, 8, first_part, i % 100 ? i + 2 : 1,

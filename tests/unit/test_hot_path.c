@@ -75,24 +75,24 @@ static const struct filter_spec spec = {
 	.extents = &partition, .extent_count = 1, .stacks = &stack, .stack_count = 1
 };
 
-static bool passes(struct place_filter *filter, enum io_event_kind kind, struct io_dev dev,
+static bool passes(struct sector_filter *filter, enum io_event_kind kind, struct io_dev dev,
 		   uint64_t sector, uint32_t sectors)
 {
 	struct io_event event = { .kind = kind, .dev = dev, .sector = sector, .sectors = sectors };
 
-	return place_filter_passes(filter, &event);
+	return sector_filter_passes(filter, &event);
 }
 
 START_TEST(user_space_chooses_as_the_kernel_would)
 {
-	struct place_filter filter = { 0 };
+	struct sector_filter filter = { 0 };
 	struct filter_spec of_thread = spec;
 
 	of_thread.has_tid = true;
-	ck_assert(!place_filter_adopt(&filter, &of_thread, IO_EVENT_ISSUE));
-	ck_assert(!place_filter_adopt(&filter, &spec, IO_EVENT_BIO_REMAP));
-	ck_assert(place_filter_adopt(&filter, &spec, IO_EVENT_ISSUE));
-	ck_assert(place_filter_adopt(&filter, &spec, IO_EVENT_BIO_QUEUE));
+	ck_assert(!sector_filter_adopt(&filter, &of_thread, IO_EVENT_ISSUE));
+	ck_assert(!sector_filter_adopt(&filter, &spec, IO_EVENT_BIO_REMAP));
+	ck_assert(sector_filter_adopt(&filter, &spec, IO_EVENT_ISSUE));
+	ck_assert(sector_filter_adopt(&filter, &spec, IO_EVENT_BIO_QUEUE));
 	ck_assert(passes(&filter, IO_EVENT_ISSUE, partition.disk, 100, 8));
 	ck_assert(!passes(&filter, IO_EVENT_ISSUE, partition.disk, 200, 8));
 	ck_assert(passes(&filter, IO_EVENT_ISSUE, partition.disk, 0, 0));
@@ -101,7 +101,7 @@ START_TEST(user_space_chooses_as_the_kernel_would)
 	ck_assert(passes(&filter, IO_EVENT_BIO_REMAP, partition.disk, 0, 8));
 }
 
-static void feed(struct place_filter *filter, uint32_t chosen, uint32_t others)
+static void feed(struct sector_filter *filter, uint32_t chosen, uint32_t others)
 {
 	for (uint32_t i = 0; i < chosen + others; i++)
 		passes(filter, IO_EVENT_ISSUE, partition.disk, i < chosen ? 100 : 0, 8);
@@ -109,16 +109,16 @@ static void feed(struct place_filter *filter, uint32_t chosen, uint32_t others)
 
 START_TEST(the_kernel_takes_over_once_others_are_busy_and_the_busier)
 {
-	struct place_filter filter = { 0 };
+	struct sector_filter filter = { 0 };
 
-	place_filter_adopt(&filter, &spec, IO_EVENT_ISSUE);
+	sector_filter_adopt(&filter, &spec, IO_EVENT_ISSUE);
 	feed(&filter, 0, STRAY_EVENTS_MAX);
-	ck_assert(!place_filter_is_overtaken(&filter, NS_PER_S));
+	ck_assert(!sector_filter_is_overtaken(&filter, NS_PER_S));
 	feed(&filter, 5000, 5000);
-	ck_assert(!place_filter_is_overtaken(&filter, NS_PER_S));
+	ck_assert(!sector_filter_is_overtaken(&filter, NS_PER_S));
 	feed(&filter, 0, 1);
-	ck_assert(place_filter_is_overtaken(&filter, NS_PER_S));
-	ck_assert(!place_filter_is_overtaken(&filter, NS_PER_S));
+	ck_assert(sector_filter_is_overtaken(&filter, NS_PER_S));
+	ck_assert(!sector_filter_is_overtaken(&filter, NS_PER_S));
 }
 
 TEST_FILE(hot_path)

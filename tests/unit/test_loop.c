@@ -14,15 +14,15 @@ static struct loop loop;
 static struct error err;
 static uint32_t wakes;
 
-static void count_wake(struct waiter *waiter)
+static void count_wake(struct loop_handler *handler)
 {
-	(void)waiter;
+	(void)handler;
 	wakes++;
 }
 
-static void stop_run(struct waiter *waiter)
+static void stop_run(struct loop_handler *handler)
 {
-	count_wake(waiter);
+	count_wake(handler);
 	signals_request_stop();
 }
 
@@ -41,9 +41,9 @@ static int readable_fd(void)
 	return ends[0];
 }
 
-START_TEST(a_descriptor_wakes_its_waiter)
+START_TEST(a_descriptor_wakes_its_handler)
 {
-	struct waiter keys = { .wake = stop_run, .fd = readable_fd(), .events = POLLIN };
+	struct loop_handler keys = { .wake = stop_run, .fd = readable_fd(), .events = POLLIN };
 
 	loop_add(&loop, &keys, &err);
 	wait_once(&for_ever);
@@ -51,11 +51,13 @@ START_TEST(a_descriptor_wakes_its_waiter)
 	ck_assert_int_eq(keys.revents, POLLIN);
 }
 
-START_TEST(a_time_wakes_its_waiter_once)
+START_TEST(a_time_wakes_its_handler_once)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	struct waiter first = { .wake = count_wake, .fd = -1, .due_ns = now_ns + NS_PER_MS };
-	struct waiter last = { .wake = stop_run, .fd = -1, .due_ns = now_ns + 20 * NS_PER_MS };
+	struct loop_handler first = { .wake = count_wake, .fd = -1, .due_ns = now_ns + NS_PER_MS };
+	struct loop_handler last = { .wake = stop_run,
+				     .fd = -1,
+				     .due_ns = now_ns + 20 * NS_PER_MS };
 
 	loop_add(&loop, &first, &err);
 	loop_add(&loop, &last, &err);
@@ -64,11 +66,11 @@ START_TEST(a_time_wakes_its_waiter_once)
 	ck_assert_uint_ge(clock_ns(CLOCK_MONOTONIC), now_ns + 20 * NS_PER_MS);
 }
 
-START_TEST(a_signal_before_the_wait_wakes_all_its_waiters)
+START_TEST(a_signal_before_the_wait_wakes_all_its_handlers)
 {
-	struct waiter first = { .wake = count_wake, .fd = -1, .signal = SIGUSR1 };
-	struct waiter other = { .wake = count_wake, .fd = -1, .signal = SIGUSR2 };
-	struct waiter last = { .wake = stop_run, .fd = -1, .signal = SIGUSR1 };
+	struct loop_handler first = { .wake = count_wake, .fd = -1, .signal = SIGUSR1 };
+	struct loop_handler other = { .wake = count_wake, .fd = -1, .signal = SIGUSR2 };
+	struct loop_handler last = { .wake = stop_run, .fd = -1, .signal = SIGUSR1 };
 
 	loop_add(&loop, &first, &err);
 	loop_add(&loop, &other, &err);
@@ -78,9 +80,9 @@ START_TEST(a_signal_before_the_wait_wakes_all_its_waiters)
 	ck_assert_uint_eq(wakes, 2);
 }
 
-START_TEST(a_source_that_never_sleeps_starves_no_waiter)
+START_TEST(a_source_that_never_sleeps_starves_no_handler)
 {
-	struct waiter keys = { .wake = count_wake, .fd = readable_fd(), .events = POLLIN };
+	struct loop_handler keys = { .wake = count_wake, .fd = readable_fd(), .events = POLLIN };
 
 	loop_add(&loop, &keys, &err);
 	wait_once(&(struct source_wait){ 0 });
@@ -124,10 +126,10 @@ START_TEST(each_child_reports_its_own_end)
 
 TEST_FILE(loop)
 {
-	tcase_add_test(tests, a_descriptor_wakes_its_waiter);
-	tcase_add_test(tests, a_time_wakes_its_waiter_once);
-	tcase_add_test(tests, a_signal_before_the_wait_wakes_all_its_waiters);
-	tcase_add_test(tests, a_source_that_never_sleeps_starves_no_waiter);
+	tcase_add_test(tests, a_descriptor_wakes_its_handler);
+	tcase_add_test(tests, a_time_wakes_its_handler_once);
+	tcase_add_test(tests, a_signal_before_the_wait_wakes_all_its_handlers);
+	tcase_add_test(tests, a_source_that_never_sleeps_starves_no_handler);
 	tcase_add_loop_test(tests, a_ready_source_is_read_after_its_pause, 0, 2);
 	tcase_add_test(tests, each_child_reports_its_own_end);
 }

@@ -46,6 +46,6 @@ bool table_filter_passes(const struct table_filter *filter, const struct table_r
 	       has_word(&filter->commands, request->issuer->comm, true) &&
 	       has_word(&filter->types, request->type.text, false) &&
 	       selection_has_pid(&filter->selection, request->issuer->tid) &&
-	       selection_has_place(&filter->selection, request->dev, request->sector,
-				   !request->bytes, request->type.op);
+	       selection_has_sector(&filter->selection, request->dev, request->sector,
+				    !request->bytes, request->type.op);
 }

@@ -26,7 +26,8 @@ struct screen {
 	struct run *run;
 	struct top_view view;
 	struct top_frame frame;
-	struct waiter painter; /* so that a run that is catching up draws only its latest frame */
+	struct loop_handler
+		painter; /* so that a run that is catching up draws only its latest frame */
 	bool has_frame, is_paused, shows_help;
 	bool has_ended;
 	uint32_t steps_wanted;
@@ -200,9 +201,9 @@ static void draw(struct screen *screen)
 	terminal_end_picture();
 }
 
-static void paint(struct waiter *waiter)
+static void paint(struct loop_handler *handler)
 {
-	draw(container_of(waiter, struct screen, painter));
+	draw(container_of(handler, struct screen, painter));
 }
 
 static void obey(struct screen *screen, int key)
@@ -276,7 +277,7 @@ struct screen *screen_open(struct run *run, const struct top_view *view)
 	screen->view.has_sparklines = true;
 	screen->view.is_utf8 = terminal_is_utf8();
 	screen->is_paused = run->input;
-	screen->painter = (struct waiter){ .wake = paint, .fd = -1 };
+	screen->painter = (struct loop_handler){ .wake = paint, .fd = -1 };
 	outbuf_init(&screen->text, -1, "the screen");
 	loop_add(&run->loop, &screen->painter, &run->err);
 	if (!run->input || !view->info->streaming)

@@ -29,7 +29,7 @@ static struct {
 	SCREEN *screen;
 	FILE *keyboard; /* standard input may be the trace */
 	struct loop *loop;
-	struct waiter keys, resizing, suspension, resumption;
+	struct loop_handler keys, resizing, suspension, resumption;
 	void (*on_key)(void *context, int key);
 	void *context;
 	bool is_utf8, has_colors;
@@ -69,11 +69,11 @@ static void guard_against_crashes(void)
 	}
 }
 
-static void redraw_all(struct waiter *waiter)
+static void redraw_all(struct loop_handler *handler)
 {
 	struct winsize size;
 
-	(void)waiter;
+	(void)handler;
 	if (stop_requested)
 		return;
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
@@ -82,25 +82,25 @@ static void redraw_all(struct waiter *waiter)
 	terminal.on_key(terminal.context, TERMINAL_REDRAW);
 }
 
-static void read_keys(struct waiter *waiter)
+static void read_keys(struct loop_handler *handler)
 {
 	int key;
 
-	if (waiter->revents & (POLLHUP | POLLERR | POLLNVAL)) {
-		waiter->fd = -1;
+	if (handler->revents & (POLLHUP | POLLERR | POLLNVAL)) {
+		handler->fd = -1;
 		signals_request_stop();
 		return;
 	}
 	while ((key = getch()) != ERR) {
 		if (key == CONTROL('L'))
-			redraw_all(waiter);
+			redraw_all(handler);
 		else
 			terminal.on_key(terminal.context, key == KEY_RIGHT ? 'n' : key);
 	}
 }
 
 /* The next picture takes the terminal over again. */
-static void suspend(struct waiter *waiter)
+static void suspend(struct loop_handler *handler)
 {
 	struct sigaction counting;
 
@@ -108,15 +108,15 @@ static void suspend(struct waiter *waiter)
 	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &counting);
 	raise(SIGTSTP);
 	sigaction(SIGTSTP, &counting, NULL);
-	redraw_all(waiter);
+	redraw_all(handler);
 }
 
 /* SIGSTOP gives no warning, and the shell has since set its own modes. */
-static void resume(struct waiter *waiter)
+static void resume(struct loop_handler *handler)
 {
 	if (!stop_requested && !isendwin())
 		reset_prog_mode();
-	redraw_all(waiter);
+	redraw_all(handler);
 }
 
 static void set_up_screen(void)
@@ -138,11 +138,13 @@ static void set_up_screen(void)
 	init_pair(LINE_ALARM, COLOR_RED, -1);
 }
 
-static void add_waiters(struct error *err)
+static void add_handlers(struct error *err)
 {
-	terminal.keys = (struct waiter){ .wake = read_keys, .fd = terminal_fd(), .events = POLLIN };
-	terminal.resizing = (struct waiter){ .wake = redraw_all, .fd = -1, .signal = SIGWINCH };
-	terminal.resumption = (struct waiter){ .wake = resume, .fd = -1, .signal = SIGCONT };
+	terminal.keys =
+		(struct loop_handler){ .wake = read_keys, .fd = terminal_fd(), .events = POLLIN };
+	terminal.resizing =
+		(struct loop_handler){ .wake = redraw_all, .fd = -1, .signal = SIGWINCH };
+	terminal.resumption = (struct loop_handler){ .wake = resume, .fd = -1, .signal = SIGCONT };
 	loop_add(terminal.loop, &terminal.keys, err);
 	loop_add(terminal.loop, &terminal.resizing, err);
 	loop_add(terminal.loop, &terminal.resumption, err);
@@ -173,14 +175,14 @@ bool terminal_open(struct loop *loop, void (*on_key)(void *context, int key), vo
 	}
 	guard_against_crashes();
 	set_up_screen();
-	add_waiters(err);
+	add_handlers(err);
 	return true;
 }
 
 /* The handler of ncurses would take the terminal back even from a job that is being killed. */
 void terminal_suspend_from_loop(struct error *err)
 {
-	terminal.suspension = (struct waiter){ .wake = suspend, .fd = -1, .signal = SIGTSTP };
+	terminal.suspension = (struct loop_handler){ .wake = suspend, .fd = -1, .signal = SIGTSTP };
 	loop_add(terminal.loop, &terminal.suspension, err);
 }
 

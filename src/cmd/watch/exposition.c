@@ -151,7 +151,7 @@ static void put_bytes(struct page *page, const struct device_counters *device, c
 
 static void write_bytes(struct page *page, const struct device_counters *device)
 {
-	if (!page->sink->info->omits_places)
+	if (!page->sink->info->omits_sectors)
 		put_bytes(page, device, NULL, device->bytes);
 }
 

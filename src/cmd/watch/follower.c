@@ -57,7 +57,7 @@ static void on_looked_up(struct helper *helper, const struct error *err)
 	}
 }
 
-static void on_round(struct waiter *timer)
+static void on_round(struct loop_handler *timer)
 {
 	struct follower *follower = container_of(timer, struct follower, timer);
 	uint64_t uevents = survey_uevents(&this_machine);

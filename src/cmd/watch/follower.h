@@ -15,7 +15,7 @@
 struct follower {
 	struct run *run;
 	struct helper helper; /* since looking a path up may block */
-	struct waiter timer;
+	struct loop_handler timer;
 	FILE *mounts;
 	uint64_t uevents;
 	bool unsettled; /* something has changed, and udev may not have caught up */

@@ -38,7 +38,7 @@ struct worker {
 	bool has_incident; /* else it only prepares the folder */
 	bool line_pending;
 	bool awaits_save;
-	struct waiter timer;
+	struct loop_handler timer;
 	uint64_t deadline_ns; /* the line is printed by then, by CLOCK_MONOTONIC */
 };
 
@@ -196,7 +196,7 @@ static void on_worker_done(struct helper *helper, const struct error *err)
 		     err->text);
 }
 
-static void look_at_worker(struct waiter *timer)
+static void look_at_worker(struct loop_handler *timer)
 {
 	struct worker *worker = container_of(timer, struct worker, timer);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -291,7 +291,7 @@ static int worker_init(struct worker *worker, struct incident_writer *writer)
 
 	worker->writer = writer;
 	worker->helper = (struct helper){ .work = run_worker, .done = on_worker_done };
-	worker->timer = (struct waiter){ .wake = look_at_worker, .fd = -1 };
+	worker->timer = (struct loop_handler){ .wake = look_at_worker, .fd = -1 };
 	worker->result = subprocess_share(sizeof(*worker->result), &run->err);
 	if (!worker->result || helper_init(&worker->helper, &run->loop, &run->err))
 		return -1;

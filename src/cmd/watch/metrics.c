@@ -153,7 +153,7 @@ static void metrics_issue(struct sink *sink, const struct io_request *request, b
 	burst_issue(&device->bursts, &metrics_of(sink)->burst_limits, request, again);
 }
 
-static void add_hold(struct device_counters *device, const struct io_bio *bio)
+static void add_throttle_wait(struct device_counters *device, const struct io_bio *bio)
 {
 	if (!bio->from_above)
 		device->held_ns += bio->origin.held_ns;
@@ -176,7 +176,7 @@ static void metrics_request(struct sink *sink, const struct io_request *request)
 	device->wait_ns[WHERE_SCHEDULER] +=
 		io_request_total_ns(request) - request->admission_ns - request->latency_ns;
 	for (const struct io_bio *bio = request->bios; bio; bio = bio->next)
-		add_hold(device, bio);
+		add_throttle_wait(device, bio);
 	cgroup_bytes_add(&device->cgroups, request, sink->err);
 	ledger_request(sink, request);
 	if (!device->is_overflow)
@@ -191,7 +191,7 @@ static void metrics_stacked_bio(struct sink *sink, const struct io_stacked_bio *
 		return;
 	device->wait_ns[WHERE_STACK] += stacked->inside_ns;
 	device->errors += io_stacked_bio_failed(stacked);
-	add_hold(device, stacked->bio);
+	add_throttle_wait(device, stacked->bio);
 	ledger_stacked_bio(sink, stacked);
 }
 

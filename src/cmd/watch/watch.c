@@ -34,7 +34,7 @@ struct watch {
 	struct sink sink;
 	struct run *run;
 	struct watch_options options;
-	struct waiter request; /* for SIGUSR1 */
+	struct loop_handler request; /* for SIGUSR1 */
 	struct incident_writer *writer;
 	uint64_t wall_lead_ns; /* over CLOCK_MONOTONIC, when the trace was last given it */
 	struct incidents incidents;
@@ -434,9 +434,9 @@ static void watch_finish(struct sink *sink, const struct io_audit *audit)
 		close_incident(watch);
 }
 
-static void on_request_signal(struct waiter *waiter)
+static void on_request_signal(struct loop_handler *handler)
 {
-	struct watch *watch = container_of(waiter, struct watch, request);
+	struct watch *watch = container_of(handler, struct watch, request);
 
 	incidents_request(&watch->incidents, watch->sink.now_ns);
 	wake_soon(watch);
@@ -467,7 +467,8 @@ struct watch *watch_new(struct run *run, const struct watch_options *options)
 	watch->sink.needs = TRACE_TIMES;
 	watch->sink.wants = TRACE_INSERTS | TRACE_CREATIONS | TRACE_BEYOND_REQUESTS;
 	watch->sink.hears = HEARS_ALL;
-	watch->request = (struct waiter){ .wake = on_request_signal, .fd = -1, .signal = SIGUSR1 };
+	watch->request =
+		(struct loop_handler){ .wake = on_request_signal, .fd = -1, .signal = SIGUSR1 };
 	if (!loop_add(&run->loop, &watch->request, &run->err))
 		watch->writer = incident_writer_new(run, options, &watch->sink, &watch->recorder);
 	if (!run->err.failed)

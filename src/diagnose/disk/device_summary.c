@@ -63,7 +63,7 @@ static void summarize_timeline(const struct profile *profile, uint64_t duration_
 {
 	struct timeline timeline = profile->timeline;
 
-	timeline_cover(&timeline, duration_ns);
+	timeline_extend(&timeline, duration_ns);
 	for (uint32_t i = 0; i < SLOWEST_PARTS; i++)
 		summary->slowest_ns[i] =
 			timeline_worst_ns(&timeline, duration_ns, i, SLOWEST_PARTS);

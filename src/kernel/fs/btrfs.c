@@ -69,7 +69,8 @@ static void observe_btrfs(const struct mapping *mapping)
 	if (mapping->event->kind == IO_EVENT_BTRFS_ORDERED_EXTENT)
 		tell_btrfs_write(mapping);
 	else if (mapping->event->kind == IO_EVENT_BTRFS_GET_EXTENT)
-		mapping_tell_exact_turn(mapping, FILE_FACT_READS, mapping->event->mapping.length);
+		mapping_tell_exact_upcoming(mapping, FILE_FACT_READS,
+					    mapping->event->mapping.length);
 	else if (mapping->event->kind == IO_EVENT_BTRFS_NEW_CHUNK) /* it may replace an old one */
 		memset(mapping->finder->chunks, 0, sizeof(mapping->finder->chunks));
 	else if (mapping->event->kind == IO_EVENT_BTRFS_RESERVE)

@@ -49,11 +49,11 @@ static void observe_ext4(const struct mapping *mapping)
 		mapping_end_file(mapping, true);
 		break;
 	case IO_EVENT_EXT4_WRITEBACK:
-		mapping_tell_turn(mapping, 0, 0, WHOLE_TURN);
+		mapping_tell_upcoming(mapping, 0, 0, WHOLE_TURN);
 		break;
 	case IO_EVENT_EXT4_WRITEBACK_END:
-		mapping_tell_turn(mapping, 0, event->mapping.length * mapping->finder->page_sectors,
-				  0);
+		mapping_tell_upcoming(mapping, 0,
+				      event->mapping.length * mapping->finder->page_sectors, 0);
 		break;
 	case IO_EVENT_EXT4_WRITE:
 	case IO_EVENT_EXT4_DELAYED_WRITE:

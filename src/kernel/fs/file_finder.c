@@ -140,7 +140,7 @@ const struct btrfs_chunk_map *file_finder_chunk(struct file_finder *finder, stru
 static void tell_place(struct facts *facts, const struct volume *volume, enum file_kind kind,
 		       const char *path, uint64_t first, uint64_t sectors)
 {
-	struct io_event *fact = facts_add(facts, IO_EVENT_FILE_PLACE, path);
+	struct io_event *fact = facts_add(facts, IO_EVENT_FILE_RANGE, path);
 
 	fact->dev = volume->disk;
 	fact->sector = volume->first + first;

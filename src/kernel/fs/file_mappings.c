@@ -73,23 +73,23 @@ void mapping_tell_no_file(const struct mapping *mapping, const struct volume *vo
 	mapping_tell_at(mapping, &fact, volume, sector);
 }
 
-void mapping_tell_turn(const struct mapping *mapping, uint64_t flags, uint64_t expected,
-		       uint64_t most)
+void mapping_tell_upcoming(const struct mapping *mapping, uint64_t flags, uint64_t expected,
+			   uint64_t most)
 {
 	struct io_event fact;
 
-	mapping_describe(mapping, IO_EVENT_FILE_TURN, expected, &fact);
+	mapping_describe(mapping, IO_EVENT_FILE_UPCOMING, expected, &fact);
 	fact.task = mapping->event->task;
 	fact.file.sectors = most;
 	fact.file.flags |= flags;
 	*facts_add(mapping->facts, fact.kind, NULL) = fact;
 }
 
-void mapping_tell_exact_turn(const struct mapping *mapping, uint64_t flags, uint64_t bytes)
+void mapping_tell_exact_upcoming(const struct mapping *mapping, uint64_t flags, uint64_t bytes)
 {
 	uint64_t sectors = min_u64(bytes / SECTOR_BYTES, WHOLE_TURN);
 
-	mapping_tell_turn(mapping, flags, sectors, sectors);
+	mapping_tell_upcoming(mapping, flags, sectors, sectors);
 }
 
 void mapping_tell_write(const struct mapping *mapping, uint64_t bytes)

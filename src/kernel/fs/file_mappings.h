@@ -29,9 +29,9 @@ void mapping_tell_extent(const struct mapping *mapping, uint64_t sector, uint64_
 void mapping_tell_no_file(const struct mapping *mapping, const struct volume *volume,
 			  uint64_t sector, uint64_t sectors);
 /* "expected" is how many sectors are likely to come, and "most" how many may. */
-void mapping_tell_turn(const struct mapping *mapping, uint64_t flags, uint64_t expected,
-		       uint64_t most);
-void mapping_tell_exact_turn(const struct mapping *mapping, uint64_t flags, uint64_t bytes);
+void mapping_tell_upcoming(const struct mapping *mapping, uint64_t flags, uint64_t expected,
+			   uint64_t most);
+void mapping_tell_exact_upcoming(const struct mapping *mapping, uint64_t flags, uint64_t bytes);
 /* With no bytes, it tells that the thread is syncing the file. */
 void mapping_tell_write(const struct mapping *mapping, uint64_t bytes);
 /* The inode has left memory, and its number may be used again. */

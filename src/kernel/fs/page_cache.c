@@ -21,9 +21,9 @@ static bool is_same_file(const struct unwritten_file *file, const struct mapping
 	       !memcmp(&file->key, &mapping->key, sizeof(file->key));
 }
 
-static void tell_metadata_turn(const struct mapping *mapping, uint64_t sectors)
+static void tell_upcoming_metadata(const struct mapping *mapping, uint64_t sectors)
 {
-	struct io_event *fact = facts_add(mapping->facts, IO_EVENT_FILE_TURN, NULL);
+	struct io_event *fact = facts_add(mapping->facts, IO_EVENT_FILE_UPCOMING, NULL);
 
 	fact->task = mapping->event->task;
 	fact->file.sectors = sectors;
@@ -48,12 +48,12 @@ static void expect_sync(const struct mapping *mapping, const struct io_task *tas
 		count++;
 	}
 	if (count != 1) {
-		tell_metadata_turn(&sync, 0);
+		tell_upcoming_metadata(&sync, 0);
 		return;
 	}
 	sync.volume = only->volume;
 	sync.key = only->key;
-	mapping_tell_turn(&sync, FILE_FACT_PAGES, 0, WHOLE_TURN);
+	mapping_tell_upcoming(&sync, FILE_FACT_PAGES, 0, WHOLE_TURN);
 }
 
 static void on_dirtied(const struct mapping *mapping)
@@ -92,10 +92,10 @@ static void on_writeback(const struct mapping *mapping)
 	}
 	/* The device's own pages hold the metadata, under an inode that has the device's number. */
 	if (mapping->key.inode == io_dev_to_kernel(mapping->volume->dev)) {
-		tell_metadata_turn(mapping, WHOLE_TURN);
+		tell_upcoming_metadata(mapping, WHOLE_TURN);
 		return;
 	}
-	mapping_tell_turn(mapping, 0, 0, WHOLE_TURN);
+	mapping_tell_upcoming(mapping, 0, 0, WHOLE_TURN);
 	if (mapping->facts->info->features & TRACE_WRITES)
 		mapping_tell_write(mapping, 0);
 }
@@ -117,7 +117,7 @@ static void observe_page(const struct mapping *mapping)
 			file->has_turn = false;
 	}
 	if (!written)
-		mapping_tell_exact_turn(mapping, FILE_FACT_READS | FILE_FACT_PAGES, bytes);
+		mapping_tell_exact_upcoming(mapping, FILE_FACT_READS | FILE_FACT_PAGES, bytes);
 	else if (!written->has_turn)
 		expect_sync(mapping, &event->task);
 }
@@ -181,12 +181,12 @@ void page_cache_observe_writeback(struct file_finder *finder, struct facts *fact
 		on_writeback(&mapping);
 		break;
 	case IO_EVENT_WRITEBACK_INODE:
-		tell_metadata_turn(&mapping, WHOLE_TURN);
+		tell_upcoming_metadata(&mapping, WHOLE_TURN);
 		break;
 	default:
 		/* What fsync writes from here on is metadata, even if the thread has a dirty file.
 		 */
-		tell_metadata_turn(&mapping, 0);
+		tell_upcoming_metadata(&mapping, 0);
 	}
 }
 

@@ -46,22 +46,22 @@ static void observe_xfs(const struct mapping *mapping)
 
 	switch (event->kind) {
 	case IO_EVENT_XFS_DIRECT_READ:
-		mapping_tell_exact_turn(mapping, FILE_FACT_READS, length);
+		mapping_tell_exact_upcoming(mapping, FILE_FACT_READS, length);
 		break;
 	case IO_EVENT_XFS_DIRECT_WRITE:
-		mapping_tell_exact_turn(mapping, 0, length);
+		mapping_tell_exact_upcoming(mapping, 0, length);
 		break;
 	case IO_EVENT_XFS_BUFFERED_WRITE:
 		mapping_tell_write(mapping, length);
 		break;
 	case IO_EVENT_IOMAP_READAHEAD:
 	case IO_EVENT_IOMAP_READ_PAGE:
-		mapping_tell_exact_turn(mapping, FILE_FACT_READS,
-					length * mapping->finder->page_sectors * SECTOR_BYTES);
+		mapping_tell_exact_upcoming(mapping, FILE_FACT_READS,
+					    length * mapping->finder->page_sectors * SECTOR_BYTES);
 		break;
 	case IO_EVENT_XFS_WRITEBACK_FOUND:
 	case IO_EVENT_XFS_WRITEBACK_ALLOC:
-		mapping_tell_turn(mapping, 0, mapping_sectors(mapping, length), WHOLE_TURN);
+		mapping_tell_upcoming(mapping, 0, mapping_sectors(mapping, length), WHOLE_TURN);
 		break;
 	case IO_EVENT_XFS_DESTROY_INODE:
 		mapping_end_file(mapping, false);

@@ -26,7 +26,7 @@ struct filter_spec {
 bool device_may_be_traced(const struct device_table *table, const struct device *device);
 
 /* Whether the clauses for devices would pass this event of a request or a bio, if not a remap. */
-static inline bool filter_has_place(const struct filter_spec *spec, const struct io_event *event)
+static inline bool filter_has_sector(const struct filter_spec *spec, const struct io_event *event)
 {
 	for (uint32_t i = 0; i < spec->extent_count; i++) {
 		const struct io_extent *extent = &spec->extents[i];

@@ -54,7 +54,7 @@ static bool decode(struct merge *merge, const struct ring *ring, struct batch *b
 	}
 	if (unlikely(decoded != DECODED_EVENT))
 		return decoded == DECODED_TOO_SHORT;
-	if (!place_filter_passes(&merge->places, event))
+	if (!sector_filter_passes(&merge->places, event))
 		return false;
 	event->time_ns = ring->time_ns;
 	if (io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO))

@@ -19,7 +19,7 @@
 struct merge {
 	struct decoder decoder;
 	struct task_cache *tasks; /* NULL if process IDs are not wanted */
-	struct place_filter places;
+	struct sector_filter places;
 	struct facts facts;
 	struct ring *rings;
 	uint32_t ring_count;

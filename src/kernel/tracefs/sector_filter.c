@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "kernel/tracefs/sector_filter.h"
 
-bool place_filter_adopt(struct place_filter *filter, const struct filter_spec *spec,
-			enum io_event_kind kind)
+bool sector_filter_adopt(struct sector_filter *filter, const struct filter_spec *spec,
+			 enum io_event_kind kind)
 {
 	if (!spec->extent_count || spec->type_glob || spec->has_tid ||
 	    !io_event_is(kind, EVENT_OF_REQUEST | EVENT_OF_BIO) || kind == IO_EVENT_BIO_REMAP)
@@ -12,7 +12,7 @@ bool place_filter_adopt(struct place_filter *filter, const struct filter_spec *s
 	return true;
 }
 
-bool place_filter_is_overtaken(struct place_filter *filter, uint64_t now_ns)
+bool sector_filter_is_overtaken(struct sector_filter *filter, uint64_t now_ns)
 {
 	if (!filter->in_kernel && filter->strays > max_u64(filter->passed, STRAY_EVENTS_MAX)) {
 		filter->in_kernel = true;

@@ -16,7 +16,7 @@
 #define STRAY_EVENTS_MAX 1000
 
 /* A zeroed struct passes everything. */
-struct place_filter {
+struct sector_filter {
 	const struct filter_spec *spec;
 	bool applies[IO_EVENT_KINDS];
 	bool in_kernel;
@@ -24,18 +24,18 @@ struct place_filter {
 };
 
 /* Returns true if it takes this kind on, which is then to be enabled without a filter. */
-bool place_filter_adopt(struct place_filter *filter, const struct filter_spec *spec,
-			enum io_event_kind kind);
+bool sector_filter_adopt(struct sector_filter *filter, const struct filter_spec *spec,
+			 enum io_event_kind kind);
 /* Returns true once, when the kernel should take over. */
-bool place_filter_is_overtaken(struct place_filter *filter, uint64_t now_ns);
+bool sector_filter_is_overtaken(struct sector_filter *filter, uint64_t now_ns);
 
-static inline bool place_filter_passes(struct place_filter *filter, const struct io_event *event)
+static inline bool sector_filter_passes(struct sector_filter *filter, const struct io_event *event)
 {
 	bool passes;
 
 	if (!filter->applies[event->kind])
 		return true;
-	passes = filter_has_place(filter->spec, event);
+	passes = filter_has_sector(filter->spec, event);
 	filter->passed += passes;
 	filter->strays += !passes;
 	return passes;

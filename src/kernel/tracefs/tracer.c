@@ -128,7 +128,7 @@ static bool enable_event(struct tracer *tracer, const struct tracer_config *conf
 	if (!needed && !io_event_is(kind, EVENT_OF_REQUEST))
 		err = &ignored;
 	if (!config->filters_late ||
-	    !place_filter_adopt(&tracer->merge.places, &config->filter, kind))
+	    !sector_filter_adopt(&tracer->merge.places, &config->filter, kind))
 		filter_build(filter, &config->filter, kind);
 	enabled = !decoder_add_format(&tracer->merge.decoder, format, kind, err) &&
 		  enable_filtered(instance, kind, name, filter, err);
@@ -207,10 +207,10 @@ bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on
 /* If the kernel refuses one, user space goes on choosing. */
 void tracer_review_filters(struct tracer *tracer, uint64_t now_ns)
 {
-	struct place_filter *places = &tracer->merge.places;
+	struct sector_filter *places = &tracer->merge.places;
 	char filter[FILTER_SIZE];
 
-	if (!place_filter_is_overtaken(places, now_ns))
+	if (!sector_filter_is_overtaken(places, now_ns))
 		return;
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
 		const struct instance *instance = instance_for(tracer, kind);

@@ -31,7 +31,7 @@ bool scope_covers(const struct selection *selection, const struct device *stack)
 	for (uint32_t i = 0; i < stack->extent_count; i++) {
 		const struct io_extent *extent = &stack->extents[i];
 
-		if (!selection_has_place(selection, extent->disk, extent->first, false, IO_READ))
+		if (!selection_has_sector(selection, extent->disk, extent->first, false, IO_READ))
 			return false;
 	}
 	return stack->extent_count || !selection->extents;

@@ -19,16 +19,16 @@ struct dirtier {
 	uint32_t syncer_pid;	      /* the first process to submit a write since */
 	uint32_t used_s;
 	uint32_t losses;
-	bool is_shared;	   /* several processes write the file out, each presumably its own pages */
-	bool has_rival;	   /* btrfs: another process dirtied it shortly before this one */
-	bool is_contested; /* btrfs: it stands for twins */
+	bool is_shared; /* several processes write the file out, each presumably its own pages */
+	bool shares_sector; /* btrfs: another process dirtied it shortly before this one */
+	bool is_contested;  /* btrfs: it stands for twins */
 };
 
 /* The entries of one inode number on one bdi. */
 struct inode_entries {
 	struct dirtier *set;
 	struct dirtier *placed, *loose;
-	bool has_twin;
+	bool has_equal;
 };
 
 static uint32_t seconds(uint64_t time_ns)
@@ -70,7 +70,7 @@ static struct inode_entries find_entries(const struct dirtiers *dirtiers, struct
 		else if (entry->file.place == file.place)
 			found.placed = entry;
 		else
-			found.has_twin |= is_recent(entry, now_ns);
+			found.has_equal |= is_recent(entry, now_ns);
 	}
 	return found;
 }
@@ -160,14 +160,14 @@ void dirtiers_filesystem_written(struct dirtiers *dirtiers, struct dirty_file fi
 		add_entry(dirtiers, found.set, file, now_ns);
 }
 
-static bool may_have_unseen_twin(const struct dirtiers *dirtiers, struct dirty_file file,
-				 uint64_t now_ns)
+static bool may_have_unseen_equal(const struct dirtiers *dirtiers, struct dirty_file file,
+				  uint64_t now_ns)
 {
 	/* A device's own inode has a number that is no other's. */
 	if (file.inode == file.place)
 		return false;
 	file.inode = ANY_INODE;
-	return find_entries(dirtiers, file, now_ns).has_twin;
+	return find_entries(dirtiers, file, now_ns).has_equal;
 }
 
 void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,
@@ -193,9 +193,9 @@ void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,
 		return;
 	loose = found.loose ? found.loose : add_entry(dirtiers, found.set, file, now_ns);
 	if (!is_recent(loose, now_ns))
-		loose->is_contested = loose->has_rival = false;
+		loose->is_contested = loose->shares_sector = false;
 	else if (loose->cause && loose->pid != cause->pid)
-		loose->has_rival = true;
+		loose->shares_sector = true;
 	set_dirtier(loose, cause, now_ns);
 }
 
@@ -212,7 +212,8 @@ void dirtiers_inode_dirtied(struct dirtiers *dirtiers, struct dirty_file file, u
 	loose = found.loose;
 	if (file.bdi == BDI_OF_BTRFS) {
 		/* A clean inode may be a twin, if another process just dirtied its number. */
-		if (loose && is_recent(loose, now_ns) && (loose->has_rival || loose->pid != pid))
+		if (loose && is_recent(loose, now_ns) &&
+		    (loose->shares_sector || loose->pid != pid))
 			loose->is_contested = true;
 		return;
 	}
@@ -224,7 +225,7 @@ void dirtiers_inode_dirtied(struct dirtiers *dirtiers, struct dirty_file file, u
 	/* If it was a page that made the inode dirty, the event of that page came just before. */
 	if (loose && loose->pid == pid && is_recent(loose, now_ns))
 		set_dirtier(placed, loose->cause, now_ns);
-	if (loose && (placed->cause || !found.has_twin))
+	if (loose && (placed->cause || !found.has_equal))
 		clear_entry(loose);
 }
 
@@ -251,14 +252,14 @@ const struct io_cause *dirtiers_cause_of_write(struct dirtiers *dirtiers, struct
 	placed = found.placed;
 	loose = found.loose;
 	/* This leaves a sign for any twin. */
-	if (!placed && (loose || found.has_twin))
+	if (!placed && (loose || found.has_equal))
 		placed = add_entry(dirtiers, found.set, file, now_ns);
 	if (placed)
 		placed->used_s = seconds(now_ns);
 	if (submitter && placed && placed->cause && placed->pid == submitter->pid)
 		return submitter;
-	if (loose && !found.has_twin && !loose->is_contested &&
-	    !may_have_unseen_twin(dirtiers, file, now_ns))
+	if (loose && !found.has_equal && !loose->is_contested &&
+	    !may_have_unseen_equal(dirtiers, file, now_ns))
 		return dirtier_or_submitter(loose, submitter);
 	if (placed && placed->cause)
 		return dirtier_or_submitter(placed, submitter);

@@ -19,7 +19,7 @@ void files_init(struct files *files, struct error *err)
 {
 	files->copies.limit = FILE_TABLE_LIMIT;
 	files->copies.key_length = offsetof(struct io_file, path);
-	files->places.capacity = FILE_PLACES_MAX;
+	files->places.capacity = FILE_RANGES_MAX;
 	files->extents.capacity = FILE_EXTENTS_MAX;
 	files->err = err;
 }
@@ -87,15 +87,15 @@ static void on_place(struct files *files, const struct io_event *fact, const str
 	assign_range(files, &files->places, fact, file);
 }
 
-static void end_turn(struct file_turn *turn)
+static void end_turn(struct file_upcoming *turn)
 {
 	intern_release(turn->file);
-	*turn = (struct file_turn){ 0 };
+	*turn = (struct file_upcoming){ 0 };
 }
 
 static void on_turn(struct files *files, const struct io_event *fact, const struct io_file *file)
 {
-	struct file_turn *turn = &files->turns[fact->task.tid % FILE_TURNS];
+	struct file_upcoming *turn = &files->turns[fact->task.tid % FILE_UPCOMING_MAX];
 	enum io_op op = fact->file.flags & FILE_FACT_READS ? IO_READ : IO_WRITE;
 	/* A bio may be submitted only once the next part of its file has been looked up. */
 	bool continues = turn->tid == fact->task.tid && turn->file == file && turn->op == op;
@@ -105,18 +105,18 @@ static void on_turn(struct files *files, const struct io_event *fact, const stru
 	if (!fact->file.sectors)
 		return;
 	intern_hold(file);
-	*turn = (struct file_turn){ .file = file,
-				    .sectors = left + min_u64(fact->file.sectors, SECTOR_LIMIT),
-				    .told_ns = fact->time_ns,
-				    .tid = fact->task.tid,
-				    .op = op,
-				    .is_of_pages = fact->file.flags & FILE_FACT_PAGES };
+	*turn = (struct file_upcoming){ .file = file,
+					.sectors = left + min_u64(fact->file.sectors, SECTOR_LIMIT),
+					.told_ns = fact->time_ns,
+					.tid = fact->task.tid,
+					.op = op,
+					.is_of_pages = fact->file.flags & FILE_FACT_PAGES };
 }
 
 static void forget_mappings(struct files *files)
 {
 	extents_clear(&files->extents);
-	for (size_t i = 0; i < FILE_TURNS; i++)
+	for (size_t i = 0; i < FILE_UPCOMING_MAX; i++)
 		end_turn(&files->turns[i]);
 }
 
@@ -126,7 +126,7 @@ static void on_fact(struct files *files, const struct io_event *fact)
 
 	if (!file)
 		return;
-	if (fact->kind == IO_EVENT_FILE_PLACE) {
+	if (fact->kind == IO_EVENT_FILE_RANGE) {
 		on_place(files, fact, file);
 	} else if (fact->kind == IO_EVENT_FILE_NAME) {
 		set_path(files, file, fact->text);
@@ -134,7 +134,7 @@ static void on_fact(struct files *files, const struct io_event *fact)
 			((struct io_file *)intern_payload(file))->deleted = true;
 	} else if (fact->time_ns < files->gap_end_ns) {
 		return;
-	} else if (fact->kind == IO_EVENT_FILE_TURN) {
+	} else if (fact->kind == IO_EVENT_FILE_UPCOMING) {
 		on_turn(files, fact, file);
 	} else {
 		assign_range(files, &files->extents, fact,
@@ -153,9 +153,9 @@ void files_event(struct files *files, const struct io_event *event)
 			files->gap_end_ns = 0;
 		}
 		break;
-	case IO_EVENT_FILE_PLACE:
+	case IO_EVENT_FILE_RANGE:
 	case IO_EVENT_FILE_EXTENT:
-	case IO_EVENT_FILE_TURN:
+	case IO_EVENT_FILE_UPCOMING:
 	case IO_EVENT_FILE_NAME:
 		on_fact(files, event);
 		break;
@@ -171,7 +171,8 @@ void files_request_ended(struct files *files, const struct io_request *request)
 {
 	for (const struct io_bio *bio = request->bios; bio && bio->type.op == IO_READ;
 	     bio = bio->next) {
-		struct file_turn *turn = &files->turns[bio->origin.submitter->tid % FILE_TURNS];
+		struct file_upcoming *turn =
+			&files->turns[bio->origin.submitter->tid % FILE_UPCOMING_MAX];
 
 		turn->has_completed |= turn->file && bio->origin.file == turn->file &&
 				       bio->submitted_ns >= turn->told_ns &&
@@ -184,7 +185,7 @@ void files_request_ended(struct files *files, const struct io_request *request)
  * may have gone on, say to read the device's node, only a bio that continues the last is the
  * file's.
  */
-static bool has_lapsed(const struct file_turn *turn, const struct io_event *queue)
+static bool has_lapsed(const struct file_upcoming *turn, const struct io_event *queue)
 {
 	/* Compressed blocks do not end where sectors do, so their reads overlap. */
 	uint64_t overlap = turn->is_of_pages ? SMALL_READ_SECTORS : 0;
@@ -200,7 +201,7 @@ static bool has_lapsed(const struct file_turn *turn, const struct io_event *queu
 static const struct io_file *take_turn(struct files *files, const struct io_event *queue,
 				       struct io_dev filesystem)
 {
-	struct file_turn *turn = &files->turns[queue->task.tid % FILE_TURNS];
+	struct file_upcoming *turn = &files->turns[queue->task.tid % FILE_UPCOMING_MAX];
 
 	if (!turn->sectors || turn->tid != queue->task.tid || turn->op != queue->type.op ||
 	    !io_dev_equal(turn->file->dev, filesystem) || has_lapsed(turn, queue))

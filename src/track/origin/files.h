@@ -16,14 +16,14 @@
 #include "track/origin/extents.h"
 
 #define FILE_EXTENTS_MAX 16384
-#define FILE_PLACES_MAX 32768
+#define FILE_RANGES_MAX 32768
 /* Beyond these, a new file takes the place of one that nothing holds. */
 #define FILE_TABLE_LIMIT 4096
 /* A longer path keeps its end, after three dots. */
 #define FILE_PATH_MAX 1024
-#define FILE_TURNS 1024
+#define FILE_UPCOMING_MAX 1024
 
-struct file_turn {
+struct file_upcoming {
 	const struct io_file *file; /* held */
 	uint64_t sectors;	    /* that the thread may still submit */
 	uint64_t told_ns;
@@ -39,7 +39,8 @@ struct files {
 	const struct io_file *recent; /* of the latest fact; held */
 	struct map disks;	      /* their numbers in the keys of the two maps */
 	struct extents places, extents;
-	struct file_turn turns[FILE_TURNS]; /* by thread ID; a thread may displace another */
+	struct file_upcoming
+		turns[FILE_UPCOMING_MAX]; /* by thread ID; a thread may displace another */
 	uint64_t gap_end_ns;
 	struct error *err;
 };

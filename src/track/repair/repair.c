@@ -5,60 +5,62 @@ static void release_events(struct repair *repair, bool input_ended)
 {
 	const struct io_event *event;
 
-	while (!lane_is_done(repair->lane) &&
-	       (event = reissues_next(&repair->reissues, &repair->lane->pairer, input_ended)))
-		lane_feed(repair->lane, event, event + 1);
+	while (!trackers_are_done(repair->trackers) &&
+	       (event = reissues_next(&repair->reissues, &repair->trackers->pairer, input_ended)))
+		trackers_feed(repair->trackers, event, event + 1);
 }
 
-/* Like lane_feed(), for an input that may lack its requeues. */
+/* Like trackers_feed(), for an input that may lack its requeues. */
 static void feed_with_look_ahead(struct repair *repair, const struct io_event *event,
 				 const struct io_event *end)
 {
-	struct lane *lane = repair->lane;
+	struct trackers *trackers = repair->trackers;
 
-	for (; event < end && !(lane->pairer.features & TRACE_REQUEUES); event++) {
-		if (lane_is_done(lane))
+	for (; event < end && !(trackers->pairer.features & TRACE_REQUEUES); event++) {
+		if (trackers_are_done(trackers))
 			return;
-		if (reissues_hold(&repair->reissues, &lane->pairer, event))
+		if (reissues_hold(&repair->reissues, &trackers->pairer, event))
 			release_events(repair, false);
 		else
-			lane_feed(lane, event, event + 1);
+			trackers_feed(trackers, event, event + 1);
 	}
-	lane_feed(lane, event, end);
+	trackers_feed(trackers, event, end);
 }
 
 /* Passes on starts and ends until only "keep" rows are held. */
 static void release_rows(struct repair *repair, uint32_t keep)
 {
-	struct lane *lane = repair->lane;
+	struct trackers *trackers = repair->trackers;
 
-	while (repair->unpair.count > keep && !lane_is_done(lane)) {
+	while (repair->unpair.count > keep && !trackers_are_done(trackers)) {
 		bool is_start;
 		const struct io_request *row = unpair_next(&repair->unpair, &is_start);
 
-		if (!lane_reach(lane, is_start ? row->issued_ns : row->done_ns))
+		if (!trackers_reach(trackers, is_start ? row->issued_ns : row->done_ns))
 			return;
 		if (is_start) {
-			repair->late_starts += row->issued_ns + NS_PER_MS < lane->dispatch.now_ns;
-			lane_issue(lane, row);
+			repair->late_starts +=
+				row->issued_ns + NS_PER_MS < trackers->dispatch.now_ns;
+			trackers_issue(trackers, row);
 		} else {
-			lane_request(lane, row);
+			trackers_request(trackers, row);
 		}
 	}
 }
 
 static void feed_row(struct repair *repair, const struct io_request *row)
 {
-	struct lane *lane = repair->lane;
+	struct trackers *trackers = repair->trackers;
 
-	if (lane->selection->extents &&
-	    !lane_has_place(lane, row->dev, row->sector, !row->bytes, row->type.op))
+	if (trackers->selection->extents &&
+	    !trackers_have_sector(trackers, row->dev, row->sector, !row->bytes, row->type.op))
 		return;
-	if (lane->dispatch.flags & SINK_IN_FLIGHT) {
-		if (!unpair_add(&repair->unpair, row, lane->err))
+	if (trackers->dispatch.flags & SINK_IN_FLIGHT) {
+		if (!unpair_add(&repair->unpair, row, trackers->err))
 			release_rows(repair, UNPAIR_ROWS - 1);
-	} else if (lane_reach(lane, row->issued_ns) && lane_reach(lane, row->done_ns)) {
-		lane_request(lane, row);
+	} else if (trackers_reach(trackers, row->issued_ns) &&
+		   trackers_reach(trackers, row->done_ns)) {
+		trackers_request(trackers, row);
 	}
 }
 
@@ -73,26 +75,27 @@ static void feed_join(struct repair *repair)
 /* What to add to each time. Rates over joined runs would be nonsense, but rows keep their times. */
 static inline uint64_t time_shift_ns(struct repair *repair)
 {
-	const struct lane *lane = repair->lane;
+	const struct trackers *trackers = repair->trackers;
 
-	if (!lane->clock.shift_ns ||
-	    !((lane->dispatch.flags & SINK_STEADY_TIME) || lane->cut.active))
+	if (!trackers->clock.shift_ns ||
+	    !((trackers->dispatch.flags & SINK_STEADY_TIME) || trackers->cut.active))
 		return 0;
 	if (!*repair->noted_shift)
 		note("time runs backwards in the input, as if runs were joined; "
 		     "taking them to follow one another");
 	*repair->noted_shift = true;
-	return lane->clock.shift_ns;
+	return trackers->clock.shift_ns;
 }
 
 static void feed_rows(struct repair *repair, const struct batch *batch)
 {
-	for (uint32_t i = 0; i < batch->request_count && !lane_is_done(repair->lane); i++) {
+	for (uint32_t i = 0; i < batch->request_count && !trackers_are_done(repair->trackers);
+	     i++) {
 		const struct io_request *row = &batch->requests[i];
 		struct io_request shifted;
 		uint64_t shift_ns;
 
-		if (unlikely(trace_clock_restarts(&repair->lane->clock, row->done_ns)))
+		if (unlikely(trace_clock_restarts(&repair->trackers->clock, row->done_ns)))
 			feed_join(repair);
 		shift_ns = time_shift_ns(repair);
 		if (unlikely(shift_ns)) {
@@ -107,11 +110,12 @@ static void feed_rows(struct repair *repair, const struct batch *batch)
 	}
 }
 
-/* Puts a gap wherever time restarts. Other lanes read the batch too, so it shifts only copies. */
+/* Puts a gap wherever time restarts. Other sets of trackers read the batch too, so it shifts only
+ * copies. */
 static void feed_events(struct repair *repair, const struct batch *batch)
 {
 	const struct io_event *unfed = batch->events, *end = unfed + batch->event_count;
-	struct trace_clock *clock = &repair->lane->clock;
+	struct trace_clock *clock = &repair->trackers->clock;
 
 	for (const struct io_event *event = unfed; event < end; event++) {
 		uint64_t shift_ns;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Makes another tool's file fit for a lane. It marks where traces were joined, finds the requeues
- * that were not traced, and puts the starts of a log's rows in time order.
+ * Makes another tool's file fit for a set of trackers. It marks where traces were joined, finds the
+ * requeues that were not traced, and puts the starts of a log's rows in time order.
  */
 #ifndef BLKSNOOP_TRACK_REPAIR_REPAIR_H
 #define BLKSNOOP_TRACK_REPAIR_REPAIR_H
@@ -12,8 +12,8 @@
 
 /* Set the first two members, and zero the rest. */
 struct repair {
-	struct lane *lane;
-	bool *noted_shift; /* the user is told once, however many lanes there are */
+	struct trackers *trackers;
+	bool *noted_shift; /* the user is told once, however many sets of trackers there are */
 	struct reissues reissues;
 	struct unpair unpair;
 	uint64_t late_starts; /* rows of a log that began before what was already passed on */

@@ -18,7 +18,7 @@ static bool is_selected(const struct waits *waits, const struct io_wait *wait)
 	if (!selection_has_pid(waits->selection, wait->task->pid) ||
 	    !selection_has_cause(waits->selection, wait->process))
 		return false;
-	/* The lane has chosen the I/O already. */
+	/* The set of trackers has chosen the I/O already. */
 	if (wait->kind == WAIT_IO || !any_device_is_chosen(devices))
 		return true;
 	for (uint32_t i = 0; i < wait->segments->count; i++) {
