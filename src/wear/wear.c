@@ -127,8 +127,10 @@ static void claim_inode(struct sink *sink, struct wear_disk *disk, struct writer
 	dirtied->pid = 0;
 	id.file = NULL;
 	writer = find_writer(sink, disk, &id, 0);
-	if (writer && writer->changes)
-		writer->changes--;
+	if (!writer || !writer->changes)
+		return;
+	writer->changes--;
+	writer->last_ns = max_u64(dirtied->last_ns, writer->first_ns);
 }
 
 /* A process that only syncs a file can seem to be the cause of its data. */
@@ -191,9 +193,9 @@ static void add_change(struct sink *sink, struct wear_disk *disk,
 		return;
 	if (!change->file) {
 		writer->changes++;
-		writer->last_ns = sink->now_ns;
 		disk->dirtied[id.pid % RECENT_PROCESSES] =
-			(struct dirtied_inode){ id.pid, change->inode };
+			(struct dirtied_inode){ id.pid, change->inode, writer->last_ns };
+		writer->last_ns = sink->now_ns;
 		return;
 	}
 	latest = &disk->latest[change->file->id % RECENT_FILES];

@@ -34,6 +34,7 @@ struct wear_disk {
 	struct dirtied_inode {
 		uint32_t pid;
 		uint64_t inode;
+		uint64_t last_ns; /* of its entry without a file, before that */
 	} dirtied[RECENT_PROCESSES];
 	/* By a file's ID: who wrote to it last. */
 	struct latest_writer {
