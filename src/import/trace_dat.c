@@ -236,8 +236,8 @@ static bool receive_event(FILE *pipe, struct batch *batch)
 	event->text = "";
 	if (!event_has_field(event->kind, FIELD_TEXT))
 		return true;
-	event->text = batch_next_text(batch);
-	return fread_unlocked(batch_next_text(batch), IO_TEXT_SIZE, 1, pipe);
+	event->text = batch->texts[batch->event_count];
+	return fread_unlocked(batch->texts[batch->event_count], IO_TEXT_SIZE, 1, pipe);
 }
 
 static enum source_status dat_read(struct source *source, struct batch *batch, struct error *err)

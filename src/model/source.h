@@ -72,12 +72,27 @@ struct batch {
 	struct io_request requests[BATCH_SIZE];
 	struct io_event events[BATCH_SIZE];
 	char texts[BATCH_SIZE][IO_TEXT_SIZE]; /* of those events that have one */
+	size_t texts_used;
 };
 
-/* Where the text of the next event goes. */
+/*
+ * Where the text of the next event goes. Texts are packed, so that few pages come into use. They
+ * never need more than a row for each event, which also frees them when the batch is emptied.
+ */
 static inline char *batch_next_text(struct batch *batch)
 {
-	return batch->texts[batch->event_count];
+	if (batch->texts_used > (size_t)batch->event_count * IO_TEXT_SIZE)
+		batch->texts_used = (size_t)batch->event_count * IO_TEXT_SIZE;
+	return (char *)batch->texts + batch->texts_used;
+}
+
+/* Adds the next event, and keeps its text if that was put there. */
+static inline void batch_add_event(struct batch *batch)
+{
+	const char *text = batch_next_text(batch);
+
+	if (batch->events[batch->event_count++].text == text)
+		batch->texts_used += strnlen(text, IO_TEXT_SIZE - 1) + 1;
 }
 
 enum source_status {

@@ -58,7 +58,7 @@ void facts_take(struct facts *facts, struct batch *batch)
 
 	*event = fact->event;
 	event->text = *text ? io_text_set(batch_next_text(batch), text, IO_TEXT_SIZE) : "";
-	batch->event_count++;
+	batch_add_event(batch);
 	if (facts->taken == facts->queued) {
 		facts->taken = facts->queued = 0;
 		facts->texts_used = 0;

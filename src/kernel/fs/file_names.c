@@ -9,10 +9,13 @@
 #define CREDIT_NS (4000 * QUESTION_NS)
 #define LARGE_WEIGHT 2048
 #define LEAST_WEIGHT 16
+/* Neighbouring inodes get neighbouring sets, so that a few files touch few pages of the table. */
+#define NEIGHBOURS 32
 
 static struct known_file *set_of(struct file_names *names, struct file_key key)
 {
-	uint32_t hash = hash_u64(key.inode ^ key.subvolume << 24 ^ key.mount << 48);
+	uint32_t hash = hash_u64(key.inode / NEIGHBOURS ^ key.subvolume << 24 ^ key.mount << 48) +
+			(uint32_t)(key.inode % NEIGHBOURS);
 
 	return names->files[hash % KNOWN_FILE_SETS];
 }

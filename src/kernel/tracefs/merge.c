@@ -90,7 +90,7 @@ int merge_read(struct merge *merge, struct batch *batch, struct error *err)
 			ring->lost = false;
 		} else {
 			if (decode(merge, ring, batch))
-				batch->event_count++;
+				batch_add_event(batch);
 			merge->records++;
 			ring_step(ring);
 		}
