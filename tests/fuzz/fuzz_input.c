@@ -104,7 +104,7 @@ static void print_report(const char *path, int fd, bool as_html_too)
 
 	outbuf_init(&out, fd, "nowhere");
 	report_init(&report);
-	source = replay(path, &report.sink, &err);
+	source = replay(path, &report.ledger.sink, &err);
 	if (report.summary.devices && !err.failed) {
 		report_write_text(&report.summary, &out, true);
 		report_write_json(&report.summary, &out);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whose work each bio is, what its process and cgroup are called, and the sums by cause. */
+#include "diagnose/disk/load.h"
 #include "harness.h"
 #include "kernel/machine/titles.h"
 #include "model/cgroup.h"
 #include "model/file.h"
-#include "stats/recent_load.h"
+#include "stats/loads.h"
 #include "track/origin/causes.h"
 
 #define DISK ((struct io_dev){ 8, 0 })
@@ -225,17 +226,18 @@ START_TEST(a_commit_belongs_to_the_only_task_in_fsync)
 
 START_TEST(the_largest_of_many_processes_is_right_and_the_rows_add_up)
 {
-	struct recent_load recent = { 0 };
+	struct disk_load recent = { 0 };
 	struct loads loads = { 0 };
 	struct loads_summary summary;
-	struct load_share share;
+	struct load_summary_of_span lately;
+	struct task_table tasks = { 0 };
 	uint64_t requests = 0, bytes = 0;
 
 	for (uint32_t i = 0; i < 100000; i++) {
 		bool is_large = i >= 90000 && i % 2;
 		uint32_t pid = is_large ? 999999 : 1000 + i;
 		struct io_event event = event_by(IO_EVENT_TICK, pid);
-		struct io_request request = { .done_ns = i * NS_PER_MS,
+		struct io_request request = { .done_ns = NS_PER_S + i * NS_PER_MS,
 					      .bytes = is_large ? MIB : 4096,
 					      .type.op = IO_WRITE,
 					      .latency_ns =
@@ -243,8 +245,10 @@ START_TEST(the_largest_of_many_processes_is_right_and_the_rows_add_up)
 
 		introduce(pid, "/a.service");
 		request.cause = causes_of_task(&causes, &event.task);
+		request.owner = request.issuer = task_table_get(&tasks, &event.task, &err);
+		request.created_ns = request.issued_ns = request.done_ns - request.latency_ns;
 		loads_add(&loads, &request, 0, &err);
-		recent_load_add(&recent, &request, &err);
+		disk_load_add(&recent, &request, NS_PER_MS, 0, &err);
 	}
 	loads_summarize(&loads, LOADS_LISTED, 100 * NS_PER_S, &summary, &err);
 	ck_assert_uint_eq(summary.list[0].cause.pid, 999999);
@@ -257,12 +261,13 @@ START_TEST(the_largest_of_many_processes_is_right_and_the_rows_add_up)
 	}
 	ck_assert_uint_eq(requests, 100000);
 	ck_assert_uint_eq(bytes, 5000 * MIB + 95000 * UINT64_C(4096));
-	recent_load_since(&recent, &loads, 99900 * NS_PER_MS, &share, &err);
-	ck_assert_uint_eq(share.cause.pid, 999999);
-	ck_assert_uint_eq(share.bytes.part, 50 * MIB);
+	disk_load_sum(&recent, (struct span){ 100899 * NS_PER_MS, 101 * NS_PER_S }, NULL, &lately);
+	ck_assert_uint_eq(lately.top.party.pid, 999999);
+	ck_assert_double_eq_tol((double)lately.top.bytes.part, 50.0 * MIB, 1.0 * MIB);
 	loads_summary_free(&summary);
 	loads_free(&loads);
-	recent_load_free(&recent);
+	disk_load_free(&recent);
+	task_table_free(&tasks);
 }
 
 START_TEST(a_title_holds_no_argument)

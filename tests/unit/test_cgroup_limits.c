@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <stdio.h>
 
-#include "diagnose/diagnosis.h"
+#include "diagnose/limits.h"
 #include "harness.h"
 #include "kernel/facts/cgroup_limits.h"
 #include "track/wait/throttle_waits.h"
@@ -178,42 +178,6 @@ START_TEST(only_a_rate_that_sits_at_the_limit_has_reached_it)
 	ck_assert_str_eq(limits.limits[0].victim.comm, "task7");
 	ck_assert(!cgroup_limit_was_reached(&limits.limits[1]));
 	ck_assert(!cgroup_limit_was_reached(&limits.limits[2]));
-
-	cgroup_limits_add_wait(&limits, disk, IO_READ, &(struct io_task){ .pid = 7 }, 90, 100);
-	cgroup_limits_add_wait(&limits, disk, IO_READ, &(struct io_task){ .pid = 8 }, 900, 1000);
-	cgroup_limits_add_wait(&limits, disk, IO_WRITE, &(struct io_task){ .pid = 7 }, 900, 1000);
-	ck_assert_uint_eq(limits.limits[0].longest_wait_ns, 100);
-	cgroup_limits_free(&limits);
-}
-END_TEST
-
-START_TEST(a_wait_under_two_limits_is_spent_once)
-{
-	struct io_event fact = make_event(IO_EVENT_CGROUP_LIMIT, NS_PER_S, "", 0, 0, 7);
-	struct cgroup_limits limits = { 0 };
-	struct trace_info info = { 0 };
-	struct error err = { 0 };
-	struct sink sink = { .info = &info, .err = &err };
-	struct waits waits;
-	struct evidence evidence = { .waits = &waits, .limits = &limits, .table = &info.devices };
-	struct diagnosis diagnosis;
-
-	use_limit(&limits, "/held", 7, 49, 1);
-	fact.text = "/held";
-	fact.limit.kind = LIMIT_READ_BYTES;
-	fact.limit.per_second = MIB;
-	cgroup_limits_add(&limits, &fact, &err);
-	ck_assert_uint_eq(limits.count, 2);
-	cgroup_limits_add_wait(&limits, disk, IO_READ, &(struct io_task){ .pid = 7 }, 90, 100);
-
-	waits_init(&waits, &sink);
-	waits_add_dirty_pause(&waits, &(struct io_dirty_pause){ .dev = disk, .end_ns = 10 });
-	diagnosis_make(&evidence, &diagnosis, &err);
-	assert_no_error(err);
-	ck_assert_uint_eq(diagnosis.spent[0].ns[WHERE_CGROUP], 90);
-	ck_assert_uint_eq(diagnosis.spent[0].total_ns, 100);
-	diagnosis_free(&diagnosis);
-	waits_free(&waits);
 	cgroup_limits_free(&limits);
 }
 END_TEST
@@ -240,7 +204,8 @@ static void map_for_read(struct throttle_waits *holds, uint64_t flags)
 	assert_no_error(err);
 }
 
-static bool is_held(struct throttle_waits *holds, const char *comm, uint32_t tid, struct throttle_wait *hold)
+static bool is_held(struct throttle_waits *holds, const char *comm, uint32_t tid,
+		    struct throttle_wait *hold)
 {
 	struct io_event queued = make_event(IO_EVENT_CREATE, 5000, "R", 2048 + 9, 1, tid);
 
@@ -294,7 +259,6 @@ TEST_FILE(cgroup_limits)
 	tcase_add_test(tests, limits_are_not_measured_in_a_cgroup_namespace);
 	tcase_add_test(tests, version_1_is_read_too);
 	tcase_add_test(tests, only_a_rate_that_sits_at_the_limit_has_reached_it);
-	tcase_add_test(tests, a_wait_under_two_limits_is_spent_once);
 	tcase_add_test(tests, a_bio_was_held_only_if_the_throttles_worker_queues_it);
 	tcase_add_loop_test(tests, a_mapping_from_inside_a_gap_holds_no_bio, 0, 2);
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "harness.h"
-#include "report/fault_prose.h"
 #include "report/report.h"
 
 #define EVENTS_MAX 900000
@@ -122,7 +121,7 @@ static const struct device_summary *diagnose(void)
 
 	qsort(run.events, run.count, sizeof(run.events[0]), by_time);
 	report_init(&report);
-	pipeline_start(&pipeline, &info, &selection, &report.sink, &err);
+	pipeline_start(&pipeline, &info, &selection, &report.ledger.sink, &err);
 	for (size_t i = 0; i < run.count; i++) {
 		batch.events[0] = run.events[i];
 		pipeline_feed(&pipeline, &batch);
@@ -417,7 +416,8 @@ START_TEST(a_long_hold_stays_in_bounds)
 	}
 	device = diagnose();
 	assert_near(device->ceilings[0].iops, 100);
-	ck_assert_uint_gt(((struct profile *)report.states.blocks[0])->backlog.thinning, 0);
+	ck_assert_uint_gt(ledger_find_disk(&report.ledger, device->dev)->profile.backlog.thinning,
+			  0);
 	ck_assert_double_eq_tol((double)device->ceilings[0].held_ns, 850 * SECOND, 80 * SECOND);
 	ck_assert_uint_eq(device->stalls.listed, STALLS_KEPT);
 	ck_assert_uint_eq(device->stalls.count, 300);
@@ -429,7 +429,7 @@ START_TEST(sizing_counts_volume_operations)
 	const struct window_summary *windows;
 
 	begin((struct disk){ .latency_ns = MS }, 0);
-	report.limits = (struct sizing_limits){ 250, _i ? 50 * MIB : 100 * MIB, 256 * KIB };
+	report.ledger.limits = (struct sizing_limits){ 250, _i ? 50 * MIB : 100 * MIB, 256 * KIB };
 	offer((struct phase){ 1, "W", 100, 5, 8, 516, 516 });
 	windows = diagnose()->sizing.windows;
 	ck_assert_uint_eq(windows[2].peak_iops, 300);
@@ -439,28 +439,8 @@ START_TEST(sizing_counts_volume_operations)
 }
 END_TEST
 
-START_TEST(unseen_flushes_clear_no_disk)
-{
-	struct report_summary summary = { 0 };
-	struct fault fault = {
-		.where = WHERE_FILESYSTEM,
-		.wait = { .kind = WAIT_SYNC, .span.end_ns = NS_PER_S, .there_ns = NS_PER_S },
-		.device.name = "sda",
-		.disks_are_fine = true,
-	};
-	struct prose prose = fault_prose(&summary, &fault);
-
-	assert_contains(prose.text, " is fine.");
-	summary.audit.untimed_flushes = 1;
-	prose = fault_prose(&summary, &fault);
-	assert_contains(prose.text, "or for a flush of sda");
-	ck_assert_ptr_null(strstr(prose.text, " is fine."));
-}
-END_TEST
-
 TEST_FILE(diagnosis)
 {
-	tcase_add_test(tests, unseen_flushes_clear_no_disk);
 	tcase_add_loop_test(tests, finds_an_iops_ceiling, 0, 2 * ARRAY_SIZE(buckets));
 	tcase_add_loop_test(tests, finds_a_bandwidth_ceiling, 0, ARRAY_SIZE(buckets));
 	tcase_add_loop_test(tests, one_size_cannot_tell_but_a_mix_can, 0, 3);

@@ -103,11 +103,11 @@ START_TEST(only_the_same_work_is_compared)
 	device_add_whole_disk(md0, sda, &err);
 	device_add_whole_disk(md0, cases[_i].apart ? (struct io_dev){ 8, 32 } : sdb, &err);
 	report_init(&report);
-	report.sink.info = &info;
-	report.sink.err = &err;
-	run_member(&report.sink, sda, &cases[_i].sda);
-	run_member(&report.sink, sdb, &cases[_i].sdb);
-	report.sink.ops->finish(&report.sink, &(struct io_audit){ 0 });
+	report.ledger.sink.info = &info;
+	report.ledger.sink.err = &err;
+	run_member(&report.ledger.sink, sda, &cases[_i].sda);
+	run_member(&report.ledger.sink, sdb, &cases[_i].sdb);
+	report.ledger.sink.ops->finish(&report.ledger.sink, &(struct io_audit){ 0 });
 	assert_no_error(err);
 
 	first = &report.summary.devices[0];

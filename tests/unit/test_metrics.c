@@ -102,7 +102,9 @@ static struct device_counters *use_disk(struct bench *bench, uint32_t minor, con
 
 static const char *page_of(struct bench *bench)
 {
-	counters_settle(&bench->counters);
+	static const struct ledger ledger;
+
+	counters_settle(&bench->counters, &ledger, &(struct diagnosis){ 0 });
 	assert_no_error(bench->err);
 	outbuf_init(&bench->out, -1, "memory");
 	exposition_write(&bench->out, &(struct exposition){ .counters = &bench->counters });

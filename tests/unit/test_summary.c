@@ -56,7 +56,7 @@ static void feed_event(struct pipeline *pipeline, enum io_event_kind kind, uint6
 static char *report_of_load(uint32_t every)
 {
 	static const struct trace_info info = { .kind = "a test", .features = TRACE_TIMES };
-	struct report report = { .limits.iops = 500, .wants_heat = true };
+	struct report report = { .ledger.limits.iops = 500, .wants_heat = true };
 	struct report_summary first = { 0 }, later;
 	struct selection selection = { 0 };
 	struct pipeline pipeline = { 0 };
@@ -66,7 +66,7 @@ static char *report_of_load(uint32_t every)
 
 	random_seed(1);
 	report_init(&report);
-	pipeline_start(&pipeline, &info, &selection, &report.sink, &err);
+	pipeline_start(&pipeline, &info, &selection, &report.ledger.sink, &err);
 	for (uint32_t i = 1; i <= REQUESTS; i++) {
 		feed_event(&pipeline, IO_EVENT_ISSUE, now_ns, i);
 		now_ns += i % 900 ? 100000 + random_below(2 * NS_PER_MS) : 300 * NS_PER_MS;
@@ -124,7 +124,7 @@ START_TEST(a_bio_that_never_gets_a_request_is_stuck_in_admission)
 	struct error err = { 0 };
 
 	report_init(&report);
-	pipeline_start(&pipeline, &info, &selection, &report.sink, &err);
+	pipeline_start(&pipeline, &info, &selection, &report.ledger.sink, &err);
 	feed_event(&pipeline, IO_EVENT_BIO_QUEUE, NS_PER_S, 2);
 	feed_event(&pipeline, IO_EVENT_CREATE, NS_PER_S + 1, 2);
 	feed_event(&pipeline, IO_EVENT_ISSUE, NS_PER_S + 2, 2);

@@ -19,7 +19,7 @@ static struct pipeline pipeline;
 static struct error err;
 static struct {
 	struct io_sync syncs[8];
-	struct io_dirty_pause pauses[PAUSED_THREADS_MAX + 1];
+	struct io_wait pauses[PAUSED_THREADS_MAX + 1];
 	uint32_t sync_count, long_count, pause_count;
 } told;
 
@@ -30,26 +30,21 @@ static void on_sync(struct sink *sink, const struct io_sync *sync)
 	told.syncs[told.sync_count++] = *sync;
 }
 
-static void on_long_sync(struct sink *sink, const struct io_sync *sync)
+static void on_wait(struct sink *sink, const struct io_wait *wait)
 {
 	(void)sink;
-	ck_assert_int_eq(sync->state, SYNC_RUNNING);
-	told.long_count++;
-}
-
-static void on_pause(struct sink *sink, const struct io_dirty_pause *pause)
-{
-	(void)sink;
+	told.long_count += wait->kind == WAIT_SYNC && wait->state == WAIT_LONG;
+	if (wait->kind != WAIT_DIRTY_PAUSE)
+		return;
 	ck_assert_uint_lt(told.pause_count, ARRAY_SIZE(told.pauses));
-	told.pauses[told.pause_count++] = *pause;
+	told.pauses[told.pause_count++] = *wait;
 }
 
 static void set_up(void)
 {
 	static const struct sink_ops ops = { .flags = SINK_WAITS,
 					     .sync = on_sync,
-					     .long_sync = on_long_sync,
-					     .dirty_pause = on_pause };
+					     .wait = on_wait };
 	static struct sink sink;
 
 	sink = (struct sink){ .ops = &ops };
@@ -136,9 +131,9 @@ static void sleep_in_same_write(uint64_t ms, uint64_t sleep_ms)
 static void assert_pause(uint32_t index, uint64_t start_ms, uint64_t end_ms)
 {
 	ck_assert_uint_lt(index, told.pause_count);
-	ck_assert(io_dev_equal(told.pauses[index].dev, DISK));
-	assert_ms(told.pauses[index].start_ns, start_ms);
-	assert_ms(told.pauses[index].end_ns, end_ms);
+	ck_assert(io_dev_equal(told.pauses[index].via, DISK));
+	assert_ms(told.pauses[index].span.start_ns, start_ms);
+	assert_ms(told.pauses[index].span.end_ns, end_ms);
 }
 
 START_TEST(a_call_is_split_into_parts)
@@ -221,13 +216,13 @@ START_TEST(a_call_on_a_stack_has_its_time_in_each_layer)
 	feed(event_on(VOLUME, 182, IO_EVENT_EXT4_SYNC_EXIT, ANNA));
 	ck_assert_uint_eq(told.sync_count, 1);
 	assert_ms(told.syncs[0].part_ns[SYNC_DATA], 80);
-	ck_assert_uint_eq(told.syncs[0].io_count, 2);
-	ck_assert_int_eq(told.syncs[0].io[0].layer, SYNC_IN_STACK);
-	ck_assert(io_dev_equal(told.syncs[0].io[0].dev, VOLUME));
-	assert_ms(told.syncs[0].io[0].ns, 70);
-	ck_assert_int_eq(told.syncs[0].io[1].layer, SYNC_IN_DEVICE);
-	ck_assert(io_dev_equal(told.syncs[0].io[1].dev, DISK));
-	assert_ms(told.syncs[0].io[1].ns, 10);
+	ck_assert_uint_eq(told.syncs[0].io.count, 2);
+	ck_assert_int_eq(told.syncs[0].io.list[0].where, WHERE_STACK);
+	ck_assert(io_dev_equal(told.syncs[0].io.list[0].dev, VOLUME));
+	assert_ms(told.syncs[0].io.list[0].ns, 70);
+	ck_assert_int_eq(told.syncs[0].io.list[1].where, WHERE_DEVICE);
+	ck_assert(io_dev_equal(told.syncs[0].io.list[1].dev, DISK));
+	assert_ms(told.syncs[0].io.list[1].ns, 10);
 }
 
 static uint32_t sole_caller(struct io_dev dev)
@@ -289,7 +284,7 @@ START_TEST(the_visits_of_one_write_are_one_wait_unless_it_worked_between_them)
 	ck_assert_uint_eq(told.pause_count, 2);
 	assert_pause(0, 1000, 1062);
 	assert_pause(1, 1200, 1230);
-	ck_assert(!told.pauses[1].running);
+	ck_assert_int_eq(told.pauses[1].state, WAIT_ENDED);
 }
 
 START_TEST(a_pause_ends_with_the_trace_or_at_a_loss)
@@ -302,7 +297,7 @@ START_TEST(a_pause_ends_with_the_trace_or_at_a_loss)
 	ck_assert_uint_eq(told.pause_count, 2);
 	assert_pause(0, 1000, 1030);
 	assert_pause(1, 1050, 1100);
-	ck_assert(told.pauses[1].running);
+	ck_assert_int_eq(told.pauses[1].state, WAIT_OPEN);
 }
 
 START_TEST(credit_and_pauses_for_no_disk_are_left_out)
