@@ -23,6 +23,7 @@ struct episode {
 	struct party victim, holder; /* the holder is that of a lock or of the CPU */
 	struct span span;
 	enum wait_kind kind;
+	enum sleep_reason reason;
 	enum io_op op;
 	struct io_dev via;
 	int32_t error;

@@ -30,7 +30,8 @@ static void add_call(struct prose *prose, const struct fault *fault, const struc
 		     const struct device_table *table)
 {
 	const struct device *via = device_table_find(table, fault->via);
-	const char *phrase = sleep_table[episode->main.reason].phrase;
+	const char *phrase =
+		sleep_table[episode->main.reason ? episode->main.reason : episode->reason].phrase;
 
 	if (fault->victim.kind == CAUSE_WRITEBACK)
 		return;

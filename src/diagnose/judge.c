@@ -172,13 +172,15 @@ static bool is_edge_of(const struct fault *edge, const struct fault *fault)
 {
 	bool is_near = edge->extent.start_ns + STUCK_NS >= fault->extent.start_ns &&
 		       edge->extent.end_ns <= fault->extent.end_ns + STUCK_NS;
-	bool is_vague =
-		edge->why == WHY_UNKNOWN || (edge->why == WHY_NEIGHBOUR && !edge->culprit.key);
+	bool is_vague = edge->why == WHY_UNKNOWN ||
+			(edge->why == WHY_NEIGHBOUR && !edge->culprit.key) ||
+			(edge->why == WHY_SLOWED && fault->why > WHY_OWN_LOAD);
 
 	return edge->victim.key == fault->victim.key && is_near && fault->why != WHY_UNKNOWN &&
 	       (!io_dev_key(edge->disk) || io_dev_equal(edge->disk, fault->disk)) &&
 	       edge->lost_ns <= fault->lost_ns / (is_vague ? 1 : SLOW_FACTOR) &&
-	       (is_vague || edge->why <= WHY_OWN_LOAD);
+	       (is_vague || edge->why <= WHY_OWN_LOAD ||
+		(edge->lost_ns < NOTABLE_WAIT_NS && !why_is_hardware(edge->why)));
 }
 
 static void merge_all(struct hearing *hearing,
@@ -331,8 +333,11 @@ static bool is_a_culprit(const struct hearing *hearing, const struct party *part
 	return false;
 }
 
-static uint32_t rank_of(const struct hearing *hearing, const struct fault *fault)
+static uint32_t rank_of(const struct hearing *hearing, const struct finding_of_episode *finding)
 {
+	const struct fault *fault = &finding->fault;
+	/* Whoever calls sync asks for everybody's writes, and so for the load. */
+	bool made_load = fault->why == WHY_OWN_LOAD || finding->episode.reason == SLEEP_SYNC_ALL;
 	bool is_broken = why_is_hardware(fault->why) && fault->action == ACTION_CHECK_HARDWARE &&
 			 fault->why != WHY_SLOWED;
 
@@ -340,7 +345,7 @@ static uint32_t rank_of(const struct hearing *hearing, const struct fault *fault
 		return 0;
 	if (!party_is_application(&fault->victim) && fault->count)
 		return why_is_hardware(fault->why) ? 2 : 3;
-	return fault->why == WHY_OWN_LOAD || is_a_culprit(hearing, &fault->victim) ? 2 : 1;
+	return made_load || is_a_culprit(hearing, &fault->victim) ? 2 : 1;
 }
 
 /* It would be told to speed up what it is elsewhere told to hold back, or the reverse. */
@@ -460,7 +465,7 @@ void judge(struct ledger *ledger, const struct io_audit *audit, struct diagnosis
 			remove_finding(&hearing, i);
 	}
 	for (uint32_t i = 0; i < hearing.count; i++)
-		hearing.findings[i].rank = rank_of(&hearing, &hearing.findings[i].fault);
+		hearing.findings[i].rank = rank_of(&hearing, &hearing.findings[i]);
 	sort(&hearing);
 	drop_contrary_advice(&hearing);
 	pronounce(&hearing);

@@ -143,7 +143,9 @@ static COLD void add_slowdown(struct sink *sink, const struct ledger_disk *disk,
 	struct load_summary_of_span load;
 
 	disk_load_sum(&disk->load, earlier, NULL, &load);
-	condition.follows_burst = op == IO_WRITE && 2 * load.write_ns >= span_length_ns(earlier);
+	condition.follows_burst = op == IO_WRITE && 2 * load.write_ns >= span_length_ns(earlier) &&
+				  load.requests * span_length_ns(found->span) >=
+					  2 * found->requests * span_length_ns(earlier);
 	conditions_add(&ledger_of(sink)->conditions, &condition, sink->err);
 }
 

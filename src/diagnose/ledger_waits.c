@@ -166,6 +166,7 @@ static void add_episode(struct ledger *ledger, const struct io_wait *wait, struc
 		.victim = row->party,
 		.span = wait->span,
 		.kind = wait->kind,
+		.reason = wait->reason,
 		.op = wait->op,
 		.via = wait->via,
 		.error = wait->error,

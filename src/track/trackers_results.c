@@ -136,17 +136,33 @@ static FLATTEN void on_request(struct pairer *pairer, const struct io_request *r
 		deliver_request(trackers, request, false);
 }
 
+/* It comes from its submitter's buffer, whoever has dirty pages in the same file. */
+static bool is_direct_write(const struct trackers *trackers, const struct io_event *queue,
+			    const struct io_file *file)
+{
+	return queue->type.op == IO_WRITE && io_file_kind(file) == FILE_REGULAR &&
+	       memchr(queue->type.text, 'S', queue->type.length) &&
+	       (trackers->info->features & TRACE_SYNCS) &&
+	       !syncs_has_call(&trackers->syncs, queue->task.tid);
+}
+
 static const struct io_cause *cause_of_new_bio(struct trackers *trackers,
 					       const struct io_event *queue,
 					       const struct io_task *submitter,
 					       const struct io_file *file)
 {
 	struct io_bio_origin origin = { .submitter = submitter, .file = file };
-	struct io_position place = { queue->dev, queue->sector, !queue->sectors };
+	struct io_position position = { queue->dev, queue->sector, !queue->sectors };
 	bool may_serve_sync = trackers->syncs.count && causes_may_serve_sync(queue, &origin);
+	const struct io_cause *own;
+	const struct io_cause *cause = causes_of_bio(
+		&trackers->causes, queue, &origin,
+		may_serve_sync ? syncs_sole_caller(&trackers->syncs, position) : NULL);
 
-	return causes_of_bio(&trackers->causes, queue, &origin,
-			     may_serve_sync ? syncs_sole_caller(&trackers->syncs, place) : NULL);
+	if (cause->pid == submitter->pid || !is_direct_write(trackers, queue, file))
+		return cause;
+	own = causes_of_task(&trackers->causes, submitter);
+	return own->kind == CAUSE_PROCESS ? own : cause;
 }
 
 NOINLINE void trackers_share_name(struct trackers *trackers, const struct io_file *file)

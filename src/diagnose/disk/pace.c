@@ -17,8 +17,12 @@ static bool is_far_slower(uint64_t latency_ns, uint64_t than_ns)
 
 static void keep_if_best(struct pace_kind *kind)
 {
-	uint64_t mean_ns = max_u64(kind->in_disk_ns / kind->requests, 1);
+	uint64_t mean_ns = max_u64(kind->in_disk_ns / kind->requests, 1),
+		 length_ns = span_length_ns(kind->window);
 
+	/* A throttle lets a whole queue through at first, which shows no pace that it can keep. */
+	if (length_ns < WINDOW_NS && kind->in_disk_ns >= 2 * length_ns)
+		return;
 	if (kind->requests < (uint64_t)2 * REPEATED ||
 	    rate_of(kind) * (double)kind->best_ns < kind->best_per_s * (double)mean_ns)
 		return;

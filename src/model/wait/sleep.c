@@ -22,6 +22,7 @@ const struct sleep_descriptor sleep_table[SLEEP_REASONS] = {
 	[SLEEP_FROZEN] = { WHERE_FILESYSTEM, NULL, "percpu_rwsem_wait percpu_down_read sb_start_write" },
 	[SLEEP_GARBAGE_COLLECTION] = { WHERE_FILESYSTEM, "for free segments", "f2fs_gc f2fs_balance_fs" },
 	[SLEEP_STACK] = { WHERE_STACK, NULL, "wait_barrier md_handle_request md_write_start raid5_get_active_stripe" },
+	[SLEEP_SYNC_ALL] = { WHERE_FILESYSTEM, "in sync", "ksys_sync sync_inodes_sb sync_filesystem" },
 	[SLEEP_TAG] = { WHERE_ADMISSION, NULL, "blk_mq_get_tag wbt_wait rq_qos_wait ioc_rqos_throttle get_request" },
 	[SLEEP_JOURNAL] = { WHERE_FILESYSTEM, "for the journal",
 		"start_this_handle jbd2_log_wait* do_get_write_access xlog_* xfs_log_force* "
@@ -36,7 +37,7 @@ const struct sleep_descriptor sleep_table[SLEEP_REASONS] = {
 		"xfs_ilock* btrfs_inode_lock ext4_buffered_write_iter ext4_llseek" },
 	[SLEEP_FILESYSTEM] = { WHERE_FILESYSTEM, NULL,
 		"vfs_* ext4_* xfs_* btrfs_* f2fs_* fat_* exfat_* squashfs_* erofs_* z_erofs_* jbd2_* zfs_* zpl_* "
-		"ksys_read ksys_write ksys_sync sync_inodes_sb sync_filesystem wb_* writeback_* iomap_* path_openat "
+		"ksys_read ksys_write wb_* writeback_* iomap_* path_openat "
 		"walk_component iterate_dir do_unlinkat filename_create do_renameat2 do_rmdir mnt_want_write* "
 		"do_page_mkwrite folio_wait_bit* wait_on_page_bit* lock_page*" },
 };
@@ -44,20 +45,11 @@ const struct sleep_descriptor sleep_table[SLEEP_REASONS] = {
 
 /* A stack shows the first of these that any of its functions belongs to. */
 static const enum sleep_reason precedence[] = {
-	SLEEP_MEMORY_HIGH,
-	SLEEP_RECLAIM,
-	SLEEP_SWAP,
-	SLEEP_DIRTY_PAGES,
-	SLEEP_NETWORK,
-	SLEEP_FROZEN,
-	SLEEP_GARBAGE_COLLECTION,
-	SLEEP_STACK,
-	SLEEP_PAGE_READ,
-	SLEEP_TAG,
-	SLEEP_JOURNAL,
-	SLEEP_PAGE_WRITEBACK,
-	SLEEP_IO,
-	SLEEP_INODE_LOCK,
+	SLEEP_MEMORY_HIGH,	  SLEEP_RECLAIM, SLEEP_SWAP,
+	SLEEP_DIRTY_PAGES,	  SLEEP_NETWORK, SLEEP_FROZEN,
+	SLEEP_GARBAGE_COLLECTION, SLEEP_STACK,	 SLEEP_SYNC_ALL,
+	SLEEP_PAGE_READ,	  SLEEP_TAG,	 SLEEP_JOURNAL,
+	SLEEP_PAGE_WRITEBACK,	  SLEEP_IO,	 SLEEP_INODE_LOCK,
 	SLEEP_FILESYSTEM,
 };
 

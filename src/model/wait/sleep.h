@@ -25,6 +25,7 @@ enum sleep_reason {
 	SLEEP_REFAULT = 15,
 	SLEEP_RECLAIM = 16,
 	SLEEP_MEMORY_HIGH = 17,
+	SLEEP_SYNC_ALL = 18,
 	SLEEP_REASONS,
 };
 

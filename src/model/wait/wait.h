@@ -60,7 +60,8 @@ struct io_wait {
 	uint64_t counted_ns; /* so much at its start was part of an earlier wait of this thread */
 	enum wait_kind kind;
 	enum wait_state state;
-	enum io_op op;	   /* WAIT_IO */
+	enum sleep_reason reason; /* of its latest sleep */
+	enum io_op op;		  /* WAIT_IO */
 	struct io_dev via; /* that the thread used, which may be above the slow one; or 0,0 */
 	int32_t error;	   /* if its I/O failed */
 	bool is_blocked;   /* else the thread may have worked meanwhile, as writeback does */
