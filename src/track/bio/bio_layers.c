@@ -315,7 +315,10 @@ void layers_on_complete(struct bio_tracker *tracker, const struct io_event *even
 	offsets_note_end(tracker, layer, event->sector, event->sectors);
 	if (!entry)
 		return;
-	if (layer->completes && event->time_ns >= entry->bio.submitted_ns)
+	/* A volume that fails every bio shows nothing else of itself. */
+	if ((layer->completes || (event->error && !layer->makes_requests &&
+				  !device_table_find(&tracker->info->devices, event->dev))) &&
+	    event->time_ns >= entry->bio.submitted_ns)
 		deliver(tracker, entry, event->time_ns, event->error);
 	else
 		bios_end(tracker, entry, event->time_ns, NULL);
