@@ -10,22 +10,28 @@
 
 #include "base/span.h"
 #include "model/request.h"
+#include "stats/throughput.h"
 
 #define PACE_SIZES 5
 
 struct pace_kind {
 	struct span window;
 	uint64_t requests, slow_requests, in_disk_ns;
-	uint64_t busy_ns, slow_busy_ns; /* the disk's totals when the window began */
+	/* The disk's totals when the window began. */
+	struct work work;
+	uint64_t busy_ns, slow_busy_ns;
+	double last_per_s; /* of the window before */
 	/* Of its best window: the one with the most requests a second for their latency. */
-	double best_per_s;
+	double best_per_s, best_load[MEASURES];
 	uint64_t best_ns;
+	bool had_room;
 };
 
 /* A zeroed struct is ready. */
 struct pace {
 	struct pace_kind kinds[2][PACE_SIZES][2];
 	uint64_t next_sector[2];
+	struct work work;
 	uint64_t busy_ns, slow_busy_ns;
 	bool writes_are_slow;
 };
