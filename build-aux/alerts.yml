@@ -48,6 +48,52 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is held at a ceiling while requests wait"
 
+      - record: blksnoop:time_lost_seconds:increase10m
+        # A series begins with its first fault, which increase() would miss. One that is new, or has
+        # fallen since watch was restarted, counts in full.
+        expr: |
+          sum without (where, cgroup) (
+            blksnoop_time_lost_seconds_total - last_over_time(blksnoop_time_lost_seconds_total[1h] offset 10m) >= 0
+            or blksnoop_time_lost_seconds_total
+          )
+
+      - alert: BlksnoopFailingDisk
+        expr: blksnoop:time_lost_seconds:increase10m{why=~"timeout|errors|hung"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is failing ({{ $labels.why }}): check its hardware"
+
+      - alert: BlksnoopDegradedDisk
+        # Sound disks and arrays have such moments too.
+        expr: blksnoop:time_lost_seconds:increase10m{why=~"busy|slowed"} > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is degraded ({{ $labels.why }}): check its hardware"
+
+      - alert: BlksnoopNoSpace
+        expr: blksnoop:time_lost_seconds:increase10m{why="no_space"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Writes to {{ $labels.device }} on {{ $labels.instance }} wait for space in its pool"
+
+      - alert: BlksnoopSuspended
+        # Each backup and resize does so briefly.
+        expr: blksnoop:time_lost_seconds:increase10m{why="suspended"} > 60
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is kept suspended or frozen"
+
+      - alert: BlksnoopShortOfMemory
+        expr: blksnoop:time_lost_seconds:increase10m{why=~"swap|refault"} > 60
+        labels:
+          severity: warning
+        annotations:
+          summary: "Processes wait for pages from {{ $labels.device }} on {{ $labels.instance }} ({{ $labels.why }}): they need more memory"
+
       - alert: BlksnoopLostEvents
         expr: increase(blksnoop_lost_events_total[10m]) > 0
         labels:

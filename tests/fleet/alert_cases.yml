@@ -83,3 +83,63 @@ tests:
             exp_annotations:
               summary: "The disk metrics of a are incomplete: give watch a larger --buffer-size, or --light"
       - {alertname: BlksnoopLostEvents, eval_time: 35m}
+
+  # The faults come at 18m. The series of "old" were there before, and do not change.
+  - interval: 1m
+    input_series:
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="new",where="device",why="timeout"}', values: _x18 30+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="again",where="device",why="hung"}', values: 5+0x17 7+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="restarted",where="device",why="errors"}', values: 9+0x3 stale _x13 1+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="old",where="device",why="timeout"}', values: 30+0x40}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="old",where="stack",why="no_space"}', values: 30+0x12 _x7 30+0x20}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="san",where="device",why="busy"}', values: _x18 15+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="worn",where="device",why="slowed"}', values: 100+0x17 120+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="hiccup",where="device",why="slowed"}', values: 100+0x17 101+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="thin",where="stack",why="no_space"}', values: _x18 2+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="stuck",where="stack",why="suspended",cgroup="/db"}', values: _x18 40+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="stuck",where="filesystem",why="suspended",cgroup="/web"}', values: _x18 40+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="backup",where="filesystem",why="suspended"}', values: _x18 3+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="zram0",where="memory",why="swap"}', values: _x18 90+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="sda",where="memory",why="refault"}', values: _x18 5+0x22}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="md0",where="stack",why="maintenance"}', values: 0+600x40}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="md0",where="stack",why="snapshot"}', values: 0+600x40}
+      - {series: 'blksnoop_time_lost_seconds_total{instance="a",device="md0",where="stack",why="discard"}', values: 0+600x40}
+    alert_rule_test:
+      - alertname: BlksnoopFailingDisk
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: new, why: timeout}
+            exp_annotations: {summary: "new on a is failing (timeout): check its hardware"}
+          - exp_labels: {severity: critical, instance: a, device: again, why: hung}
+            exp_annotations: {summary: "again on a is failing (hung): check its hardware"}
+          - exp_labels: {severity: critical, instance: a, device: restarted, why: errors}
+            exp_annotations: {summary: "restarted on a is failing (errors): check its hardware"}
+      - {alertname: BlksnoopFailingDisk, eval_time: 35m}
+      - alertname: BlksnoopDegradedDisk
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: san, why: busy}
+            exp_annotations: {summary: "san on a is degraded (busy): check its hardware"}
+          - exp_labels: {severity: warning, instance: a, device: worn, why: slowed}
+            exp_annotations: {summary: "worn on a is degraded (slowed): check its hardware"}
+      - {alertname: BlksnoopDegradedDisk, eval_time: 35m}
+      - alertname: BlksnoopNoSpace
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: thin, why: no_space}
+            exp_annotations: {summary: "Writes to thin on a wait for space in its pool"}
+      - {alertname: BlksnoopNoSpace, eval_time: 35m}
+      - alertname: BlksnoopSuspended
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: stuck, why: suspended}
+            exp_annotations: {summary: "stuck on a is kept suspended or frozen"}
+      - {alertname: BlksnoopSuspended, eval_time: 35m}
+      - alertname: BlksnoopShortOfMemory
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: zram0, why: swap}
+            exp_annotations: {summary: "Processes wait for pages from zram0 on a (swap): they need more memory"}
+      - {alertname: BlksnoopShortOfMemory, eval_time: 35m}
+    promql_expr_test:
+      - {expr: 'ALERTS{device="md0"}', eval_time: 20m, exp_samples: []}
