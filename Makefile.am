@@ -80,7 +80,7 @@ lint: config.h
 # Installation
 
 dist_man_MANS = \
-	man/blksnoop.5 man/blksnoop.8 man/blksnoop-biosnoop.8 man/blksnoop-check.8 \
+	man/blksnoop.5 man/blksnoop.7 man/blksnoop.8 man/blksnoop-biosnoop.8 man/blksnoop-check.8 \
 	man/blksnoop-compare.8 man/blksnoop-export.8 \
 	man/blksnoop-ioburst.8 man/blksnoop-iolatency.8 man/blksnoop-iosnoop.8 \
 	man/blksnoop-iosnoop-cli.8 man/blksnoop-record.8 man/blksnoop-report.8 \
@@ -121,7 +121,7 @@ uninstall-hook:
 			'$(DESTDIR)$(mandir)'/man8/$$name.8; do \
 			case `readlink "$$file"` in blksnoop*) rm -f "$$file" ;; esac; done; done
 
-EXTRA_DIST = .clang-format .clang-tidy src/README
+EXTRA_DIST = .clang-format .clang-tidy NEWS src/README
 
 # These folders go into the tarball whole, less what a build in the source tree leaves in them.
 whole_folders = .ci build-aux tests

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds the cgroups whose rate sat at their own limit. blksnoop-report(8) states the method. */
+/* Finds the cgroups whose rate sat at their own limit. blksnoop(7) states the method. */
 #ifndef BLKSNOOP_DIAGNOSE_LIMITS_H
 #define BLKSNOOP_DIAGNOSE_LIMITS_H
 

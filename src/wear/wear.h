@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The sink that divides all that is written to each disk among processes and their files, the
- * journal and metadata included. WEAR in blksnoop-report(8) has the rules.
+ * journal and metadata included. WEAR in blksnoop(7) has the rules.
  */
 #ifndef BLKSNOOP_WEAR_WEAR_H
 #define BLKSNOOP_WEAR_WEAR_H

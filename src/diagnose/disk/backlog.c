@@ -7,7 +7,7 @@
 #include "diagnose/thresholds.h"
 #include "model/sink.h"
 
-/* blksnoop-report(8) states and explains all of these. */
+/* blksnoop(7) states and explains all of these. */
 #define WAIT_FACTOR 3
 #define LONG_WAIT_FACTOR 10
 #define INTERVAL_REQUESTS 16

@@ -5,7 +5,7 @@
 
 #include "diagnose/thresholds.h"
 
-/* blksnoop-report(8) states and explains all of these. */
+/* blksnoop(7) states and explains all of these. */
 #define LEAST_SHARE (1.0 / 3)
 #define LEAST_SECOND_SHARE 0.2
 #define MOST_ABOVE 0.2

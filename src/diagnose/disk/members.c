@@ -7,7 +7,7 @@
 
 #include "diagnose/thresholds.h"
 
-/* blksnoop-report(8) states these. */
+/* blksnoop(7) states these. */
 #define SAME_AMOUNT 1.25
 #define SAME_SEQUENTIAL_SHARE 0.25
 #define SAME_PEAK 2

@@ -11,7 +11,7 @@
 
 #include "kernel/facts/facts.h"
 
-/* blksnoop-report(8) states these. */
+/* blksnoop(7) states these. */
 #define WATCHED_WRITERS_MAX 32
 #define WATCHED_WRITES_PER_S 1000
 

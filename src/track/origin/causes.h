@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds each bio's cause as it is submitted, by the rules under CAUSES in blksnoop-report(8). */
+/* Finds each bio's cause as it is submitted, by the rules under Causes in blksnoop(7). */
 #ifndef BLKSNOOP_TRACK_ORIGIN_CAUSES_H
 #define BLKSNOOP_TRACK_ORIGIN_CAUSES_H
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Turns events into requests, by the rules under REQUESTS in blksnoop(8).
+ * Turns events into requests, by the rules under Pairing in blksnoop(7).
  *
  *    getrq            insert             issue            complete
  *   ------> CREATED --------> INSERTED --------> ISSUED ------------> a request
