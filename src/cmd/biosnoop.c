@@ -378,7 +378,7 @@ const struct command command_biosnoop = {
 	.name = "biosnoop",
 	.aliases = (const char *const[]){ "biosnoop", "biosnoop-bpfcc", NULL },
 	.summary = "Print one row for each request, with the process that asked",
-	.usage = "[-Q] [-P] [-d DISK] [-m MS] [-p PIDS] [-t] [duration]",
+	.usage = "[duration]",
 	.options = options,
 	.examples =
 		"  blksnoop biosnoop                        every request, until Ctrl-C\n"

@@ -144,7 +144,7 @@ static void check_main(struct run *run, int argc, char **argv)
 const struct command command_check = {
 	.name = "check",
 	.summary = "Say whether this machine can trace, and list its devices",
-	.usage = "[--buffer-size KB]",
+	.usage = "",
 	.options = options,
 	.examples = "  sudo blksnoop check\n",
 	.shared_options = SHARED_BUFFER_SIZE,

@@ -94,7 +94,7 @@ static void export_main(struct run *run, int argc, char **argv)
 const struct command command_export = {
 	.name = "export",
 	.summary = "Write a capture as a blktrace file, for blkparse, btt, iowatcher and fio",
-	.usage = "[--format blktrace] --input FILE -o FILE [-d DEVICE]...",
+	.usage = "--input FILE -o FILE",
 	.options = options,
 	.examples = "  blksnoop export --format blktrace --input run.blk -o run.blktrace.0\n"
 		    "  blksnoop export --input run.blk -d sda -o - | blkparse -i -\n",

@@ -200,8 +200,7 @@ const struct command command_iolatency = {
 	.name = "iolatency",
 	.aliases = (const char *const[]){ "iolatency", "iolatency-perf", NULL },
 	.summary = "Print a histogram of latency for each interval",
-	.usage = "[-hQT] [-d device] [-i iotype] [-p PIDS]\n"
-		 "                          [interval [count]]",
+	.usage = "[interval [count]]",
 	.options = options,
 	.examples =
 		"  blksnoop iolatency                       one histogram a second\n"

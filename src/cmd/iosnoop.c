@@ -251,8 +251,7 @@ const struct command command_iosnoop = {
 	.name = "iosnoop",
 	.aliases = (const char *const[]){ "iosnoop", "iosnoop-perf", NULL },
 	.summary = "Print one row for each request, with its latency",
-	.usage = "[-hQst] [-d device] [-i iotype] [-p PID] [-n name]\n"
-		 "                        [duration]",
+	.usage = "[duration]",
 	.options = options,
 	.examples = "  blksnoop iosnoop -ts 10                  ten seconds, with times\n"
 		    "  blksnoop iosnoop -Q -d sdb -i '*W*'      writes to sdb, with queue time\n"

@@ -153,8 +153,7 @@ static void record_main(struct run *run, int argc, char **argv)
 const struct command command_record = {
 	.name = "record",
 	.summary = "Save a capture, for any command to read later with --input",
-	.usage = "-o FILE [--force] [--wear] [-d DEVICE]... [duration]\n"
-		 "                       [-- COMMAND ...]",
+	.usage = "-o FILE [duration] [-- COMMAND ...]",
 	.options = options,
 	.examples = "  blksnoop record -o run.blk 60            one minute of all devices\n"
 		    "  blksnoop record -o sync.blk -d / -- sync\n"

@@ -38,7 +38,7 @@ struct command {
 	/* The names of the tools that it replaces, to which it answers. NULL, or ends with NULL. */
 	const char *const *aliases;
 	const char *summary;
-	const char *usage;		   /* what follows the name */
+	const char *usage;		   /* follows the options that it does not name */
 	const struct option_spec *options; /* ends with a key of 0 */
 	const char *examples;
 	uint32_t shared_options; /* of enum shared_option */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/text/number.h"
+#include "render/paragraph.h"
 #include "run/run.h"
 
 #define OPTIONS_MAX 48
@@ -89,13 +90,53 @@ void options_exit_after_printing(void)
 	exit(EXIT_FAILURE);
 }
 
+/* Whether the text has that spelling of an option as a whole word. */
+static bool names_option(const char *text, const char *spelling)
+{
+	for (const char *at = text; (at = strstr(at, spelling)); at++) {
+		if ((at == text || at[-1] != '-') && strchr(" ]", at[strlen(spelling)]))
+			return true;
+	}
+	return false;
+}
+
+/* Returns the column at which the item ends. */
+static int print_usage_item(const char *item, int column, int indent)
+{
+	if (column + 1 + (int)strcspn(item, "\n") > SCREEN_COLUMNS)
+		column = printf("\n%*s", indent, "") - 1;
+	return column + printf(" %s", item);
+}
+
+/* The options come from their table, so that none can be left out. */
+static void print_usage(const struct command *command, const struct option_spec *option)
+{
+	int indent = printf("Usage: blksnoop %s", command->name), column = indent;
+
+	for (; option->key; option++) {
+		char spelling[32], item[64];
+
+		if (option->key < LONG_ONLY)
+			snprintf(spelling, sizeof(spelling), "-%c", option->key);
+		else
+			snprintf(spelling, sizeof(spelling), "--%s", option->name);
+		if (!option->help || names_option(command->usage, spelling))
+			continue;
+		snprintf(item, sizeof(item), "[%s%s%s]", spelling, option->argument ? " " : "",
+			 option->argument ? option->argument : "");
+		column = print_usage_item(item, column, indent);
+	}
+	if (*command->usage)
+		print_usage_item(command->usage, column, indent);
+}
+
 void options_print_help(const struct command *command)
 {
 	struct option_spec all[OPTIONS_MAX + 1];
 
 	list_options(command, all);
-	printf("Usage: blksnoop %s %s\n\n%s.\n\nOptions:\n", command->name, command->usage,
-	       command->summary);
+	print_usage(command, all);
+	printf("\n\n%s.\n\nOptions:\n", command->summary);
 	options_print_table(all);
 	printf("\nExamples:\n%s\nSee blksnoop-%s(8).\n", command->examples, command->name);
 	options_exit_after_printing();

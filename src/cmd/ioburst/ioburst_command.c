@@ -127,8 +127,7 @@ const struct command command_ioburst = {
 	.name = "ioburst",
 	.aliases = (const char *const[]){ "ioburst", NULL },
 	.summary = "Count the requests that exceed an IOPS or bandwidth limit",
-	.usage = "[-d DEVICE]... [--bandwidth MB/S] [--iops N] [-c COUNT]\n"
-		 "                        [-i INTERVAL] [-v|-vv] [-p PIDS]... [-m|-s|-u|-n|-H]",
+	.usage = "",
 	.options = options,
 	.examples = "  blksnoop ioburst -c 10                   ten tables, then the histograms\n"
 		    "  blksnoop ioburst -d nvme1n1 -v           and a line for each burst request\n"

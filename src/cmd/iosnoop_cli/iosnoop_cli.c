@@ -164,7 +164,7 @@ const struct command command_iosnoop_cli = {
 	.name = "iosnoop-cli",
 	.aliases = (const char *const[]){ "iosnoop-cli", NULL },
 	.summary = "Turn a log or a trace into CSV or a latency heat map",
-	.usage = "--data FILE [filters] {csv,plot} [--help] [options]",
+	.usage = "--data FILE {csv,plot} [options]",
 	.options = options,
 	.examples =
 		"  blksnoop iosnoop-cli --data run.log csv --output run.csv\n"

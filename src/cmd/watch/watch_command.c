@@ -168,9 +168,7 @@ static void watch_main(struct run *run, int argc, char **argv)
 const struct command command_watch = {
 	.name = "watch",
 	.summary = "Keep running, and save the evidence whenever a disk is slow",
-	.usage = "[-d DEVICE]... [--dir DIR] [--slow TIME] [--keep TIME]\n"
-		 "                      [--max-size MB] [--json] [--prometheus FILE [-i INTERVAL]\n"
-		 "                      [--iops N] [--bandwidth MB/S]] [duration]\n"
+	.usage = "[--json] [duration]\n"
 		 "       blksnoop watch --digest DIR [--json]",
 	.options = options,
 	.examples =
