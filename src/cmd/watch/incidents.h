@@ -6,30 +6,10 @@
 #ifndef BLKSNOOP_CMD_WATCH_INCIDENTS_H
 #define BLKSNOOP_CMD_WATCH_INCIDENTS_H
 
-#include "model/devices.h"
-#include "model/wait/wait.h"
+#include "cmd/watch/symptom.h"
 
 #define QUIET_NS (3 * NS_PER_S)
 #define TROUBLED_DEVICES_MAX 256
-
-enum symptom_kind {
-	SYMPTOM_IO,   /* a slow request or bio */
-	SYMPTOM_HUNG, /* a disk, on requests that the trace does not know */
-	SYMPTOM_WAIT, /* of a thread */
-	SYMPTOM_ERROR,
-};
-
-struct symptom {
-	enum symptom_kind kind;
-	struct span span; /* up to now, if it is unfinished */
-	bool unfinished;
-	bool stuck;	   /* for longer than any queue or scheduler would explain */
-	struct io_dev dev; /* 0,0 if it is not known */
-	struct io_task task;
-	enum wait_kind call; /* SYMPTOM_WAIT */
-	enum io_op op;
-	int32_t error;
-};
 
 struct incident {
 	struct span span;

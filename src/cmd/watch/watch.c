@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cmd/watch/incident_writer.h"
+#include "cmd/watch/unfinished.h"
 #include "diagnose/disk/profile.h"
 #include "diagnose/party.h"
 #include "kernel/facts/processes.h"
@@ -19,16 +20,8 @@
 #define CALM_STEP_NS NS_PER_S
 /* A wait may be this old when it is first noticed. */
 #define NOTICE_LAG_NS (2 * STUCK_NS)
-#define UNFINISHED_MAX 256
 /* Less may be only the time between reading two clocks. */
 #define CLOCK_STEP_LEAST_NS (100 * NS_PER_MS)
-
-/* A stuck request, a blocked thread or a hung disk. It keeps its incident open until it ends. */
-struct unfinished {
-	struct symptom symptom;
-	bool in_incident; /* that is open */
-	bool is_told;	  /* so that it need be followed no longer */
-};
 
 struct watch {
 	struct sink sink;
@@ -38,8 +31,7 @@ struct watch {
 	struct incident_writer *writer;
 	uint64_t wall_lead_ns; /* over CLOCK_MONOTONIC, when the trace was last given it */
 	struct incidents incidents;
-	uint32_t unfinished_count;
-	struct unfinished unfinished[UNFINISHED_MAX];
+	struct unfinished_table unfinished;
 	struct recorder recorder;
 	bool is_tracer[PROCESS_SLOTS]; /* in a capture */
 };
@@ -58,10 +50,7 @@ static void close_incident(struct watch *watch)
 {
 	struct incident incident = incidents_close(&watch->incidents, watch->sink.now_ns);
 
-	for (uint32_t i = 0; i < watch->unfinished_count; i++) {
-		watch->unfinished[i].is_told |= watch->unfinished[i].in_incident;
-		watch->unfinished[i].in_incident = false;
-	}
+	unfinished_close_incident(&watch->unfinished);
 	/* A device may have come since the last checkpoint. */
 	if (watch->sink.info->live)
 		sysfs_list_devices(&this_machine, &watch->run->source->info.devices,
@@ -94,14 +83,9 @@ static bool is_due_to_save(const struct watch *watch, const struct symptom *symp
 /* A hang keeps its incident open, which must not swallow what begins later on another disk. */
 static bool is_apart_from_hang(const struct watch *watch, const struct symptom *symptom)
 {
-	const struct device_table *devices = &watch->sink.info->devices;
-	bool hangs = false;
-
-	if (symptom->span.start_ns <= watch->incidents.opened_ns)
-		return false;
-	for (uint32_t i = 0; i < watch->unfinished_count; i++)
-		hangs |= watch->unfinished[i].in_incident;
-	return hangs && !incidents_may_involve(&watch->incidents, devices, symptom->dev);
+	return symptom->span.start_ns > watch->incidents.opened_ns &&
+	       unfinished_are_in_incident(&watch->unfinished) &&
+	       !incidents_may_involve(&watch->incidents, &watch->sink.info->devices, symptom->dev);
 }
 
 /* Returns false if it is only more of what has been told. */
@@ -115,10 +99,10 @@ static bool add_symptom(struct watch *watch, struct symptom symptom)
 	return incidents_add(&watch->incidents, &symptom, watch->sink.now_ns);
 }
 
-static void notice(struct watch *watch, const struct symptom *symptom)
+static void notice(struct watch *watch, struct symptom symptom)
 {
-	if (!is_due_to_save(watch, symptom))
-		add_symptom(watch, *symptom);
+	if (!is_due_to_save(watch, &symptom))
+		add_symptom(watch, symptom);
 }
 
 static bool is_slow(const struct watch *watch, const struct symptom *symptom)
@@ -126,26 +110,6 @@ static bool is_slow(const struct watch *watch, const struct symptom *symptom)
 	uint64_t least_ns = symptom->kind == SYMPTOM_HUNG ? STUCK_NS : 0;
 
 	return span_length_ns(symptom->span) >= max_u64(watch->options.slow_ns, least_ns);
-}
-
-static void drop_unfinished(struct watch *watch, uint32_t index)
-{
-	watch->unfinished[index] = watch->unfinished[--watch->unfinished_count];
-}
-
-/* A request may have been noticed by any of its bios, or by its creation: so within "start". */
-static void forget_unfinished(struct watch *watch, enum symptom_kind kind, struct io_dev dev,
-			      struct span start)
-{
-	for (uint32_t i = watch->unfinished_count; i--;) {
-		const struct symptom *symptom = &watch->unfinished[i].symptom;
-
-		if (symptom->kind == kind &&
-		    (kind == SYMPTOM_WAIT || io_dev_equal(symptom->dev, dev)) &&
-		    symptom->span.start_ns >= start.start_ns &&
-		    symptom->span.start_ns <= start.end_ns)
-			drop_unfinished(watch, i);
-	}
 }
 
 static void review_unfinished(struct watch *watch, struct unfinished *each)
@@ -161,46 +125,25 @@ static void review_unfinished(struct watch *watch, struct unfinished *each)
 					       symptom->span.start_ns <= watch->sink.start_ns);
 }
 
-/* In a full table, a device that has several entries gives one up for a device that has none. */
-static struct unfinished *add_unfinished(struct watch *watch, struct io_dev dev)
+static void follow_unfinished(struct watch *watch, struct symptom symptom)
 {
-	struct unfinished *all = watch->unfinished;
-
-	if (watch->unfinished_count < UNFINISHED_MAX)
-		return &all[watch->unfinished_count++];
-	for (uint32_t i = 0; i < UNFINISHED_MAX; i++) {
-		if (io_dev_equal(all[i].symptom.dev, dev))
-			return NULL;
-	}
-	for (uint32_t i = UNFINISHED_MAX; i--;) {
-		for (uint32_t j = 0; j < i; j++) {
-			if (io_dev_equal(all[i].symptom.dev, all[j].symptom.dev))
-				return &all[i];
-		}
-	}
-	return NULL;
-}
-
-static void follow_unfinished(struct watch *watch, const struct symptom *symptom)
-{
-	struct unfinished added = { .symptom = *symptom }, *entry;
+	struct unfinished added = { .symptom = symptom };
 
 	review_unfinished(watch, &added);
-	entry = added.is_told ? NULL : add_unfinished(watch, symptom->dev);
-	if (entry)
-		*entry = added;
+	if (!added.is_told)
+		unfinished_add(&watch->unfinished, &added);
 	wake_soon(watch);
 }
 
 static void age_unfinished(struct watch *watch)
 {
-	for (uint32_t i = 0; i < watch->unfinished_count;) {
-		struct unfinished *each = &watch->unfinished[i];
+	for (uint32_t i = 0; i < watch->unfinished.count;) {
+		struct unfinished *each = &watch->unfinished.list[i];
 
 		each->symptom.span.end_ns = watch->sink.now_ns;
 		review_unfinished(watch, each);
 		if (each->is_told)
-			drop_unfinished(watch, i);
+			unfinished_drop(&watch->unfinished, i);
 		else
 			i++;
 	}
@@ -212,9 +155,7 @@ static uint64_t earliest_concern_ns(const struct watch *watch)
 
 	if (watch->incidents.is_open)
 		time_ns = min_u64(time_ns, watch->incidents.open.span.start_ns);
-	for (uint32_t i = 0; i < watch->unfinished_count; i++)
-		time_ns = min_u64(time_ns, watch->unfinished[i].symptom.span.start_ns);
-	return time_ns;
+	return min_u64(time_ns, unfinished_earliest_ns(&watch->unfinished));
 }
 
 static uint64_t wall_lead_ns(void)
@@ -248,7 +189,7 @@ static void watch_advance(struct sink *sink, uint64_t now_ns)
 		close_incident(watch);
 	recorder_forget(&watch->recorder,
 			sub_or_zero(earliest_concern_ns(watch), watch->options.keep_ns));
-	is_alert = incidents->is_open || watch->unfinished_count;
+	is_alert = incidents->is_open || watch->unfinished.count;
 	sink->wake_ns = now_ns + (is_alert ? ALERT_STEP_NS : CALM_STEP_NS);
 }
 
@@ -274,25 +215,12 @@ static void watch_start(struct sink *sink)
 static void follow_hung_disk(struct watch *watch, const struct io_event *event)
 {
 	const struct device *disk = device_table_find(&watch->sink.info->devices, event->dev);
-	struct span span = { sub_or_zero(event->time_ns, event->hang.length_ns), event->time_ns };
 
 	if (!event->hang.in_flight)
-		forget_unfinished(watch, SYMPTOM_HUNG, event->dev, (struct span){ 0, UINT64_MAX });
+		unfinished_forget(&watch->unfinished, SYMPTOM_HUNG, event->dev,
+				  (struct span){ 0, UINT64_MAX });
 	else if (disk && !disk->hung)
-		follow_unfinished(watch, &(struct symptom){ .kind = SYMPTOM_HUNG,
-							    .span = span,
-							    .unfinished = true,
-							    .stuck = true,
-							    .dev = event->dev });
-}
-
-/* The ends of these waits may be among what was lost. The counters tell which disks still hang. */
-static void forget_traced_waits(struct watch *watch)
-{
-	for (uint32_t i = watch->unfinished_count; i--;) {
-		if (watch->unfinished[i].symptom.kind != SYMPTOM_HUNG)
-			drop_unfinished(watch, i);
-	}
+		follow_unfinished(watch, symptom_of_hung_disk(event));
 }
 
 static void watch_event(struct sink *sink, const struct io_event *event)
@@ -303,27 +231,9 @@ static void watch_event(struct sink *sink, const struct io_event *event)
 		watch->is_tracer[event->task.pid % PROCESS_SLOTS] = event->process.is_tracer;
 	recorder_add(&watch->recorder, event);
 	if (unlikely(event->kind == IO_EVENT_LOST))
-		forget_traced_waits(watch);
+		unfinished_forget_traced(&watch->unfinished);
 	else if (unlikely(event->kind == IO_EVENT_DISK_HUNG))
 		follow_hung_disk(watch, event);
-}
-
-static struct symptom request_symptom(const struct io_request *request, uint64_t end_ns)
-{
-	return (struct symptom){
-		.kind = SYMPTOM_IO,
-		.span = { io_request_submitted_ns(request), end_ns },
-		.dev = request->dev,
-		.task = *io_request_submitter(request),
-		.op = request->type.op,
-	};
-}
-
-static void notice_error(struct watch *watch, struct symptom symptom, int32_t error)
-{
-	symptom.kind = SYMPTOM_ERROR;
-	symptom.error = error;
-	notice(watch, &symptom);
 }
 
 static void watch_request(struct sink *sink, const struct io_request *request)
@@ -336,14 +246,14 @@ static void watch_request(struct sink *sink, const struct io_request *request)
 		return;
 	if (io_dev_is_diskless(request->dev) && io_request_total_ns(request) < STUCK_NS)
 		return;
-	symptom = request_symptom(request, request->done_ns);
+	symptom = symptom_of_request(request, request->done_ns);
 	symptom.stuck = request->latency_ns > STUCK_NS;
-	forget_unfinished(watch, SYMPTOM_IO, request->dev,
+	unfinished_forget(&watch->unfinished, SYMPTOM_IO, request->dev,
 			  (struct span){ symptom.span.start_ns, request->issued_ns });
 	if (is_slow(watch, &symptom))
-		notice(watch, &symptom);
+		notice(watch, symptom);
 	if (io_request_failed(request))
-		notice_error(watch, symptom, request->error);
+		notice(watch, symptom_of_failed_request(request));
 }
 
 static void watch_stacked_bio(struct sink *sink, const struct io_stacked_bio *stacked)
@@ -351,45 +261,36 @@ static void watch_stacked_bio(struct sink *sink, const struct io_stacked_bio *st
 	struct watch *watch = watch_of(sink);
 	const struct io_bio *bio = stacked->bio;
 
-	forget_unfinished(watch, SYMPTOM_IO, bio->dev,
+	unfinished_forget(&watch->unfinished, SYMPTOM_IO, bio->dev,
 			  (struct span){ bio->submitted_ns, bio->submitted_ns });
 	if (!bio->from_above && io_stacked_bio_failed(stacked))
-		notice_error(watch,
-			     (struct symptom){ .span = { bio->submitted_ns, stacked->done_ns },
-					       .dev = bio->dev,
-					       .task = *bio->origin.submitter,
-					       .op = bio->type.op },
-			     stacked->error);
+		notice(watch, symptom_of_failed_bio(stacked));
 }
 
 static void watch_stray(struct sink *sink, const struct io_event *event)
 {
 	if (io_completion_failed(event))
-		notice_error(watch_of(sink),
-			     (struct symptom){ .span = { event->time_ns, event->time_ns },
-					       .dev = event->dev,
-					       .op = event->type.op },
-			     event->error);
+		notice(watch_of(sink), symptom_of_failed_stray(event));
 }
 
 static void watch_stuck(struct sink *sink, const struct io_request *request, uint64_t age_ns,
 			bool final)
 {
 	struct watch *watch = watch_of(sink);
-	struct symptom symptom = request_symptom(request, sink->now_ns);
+	struct symptom symptom = symptom_of_request(request, sink->now_ns);
 
 	(void)age_ns;
 	symptom.unfinished = symptom.stuck = true;
 	/* A live run has heard of it before. */
 	if (!final || !sink->info->live)
-		follow_unfinished(watch, &symptom);
+		follow_unfinished(watch, symptom);
 }
 
 /* One whose end was not seen is never told as a wait. */
 static void watch_sync(struct sink *sink, const struct io_sync *sync)
 {
 	if (sync->state == SYNC_UNTIMED)
-		forget_unfinished(watch_of(sink), SYMPTOM_WAIT, sync->dev,
+		unfinished_forget(&watch_of(sink)->unfinished, SYMPTOM_WAIT, sync->dev,
 				  (struct span){ sync->start_ns, sync->start_ns });
 }
 
@@ -403,24 +304,16 @@ static void watch_wait(struct sink *sink, const struct io_wait *wait)
 	if (span_length_ns(wait->span) < min_u64(watch->options.slow_ns, STUCK_NS))
 		return;
 	if (wait->state == WAIT_ENDED)
-		forget_unfinished(watch, SYMPTOM_WAIT, wait->via,
+		unfinished_forget(&watch->unfinished, SYMPTOM_WAIT, wait->via,
 				  (struct span){ wait->span.start_ns, wait->span.start_ns });
 	party_set(&party, wait->process, wait->task, false);
 	if (!party_is_application(&party) || party.is_tracer)
 		return;
-	symptom = (struct symptom){
-		.kind = SYMPTOM_WAIT,
-		.span = wait->span,
-		.unfinished = wait->state != WAIT_ENDED,
-		.dev = device_table_disk_of(&sink->info->devices, wait->via),
-		.task = *wait->task,
-		.call = wait->kind,
-		.op = wait->op,
-	};
+	symptom = symptom_of_wait(wait, &sink->info->devices);
 	if (wait->state == WAIT_LONG)
-		follow_unfinished(watch, &symptom);
+		follow_unfinished(watch, symptom);
 	else if (is_slow(watch, &symptom))
-		notice(watch, &symptom);
+		notice(watch, symptom);
 }
 
 static void watch_finish(struct sink *sink, const struct io_audit *audit)
