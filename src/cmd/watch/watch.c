@@ -295,19 +295,30 @@ static void watch_sync(struct sink *sink, const struct io_sync *sync)
 }
 
 /* The kernel's threads sleep for much that is nobody's loss. Their requests are watched anyway. */
+static bool is_somebodys_loss(const struct io_wait *wait)
+{
+	struct party party;
+	uint32_t index;
+
+	party_set(&party, wait->process, wait->task, false);
+	/* A throttle's events may name no task. */
+	if (party.kind == CAUSE_UNKNOWN)
+		return wait->kind == WAIT_IO &&
+		       io_wait_main_segment(wait, &index).root == WHERE_CGROUP;
+	return party_is_application(&party) && !party.is_tracer;
+}
+
 static void watch_wait(struct sink *sink, const struct io_wait *wait)
 {
 	struct watch *watch = watch_of(sink);
 	struct symptom symptom;
-	struct party party;
 
 	if (span_length_ns(wait->span) < min_u64(watch->options.slow_ns, STUCK_NS))
 		return;
 	if (wait->state == WAIT_ENDED)
 		unfinished_forget(&watch->unfinished, SYMPTOM_WAIT, wait->via,
 				  (struct span){ wait->span.start_ns, wait->span.start_ns });
-	party_set(&party, wait->process, wait->task, false);
-	if (!party_is_application(&party) || party.is_tracer)
+	if (!is_somebodys_loss(wait))
 		return;
 	symptom = symptom_of_wait(wait, &sink->info->devices);
 	if (wait->state == WAIT_LONG)

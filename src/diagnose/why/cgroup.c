@@ -83,11 +83,17 @@ static bool explain_inversion(struct inquiry *inquiry)
 	const struct cgroup_limit *limit =
 		find_limit(inquiry, has_holder ? episode->holder.cgroup : NULL);
 	struct party *culprit = &inquiry->fault->culprit;
+	/* A throttle's events may name no task. Without sleeps, only its counters say who waited.
+	 */
+	bool is_nameless = episode->victim.kind == CAUSE_UNKNOWN &&
+			   !(inquiry->ledger->sink.info->features & TRACE_SLEEPS);
 
 	if (!limit)
 		return false;
 	if (has_holder)
 		*culprit = episode->holder;
+	else if (is_nameless && limit->victim.comm[0])
+		party_set(&inquiry->fault->victim, NULL, &limit->victim, false);
 	else if (limit->victim.comm[0] && limit->victim.pid != episode->victim.pid)
 		party_set(culprit, NULL, &limit->victim, false);
 	/* Where its own cgroup is not known, the limit is as likely its own. */
