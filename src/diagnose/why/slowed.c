@@ -40,7 +40,7 @@ bool explain_spin_up(struct inquiry *inquiry)
 	inquiry_blame_device(inquiry, episode->disk);
 	prose_add(
 		&inquiry->evidence,
-		" That was its first request after %s or more of idling; others take %s. It likely had to spin up, or to leave a state of low power.",
+		" That was the disk's first request after %s or more of idling; others take %s. It likely had to spin up, or to leave a state of low power.",
 		duration_words(first->idle_ns).text, duration_words(first->usual_ns).text);
 	prose_add(
 		&inquiry->advice,
@@ -65,7 +65,7 @@ bool explain_slowdown(struct inquiry *inquiry)
 	inquiry_blame_device(inquiry, episode->disk);
 	prose_add(
 		&inquiry->evidence,
-		" For %s, its %ss took up to %s where the same work had taken %s, under no more load.",
+		" For %s, the disk's %ss took up to %s where the same work had taken %s, under no more load.",
 		duration_words(span_length_ns(slowed->span)).text, io_op_name(slowed->op),
 		duration_words(slowed->amount).text, duration_words(slowed->before).text);
 	if (!slowed->follows_burst) {
@@ -90,7 +90,7 @@ bool explain_slow_reads(struct inquiry *inquiry)
 		return false;
 	inquiry_blame_device(inquiry, episode->disk);
 	prose_add(&inquiry->evidence,
-		  " It completed nothing for %s, though such a read usually takes %s.",
+		  " The disk completed nothing for %s, though such a read usually takes %s.",
 		  duration_words(span_length_ns(read->span)).text,
 		  duration_words(read->usual_ns).text);
 	if (episode->count >= REPEATED &&
