@@ -50,11 +50,16 @@ static struct device_counters *add_device(struct counters *counters, struct io_d
 	return device;
 }
 
-struct device_counters *counters_device(struct counters *counters, struct io_dev dev)
+static struct device_counters *get_device(struct counters *counters, struct io_dev dev)
 {
 	uint32_t index = map_get(&counters->index, io_dev_key(dev));
-	struct device_counters *device =
-		index == MAP_MISSING ? add_device(counters, dev) : counters->devices[index];
+
+	return index == MAP_MISSING ? add_device(counters, dev) : counters->devices[index];
+}
+
+struct device_counters *counters_device(struct counters *counters, struct io_dev dev)
+{
+	struct device_counters *device = get_device(counters, dev);
 
 	if (device)
 		device->active_ns = counters->sink->now_ns;
@@ -202,10 +207,12 @@ void counters_settle(struct counters *counters, const struct ledger *ledger,
 		 */
 		uint64_t stuck = max_u64(disk->stuck_count, disk->stuck_before);
 		struct device_counters *device =
-			stuck || disk->requests ? counters_device(counters, disk->dev) : NULL;
+			stuck || disk->requests ? get_device(counters, disk->dev) : NULL;
 
 		if (!device)
 			continue;
+		if (stuck)
+			device->active_ns = counters->sink->now_ns;
 		device->stuck += stuck;
 		take_finding(device, &ledger_find_disk(ledger, disk->dev)->profile.stalls, disk);
 	}

@@ -80,7 +80,8 @@ static void describe(struct group *incident, const struct report_summary *summar
 	uint64_t time_ns = summary->start_ns + summary->duration_ns;
 
 	if (fault) {
-		SET_TEXT(incident->where, where_name(fault->where));
+		SET_TEXT(incident->where,
+			 fault->where == WHERE_UNKNOWN ? NULL : where_name(fault->where));
 		SET_TEXT(incident->why, why_name(fault->why));
 		SET_TEXT(incident->device, fault->device);
 		SET_TEXT(incident->culprit, party_comm(&fault->culprit));
@@ -193,7 +194,10 @@ static void write_line(const struct digest *digest, const struct group *group, s
 	if (group->last_ns != group->first_ns)
 		outbuf_printf(out, " to %s",
 			      wall_time_text(time, &since_1970, group->last_ns, "%F %T", 0));
-	outbuf_printf(out, ": %s", *group->where ? group->where : "nothing was slow");
+	outbuf_printf(out, ": %s",
+		      !*group->why  ? "nothing was slow" :
+		      *group->where ? group->where :
+				      "a wait");
 	if (*group->device)
 		outbuf_printf(out, " on %s", group->device);
 	if (*group->why)

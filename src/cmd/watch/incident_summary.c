@@ -100,7 +100,16 @@ static int replay(const struct recording *recording, const struct incident *inci
 	return err->failed ? -1 : 0;
 }
 
-/* The first in the judge's order that was of the incident's time. */
+static bool has_been_told(const struct fault *fault, const struct incident *incident)
+{
+	for (uint32_t i = 0; i < incident->told_count; i++) {
+		if (io_dev_equal(incident->told_devices[i], fault->disk))
+			return true;
+	}
+	return false;
+}
+
+/* The first in the judge's order that was of the incident's time, and is news. */
 static const struct fault *find_fault(const struct diagnosis *diagnosis,
 				      const struct incident *incident)
 {
@@ -109,7 +118,8 @@ static const struct fault *find_fault(const struct diagnosis *diagnosis,
 
 		if ((!incident->waits && !incident->errors) ||
 		    (fault->extent.start_ns <= incident->span.end_ns &&
-		     incident->span.start_ns <= fault->extent.end_ns))
+		     incident->span.start_ns <= fault->extent.end_ns &&
+		     !has_been_told(fault, incident)))
 			return fault;
 	}
 	return NULL;

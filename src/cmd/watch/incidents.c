@@ -147,6 +147,9 @@ struct incident incidents_close(struct incidents *incidents, uint64_t now_ns)
 	for (uint32_t i = 0; i < incidents->device_count; i++) {
 		struct troubled_device *device = &incidents->devices[i];
 
+		if (!device->in_incident && device->last_ns >= incident.span.start_ns &&
+		    incident.told_count < TOLD_DEVICES_MAX)
+			incident.told_devices[incident.told_count++] = device->dev;
 		if (!device->in_incident)
 			continue;
 		device->in_incident = false;

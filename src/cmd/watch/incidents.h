@@ -10,6 +10,7 @@
 
 #define QUIET_NS (3 * NS_PER_S)
 #define TROUBLED_DEVICES_MAX 256
+#define TOLD_DEVICES_MAX 16
 
 struct incident {
 	struct span span;
@@ -19,6 +20,9 @@ struct incident {
 	bool ongoing;
 	uint64_t untold;	 /* symptoms that made no incident, since the one before */
 	uint64_t earlier_end_ns; /* of the last symptom that is not of this incident */
+	/* Those that had symptoms meanwhile, but only more of what has been told. */
+	struct io_dev told_devices[TOLD_DEVICES_MAX];
+	uint32_t told_count;
 };
 
 struct troubled_device {
