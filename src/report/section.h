@@ -59,6 +59,9 @@ void sections_device_page(struct page *page, const struct report_summary *summar
 void sections_device_json(struct json *json, const struct report_summary *summary,
 			  const struct device_summary *device);
 
+/* For people, the entries that differ only in their victim make one paragraph. */
+uint32_t section_diagnosis_paragraph_count(const struct diagnosis *diagnosis);
+struct prose section_diagnosis_paragraph(const struct diagnosis *diagnosis, uint32_t number);
 /* The key "diagnosis" and its list. */
 void section_diagnosis_write_json(struct json *json, const struct diagnosis *diagnosis);
 /* The members of one entry, but for its text. */
@@ -67,6 +70,10 @@ void section_diagnosis_write_members(struct json *json, const struct fault *faul
 struct table section_time_lost_table(const struct time_lost_summary *lost, uint32_t most);
 void section_time_lost_write_json(struct json *json, const char *key,
 				  const struct time_lost_summary *lost, uint32_t most);
+/* Empty where the diagnosis or the verdict of a disk beneath speaks for it. */
+struct prose section_stacks_verdict(const struct report_summary *summary,
+				    const struct stack_summary *stack);
+
 /* The members of a device's "ops" object, for other commands that print it. */
 void section_ops_write_json(struct json *json, const struct device_summary *device);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "render/paragraph.h"
+#include "render/times.h"
 #include "report/section.h"
 
 #define LABEL_COLUMNS 9
@@ -118,24 +119,41 @@ static void write_device_lines(struct page *page, const struct report_summary *s
 				summary->device_count, "more");
 }
 
+/* Where there is no diagnosis. */
+static struct prose first_verdict(const struct report_summary *summary)
+{
+	if (summary->device_count)
+		return verdict_prose(summary, summary->devices);
+	for (uint32_t i = 0; i < summary->stacks.count; i++) {
+		struct prose verdict = section_stacks_verdict(summary, &summary->stacks.list[i]);
+
+		if (*verdict.text)
+			return verdict;
+	}
+	return page_no_devices(summary);
+}
+
 static void write_brief(struct page *page, const struct report_summary *summary, uint32_t faults)
 {
 	const struct diagnosis *diagnosis = &summary->diagnosis;
+	uint32_t left_out = section_diagnosis_paragraph_count(diagnosis) - faults;
 	struct prose end = { "" };
+	char time[TIME_TEXT_SIZE];
 
 	for (uint32_t i = 0; i < faults; i++)
-		screen_lead(page, diagnosis->faults[i].text.text);
+		screen_lead(page, section_diagnosis_paragraph(diagnosis, i).text);
 	if (!faults)
-		screen_lead(page, summary->device_count ?
-					  verdict_prose(summary, summary->devices).text :
-					  page_no_devices(summary).text);
+		screen_lead(page, first_verdict(summary).text);
 	write_device_lines(page, summary);
 	sections_brief_page(page, summary);
-	prose_add(&end, "%s of trace.", duration_words(summary->duration_ns).text);
-	if (diagnosis->count > faults)
-		prose_add(&end, " There %s %s more in the diagnosis.",
-			  diagnosis->count - faults == 1 ? "is" : "are",
-			  count_words(diagnosis->count - faults).text);
+	prose_add(&end, "%s", duration_words(summary->duration_ns).text);
+	if (summary->info.has_wall_clock)
+		prose_add(&end, " from %s.",
+			  wall_time_text(time, &summary->info, summary->start_ns, "%F %T", 0));
+	else
+		prose_add(&end, " of trace.");
+	if (left_out)
+		prose_add(&end, " The diagnosis has %s more.", count_words(left_out).text);
 	prose_add(&end, " --all shows every section.");
 	screen_paragraph(page, "Covers", end.text);
 }
@@ -152,7 +170,8 @@ static bool fits_a_screen(const struct outbuf *text)
 /* Lists and the diagnosis give way in turn, down to their first entries. */
 void report_write_brief(const struct report_summary *summary, struct outbuf *out, struct error *err)
 {
-	uint32_t faults = (uint32_t)min_u64(summary->diagnosis.count, LIST_ROWS);
+	uint32_t faults = (uint32_t)min_u64(section_diagnosis_paragraph_count(&summary->diagnosis),
+					    LIST_ROWS);
 	struct outbuf *draft = alloc_zeroed(1, sizeof(*draft), err);
 	struct page page = { .ops = &ops, .out = draft, .list_rows = LIST_ROWS };
 

@@ -260,12 +260,20 @@ static void add_faults_above(struct prose *prose, const struct report_summary *s
 	if (!*summary->named_stack.text)
 		return;
 	prose_add(prose, "%s ", summary->named_stack.text);
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		const struct fault *fault = &diagnosis->faults[i];
+
+		if (fault->where != WHERE_STACK || !fault->count)
+			continue;
+		prose_add(prose, "was slow: waits of up to %s arose inside %s. Beneath it, ",
+			  duration_words(span_length_ns(fault->longest)).text, fault->device);
+		return;
+	}
 	if (!(summary->measured & TRACE_STACKS) || !summary->stacks.count)
 		prose_add(prose, "itself was not measured. Beneath it, ");
 	else
 		prose_add(prose, "%s. Beneath it, ",
-			  diagnosis->count ? "had the waits that the diagnosis gives" :
-					     "had no long wait");
+			  diagnosis->count ? "had long waits above it" : "had no long wait");
 }
 
 struct prose verdict_prose(const struct report_summary *summary,

@@ -224,9 +224,10 @@ void tables_write_title(const struct top_view *view, struct outbuf *out)
 void tables_write_diagnosis(const struct top_view *view, uint32_t most, struct outbuf *out)
 {
 	const struct diagnosis *diagnosis = &view->frame->diagnosis;
+	uint32_t count = section_diagnosis_paragraph_count(diagnosis);
 
-	for (uint32_t i = 0; i < min_u64(diagnosis->count, most); i++)
-		paragraph_write(out, "*", 2, diagnosis->faults[i].text.text);
+	for (uint32_t i = 0; i < min_u64(count, most); i++)
+		paragraph_write(out, "*", 2, section_diagnosis_paragraph(diagnosis, i).text);
 }
 
 void tables_write_devices(const struct top_view *view, uint32_t most, struct outbuf *out)

@@ -1,20 +1,90 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The opening of a report: each fault of the run. */
+#include <inttypes.h>
+#include <string.h>
+
 #include "report/section.h"
+
+static bool has_same_cause(const struct fault *a, const struct fault *b)
+{
+	return a->where == b->where && a->why == b->why && io_dev_equal(a->dev, b->dev) &&
+	       a->culprit.key == b->culprit.key && !strcmp(a->cgroup, b->cgroup) && a->count &&
+	       b->count && party_is_application(&a->victim) && party_is_application(&b->victim) &&
+	       (a->why != WHY_OWN_LOAD || !strcmp(a->victim.comm, b->victim.comm));
+}
+
+/* Whether an earlier entry's paragraph tells of it. */
+static bool is_folded(const struct diagnosis *diagnosis, uint32_t index)
+{
+	for (uint32_t i = 0; i < index; i++) {
+		if (has_same_cause(&diagnosis->faults[i], &diagnosis->faults[index]))
+			return true;
+	}
+	return false;
+}
+
+static void add_fellow_victims(struct prose *prose, const struct diagnosis *diagnosis,
+			       const struct fault *first)
+{
+	const struct fault *worst = NULL;
+	uint32_t count = 0;
+
+	for (const struct fault *fault = first + 1; fault < diagnosis->faults + diagnosis->count;
+	     fault++) {
+		if (!has_same_cause(first, fault))
+			continue;
+		count++;
+		if (!worst || span_length_ns(fault->longest) > span_length_ns(worst->longest))
+			worst = fault;
+	}
+	if (!worst)
+		return;
+	prose_add(prose, " The same held up %s (pid %" PRIu32 ")",
+		  name_words(party_name(&worst->victim)).text, worst->victim.pid);
+	if (count > 1)
+		prose_add(prose, " and %s%s more",
+			  diagnosis->count == FAULTS_MAX ? "at least " : "",
+			  count_words(count - 1).text);
+	prose_add(prose, ", for up to %s.", duration_words(span_length_ns(worst->longest)).text);
+}
+
+uint32_t section_diagnosis_paragraph_count(const struct diagnosis *diagnosis)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < diagnosis->count; i++)
+		count += !is_folded(diagnosis, i);
+	return count;
+}
+
+struct prose section_diagnosis_paragraph(const struct diagnosis *diagnosis, uint32_t number)
+{
+	struct prose prose = { "" };
+
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		if (is_folded(diagnosis, i) || number--)
+			continue;
+		prose = diagnosis->faults[i].text;
+		add_fellow_victims(&prose, diagnosis, &diagnosis->faults[i]);
+		break;
+	}
+	return prose;
+}
 
 static void diagnosis_page(struct page *page, const struct report_summary *summary)
 {
 	const struct diagnosis *diagnosis = &summary->diagnosis;
+	uint32_t count = section_diagnosis_paragraph_count(diagnosis);
 	struct prose rest = { "" };
 
-	for (uint32_t i = 0; i < min_u64(diagnosis->count, page->list_rows); i++) {
-		page->ops->lead(page, diagnosis->faults[i].text.text);
+	for (uint32_t i = 0; i < min_u64(count, page->list_rows); i++) {
+		page->ops->lead(page, section_diagnosis_paragraph(diagnosis, i).text);
 		if (!i && page->ops->fault)
 			page->ops->fault(page, summary, diagnosis->faults);
 	}
-	if (diagnosis->count > page->list_rows) {
+	if (count > page->list_rows) {
 		prose_add(&rest, "And %s more, which --json lists.",
-			  count_words(diagnosis->count - page->list_rows).text);
+			  count_words(count - page->list_rows).text);
 		page->ops->lead(page, rest.text);
 	}
 }

@@ -71,9 +71,8 @@ static bool is_at_fault(const struct diagnosis *diagnosis, const struct stack_su
 	return false;
 }
 
-/* Empty where the diagnosis or the verdict of a disk beneath speaks for it. */
-static struct prose stack_verdict(const struct report_summary *summary,
-				  const struct stack_summary *stack)
+struct prose section_stacks_verdict(const struct report_summary *summary,
+				    const struct stack_summary *stack)
 {
 	struct prose prose = { "" };
 	char title[CELL_SIZE];
@@ -103,7 +102,7 @@ static void stacks_page(struct page *page, const struct report_summary *summary)
 	const struct stacks_summary *stacks = &summary->stacks;
 
 	for (uint32_t i = 0, told = 0; i < stacks->count && told < page->list_rows; i++) {
-		struct prose verdict = stack_verdict(summary, &stacks->list[i]);
+		struct prose verdict = section_stacks_verdict(summary, &stacks->list[i]);
 
 		if (!*verdict.text)
 			continue;
@@ -136,7 +135,8 @@ static void stacks_json(struct json *json, const struct report_summary *summary)
 		for (uint32_t j = 0; j < stacks->list[i].beneath_count; j++)
 			json_string(json, NULL, stacks->list[i].beneath[j]);
 		json_close(json, ']');
-		json_string_or_null(json, "verdict", stack_verdict(summary, &stacks->list[i]).text);
+		json_string_or_null(json, "verdict",
+				    section_stacks_verdict(summary, &stacks->list[i]).text);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
