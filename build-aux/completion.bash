@@ -17,14 +17,14 @@ _blksnoop() {
 	case $previous in
 	-d | --device | --disk) choices=$(command ls /sys/class/block 2>/dev/null) ;;
 	--backend) choices="Agg TkAgg terminal" ;;
-	--by) choices="process cgroup file device" ;;
+	--by) choices="process cgroup file device waiter" ;;
 	--colormap) choices="Reds Blues Greens Greys viridis magma inferno plasma" ;;
 	--dialect) choices="excel excel-tab unix" ;;
 	--format) choices=blktrace ;;
 	--separator) choices="comma tab" ;;
 	--sort) choices="load iops read write p99" ;;
 	--volume) choices=gp3 ;;
-	-o | --target | --since | --until | --input | --data | --output | --fig-output | --html | --dir | --prometheus) return ;;
+	-o | --target | --since | --until | --input | --data | --output | --fig-output | --html | --dir | --digest | --prometheus) return ;;
 	*)
 		if [[ ${help[*]} == *blksnoop ]]; then
 			choices=$("${help[@]}" 2>/dev/null | sed -n 's/^  \([a-z-]*\) .*/\1/p')

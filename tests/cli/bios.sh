@@ -24,9 +24,9 @@ matches_application() {
 report_on admission.txt
 same "a wait for a request is a stall" "$(query '.devices[0].finding')" stalls
 same "  which the disk had no part in" "$(query '.devices[0].ops.write | .max_us, .total_max_us, .admission_s')" "295 2000300 2.000236"
-has "  and is on the screen" "$(blksnoop report --input "$bios/admission.txt")" "In all"
+has "  and is on the screen" "$(blksnoop report --all --input "$bios/admission.txt")" "In all"
 
-lacks "but not where it adds nothing" "$(head -n 13 "$bios/admission.txt" | blksnoop report --input -)" "In all"
+lacks "but not where it adds nothing" "$(head -n 13 "$bios/admission.txt" | blksnoop report --all --input -)" "In all"
 
 grep -v block_bio_queue "$bios/admission.txt" >requests.txt
 blksnoop report --json --input requests.txt >report.json

@@ -37,7 +37,7 @@ for truth in "$recordings"/*/truth.json; do
 			"$(blksnoop iosnoop -ts --input "$folder/trace.dat" 2>err)" \
 			"$(blksnoop iosnoop -ts --input "$name.txt" 2>err)"
 	fi
-	fits "$name: the screen fits 80 columns" "$(blksnoop report --volume gp3 --input "$name.txt" 2>err)" 80
+	fits "$name: every section fits 80 columns" "$(blksnoop report --all --volume gp3 --input "$name.txt" 2>err)" 80
 done
 
 fact() { jq -c "$2" "$1.json"; }

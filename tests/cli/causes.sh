@@ -22,8 +22,8 @@ for disk in vda vdb vdc; do
 done
 same "pages that were dirty before stay kernel writeback" \
 	"$(blksnoop report --json -d vda --input "$capture" | jq '.devices[0].causes[] | select(.kind == "writeback") | .bytes')" 7340032
-has "the text names the unit" "$(blksnoop report --input "$capture")" "  backup.service"
-has "and sums up the smaller causes" "$(blksnoop report -d vda --input "$capture" | tr -s ' ')" "(others) - 14 3.06 MiB"
+has "the text names the unit" "$(blksnoop report --all --input "$capture")" "  backup.service"
+has "and sums up the smaller causes" "$(blksnoop report --all -d vda --input "$capture" | tr -s ' ')" "(others) - 14 3.06 MiB"
 blksnoop report --html page.html --input "$capture" >/dev/null 2>&1
 has "the page draws the load by cause" "$(cat page.html)" "Bytes each second, by cause"
 

@@ -16,7 +16,7 @@ blksnoop report --json --input "$credits" | jq '.devices[0].ceiling' >credits.js
 between "100 IOPS once the credits are spent" "$(jq .iops credits.json)" 99 101
 between "and up to 600 before" "$(jq .before_iops credits.json)" 500 600
 same "of 4 KiB each" "$(jq '.before_bytes_per_s / .before_iops' credits.json)" 4096
-text=$(blksnoop report --input "$credits" | tr -s '\n ' ' ')
+text=$(blksnoop report --all --input "$credits" | tr -s '\n ' ' ')
 has "the verdict tells of the step" "$text" "a step down from 540 IOPS and 2.11 MiB/s"
 has "and why the kind is open" "$text" "the device went faster at other times"
 blksnoop report --html credits.html --input "$credits" >out

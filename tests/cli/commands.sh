@@ -20,7 +20,7 @@ for type in WZ WZS N NS; do
 	large "$type"
 	same "$type is not" "$(facts large.txt "$load") $(burst_bytes)" "[0,40,0,0,0] 0"
 done
-has "nor on the screen" "$(blksnoop report --input large.txt | tr -s ' ')" "other 40 20.5 - 32 MiB"
+has "nor on the screen" "$(blksnoop report --all --input large.txt | tr -s ' ')" "other 40 20.5 - 32 MiB"
 
 cat >bcc.log <<'END'
 TIME(s)     COMM           PID    DISK    T SECTOR     BYTES  LAT(ms)
@@ -45,7 +45,8 @@ same "failed polls do not outrank a stall" "$(facts polls.txt "$troubles")" '[["
 has "but are told" "$(facts polls.txt '.devices[1].verdict')" "It refused 3 commands"
 same "and listed" "$(facts polls.txt '.devices[1].errors')" '[{"code":-5,"name":"EIO","count":3}]'
 { cat polls.txt && echo "70 70.001 dd 5 R 8,48 0 8" | trace_of | sed 's/\[0\]$/[-5]/'; } >both.txt
-has "a count of errors agrees with its list" "$(facts both.txt '[.diagnosis[].text]')" "8,48 returned 4 errors (4 EIO)."
+has "a count of errors agrees with its list" "$(facts both.txt '[.devices[].verdict]')" "8,48 returned 4 errors (4 EIO);"
+has "and the diagnosis counts only what lost data" "$(facts both.txt '[.diagnosis[].text]')" "8,48 failed 1 request, with EIO."
 sed 1d polls.txt >late.txt
 same "nor does one whose issue is missing" "$(facts late.txt "$troubles")" '[["8,0","stalls",0,0],["8,48","too_little_data",3,3]]'
 for request in "FF 8,0 0 0" "N 8,0 0 2048" "ZR 8,0 524288 0" "R 8,0 0 1"; do

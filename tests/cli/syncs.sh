@@ -21,7 +21,7 @@ same "-d leaves out the calls on other disks" \
 	"$(blksnoop report --json -d vdb --input "$three" | jq -c '[.syncs[].comm]')" '["kv-b"]'
 blksnoop record -d vdb --input "$three" -o one.blk
 same "so does a capture of one disk" "$(blksnoop report --json --input one.blk | jq -c '[.syncs[].comm]')" '["kv-b"]'
-has "the text has the parts" "$(blksnoop report --input "$three")" "own data  journal"
+has "the text has the parts" "$(blksnoop report --all --input "$three")" "own data  journal"
 blksnoop report --html page.html --input "$three" >/dev/null 2>&1
 has "so has the page" "$(cat page.html)" "own data"
 

@@ -79,6 +79,6 @@ has "and says why" "$(blksnoop top --input lost.txt 2>err)" "+2.000 s  events we
 printf '1 1.001 a\033[2Jb 7 R 8,0 0 8\n' | trace_of >odd.txt
 has "names are escaped" "$(blksnoop top --input odd.txt 2>err)" 'a\x1b[2Jb'
 
-refuses "a bad grouping" 2 "--by takes process, cgroup, file or device" blksnoop top --by user
+refuses "a bad grouping" 2 "--by takes process, cgroup, file, device or waiter" blksnoop top --by user
 refuses "--light has no files" 2 "--light traces no files" blksnoop top --light --by file
 refuses "a file for the interval" 2 "give --input two.txt" blksnoop top two.txt

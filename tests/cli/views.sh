@@ -48,7 +48,7 @@ for name in iosnoop iosnoop-perf iolatency biosnoop ioburst; do
 	same "as $name" "$(exits 0 "./$name" --input t.txt)" "$(blksnoop "${name%-perf}" --input t.txt)"
 done
 
-has "report on too little data" "$(blksnoop report --input t.txt)" "8,16 did too little I/O to judge"
+has "report on too little data" "$(blksnoop report --all --input t.txt)" "8,16 did too little I/O to judge"
 awk 'BEGIN { for (i = 1; i <= 1000; i++)
 	printf "%d %.5f %s 7 W 8,0 %d 8\n", i, i + i / 1e5, i % 4 ? "kworker/u8:1" : "db", 8 * i }' |
 	trace_of >ramp.txt
@@ -62,15 +62,17 @@ same "a stuck request" "$(blksnoop report --json --input stuck.txt | jq -c '.dev
 
 printf '1 1.2 \033[2J 1 R 8,0 0 8\n2 2.3 =cmd|a 2 R 8,0 0 8\n3 3.4 <script> 3 R 8,0 0 8\n4 4.5 \377"\\ 4 R 8,0 0 8\n' |
 	trace_of >names.txt
-for command in iosnoop "iosnoop --json" biosnoop "ioburst -vv -m" "ioburst -vv --json" report "report --json"; do
+for command in iosnoop "iosnoop --json" biosnoop "ioburst -vv -m" "ioburst -vv --json" "report --all" "report --json"; do
 	# shellcheck disable=SC2086 # a command and its options
 	blksnoop $command --input names.txt >out
 	same "$command prints only plain text" "$(tr -d '\n -~' <out | wc -c) $(grep -c script out | sed 's/^[1-9].*/some/')" "0 some"
 done
+blksnoop report --input names.txt >out
+same "and so does the short report" "$(tr -d '\n -~' <out | wc -c) $(grep -cE 'x1b|xff' out | sed 's/^[1-9].*/some/')" "0 some"
 same "JSON keeps the names" "$(blksnoop iosnoop --json --input names.txt | jq -c .comm | tr -d '\n')" \
 	'"\u001b[2J""=cmd|a""<script>""\\xff\"\\"'
 blksnoop report --html page.html --input names.txt >out
-same "the page has charts, and no script or link" "$(grep -c '<svg' page.html) $(grep -cE '<script|http|src=|href=' page.html)" "4 0"
+same "the page has charts, and no script or link" "$(grep -c '<svg' page.html) $(grep -cE '<script|http|src=|href=' page.html)" "5 0"
 has "its ticks are round times of day" "$(blksnoop report --html - --input "$TESTS_DIR/data/captures/v1.blk")" ">09:47:18.0<"
 has "CSV defuses a formula" "$(blksnoop iosnoop-cli --data names.txt csv --output -)" ",'=cmd|a,"
 
@@ -88,9 +90,12 @@ for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report top 
 		"$(while read -r option; do grep -o -m 1 -- "$option" manual | uniq; done <options)" "$(cat options)"
 done
 if command -v bash >/dev/null; then
-	# shellcheck disable=SC2016 # for bash
-	same "completion" "$(bash -c '. "$1"; COMP_WORDS=(blksnoop report --vo); COMP_CWORD=2; _blksnoop; echo "${COMPREPLY[@]}"' \
-		bash "$TESTS_DIR/../build-aux/completion.bash")" "--volume"
+	completed() {
+		# shellcheck disable=SC2016 # for bash
+		bash -c '. "$0"; COMP_WORDS=(blksnoop "$@"); COMP_CWORD=$#; _blksnoop; echo "${COMPREPLY[@]}"' \
+			"$TESTS_DIR/../build-aux/completion.bash" "$@"
+	}
+	same "completion" "$(completed report --vo) $(completed report --a) $(completed top --by w)" "--volume --all waiter"
 fi
 refuses "an unknown command" 2 "unknown command 'bottom'" blksnoop bottom
 refuses "an unknown option" 2 "option '-x'" blksnoop iosnoop -x

@@ -34,7 +34,7 @@ same "or milliseconds" "$(incidents .victim --slow 300)" "[w1] [w2] [w4] [w5]"
 blksnoop watch --input load.txt --dir saved --keep 20 >out
 same "each is a capture and a report, for their owner alone" "$(stat -c '%a %n' saved saved/* | xargs)" \
 	"700 saved$(for time in 100 130 170; do printf ' 600 saved/000%ss-8_0.%s' "$time" blk "$time" txt; done)"
-has "the line has the time and the diagnosis" "$(head -n 1 out)" "+100.000s w2 waited up to 2 s"
+has "the line has the time and the diagnosis" "$(head -n 1 out)" "+100.000s w2 waited 2 s for a write"
 has "and the file" "$(head -n 1 out)" "Saved as saved/000100s-8_0.blk"
 same "the report is that of the capture" "$(cat saved/000100s-8_0.txt)" "$(blksnoop report --input saved/000100s-8_0.blk)"
 blksnoop iosnoop -ts --stats --input saved/000100s-8_0.blk >rows 2>err
@@ -44,7 +44,7 @@ same "with nothing lost or cut short" "$(wc -l <err) $(audit lost_events)" "1 0"
 
 blksnoop watch --input load.txt --dir longer >out
 has "a report that holds an earlier, worse stall opens with its own" "$(head -n 1 longer/000130s-8_0.txt)" \
-	"w4 waited up to 700 ms"
+	"w4 waited 700 ms"
 
 blksnoop watch --input load.txt --dir saved --slow 1s >out
 has "no file is overwritten" "$(cat out)" "saved/000100s_2-8_0.blk"
@@ -60,8 +60,8 @@ same "one that keeps returning gets ten, then one each ten minutes" "$(incidents
 	"$({ seq 10 10 100 && seq 620 600 1820; } | sed 's/.*/[&]/' | xargs)"
 
 echo "1 1.001 dd 5 R 8,0 0 8" | trace_of | sed 's/\[0\]$/[-5]/' >load.txt
-same "an error is an incident" "$(incidents '.reason, .errors, .victim, .wait_us')" "[error,1,dd,null]"
-has "in words" "$(blksnoop watch --input load.txt)" "A read on 8,0 failed with EIO."
+same "an error is an incident" "$(incidents '.reason, .errors, .victim, .wait_us')" "[error,1,dd,1000]"
+has "in words" "$(blksnoop watch --input load.txt)" "+0.000s 8,0 failed 1 request, with EIO. dd waited 1 ms for a read"
 { echo "1 1.001 udisks 5 N 8,48 0 0" | trace_of | sed 's/\[0\]$/[-5]/' && echo "9 10 dd 5 R 8,0 0 8" | trace_of; } >load.txt
 same "a card reader's poll is none" "$(incidents .reason)" "[slow]"
 load 5 10 1:100
