@@ -44,7 +44,7 @@ void ended_io_of_request(struct ended_io *io, const struct io_request *request,
 	io->error = io_request_failed(request) ? request->error : 0;
 	begin(io, bio, bio ? bio->submitted_ns : io_request_submitted_ns(request));
 	extend(&io->stages, WHERE_ADMISSION, request->dev,
-	       bio ? bio->admitted_ns : request->created_ns);
+	       bio && bio->admitted_ns ? bio->admitted_ns : request->created_ns);
 	extend(&io->stages, WHERE_SCHEDULER, request->dev, entered_ns);
 	extend(&io->stages, WHERE_DEVICE, request->dev, request->issued_ns + request->latency_ns);
 	io->stages.in_disk_ns = request->issued_ns - entered_ns + request->latency_ns;
