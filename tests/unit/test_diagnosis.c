@@ -166,6 +166,15 @@ static const struct disk buckets[] = {
 	{ 1200, 0, 0.2, 100 * MS, 1 * MS, 0.3 }, { 8000, 0, 0.01, 10 * MS, 0.1 * MS, 0.6 },
 };
 
+static void assert_hardware_is_not_blamed(void)
+{
+	const struct diagnosis *diagnosis = &report.summary.diagnosis;
+
+	for (uint32_t i = 0; i < diagnosis->count; i++)
+		ck_assert_msg(diagnosis->faults[i].action != ACTION_CHECK_HARDWARE, "%s",
+			      diagnosis->faults[i].text.text);
+}
+
 START_TEST(finds_an_iops_ceiling)
 {
 	const struct device_summary *device;
@@ -179,6 +188,7 @@ START_TEST(finds_an_iops_ceiling)
 	ck_assert_int_eq(device->ceilings[1].kind, CEILING_NONE);
 	ck_assert_double_eq(device->ceilings[0].before_iops, 0);
 	assert_stall_owners(device, "task2", "task3");
+	assert_hardware_is_not_blamed();
 }
 END_TEST
 
@@ -195,6 +205,7 @@ START_TEST(finds_a_bandwidth_ceiling)
 	device = diagnose();
 	ck_assert_int_eq(device->ceilings[0].kind, CEILING_BANDWIDTH);
 	assert_near(device->ceilings[0].bytes_per_s, disk.bytes_per_s);
+	assert_hardware_is_not_blamed();
 }
 END_TEST
 
@@ -290,6 +301,7 @@ START_TEST(finds_a_throttle_that_refills_once_a_second)
 	offer((struct phase){ 1, "R", 20, 2, 4, 4, 4 });
 	offer((struct phase){ 2, "R", 50000, 12, 32, 4, 4 });
 	assert_near(diagnose()->ceilings[0].iops, 500);
+	assert_hardware_is_not_blamed();
 }
 END_TEST
 
@@ -390,7 +402,8 @@ END_TEST
 
 START_TEST(a_passing_dip_is_no_step_down)
 {
-	const struct ceiling *found;
+	struct ceiling found[2];
+	struct io_dev dev;
 
 	begin((struct disk){ 600, 0, 0.1, 0, 0.3 * MS, 0.3 }, 0);
 	offer((struct phase){ 1, "R", 20, 2, 1, 4, 4 });
@@ -398,7 +411,9 @@ START_TEST(a_passing_dip_is_no_step_down)
 		run.disk.iops = i == 1 ? 100 : 600;
 		offer((struct phase){ 2, "R", 2000, i == 1 ? 3 : 10, 16, 4, 4 });
 	}
-	found = diagnose()->ceilings;
+	dev = diagnose()->dev;
+	ck_assert_int_eq(report.summary.diagnosis.faults[0].why, WHY_SLOWED);
+	ceiling_find(&ledger_find_disk(&report.ledger, dev)->profile.backlog, found);
 	assert_near(found->iops, 600);
 	ck_assert_double_eq(found->before_iops, 0);
 }
