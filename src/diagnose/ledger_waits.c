@@ -64,8 +64,10 @@ static bool load_explains(const struct episode *episode)
 	const struct load_summary_of_span *load = &episode->load;
 	const struct service *longest = &load->longest;
 	uint64_t wait_ns = episode->main.ns, longest_ns = span_length_ns(longest->span);
+	/* Only the data in the cache makes a long flush somebody's load, not the asking for it. */
+	bool is_long_flush = longest->op == IO_FLUSH && longest_ns >= NOTABLE_WAIT_NS;
 	bool is_due = longest->op == IO_DISCARD || longest->emptied_cache ||
-		      longest_ns <= SLOW_FACTOR * longest->usual_ns;
+		      (!is_long_flush && longest_ns <= SLOW_FACTOR * longest->usual_ns);
 	bool is_singled_out =
 		episode->main.root == WHERE_DEVICE &&
 		io_dev_equal(episode->disk, episode->main.dev) && load->requests > 1 &&
