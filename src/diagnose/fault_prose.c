@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The first sentence of a fault. The explanations add the rest. */
+/* The text of a fault. The explanations give the evidence and the advice. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "diagnose/judge.h"
+#include "diagnose/thresholds.h"
 #include "diagnose/why/explanation.h"
 #include "render/units.h"
 
@@ -94,15 +95,15 @@ static void add_layer(struct prose *prose, const struct fault *fault, const stru
 		prose_add(prose, " for lack of memory");
 		break;
 	case WHERE_CPU:
-		prose_add(prose, " for a CPU, once its I/O was done");
+		prose_add(prose, " without a CPU after its I/O was done");
 		break;
 	default:
 		prose_add(prose, " with no I/O seen to hold it");
 	}
 }
 
-void fault_add_wait_prose(struct fault *fault, const struct episode *episode,
-			  const struct device_table *table)
+static void add_wait(struct fault *fault, const struct episode *episode,
+		     const struct device_table *table)
 {
 	uint64_t length_ns = span_length_ns(episode->span);
 	struct prose *prose = &fault->text;
@@ -114,14 +115,40 @@ void fault_add_wait_prose(struct fault *fault, const struct episode *episode,
 	}
 	add_victim(prose, fault);
 	add_call(prose, fault, episode, table);
-	if (episode->main.ns >= length_ns - length_ns / 10 || fault->is_open)
-		prose_add(prose, ",");
-	else
-		prose_add(prose, ", %s of it", share_words(episode->main.ns, length_ns).text);
-	add_layer(prose, fault, episode, table);
+	/* What it waited for has said that already. */
+	if (fault->where != WHERE_MEMORY || !sleep_table[episode->main.reason].phrase) {
+		if (episode->main.ns >= length_ns - length_ns / 10 || fault->is_open)
+			prose_add(prose, ",");
+		else
+			prose_add(prose, ", %s of it",
+				  share_words(episode->main.ns, length_ns).text);
+		add_layer(prose, fault, episode, table);
+	}
 	prose_add(prose, ".");
+	if (fault->count > 1 && fault->lost_ns >= SLOW_WAIT_NS &&
+	    party_is_application(&fault->victim))
+		prose_add(prose, " It lost %s in %s such waits.",
+			  duration_words(fault->lost_ns).text, count_words(fault->count).text);
 	if (!party_is_application(&fault->victim) && party_comm(&fault->victim) != NULL)
 		prose_add(prose, " That is a kernel thread; no application was seen to wait long.");
 	else if (fault->victim.kind == CAUSE_WRITEBACK)
 		prose_add(prose, " No application was seen to wait long for that disk.");
+}
+
+void fault_write_text(struct fault *fault, const struct episode *episode,
+		      const struct device_table *table, const char *evidence, const char *advice)
+{
+	/* A failure matters more than the time that it took. */
+	bool evidence_leads = fault->why == WHY_ERRORS;
+	struct prose wait;
+
+	add_wait(fault, episode, table);
+	wait = fault->text;
+	fault->text.text[0] = '\0';
+	if (evidence_leads || !*wait.text)
+		prose_add(&fault->text, "%s%s%s", evidence + !!*evidence, *wait.text ? " " : "",
+			  wait.text);
+	else
+		prose_add(&fault->text, "%s%s", wait.text, evidence);
+	prose_add(&fault->text, "%s", advice);
 }

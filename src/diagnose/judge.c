@@ -388,15 +388,8 @@ static void pronounce(struct hearing *hearing)
 		*fault = finding->fault;
 		if (io_dev_key(fault->dev) || fault->why == WHY_HUNG)
 			device_table_shown_name(&sink->info->devices, fault->dev, fault->device);
-		fault_add_wait_prose(fault, &finding->episode, &sink->info->devices);
-		prose_add(&fault->text, "%s",
-			  finding->evidence.text + (!*fault->text.text && *finding->evidence.text));
-		if (fault->count > 1 && fault->lost_ns >= SLOW_WAIT_NS &&
-		    party_is_application(&fault->victim))
-			prose_add(&fault->text, " It lost %s in %s such waits.",
-				  duration_words(fault->lost_ns).text,
-				  count_words(fault->count).text);
-		prose_add(&fault->text, "%s", finding->advice.text);
+		fault_write_text(fault, &finding->episode, &sink->info->devices,
+				 finding->evidence.text, finding->advice.text);
 	}
 }
 

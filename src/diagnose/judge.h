@@ -36,9 +36,9 @@ void diagnosis_free(struct diagnosis *diagnosis);
 
 /* In judge_disks.c: the figures and the finding of each disk, as far as its own requests tell. */
 void judge_disks(struct ledger *ledger, const struct io_audit *audit, struct diagnosis *diagnosis);
-/* In fault_prose.c: the sentence that says who waited, for how long and where. */
-void fault_add_wait_prose(struct fault *fault, const struct episode *episode,
-			  const struct device_table *table);
+/* In fault_prose.c: who waited, for how long and where; then the two texts, which a space leads. */
+void fault_write_text(struct fault *fault, const struct episode *episode,
+		      const struct device_table *table, const char *evidence, const char *advice);
 
 const struct device_summary *diagnosis_find_disk(const struct diagnosis *diagnosis,
 						 struct io_dev dev);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Load and locks: another's, or the victim's own. And what is said where nothing explains a wait.
  */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,8 +14,10 @@ static void advise_limiting(struct inquiry *inquiry, const char *means)
 	const struct party *culprit = &inquiry->fault->culprit;
 
 	if (party_is_application(culprit)) {
-		prose_add(&inquiry->advice, " Limit %s with %s.",
-			  name_words(party_name(culprit)).text, means);
+		prose_add(&inquiry->advice, " Limit %s", name_words(party_name(culprit)).text);
+		if (!strcmp(party_name(culprit), party_name(&inquiry->fault->victim)))
+			prose_add(&inquiry->advice, " (pid %" PRIu32 ")", culprit->pid);
+		prose_add(&inquiry->advice, " with %s.", means);
 		return;
 	}
 	/* No cgroup and no priority holds a kernel thread back. */
@@ -106,12 +109,14 @@ bool explain_own_load(struct inquiry *inquiry)
 		return false;
 	move_to_disk(inquiry);
 	snprintf(inquiry->fault->path, sizeof(inquiry->fault->path), "%s", path ? path : "");
-	prose_add(&inquiry->evidence,
-		  " That was behind its own load%s%s: %s did %s request%s and %s meanwhile.",
-		  path ? " on " : "", name_words(path ? path : "").text,
-		  inquiry_device_words(inquiry, episode->disk).text,
-		  count_words(max_u64(load->requests, 1)).text, plural(max_u64(load->requests, 1)),
-		  size_words((double)load->bytes).text);
+	if (load->requests <= 1)
+		prose_add(&inquiry->evidence, " The disk had nothing else to do meanwhile.");
+	else
+		prose_add(&inquiry->evidence,
+			  " It was behind its own load%s%s: %s did %s requests and %s meanwhile.",
+			  path ? " on " : "", name_words(path ? path : "").text,
+			  inquiry_device_words(inquiry, episode->disk).text,
+			  count_words(load->requests).text, size_words((double)load->bytes).text);
 	return true;
 }
 
@@ -138,7 +143,7 @@ static void add_what_disk_did(struct inquiry *inquiry)
 				" See whether the scheduler holds it back, for its priority or by idling.");
 	} else if (episode->has_flush ||
 		   (longest->op == IO_FLUSH && 2 * length_ns >= episode->main.ns)) {
-		prose_add(&inquiry->evidence, " Most of that was a flush of the disk's cache.");
+		prose_add(&inquiry->evidence, " Most of the wait was a flush of the disk's cache.");
 		prose_add(&inquiry->advice, " Compare that with a trace from when all was well.");
 	} else if (episode->load.requests &&
 		   episode->in_disk_ns < SLOW_FACTOR * longest->usual_ns) {
