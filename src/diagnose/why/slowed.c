@@ -17,6 +17,15 @@ bool explain_slow_member(struct inquiry *inquiry)
 	return true;
 }
 
+/* Requests that queue in a disk at a flat rate may be waiting for a throttle's next tokens. */
+static bool queues_at_flat_rate(const struct inquiry *inquiry)
+{
+	const struct load_summary_of_span *load = &inquiry->episode->load;
+
+	return inquiry->disk && inquiry->disk->ceilings[0].kind != CEILING_NONE &&
+	       load->in_disk_ns >= 2 * load->busy_ns;
+}
+
 /* Whether one request, far slower than its like, took most of the wait. */
 static bool was_one_slow_request(const struct inquiry *inquiry)
 {
@@ -62,6 +71,10 @@ bool explain_slowdown(struct inquiry *inquiry)
 	    (slowed->op == IO_WRITE &&
 	     span_length_ns(slowed->span) < (slowed->follows_burst ? STUCK_NS : LASTING_NS)))
 		return false;
+	/* They still come out about as fast as it ever served one, or in steps. */
+	if (queues_at_flat_rate(inquiry) &&
+	    (episode->load.busy_ns < 2 * episode->load.usual_ns || was_one_slow_request(inquiry)))
+		return false;
 	inquiry_blame_device(inquiry, episode->disk);
 	prose_add(
 		&inquiry->evidence,
@@ -86,7 +99,7 @@ bool explain_slow_reads(struct inquiry *inquiry)
 	const struct episode *episode = inquiry->episode;
 	const struct service *read = &episode->load.longest;
 
-	if (!was_one_slow_request(inquiry) || read->op != IO_READ)
+	if (!was_one_slow_request(inquiry) || read->op != IO_READ || queues_at_flat_rate(inquiry))
 		return false;
 	inquiry_blame_device(inquiry, episode->disk);
 	prose_add(&inquiry->evidence,
