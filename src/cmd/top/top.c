@@ -108,10 +108,33 @@ static void top_stuck(struct sink *sink, const struct io_request *request, uint6
 		ledger_stuck(sink, request, age_ns - late_ns, final);
 }
 
+/* Likewise. What an open wait has had since then belongs to the next interval. */
 static void top_wait(struct sink *sink, const struct io_wait *wait)
 {
-	if (wait->state != WAIT_OPEN || wait->span.start_ns + STUCK_NS < top_of(sink)->frame_end_ns)
+	uint64_t end_ns = top_of(sink)->frame_end_ns;
+	struct wait_segments segments;
+	struct io_wait cut;
+
+	if (wait->state != WAIT_OPEN) {
 		ledger_wait(sink, wait);
+		return;
+	}
+	if (wait->span.start_ns + STUCK_NS >= end_ns)
+		return;
+	segments = *wait->segments;
+	cut = *wait;
+	cut.segments = &segments;
+	cut.span.end_ns = min_u64(wait->span.end_ns, end_ns);
+	cut.counted_ns = min_u64(wait->counted_ns, span_length_ns(cut.span));
+	for (uint32_t i = segments.count; i--;) {
+		uint64_t late_ns =
+			min_u64(segments.list[i].ns,
+				sub_or_zero(segments.total_ns, span_length_ns(cut.span)));
+
+		segments.list[i].ns -= late_ns;
+		segments.total_ns -= late_ns;
+	}
+	ledger_wait(sink, &cut);
 }
 
 static int by_number(const void *first, const void *second)

@@ -125,6 +125,9 @@ static uint32_t option_choice(const char *what, const char *choices, const char 
 
 static void take_options(struct run *run, struct job *job, int argc, char **argv)
 {
+	static const char *const needs[TOP_GROUPINGS] = { [TOP_BY_CGROUP] = "cgroups",
+							  [TOP_BY_FILE] = "files",
+							  [TOP_BY_WAITER] = "blocked time" };
 	struct intervals *intervals = &job->top.intervals;
 	struct error *err = &run->err;
 	int key;
@@ -167,9 +170,8 @@ static void take_options(struct run *run, struct job *job, int argc, char **argv
 	options_expect_end(run, argc, argv);
 	if (run->light && job->view.grouping != TOP_BY_PROCESS &&
 	    job->view.grouping != TOP_BY_DEVICE)
-		error_usage(err, "--light traces no %ss, so it cannot go with --by %s",
-			    top_grouping_names[job->view.grouping],
-			    top_grouping_names[job->view.grouping]);
+		error_usage(err, "--light traces no %s, so it cannot go with --by %s",
+			    needs[job->view.grouping], top_grouping_names[job->view.grouping]);
 }
 
 static void top_main(struct run *run, int argc, char **argv)
