@@ -100,29 +100,17 @@ static int replay(const struct recording *recording, const struct incident *inci
 	return err->failed ? -1 : 0;
 }
 
-static bool has_been_told(const struct fault *fault, const struct incident *incident)
+/* The recording also holds other disks' faults, which have incidents of their own. */
+static bool is_of_incident(const struct fault *fault, const struct incident *incident,
+			   const struct device_table *devices)
 {
-	for (uint32_t i = 0; i < incident->told_count; i++) {
-		if (io_dev_equal(incident->told_devices[i], fault->disk))
-			return true;
-	}
-	return false;
-}
-
-/* The first in the judge's order that was of the incident's time, and is news. */
-static const struct fault *find_fault(const struct diagnosis *diagnosis,
-				      const struct incident *incident)
-{
-	for (uint32_t i = 0; i < diagnosis->count; i++) {
-		const struct fault *fault = &diagnosis->faults[i];
-
-		if ((!incident->waits && !incident->errors) ||
-		    (fault->extent.start_ns <= incident->span.end_ns &&
-		     incident->span.start_ns <= fault->extent.end_ns &&
-		     !has_been_told(fault, incident)))
-			return fault;
-	}
-	return NULL;
+	if (!incident->waits && !incident->errors)
+		return true;
+	if (fault->extent.start_ns > incident->span.end_ns ||
+	    incident->span.start_ns > fault->extent.end_ns)
+		return false;
+	return incident_may_involve(incident, devices, fault->disk) ||
+	       (fault->via.major && incident_may_involve(incident, devices, fault->via));
 }
 
 /* For an incident that was only asked for. */
@@ -136,20 +124,28 @@ static void take_verdict(struct fault *summary, const struct report_summary *rep
 	summary->text = verdict_prose(report, &report->devices[0]);
 }
 
+/* The first in the judge's order that is of the incident. */
 static void take_fault(struct fault *summary, const struct incident *incident,
-		       const struct report_summary *report)
+		       const struct device_table *devices, const struct report_summary *report)
 {
-	const struct fault *fault = find_fault(&report->diagnosis, incident);
+	const struct diagnosis *diagnosis = &report->diagnosis;
 
-	if (fault)
-		*summary = *fault;
-	else if (!incident->waits && !incident->errors)
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		if (!is_of_incident(&diagnosis->faults[i], incident, devices))
+			continue;
+		*summary = diagnosis->faults[i];
+		/* No event shows the waits of such a disk, but its counters have been timed. */
+		if (!summary->count && summary->why == WHY_HUNG)
+			summary->longest = incident->longest_wait.span;
+		return;
+	}
+	if (!incident->waits && !incident->errors)
 		take_verdict(summary, report);
 }
 
 int incident_diagnose(struct fault *summary, const struct incident *incident,
-		      const struct recording *recording, struct report_summary *report,
-		      struct error *err)
+		      const struct device_table *devices, const struct recording *recording,
+		      struct report_summary *report, struct error *err)
 {
 	uint64_t since_ns = min_u64(incident->earlier_end_ns + 1, incident->span.start_ns);
 	struct report_summary later = { 0 };
@@ -160,10 +156,10 @@ int incident_diagnose(struct fault *summary, const struct incident *incident,
 	if ((incident->waits || incident->errors) && since_ns > report->start_ns + 1) {
 		if (!replay(recording, incident, since_ns - report->start_ns, &later,
 			    &(struct error){ 0 }))
-			take_fault(summary, incident, &later);
+			take_fault(summary, incident, devices, &later);
 		report_summary_free(&later);
 	} else {
-		take_fault(summary, incident, report);
+		take_fault(summary, incident, devices, report);
 	}
 	return 0;
 }

@@ -12,8 +12,8 @@ void incident_summarize(struct fault *summary, const struct incident *incident,
 			const struct device_table *devices);
 /* Improves on that where it can. "report" gets the report of the whole recording. */
 int incident_diagnose(struct fault *summary, const struct incident *incident,
-		      const struct recording *recording, struct report_summary *report,
-		      struct error *err);
+		      const struct device_table *devices, const struct recording *recording,
+		      struct report_summary *report, struct error *err);
 
 /* What to say ahead of that report, if it would open with something else, or else nothing. */
 struct prose incident_preface(const struct fault *summary, const struct incident *incident,

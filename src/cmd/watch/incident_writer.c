@@ -130,7 +130,8 @@ static void run_worker(struct helper *helper, struct error *err)
 	recorder_forget(writer->recorder,
 			sub_or_zero(worker->incident.span.start_ns, writer->options.keep_ns));
 	recorder_finish(writer->recorder, writer->sink->now_ns, &recording);
-	if (!incident_diagnose(&summary, &worker->incident, &recording, &report, err)) {
+	if (!incident_diagnose(&summary, &worker->incident, &writer->sink->info->devices,
+			       &recording, &report, err)) {
 		worker->result->summary = summary;
 		worker->result->has_summary = true;
 		if (saves(worker))

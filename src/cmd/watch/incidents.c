@@ -81,8 +81,10 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 		device->longest_ns = 0;
 		device->had_errors = false;
 	}
-	device->in_incident = true;
 	incident = extend(incidents, symptom->span, now_ns);
+	if (!device->in_incident && incident->device_count++ < INCIDENT_DEVICES_MAX)
+		incident->devices[incident->device_count - 1] = device->dev;
+	device->in_incident = true;
 	incidents->quiet_ns = now_ns + QUIET_NS;
 	if (symptom->kind == SYMPTOM_ERROR) {
 		device->had_errors = true;
@@ -110,12 +112,12 @@ static bool may_share_a_disk(const struct device_table *devices, struct io_dev a
 	return false;
 }
 
-bool incidents_may_involve(const struct incidents *incidents, const struct device_table *devices,
-			   struct io_dev dev)
+bool incident_may_involve(const struct incident *incident, const struct device_table *devices,
+			  struct io_dev dev)
 {
-	for (uint32_t i = 0; i < incidents->device_count; i++) {
-		if (incidents->devices[i].in_incident &&
-		    may_share_a_disk(devices, incidents->devices[i].dev, dev))
+	for (uint32_t i = 0; i < incident->device_count; i++) {
+		if (i == INCIDENT_DEVICES_MAX ||
+		    may_share_a_disk(devices, incident->devices[i], dev))
 			return true;
 	}
 	return false;
@@ -147,9 +149,6 @@ struct incident incidents_close(struct incidents *incidents, uint64_t now_ns)
 	for (uint32_t i = 0; i < incidents->device_count; i++) {
 		struct troubled_device *device = &incidents->devices[i];
 
-		if (!device->in_incident && device->last_ns >= incident.span.start_ns &&
-		    incident.told_count < TOLD_DEVICES_MAX)
-			incident.told_devices[incident.told_count++] = device->dev;
 		if (!device->in_incident)
 			continue;
 		device->in_incident = false;

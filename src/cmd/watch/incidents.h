@@ -10,7 +10,7 @@
 
 #define QUIET_NS (3 * NS_PER_S)
 #define TROUBLED_DEVICES_MAX 256
-#define TOLD_DEVICES_MAX 16
+#define INCIDENT_DEVICES_MAX 16
 
 struct incident {
 	struct span span;
@@ -20,9 +20,8 @@ struct incident {
 	bool ongoing;
 	uint64_t untold;	 /* symptoms that made no incident, since the one before */
 	uint64_t earlier_end_ns; /* of the last symptom that is not of this incident */
-	/* Those that had symptoms meanwhile, but only more of what has been told. */
-	struct io_dev told_devices[TOLD_DEVICES_MAX];
-	uint32_t told_count;
+	struct io_dev devices[INCIDENT_DEVICES_MAX]; /* the first that had symptoms */
+	uint32_t device_count;			     /* of all that had */
 };
 
 struct troubled_device {
@@ -48,9 +47,9 @@ struct incidents {
 
 /* Returns false if it is only more of what has been told. */
 bool incidents_add(struct incidents *incidents, const struct symptom *symptom, uint64_t now_ns);
-/* Whether the device may share a disk with one in the open incident. */
-bool incidents_may_involve(const struct incidents *incidents, const struct device_table *devices,
-			   struct io_dev dev);
+/* Whether the device may share a disk with one that had symptoms in it. */
+bool incident_may_involve(const struct incident *incident, const struct device_table *devices,
+			  struct io_dev dev);
 void incidents_request(struct incidents *incidents, uint64_t now_ns);
 /* Whether the open one is over, or has lasted too long to wait for that. */
 bool incidents_is_due(const struct incidents *incidents, uint64_t now_ns);

@@ -85,7 +85,8 @@ static bool is_apart_from_hang(const struct watch *watch, const struct symptom *
 {
 	return symptom->span.start_ns > watch->incidents.opened_ns &&
 	       unfinished_are_in_incident(&watch->unfinished) &&
-	       !incidents_may_involve(&watch->incidents, &watch->sink.info->devices, symptom->dev);
+	       !incident_may_involve(&watch->incidents.open, &watch->sink.info->devices,
+				     symptom->dev);
 }
 
 /* Returns false if it is only more of what has been told. */
