@@ -168,7 +168,7 @@ for type in ext4 xfs btrfs; do
 done
 
 same "a capture with paths is its owner's alone" "$(stat -c %a ext4.blk)" 600
-blksnoop report --html page.html --input ext4.blk >screen
+blksnoop report --all --html page.html --input ext4.blk >screen
 has "the screen lists files" "$(cat screen)" /mnt/buffered_write
 has "a path is escaped in HTML" "$(cat page.html)" 'a&#60;b&#62;'
 
@@ -178,7 +178,7 @@ stop INT
 same "I/O to a device that is not mounted is labelled so" \
 	"$(jq -r '.devices[0].files[] | "\(.kind) \(.path) \(.read_bytes)"' out)" "device $node 262144"
 
-start report -d "$node"
+start report --all -d "$node"
 as waker dd if="$node" of=/dev/null bs=4k count=1 iflag=direct
 stop INT
 has "an idle disk lists what touched it" "$(tr -s ' ' <out)" "waker read 4 KiB $node"
