@@ -120,6 +120,8 @@ static void merge(struct finding_of_episode *into, const struct finding_of_episo
 {
 	struct fault *fault = &into->fault;
 
+	if (from->episode.is_unfelt && !into->episode.is_unfelt)
+		return;
 	if (span_length_ns(from->fault.longest) > span_length_ns(fault->longest)) {
 		fault->longest = from->fault.longest;
 		fault->is_open = from->fault.is_open;
@@ -157,6 +159,8 @@ static int by_rank(const void *first, const void *second)
 		return a->rank < b->rank ? -1 : 1;
 	if (a->fault.lost_ns != b->fault.lost_ns)
 		return a->fault.lost_ns > b->fault.lost_ns ? -1 : 1;
+	if (a->episode.is_unfelt != b->episode.is_unfelt)
+		return a->episode.is_unfelt ? 1 : -1;
 	return (a->episode.key > b->episode.key) - (a->episode.key < b->episode.key);
 }
 

@@ -148,6 +148,7 @@ static uint64_t key_of(struct ledger *ledger, const struct episode *episode)
 		io_dev_key(episode->disk),
 		where_is_at_disk(main->where) ? 0 : main->reason,
 		episode->error != 0,
+		episode->is_unfelt,
 		episode->load_explains,
 		episode->load_explains && load->top.busy_ns > load->own_ns ? load->top.party.key :
 									     0,
@@ -161,10 +162,12 @@ static uint64_t key_of(struct ledger *ledger, const struct episode *episode)
 static void add_episode(struct ledger *ledger, const struct io_wait *wait, struct wait_segment main,
 			const struct io_cause *holder, struct time_lost_row *row)
 {
+	bool is_unfelt = !wait->is_blocked && party_is_application(&row->party);
 	struct episode episode = {
 		.extent = wait->span,
 		.count = 1,
-		.lost_ns = sub_or_zero(span_length_ns(wait->span), wait->counted_ns),
+		.lost_ns =
+			is_unfelt ? 0 : sub_or_zero(span_length_ns(wait->span), wait->counted_ns),
 		.victim = row->party,
 		.span = wait->span,
 		.kind = wait->kind,
@@ -174,6 +177,7 @@ static void add_episode(struct ledger *ledger, const struct io_wait *wait, struc
 		.error = wait->error,
 		.is_open = wait->state == WAIT_OPEN,
 		.was_issued = wait->was_issued,
+		.is_unfelt = is_unfelt,
 		.main = main,
 		.in_disk_ns = wait->segments->in_disk_ns,
 		.has_flush = wait->segments->has_flush,
@@ -186,8 +190,7 @@ static void add_episode(struct ledger *ledger, const struct io_wait *wait, struc
 	episode.is_notable = span_length_ns(wait->span) >= ledger->notable_ns || wait->error;
 	if (!episode.is_open && wait->is_blocked && is_abnormal(ledger, &episode))
 		episode.is_notable |= add_burden(row, wait->span);
-	/* Nobody waits for read-ahead that a process has only started. */
-	episode.is_notable &= wait->is_blocked || !party_is_application(&row->party);
+	episode.is_notable &= !is_unfelt;
 	episode.key = key_of(ledger, &episode);
 	episodes_add(episode.is_open ? &ledger->open_episodes : &ledger->episodes, &episode,
 		     ledger->sink.err);

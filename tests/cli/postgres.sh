@@ -1,0 +1,22 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# PostgreSQL 15 under four pgbench clients, in a Linux 6.1 guest whose disk takes 4 ms a request.
+#
+#   quiet       nothing else runs
+#   seqscan     backend 246 reads a table that is not cached; the clients' backends are 229 to 232
+#   basebackup  pg_basebackup, with walsender 280, copies to the same disk; they are 263 to 266
+#   memory      for 6 s, memory.max leaves the server 3 MB of page cache; they are 322 to 325
+# shellcheck source=tests/lib.sh
+. "$TESTS_DIR/lib.sh"
+need jq
+
+ask() { blksnoop report --json --input "$TESTS_DIR/data/postgres/$1.blk" | jq -r "$2"; }
+
+same "undisturbed" "$(ask quiet '.diagnosis | length')" 0
+
+# shellcheck disable=SC2016 # jq's variables
+for run in seqscan basebackup memory; do
+	same "$run: nobody loses more than it was blocked" "$(ask $run '
+		(.time_lost | map({ key: "\(.pid)", value: .blocked_s }) | from_entries) as $blocked |
+		[.diagnosis[] | select(.lost_s > $blocked["\(.victim_pid)"] + 0.001) | .victim_pid] | @json')" "[]"
+done
