@@ -43,6 +43,7 @@ enum action {
  */
 struct fault {
 	enum where where;
+	enum where root; /* behind a lock, where its holder waited; else where the victim did */
 	enum why why;
 	enum action action;
 	struct io_dev dev, via,

@@ -79,6 +79,8 @@ static void explain(const struct hearing *hearing, struct finding_of_episode *fi
 
 	finding->fault = (struct fault){
 		.where = episode->main.where,
+		.root = episode->main.where == WHERE_LOCK ? episode->main.root :
+							    episode->main.where,
 		.dev = episode->main.dev,
 		.via = episode->via,
 		.disk = io_dev_key(episode->disk) ? episode->disk : episode->main.dev,
@@ -185,6 +187,26 @@ static bool is_edge_of(const struct fault *edge, const struct fault *fault)
 	       edge->lost_ns <= fault->lost_ns / (is_vague ? 1 : SLOW_FACTOR) &&
 	       (is_vague || edge->why <= WHY_OWN_LOAD ||
 		(edge->lost_ns < NOTABLE_WAIT_NS && !why_is_hardware(edge->why)));
+}
+
+static bool is_memory_shortage(const struct fault *fault)
+{
+	return fault->why == WHY_SWAP || fault->why == WHY_REFAULT ||
+	       (fault->why == WHY_LIMIT && fault->root == WHERE_MEMORY);
+}
+
+/*
+ * One shortage shows in several ways: as reclaim, as pages that come back, and as locks whose
+ * holders wait for those. What a limit has evicted still comes back once it is lifted.
+ */
+static bool is_same_shortage(const struct fault *part, const struct fault *fault)
+{
+	bool is_near = part->extent.end_ns + STUCK_NS >= fault->extent.start_ns &&
+		       part->extent.start_ns <= fault->extent.end_ns + STUCK_NS;
+
+	return part->victim.key == fault->victim.key && is_near && fault->where == WHERE_MEMORY &&
+	       is_memory_shortage(fault) && is_memory_shortage(part) &&
+	       (!*part->cgroup || !strcmp(part->cgroup, fault->cgroup));
 }
 
 static void merge_all(struct hearing *hearing,
@@ -455,6 +477,7 @@ void judge(struct ledger *ledger, const struct io_audit *audit, struct diagnosis
 			hear(&hearing, &lists[i]->list[j]);
 	}
 	merge_all(&hearing, is_same_story);
+	merge_all(&hearing, is_same_shortage);
 	merge_all(&hearing, is_edge_of);
 	hear_disks(&hearing);
 	hear_limits(&hearing);

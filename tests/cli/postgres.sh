@@ -20,3 +20,7 @@ for run in seqscan basebackup memory; do
 		(.time_lost | map({ key: "\(.pid)", value: .blocked_s }) | from_entries) as $blocked |
 		[.diagnosis[] | select(.lost_s > $blocked["\(.victim_pid)"] + 0.001) | .victim_pid] | @json')" "[]"
 done
+
+same "a memory limit is one entry for each process" \
+	"$(ask memory '[.diagnosis[].victim_pid] | sort | @json')" "[306,308,322,323,324,325]"
+same "with one remedy" "$(ask memory '[.diagnosis[] | "\(.where) \(.action) \(.cgroup)"] | unique[]')" "memory raise_limit /db"
