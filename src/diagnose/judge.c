@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "diagnose/judge.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,10 @@ struct finding_of_episode {
 	struct prose evidence, advice;
 	bool is_notable, is_always_told;
 	uint32_t rank;
+	/* Workers of one name that met the same fault are told at length only once. */
+	uint32_t same_as_pid;
+	uint32_t others;
+	uint64_t others_lost_ns;
 };
 
 struct hearing {
@@ -143,7 +148,7 @@ static void hear(struct hearing *hearing, const struct episode *episode)
 	if (!findings)
 		return;
 	hearing->findings = findings;
-	findings[hearing->count].episode = *episode;
+	findings[hearing->count] = (struct finding_of_episode){ .episode = *episode };
 	explain(hearing, &findings[hearing->count++]);
 }
 
@@ -156,11 +161,15 @@ static void remove_finding(struct hearing *hearing, uint32_t index)
 static int by_rank(const void *first, const void *second)
 {
 	const struct finding_of_episode *a = first, *b = second;
+	uint64_t a_lost_ns = a->fault.lost_ns + a->others_lost_ns;
+	uint64_t b_lost_ns = b->fault.lost_ns + b->others_lost_ns;
 
 	if (a->rank != b->rank)
 		return a->rank < b->rank ? -1 : 1;
-	if (a->fault.lost_ns != b->fault.lost_ns)
-		return a->fault.lost_ns > b->fault.lost_ns ? -1 : 1;
+	if (!a->same_as_pid != !b->same_as_pid)
+		return a->same_as_pid ? 1 : -1;
+	if (a_lost_ns != b_lost_ns)
+		return a_lost_ns > b_lost_ns ? -1 : 1;
 	if (a->episode.is_unfelt != b->episode.is_unfelt)
 		return a->episode.is_unfelt ? 1 : -1;
 	return (a->episode.key > b->episode.key) - (a->episode.key < b->episode.key);
@@ -374,6 +383,42 @@ static uint32_t rank_of(const struct hearing *hearing, const struct finding_of_e
 	return made_load || is_a_culprit(hearing, &fault->victim) ? 2 : 1;
 }
 
+static bool is_fellow_worker(const struct fault *a, const struct fault *b)
+{
+	return party_is_application(&a->victim) && a->count && b->count &&
+	       a->victim.pid != b->victim.pid && !strcmp(a->victim.comm, b->victim.comm) &&
+	       !strcmp(a->victim.title, b->victim.title) &&
+	       !strcmp(a->victim.cgroup, b->victim.cgroup) && a->why == b->why &&
+	       a->why != WHY_OWN_LOAD && a->action == b->action && a->is_open == b->is_open &&
+	       a->culprit.key == b->culprit.key && !strcmp(a->cgroup, b->cgroup) &&
+	       (a->where == b->where ||
+		(where_is_at_disk(a->where) && where_is_at_disk(b->where))) &&
+	       (a->where == WHERE_MEMORY || io_dev_equal(a->dev, b->dev));
+}
+
+/* The one that waited longest stands for all, and is ranked by what they lost together. */
+static void group_workers(struct hearing *hearing)
+{
+	struct finding_of_episode *end = hearing->findings + hearing->count;
+
+	for (struct finding_of_episode *finding = hearing->findings; finding < end; finding++) {
+		struct finding_of_episode *first = finding;
+
+		for (struct finding_of_episode *other = hearing->findings; other < end; other++) {
+			if (other->rank == finding->rank &&
+			    is_fellow_worker(&finding->fault, &other->fault) &&
+			    span_length_ns(other->fault.longest) + (other < first) >
+				    span_length_ns(first->fault.longest))
+				first = other;
+		}
+		if (first == finding)
+			continue;
+		finding->same_as_pid = first->fault.victim.pid;
+		first->others++;
+		first->others_lost_ns += finding->fault.lost_ns;
+	}
+}
+
 /* It would be told to speed up what it is elsewhere told to hold back, or the reverse. */
 static void drop_contrary_advice(struct hearing *hearing)
 {
@@ -400,6 +445,27 @@ static void drop_contrary_advice(struct hearing *hearing)
 	}
 }
 
+static void write_text(struct fault *fault, const struct finding_of_episode *finding,
+		       const struct device_table *devices)
+{
+	struct prose end = { "" };
+
+	if (finding->same_as_pid) {
+		prose_add(&fault->text,
+			  "%s (pid %" PRIu32 ") waited up to %s, as pid %" PRIu32 " did.",
+			  name_words(party_name(&fault->victim)).text, fault->victim.pid,
+			  duration_words(span_length_ns(fault->longest)).text,
+			  finding->same_as_pid);
+		return;
+	}
+	if (finding->others)
+		prose_add(&end, " Beside pid %" PRIu32 ", %s more of that name lost %s.",
+			  fault->victim.pid, count_words(finding->others).text,
+			  duration_words(finding->others_lost_ns).text);
+	prose_add(&end, "%s", finding->advice.text);
+	fault_write_text(fault, &finding->episode, devices, finding->evidence.text, end.text);
+}
+
 static void pronounce(struct hearing *hearing)
 {
 	const struct sink *sink = &hearing->ledger->sink;
@@ -414,8 +480,7 @@ static void pronounce(struct hearing *hearing)
 		*fault = finding->fault;
 		if (io_dev_key(fault->dev) || fault->why == WHY_HUNG)
 			device_table_shown_name(&sink->info->devices, fault->dev, fault->device);
-		fault_write_text(fault, &finding->episode, &sink->info->devices,
-				 finding->evidence.text, finding->advice.text);
+		write_text(fault, finding, &sink->info->devices);
 	}
 }
 
@@ -487,6 +552,7 @@ void judge(struct ledger *ledger, const struct io_audit *audit, struct diagnosis
 	}
 	for (uint32_t i = 0; i < hearing.count; i++)
 		hearing.findings[i].rank = rank_of(&hearing, &hearing.findings[i]);
+	group_workers(&hearing);
 	sort(&hearing);
 	drop_contrary_advice(&hearing);
 	pronounce(&hearing);

@@ -24,3 +24,12 @@ done
 same "a memory limit is one entry for each process" \
 	"$(ask memory '[.diagnosis[].victim_pid] | sort | @json')" "[306,308,322,323,324,325]"
 same "with one remedy" "$(ask memory '[.diagnosis[] | "\(.where) \(.action) \(.cgroup)"] | unique[]')" "memory raise_limit /db"
+
+first() { ask "$1" '.diagnosis[0] | "\(.victim_pid) \(.why) \(.culprit_pid) \(.action) \(.wait_us / 1000 | round)"'; }
+same "a sequential scan" "$(first seqscan)" "230 neighbour 246 limit_culprit 102"
+same "a backup" "$(first basebackup)" "264 neighbour 280 limit_culprit 103"
+same "a memory limit" "$(first memory)" "322 refault null raise_limit 274"
+has "the other backends are counted" "$(ask seqscan '.diagnosis[0].text')" "3 more of that name lost 1.69 s."
+same "and told in a line each" "$(ask seqscan '.diagnosis[1].text')" \
+	"postgres: bench postgres (pid 229) waited up to 101 ms, as pid 230 did."
+same "after the server's other processes" "$(ask memory '[.diagnosis[:3][].victim_pid] | @json')" "[322,306,308]"
