@@ -33,3 +33,6 @@ has "the other backends are counted" "$(ask seqscan '.diagnosis[0].text')" "3 mo
 same "and told in a line each" "$(ask seqscan '.diagnosis[1].text')" \
 	"postgres: bench postgres (pid 229) waited up to 101 ms, as pid 230 did."
 same "after the server's other processes" "$(ask memory '[.diagnosis[:3][].victim_pid] | @json')" "[322,306,308]"
+
+has "advice spares a victim of the same name and cgroup" "$(ask seqscan '.diagnosis[0].text')" \
+	"(pid 246), in a cgroup of its own, with io.max"

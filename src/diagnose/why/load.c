@@ -7,17 +7,23 @@
 
 #include "diagnose/thresholds.h"
 #include "diagnose/why/explanation.h"
+#include "model/cgroup.h"
 #include "render/units.h"
 
 static void advise_limiting(struct inquiry *inquiry, const char *means)
 {
-	const struct party *culprit = &inquiry->fault->culprit;
+	const struct party *culprit = &inquiry->fault->culprit, *victim = &inquiry->fault->victim;
 
 	if (party_is_application(culprit)) {
+		/* A limit on that one would hold the victim back too. The root cannot have any. */
+		bool shares_cgroup = strlen(culprit->cgroup) > 1 &&
+				     cgroup_is_within(victim->cgroup, culprit->cgroup);
+
 		prose_add(&inquiry->advice, " Limit %s", name_words(party_name(culprit)).text);
-		if (!strcmp(party_name(culprit), party_name(&inquiry->fault->victim)))
+		if (!strcmp(party_name(culprit), party_name(victim)))
 			prose_add(&inquiry->advice, " (pid %" PRIu32 ")", culprit->pid);
-		prose_add(&inquiry->advice, " with %s.", means);
+		prose_add(&inquiry->advice, "%s with %s.",
+			  shares_cgroup ? ", in a cgroup of its own," : "", means);
 		return;
 	}
 	/* No cgroup and no priority holds a kernel thread back. */
