@@ -18,11 +18,13 @@
 #define LOOK_NS (100 * NS_PER_MS)
 #define ASK_NS NS_PER_S
 #define LOOKS_AT_ONCE 16
+#define LAST_ANSWER_MS 20
 
 enum stack_kind {
 	STACK_NONE,
 	STACK_DM,
 	STACK_MD,
+	STACK_LOOP,
 };
 
 struct stack {
@@ -34,50 +36,102 @@ struct stack {
 	uint64_t look_ns, ask_ns; /* when each is due */
 };
 
-struct stack_states {
-	struct stack slots[SLOTS];
-	struct query_thread dm;
+/*
+ * All of this can wait for a disk: dm's status for a pool's metadata, md's attributes for the
+ * array's lock on old kernels, and the list of mounts for a file system's.
+ */
+struct stack_query {
+	const struct machine *machine;
+	struct io_dev dev;
+	enum stack_kind kind;
+	uint64_t asked_ns;
+
+	struct dm_query dm;
+	char sync_action[16];
+	struct io_dev backing;
 };
 
-static bool read_attribute(const struct facts *facts, struct io_dev dev, const char *name,
+struct stack_states {
+	struct stack slots[SLOTS];
+	struct query_thread thread;
+};
+
+static const char *attribute_path(const struct machine *machine, struct io_dev dev,
+				  const char *name, char path[PATH_MAX])
+{
+	snprintf(path, PATH_MAX, "%s/dev/block/%" PRIu32 ":%" PRIu32 "/%s", machine->sys, dev.major,
+		 dev.minor, name);
+	return path;
+}
+
+static bool has_attribute(const struct machine *machine, struct io_dev dev, const char *name)
+{
+	char path[PATH_MAX];
+
+	return file_exists(AT_FDCWD, attribute_path(machine, dev, name, path));
+}
+
+/* Leaves the text empty if it cannot be read. */
+static void read_attribute(const struct machine *machine, struct io_dev dev, const char *name,
 			   char *text, size_t size)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/dev/block/%" PRIu32 ":%" PRIu32 "/%s", facts->machine->sys,
-		 dev.major, dev.minor, name);
-	if (!file_read(AT_FDCWD, path, text, size))
-		return false;
+	file_read(AT_FDCWD, attribute_path(machine, dev, name, path), text, size);
 	text[strcspn(text, "\n")] = '\0';
-	return true;
+}
+
+static void answer_query(void *stack_query)
+{
+	struct stack_query *query = stack_query;
+	const struct machine *machine = query->machine;
+	char file[PATH_MAX], self[256];
+
+	if (query->kind == STACK_DM) {
+		query->dm = (struct dm_query){ .dev_folder = machine->dev, .dev = query->dev };
+		dm_answer(&query->dm);
+	} else if (query->kind == STACK_MD) {
+		read_attribute(machine, query->dev, "md/sync_action", query->sync_action,
+			       sizeof(query->sync_action));
+	} else {
+		read_attribute(machine, query->dev, "loop/backing_file", file, sizeof(file));
+		snprintf(self, sizeof(self), "%s/self", machine->proc);
+		query->backing = mountinfo_device_of_path(self, file);
+	}
+}
+
+static void ask(struct stack_states *states, const struct stack *stack, const struct facts *facts)
+{
+	query_thread_ask(&states->thread, &(struct stack_query){ .machine = facts->machine,
+								 .dev = stack->dev,
+								 .kind = stack->kind,
+								 .asked_ns = facts->now_ns });
 }
 
 static struct io_event *tell(struct facts *facts, struct io_dev dev, enum condition_kind kind,
-			     const char *text)
+			     const char *text, uint64_t since_ns)
 {
 	struct io_event *fact = facts_add_condition(
-		facts, kind, text, (struct span){ facts->now_ns, facts_present_ns(facts) });
+		facts, kind, text, (struct span){ since_ns, facts_present_ns(facts) });
 
 	fact->dev = dev;
 	return fact;
 }
 
-static COLD void identify(struct stack *stack, struct facts *facts, struct io_dev dev)
+static COLD void identify(struct stack_states *states, struct stack *stack,
+			  const struct facts *facts, struct io_dev dev)
 {
-	char text[PATH_MAX], self[256];
+	enum stack_kind kind = has_attribute(facts->machine, dev, "dm/suspended")   ? STACK_DM :
+			       has_attribute(facts->machine, dev, "md/sync_action") ? STACK_MD :
+			       has_attribute(facts->machine, dev, "loop/backing_file") ?
+										      STACK_LOOP :
+										      STACK_NONE;
 
-	if (!io_dev_equal(stack->dev, dev))
-		*stack = (struct stack){ .dev = dev };
+	if (!io_dev_equal(stack->dev, dev) || stack->kind != kind)
+		*stack = (struct stack){ .dev = dev, .kind = kind };
 	stack->known_at = facts->checkpoints + 1;
-	stack->kind = STACK_NONE;
-	snprintf(self, sizeof(self), "%s/self", facts->machine->proc);
-	if (read_attribute(facts, dev, "dm/suspended", text, sizeof(text)))
-		stack->kind = STACK_DM;
-	else if (read_attribute(facts, dev, "md/sync_action", text, sizeof(text)))
-		stack->kind = STACK_MD;
-	else if (read_attribute(facts, dev, "loop/backing_file", text, sizeof(text)))
-		tell(facts, dev, CONDITION_LOOP, NULL)->condition.amount =
-			io_dev_to_kernel(mountinfo_device_of_path(self, text));
+	if (kind == STACK_LOOP)
+		ask(states, stack, facts);
 }
 
 static bool stacks_observe(void *state, struct facts *facts, struct io_event *event)
@@ -88,10 +142,10 @@ static bool stacks_observe(void *state, struct facts *facts, struct io_event *ev
 	     is_current = stack->known_at == facts->checkpoints + 1;
 
 	if (event->kind == IO_EVENT_BIO_QUEUE && unlikely(!is_current)) {
-		identify(stack, facts, event->dev);
+		identify(states, stack, facts, event->dev);
 		is_known = true;
 	}
-	if (!is_known || stack->kind == STACK_NONE)
+	if (!is_known || stack->kind == STACK_NONE || stack->kind == STACK_LOOP)
 		return true;
 	if (event->kind == IO_EVENT_BIO_QUEUE && !stack->timed_ns) {
 		stack->timed_ns = event->time_ns;
@@ -106,33 +160,49 @@ static bool stacks_observe(void *state, struct facts *facts, struct io_event *ev
 }
 
 /* "frozen" only means that no maintenance may start. */
-static void look_at_md(const struct stack *stack, struct facts *facts)
+static void tell_md(struct facts *facts, const struct stack_query *answer)
 {
-	const struct device *device = device_table_find(&facts->info->devices, stack->dev);
+	const struct device *device = device_table_find(&facts->info->devices, answer->dev);
+	const char *action = answer->sync_action;
+	char thread[IO_COMM_SIZE] = "";
 	struct io_event *fact;
-	char action[16], thread[IO_COMM_SIZE] = "";
 
-	if (!read_attribute(facts, stack->dev, "md/sync_action", action, sizeof(action)) ||
-	    !strcmp(action, "idle") || !strcmp(action, "frozen"))
+	if (!*action || !strcmp(action, "idle") || !strcmp(action, "frozen"))
 		return;
 	if (device)
 		snprintf(thread, sizeof(thread), "%.12s_%s", device->name,
 			 strcmp(action, "reshape") ? "resync" : "reshape");
-	fact = tell(facts, stack->dev, CONDITION_MAINTENANCE, action);
+	fact = tell(facts, answer->dev, CONDITION_MAINTENANCE, action, answer->asked_ns);
 	io_task_set(&fact->task, 0, 0, thread, sizeof(thread));
 }
 
-static void look_at_dm(struct stack_states *states, struct stack *stack, struct facts *facts)
+static void tell_answer(struct facts *facts, const struct stack_query *answer)
 {
-	char suspended[4];
+	if (answer->kind == STACK_MD)
+		tell_md(facts, answer);
+	if (answer->kind == STACK_LOOP)
+		tell(facts, answer->dev, CONDITION_LOOP, NULL, answer->asked_ns)->condition.amount =
+			io_dev_to_kernel(answer->backing);
+	if (*answer->dm.target)
+		tell(facts, answer->dev, CONDITION_TARGET, answer->dm.target, answer->asked_ns)
+			->condition.until_ns += ASK_NS;
+	if (answer->dm.is_full)
+		tell(facts, answer->dev, CONDITION_NO_SPACE, NULL, answer->asked_ns)
+			->condition.until_ns += ASK_NS;
+}
 
-	if (read_attribute(facts, stack->dev, "dm/suspended", suspended, sizeof(suspended)) &&
-	    *suspended == '1') {
-		tell(facts, stack->dev, CONDITION_SUSPENDED, NULL);
-	} else if (facts->now_ns >= stack->ask_ns && states->dm.unanswered < LOOKS_AT_ONCE) {
-		stack->ask_ns = facts->now_ns + ASK_NS;
-		query_thread_ask(&states->dm, &(struct dm_query){ .dev_folder = facts->machine->dev,
-								  .dev = stack->dev });
+static void look(struct stack_states *states, struct stack *stack, struct facts *facts)
+{
+	char suspended[4] = "";
+
+	if (stack->kind == STACK_DM)
+		read_attribute(facts->machine, stack->dev, "dm/suspended", suspended,
+			       sizeof(suspended));
+	if (*suspended == '1') {
+		tell(facts, stack->dev, CONDITION_SUSPENDED, NULL, facts->now_ns);
+	} else if (facts->now_ns >= stack->ask_ns && states->thread.unanswered < LOOKS_AT_ONCE) {
+		stack->ask_ns = stack->kind == STACK_DM ? facts->now_ns + ASK_NS : 0;
+		ask(states, stack, facts);
 	}
 }
 
@@ -140,16 +210,10 @@ static void stacks_collect(void *state, struct facts *facts, bool last)
 {
 	struct stack_states *states = state;
 	uint32_t looks = last ? LOOKS_AT_ONCE : 0;
-	struct dm_query answer;
+	struct stack_query answer;
 
-	while (query_thread_next(&states->dm, &answer, 0)) {
-		if (*answer.target)
-			tell(facts, answer.dev, CONDITION_TARGET, answer.target)
-				->condition.until_ns += ASK_NS;
-		if (answer.is_full)
-			tell(facts, answer.dev, CONDITION_NO_SPACE, NULL)->condition.until_ns +=
-				ASK_NS;
-	}
+	while (query_thread_next(&states->thread, &answer, last ? LAST_ANSWER_MS : 0))
+		tell_answer(facts, &answer);
 	for (struct stack *stack = states->slots;
 	     stack < states->slots + SLOTS && looks < LOOKS_AT_ONCE; stack++) {
 		if ((!stack->was_slow &&
@@ -159,24 +223,21 @@ static void stacks_collect(void *state, struct facts *facts, bool last)
 		stack->was_slow = false;
 		stack->look_ns = facts->now_ns + LOOK_NS;
 		looks++;
-		if (stack->kind == STACK_MD)
-			look_at_md(stack, facts);
-		else
-			look_at_dm(states, stack, facts);
+		look(states, stack, facts);
 	}
 }
 
 static bool stacks_open(void *state, struct facts *facts)
 {
 	(void)facts;
-	((struct stack_states *)state)->dm =
-		(struct query_thread){ .answer = dm_answer, .size = sizeof(struct dm_query) };
+	((struct stack_states *)state)->thread =
+		(struct query_thread){ .answer = answer_query, .size = sizeof(struct stack_query) };
 	return true;
 }
 
 static void stacks_close(void *state)
 {
-	query_thread_stop(&((struct stack_states *)state)->dm);
+	query_thread_stop(&((struct stack_states *)state)->thread);
 }
 
 const struct fact_finder stack_state_finder = {
