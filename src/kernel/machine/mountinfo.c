@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/text/number.h"
+#include "kernel/fs/fs_roots.h"
 
 struct mount_line {
 	uint64_t id;
@@ -32,6 +33,8 @@ static bool parse_line(char *text, struct mount_line *line)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		fields[i] = strsep(&text, " ");
 	line->point = fields[4];
+	if (fields[4])
+		fs_unescape(fields[4]);
 	return line->source && line->point && parse_u64(fields[0], &line->id) &&
 	       io_dev_scan(fields[2], &line->dev);
 }
@@ -89,5 +92,8 @@ struct io_dev mountinfo_device_of_id(const char *process, uint64_t mount_id)
 
 struct io_dev mountinfo_device_of_path(const char *process, const char *path)
 {
+	/* The name of a file in memory only looks as if it lay under the root. */
+	if (!strncmp(path, "/memfd:", strlen("/memfd:")))
+		return (struct io_dev){ 0 };
 	return find(process, 0, path);
 }
