@@ -22,7 +22,7 @@ endif
 fake_kernel_wraps = -Wl,--wrap=tracefs_instance_create,--wrap=tracefs_instance_destroy \
 	-Wl,--wrap=tracefs_event_file_write
 tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_run_LDFLAGS = $(fake_kernel_wraps)
+tests_unit_run_LDFLAGS = $(fake_kernel_wraps) -Wl,--wrap=syscall
 tests_unit_run_LDADD = $(LDADD) $(CHECK_LIBS)
 include tests/sources.am
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,32 +28,52 @@
 struct drivers {
 	uint64_t trouble_ns, told_ns;
 	bool traces_outcomes;
+	enum condition_kind told_kind;
 	char told_subject[64];
+	struct disk_paths paths;
 };
 
-static bool lies_under(const struct machine *machine, const struct device *disk,
-		       const char *subject)
+void disk_paths_free(struct disk_paths *paths)
 {
-	char path[PATH_MAX], target[PATH_MAX], part[80];
-	ssize_t length;
-
-	snprintf(path, sizeof(path), "%s/block/%s", machine->sys, disk->name);
-	snprintf(part, sizeof(part), "/%s/", subject);
-	length = readlink(path, target, sizeof(target) - 1);
-	target[length > 0 ? length : 0] = '\0';
-	return strstr(target, part);
+	while (paths->count)
+		free(paths->list[--paths->count]);
+	free(paths->list);
+	paths->list = NULL;
 }
 
-void drivers_tell(struct facts *facts, const char *subject, enum condition_kind kind,
-		  const char *text, struct span span)
+static void read_paths(struct disk_paths *paths, const struct facts *facts)
 {
 	const struct device_table *table = &facts->info->devices;
+	char link[PATH_MAX], target[PATH_MAX];
 
-	for (uint32_t i = 0; i < table->count; i++) {
+	disk_paths_free(paths);
+	paths->checkpoints = facts->checkpoints;
+	paths->list = calloc(table->count + 1, sizeof(*paths->list));
+	for (; paths->list && paths->count < table->count; paths->count++) {
+		const struct device *device = table->devices[paths->count];
+		ssize_t length;
+
+		snprintf(link, sizeof(link), "%s/block/%s", facts->machine->sys, device->name);
+		length = device_is_own_disk(device) ? readlink(link, target, sizeof(target)) : 0;
+		if (length > 0)
+			paths->list[paths->count] = strndup(target, (size_t)length);
+	}
+}
+
+void drivers_tell(struct facts *facts, struct disk_paths *paths, const char *subject,
+		  enum condition_kind kind, const char *text, struct span span)
+{
+	const struct device_table *table = &facts->info->devices;
+	char part[80];
+
+	if (paths->count != table->count || paths->checkpoints != facts->checkpoints)
+		read_paths(paths, facts);
+	snprintf(part, sizeof(part), "/%s/", subject);
+	for (uint32_t i = 0; i < paths->count; i++) {
 		const struct device *device = table->devices[i];
 
 		if (!strcmp(device->name, subject) ||
-		    (device_is_own_disk(device) && lies_under(facts->machine, device, subject)))
+		    (paths->list[i] && strstr(paths->list[i], part)))
 			facts_add_condition(facts, kind, text, span)->dev = device->dev;
 	}
 }
@@ -82,7 +103,7 @@ static enum condition_kind nvme_condition(uint64_t status)
 
 static enum condition_kind mmc_condition(uint64_t command_error, uint64_t data_error)
 {
-	if ((int64_t)command_error == -ETIMEDOUT || (int64_t)data_error == -ETIMEDOUT)
+	if ((int32_t)command_error == -ETIMEDOUT || (int32_t)data_error == -ETIMEDOUT)
 		return CONDITION_TIMEOUT;
 	return command_error || data_error ? CONDITION_COMMAND_ERROR : CONDITION_KINDS;
 }
@@ -106,13 +127,15 @@ static void on_driver_event(struct drivers *drivers, struct facts *facts,
 	else
 		snprintf(subject, sizeof(subject), "%.63s", event->text);
 	if (kind == CONDITION_KINDS || !*subject ||
-	    (event->kind != IO_EVENT_SCSI_TIMEOUT &&
+	    (event->kind != IO_EVENT_SCSI_TIMEOUT && kind == drivers->told_kind &&
 	     event->time_ns < drivers->told_ns + REPEAT_NS &&
 	     !strcmp(subject, drivers->told_subject)))
 		return;
 	drivers->told_ns = event->time_ns;
+	drivers->told_kind = kind;
 	strcpy(drivers->told_subject, subject);
-	drivers_tell(facts, subject, kind, NULL, (struct span){ event->time_ns, event->time_ns });
+	drivers_tell(facts, &drivers->paths, subject, kind, NULL,
+		     (struct span){ event->time_ns, event->time_ns });
 }
 
 static bool drivers_observe(void *state, struct facts *facts, struct io_event *event)
@@ -145,6 +168,11 @@ static void trace_outcomes(void *state, struct facts *facts, bool last)
 	drivers->traces_outcomes = on;
 }
 
+static void drivers_close(void *state)
+{
+	disk_paths_free(&((struct drivers *)state)->paths);
+}
+
 const struct fact_finder driver_event_finder = {
 	.feature = TRACE_CONDITIONS,
 	.hears = TRACE_CONDITIONS | TRACE_REQUEUES,
@@ -152,4 +180,5 @@ const struct fact_finder driver_event_finder = {
 	.restate = trace_timeouts,
 	.observe = drivers_observe,
 	.collect = trace_outcomes,
+	.close = drivers_close,
 };
