@@ -8,7 +8,10 @@
 /* clang-format off */
 const struct sleep_descriptor sleep_table[SLEEP_REASONS] = {
 	[SLEEP_UNKNOWN] = { WHERE_UNKNOWN, NULL, "" },
-	[SLEEP_UNRELATED] = { WHERE_UNKNOWN, NULL, "" },
+	/* Files that are on no disk. They are read and written through the same calls. */
+	[SLEEP_UNRELATED] = { WHERE_UNKNOWN, NULL,
+		"kernfs_* sysfs_* proc_* seq_read* full_proxy_* tracing_* tty_* n_tty_* pipe_read pipe_write "
+		"anon_pipe_* sock_read_iter sock_write_iter sock_aio_* chrdev_open" },
 	[SLEEP_MEMORY_HIGH] = { WHERE_MEMORY, "for memory", "mem_cgroup_handle_over_high" },
 	[SLEEP_RECLAIM] = { WHERE_MEMORY, "for memory to be reclaimed",
 		"try_to_free_mem_cgroup_pages try_to_free_pages reclaim_throttle" },
@@ -45,12 +48,12 @@ const struct sleep_descriptor sleep_table[SLEEP_REASONS] = {
 
 /* A stack shows the first of these that any of its functions belongs to. */
 static const enum sleep_reason precedence[] = {
-	SLEEP_MEMORY_HIGH,	  SLEEP_RECLAIM, SLEEP_SWAP,
-	SLEEP_DIRTY_PAGES,	  SLEEP_NETWORK, SLEEP_FROZEN,
-	SLEEP_GARBAGE_COLLECTION, SLEEP_STACK,	 SLEEP_SYNC_ALL,
-	SLEEP_PAGE_READ,	  SLEEP_TAG,	 SLEEP_JOURNAL,
-	SLEEP_PAGE_WRITEBACK,	  SLEEP_IO,	 SLEEP_INODE_LOCK,
-	SLEEP_FILESYSTEM,
+	SLEEP_MEMORY_HIGH,	  SLEEP_RECLAIM,    SLEEP_SWAP,
+	SLEEP_DIRTY_PAGES,	  SLEEP_NETWORK,    SLEEP_FROZEN,
+	SLEEP_GARBAGE_COLLECTION, SLEEP_STACK,	    SLEEP_SYNC_ALL,
+	SLEEP_PAGE_READ,	  SLEEP_TAG,	    SLEEP_JOURNAL,
+	SLEEP_PAGE_WRITEBACK,	  SLEEP_IO,	    SLEEP_INODE_LOCK,
+	SLEEP_UNRELATED,	  SLEEP_FILESYSTEM,
 };
 
 static bool is_listed(const char *list, const char *name, size_t length)
@@ -81,11 +84,16 @@ static bool stack_shows(const char *stack, enum sleep_reason reason)
 	return false;
 }
 
+static bool is_in_filesystem(const char *stack)
+{
+	return stack_shows(stack, SLEEP_FILESYSTEM) && !stack_shows(stack, SLEEP_UNRELATED);
+}
+
 enum sleep_reason sleep_reason_of_stack(const char *stack)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(precedence); i++) {
 		if (stack_shows(stack, precedence[i]) &&
-		    (precedence[i] != SLEEP_FROZEN || stack_shows(stack, SLEEP_FILESYSTEM)))
+		    (precedence[i] != SLEEP_FROZEN || is_in_filesystem(stack)))
 			return precedence[i];
 	}
 	/* One name alone, or addresses without names, cannot show that storage had no part. */
