@@ -155,7 +155,10 @@ void waits_split_sleep(const struct waits *waits, const struct thread *thread,
 	struct io_dev dev = thread->dev;
 	struct wait_segment last;
 
-	*segments = thread->own.segments;
+	/* Some of its I/O may have ended only after the waking, while it waited for a CPU. */
+	wait_segments_clear(segments);
+	wait_segments_add_share(segments, &thread->own.segments, span_length_ns(span),
+				thread->own.segments.total_ns);
 	if (!segments->count && waited_for_admission(waits, thread, span)) {
 		where = WHERE_ADMISSION;
 		dev = device_table_disk_of(&waits->info->devices, dev);

@@ -436,12 +436,14 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync, enum wait_s
 	if (!thread || !waits_see_sleeps(waits) || sync->start_ns < waits->sees_sleeps_since_ns) {
 		split_sync(waits, sync, &segments);
 	} else {
+		struct wait_segments slept = { 0 };
+
 		if (thread->has_call && thread->call.span.end_ns > sync->start_ns)
-			wait_segments_add_share(&segments, &thread->call.segments,
-						io_sync_length_ns(sync),
-						thread->call.segments.total_ns);
+			slept = thread->call.segments;
 		if (thread->is_asleep && state != WAIT_ENDED)
-			add_open_sleep(waits, thread, &segments);
+			add_open_sleep(waits, thread, &slept);
+		/* These reach back to I/O that it submitted before the call. */
+		wait_segments_add_share(&segments, &slept, io_sync_length_ns(sync), slept.total_ns);
 	}
 	deliver(waits, thread, &wait, only);
 	if (thread && state == WAIT_ENDED) {
