@@ -62,33 +62,37 @@ static void simulate(struct batches *run, const struct disk *disk, double factor
 }
 
 struct tally {
+	const char *name;
 	uint32_t of[CHANGE_WORSE + 1];
 };
 
 static struct tally judge_pairs(const struct disk *disk, double factor, double tail,
 				uint64_t resolution_ns)
 {
-	struct tally tally = { 0 };
+	struct tally tally = { .name = disk->name };
 
 	random_seed(1);
 	for (uint32_t i = 0; i < PAIRS; i++) {
 		struct batches before = { 0 }, after = { 0 };
-		enum change change = CHANGE_SAME;
+		struct findings findings = { 0 };
 
 		simulate(&before, disk, 1, 1);
 		simulate(&after, disk, factor, tail);
-		for (enum percentile at = 0; at < PERCENTILES; at++)
-			change = change_of_both(
-				change, change_judge(&before, &after, at, resolution_ns).change);
-		tally.of[change]++;
+		for (enum percentile at = 0; at < PERCENTILES; at++) {
+			struct percentile_change found =
+				change_judge(&before, &after, at, resolution_ns);
+
+			findings_add(&findings, &found);
+		}
+		tally.of[findings_verdict(&findings)]++;
 		batches_free(&before);
 		batches_free(&after);
 	}
 	return tally;
 }
 
-#define assert_tally(tally, holds)                                                           \
-	ck_assert_msg(holds, "%s: %u same, %u unclear, %u better, %u worse", disks[_i].name, \
+#define assert_tally(tally, holds)                                                         \
+	ck_assert_msg(holds, "%s: %u same, %u unclear, %u better, %u worse", (tally).name, \
 		      (tally).of[0], (tally).of[1], (tally).of[2], (tally).of[3])
 
 START_TEST(equal_loads_are_the_same)
@@ -135,6 +139,41 @@ START_TEST(weak_evidence_gives_no_verdict)
 }
 END_TEST
 
+/* Half a minute of a database's commits, of which some wait for one before them. */
+static const struct disk short_runs[] = {
+	{ "a thin tail", 600, 0.3, 0, 0.01 },
+	{ "a wide tail", 600, 0.6, 0, 0 },
+	{ "two steps", 3000, 0.02, 0, 0.5 },
+};
+
+START_TEST(short_runs_get_an_answer)
+{
+	struct tally equal = judge_pairs(&short_runs[_i], 1, 1, 1);
+	struct tally slower = judge_pairs(&short_runs[_i], 2, 1, 1);
+
+	assert_tally(equal, equal.of[CHANGE_SAME] >= PAIRS * 8 / 10);
+	assert_tally(equal, !equal.of[CHANGE_BETTER] && !equal.of[CHANGE_WORSE]);
+	assert_tally(slower, slower.of[CHANGE_WORSE] >= PAIRS * 9 / 10);
+	assert_tally(slower, !slower.of[CHANGE_SAME] && !slower.of[CHANGE_BETTER]);
+}
+END_TEST
+
+START_TEST(a_thin_tail_gives_way)
+{
+	struct percentile_change fell = { .change = CHANGE_BETTER };
+	struct percentile_change rose = { .change = CHANGE_WORSE, .is_thin = true };
+	struct findings findings = { 0 };
+
+	findings_add(&findings, &rose);
+	ck_assert_int_eq(findings_verdict(&findings), CHANGE_WORSE);
+	findings_add(&findings, &fell);
+	ck_assert_int_eq(findings_verdict(&findings), CHANGE_BETTER);
+	rose.is_thin = false;
+	findings_add(&findings, &rose);
+	ck_assert_int_eq(findings_verdict(&findings), CHANGE_WORSE);
+}
+END_TEST
+
 START_TEST(a_few_microseconds_are_no_change)
 {
 	static const struct {
@@ -164,6 +203,8 @@ TEST_FILE(change)
 	tcase_add_loop_test(tests, equal_loads_are_the_same, 0, ARRAY_SIZE(disks));
 	tcase_add_loop_test(tests, a_fifth_in_the_median_is_not, 0, ARRAY_SIZE(disks));
 	tcase_add_loop_test(tests, nor_is_a_half_in_the_tail, 0, ARRAY_SIZE(disks));
+	tcase_add_loop_test(tests, short_runs_get_an_answer, 0, ARRAY_SIZE(short_runs));
+	tcase_add_test(tests, a_thin_tail_gives_way);
 	tcase_add_test(tests, a_few_microseconds_are_no_change);
 	tcase_add_test(tests, weak_evidence_gives_no_verdict);
 }

@@ -11,6 +11,13 @@
 #define GROSS_FACTOR 3.0
 /* Jitter is allowed for in latencies of up to this many times as much. */
 #define QUICK_JITTERS 5
+/* With fewer latencies than this in each run, under ten lie beyond the p99. */
+#define THIN_TAIL_COUNT 1000
+/* The middle is the geometric mean of the percentiles from p10 to p90. */
+#define MIDDLE_FROM_PERMILLE 100
+#define MIDDLE_STEP_PERMILLE 5
+/* Where the p99 cannot be judged, this one can vouch for the tail. */
+#define NEAR_TAIL_PERMILLE 900
 
 static const struct rule {
 	uint32_t permille;
@@ -60,12 +67,57 @@ static struct growth growth_of(const struct runs *runs, uint32_t permille, doubl
 	};
 }
 
-static bool is_same(const struct runs *runs, const struct rule *rule, uint32_t permille)
+/* As a logarithm. Unlike the median, it does not jump where latencies come in steps. */
+static double middle_of(const struct histogram *histogram, uint64_t floor_ns)
 {
-	struct growth growth = growth_of(runs, permille, ERRORS_FOR_SAME);
+	double sum = 0, count = 0;
 
+	for (uint32_t permille = MIDDLE_FROM_PERMILLE; permille <= 1000 - MIDDLE_FROM_PERMILLE;
+	     permille += MIDDLE_STEP_PERMILLE, count++)
+		sum += log((double)max_u64(histogram_permille(histogram, permille), floor_ns));
+	return sum / count;
+}
+
+/* The square of its standard error, from its spread over the full batches. */
+static double middle_variance(const struct batches *run, uint64_t floor_ns)
+{
+	double count = run->current, sum = 0, squares = 0;
+
+	for (uint32_t i = 0; i < run->current; i++) {
+		double middle = middle_of(&run->batch[i], floor_ns);
+
+		sum += middle;
+		squares += middle * middle;
+	}
+	return fmax(squares - sum * sum / count, 0) / (count - 1) / count;
+}
+
+static struct growth growth_of_middle(const struct runs *runs, double errors)
+{
+	uint64_t floor_ns = max_u64(runs->resolution_ns, 1);
+	double before = middle_of(&runs->before->all, floor_ns);
+	double after = middle_of(&runs->after->all, floor_ns);
+	double margin = errors * sqrt(middle_variance(runs->before, floor_ns) +
+				      middle_variance(runs->after, floor_ns)) +
+			log1p((double)floor_ns / exp(fmin(before, after)));
+
+	return (struct growth){ after - before - margin, after - before, after - before + margin };
+}
+
+static bool has_moved(struct growth growth, const struct rule *rule)
+{
+	return fabs(growth.value) >= log(rule->noticed) && (growth.least > 0 || growth.most < 0);
+}
+
+static bool has_stayed(struct growth growth, const struct rule *rule)
+{
 	return fabs(growth.value) < log(rule->noticed) && growth.least > -log(rule->ruled_out) &&
 	       growth.most < log(rule->ruled_out);
+}
+
+static bool is_same(const struct runs *runs, const struct rule *rule, uint32_t permille)
+{
+	return has_stayed(growth_of(runs, permille, ERRORS_FOR_SAME), rule);
 }
 
 /* A tail that one bad stretch of a run has made may well be absent from the next run. */
@@ -94,34 +146,83 @@ static bool is_within_jitter(const struct runs *runs, const struct rule *rule)
 static enum change judge(const struct runs *runs, const struct rule *rule)
 {
 	uint64_t count = min_u64(runs->before->all.count, runs->after->all.count);
-	struct growth growth;
+	bool is_median = rule == &rules[PERCENTILE_MEDIAN];
+	struct growth growth, middle;
 
 	if (count < rule->least_count)
 		return CHANGE_TOO_LITTLE_DATA;
 	if (is_within_jitter(runs, rule))
 		return CHANGE_SAME;
 	growth = growth_of(runs, rule->permille, ERRORS_FOR_CHANGE);
-	if (fabs(growth.value) >= log(rule->noticed) && (growth.least > 0 || growth.most < 0) &&
+	if (has_moved(growth, rule) &&
 	    (fabs(growth.value) >= log(GROSS_FACTOR) || is_widespread(runs, rule->permille)))
 		return growth.value > 0 ? CHANGE_WORSE : CHANGE_BETTER;
 	/* On the edge between quick and slow requests a percentile jumps; its neighbours do not. */
 	if (is_same(runs, rule, rule->permille) ||
 	    (is_same(runs, rule, rule->neighbours[0]) && is_same(runs, rule, rule->neighbours[1])))
 		return CHANGE_SAME;
-	return CHANGE_TOO_LITTLE_DATA;
+	if (!is_median)
+		return CHANGE_TOO_LITTLE_DATA;
+	middle = growth_of_middle(runs, ERRORS_FOR_CHANGE);
+	if (has_moved(middle, rule) && fabs(growth.value) >= log(rule->noticed) &&
+	    (middle.value > 0) == (growth.value > 0))
+		return growth.value > 0 ? CHANGE_WORSE : CHANGE_BETTER;
+	return has_stayed(growth_of_middle(runs, ERRORS_FOR_SAME), rule) &&
+			       !has_moved(growth_of(runs, rule->permille, ERRORS_FOR_SAME), rule) ?
+		       CHANGE_SAME :
+		       CHANGE_TOO_LITTLE_DATA;
+}
+
+/* A run of half a minute seldom pins its p99 down. Waiting for that would leave most in doubt. */
+static bool tail_shows_no_change(const struct runs *runs)
+{
+	const struct rule *rule = &rules[PERCENTILE_TAIL];
+	const uint32_t permilles[] = { 970, rule->neighbours[0], rule->permille };
+
+	if (min_u64(runs->before->all.count, runs->after->all.count) < rule->least_count)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(permilles); i++) {
+		if (has_moved(growth_of(runs, permilles[i], ERRORS_FOR_SAME), rule))
+			return false;
+	}
+	return is_same(runs, rule, NEAR_TAIL_PERMILLE);
 }
 
 struct percentile_change change_judge(const struct batches *before, const struct batches *after,
 				      enum percentile percentile, uint64_t resolution_ns)
 {
 	const struct rule *rule = &rules[percentile];
+	const struct runs runs = { before, after, resolution_ns };
+	enum change change = judge(&runs, rule);
+	bool is_tail = percentile == PERCENTILE_TAIL;
+	bool is_gross = change >= CHANGE_BETTER &&
+			fabs(growth_of(&runs, rule->permille, 0).value) >= log(GROSS_FACTOR);
 
 	return (struct percentile_change){
-		.change = judge(&(struct runs){ before, after, resolution_ns }, rule),
+		.change = change,
+		.leaves_doubt = change == CHANGE_TOO_LITTLE_DATA &&
+				!(is_tail && tail_shows_no_change(&runs)),
+		.is_thin = is_tail && !is_gross &&
+			   min_u64(before->all.count, after->all.count) < THIN_TAIL_COUNT,
 		.permille = rule->permille,
 		.before_ns = histogram_permille(&before->all, rule->permille),
 		.after_ns = histogram_permille(&after->all, rule->permille),
 	};
+}
+
+void findings_add(struct findings *findings, const struct percentile_change *found)
+{
+	enum change *verdict = found->is_thin ? &findings->thin : &findings->firm;
+
+	if (found->change != CHANGE_TOO_LITTLE_DATA || found->leaves_doubt)
+		*verdict = change_of_both(*verdict, found->change);
+}
+
+/* A few slow latencies do not outweigh a firm finding the other way. */
+enum change findings_verdict(const struct findings *findings)
+{
+	return findings->firm >= CHANGE_BETTER ? findings->firm :
+						 change_of_both(findings->firm, findings->thin);
 }
 
 const char *change_name(enum change change)

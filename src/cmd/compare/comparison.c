@@ -22,6 +22,21 @@ static bool is_main_op(const struct device_comparison *device, enum io_op op)
 	return fmax(share_of(device->before, op), share_of(device->after, op)) >= MAIN_SHARE;
 }
 
+static double time_share_of(const struct device_summary *device, enum io_op op)
+{
+	struct ratio share = { device->ops[op].device_ns + device->ops[op].queue_ns, 0 };
+
+	for (enum io_op each = 0; each < IO_OP_COUNT; each++)
+		share.whole += device->ops[each].device_ns + device->ops[each].queue_ns;
+	return ratio_value(share);
+}
+
+static bool takes_time(const struct device_comparison *device, enum io_op op)
+{
+	return fmax(time_share_of(device->before, op), time_share_of(device->after, op)) >=
+	       MAIN_SHARE;
+}
+
 static bool knows_most(const struct batches spans[LATENCY_SPANS], enum latency_span span)
 {
 	return 2 * spans[span].all.count > spans[IN_DEVICE].all.count;
@@ -49,24 +64,24 @@ static struct op_comparison judge_op(const struct batches before[LATENCY_SPANS],
 				     const struct batches after[LATENCY_SPANS],
 				     uint64_t resolution_ns)
 {
-	struct op_comparison op = { .change = CHANGE_TOO_LITTLE_DATA };
+	struct op_comparison op = { .findings.firm = CHANGE_TOO_LITTLE_DATA };
 
 	if (!before[IN_DEVICE].all.count || !after[IN_DEVICE].all.count)
 		return op;
 	op.spans = count_spans_to_judge(before, after);
 	for (uint32_t span = 0; span < op.spans; span++) {
-		enum change change = CHANGE_SAME;
+		struct findings found = { 0 };
 
 		for (enum percentile i = 0; i < PERCENTILES; i++) {
 			op.of[span][i] =
 				change_judge(&before[span], &after[span], i, resolution_ns);
-			change = change_of_both(change, op.of[span][i].change);
+			findings_add(&found, &op.of[span][i]);
 		}
 		/* Applications feel the longest span, so that has the last word. */
-		if (span == IN_DEVICE || change >= CHANGE_BETTER)
-			op.change = change;
+		if (span == IN_DEVICE || findings_verdict(&found) >= CHANGE_BETTER)
+			op.findings = found;
 		else
-			op.change = change_of_both(op.change, change);
+			findings_merge(&op.findings, &found);
 	}
 	return op;
 }
@@ -124,23 +139,26 @@ static void judge_device(struct comparison *comparison, struct device_comparison
 		side_latencies(&comparison->before, device->before->dev);
 	const struct device_latencies *after =
 		side_latencies(&comparison->after, device->after->dev);
+	struct findings findings = { 0 };
 
 	if (!before || !after)
 		return;
-	device->change = device->troubles = judge_troubles(device->before, device->after);
+	findings.firm = device->troubles = judge_troubles(device->before, device->after);
 	if (!device->before->requests || !device->after->requests)
-		device->change = change_of_both(device->change, CHANGE_TOO_LITTLE_DATA);
+		findings.firm = change_of_both(findings.firm, CHANGE_TOO_LITTLE_DATA);
 	for (enum io_op op = 0; op < IO_OP_COUNT; op++) {
 		enum load_change load = judge_load(device, op, comparison_has_times(comparison));
 
 		device->ops[op] = judge_op(before->of[op], after->of[op], resolution_ns);
-		if (device->ops[op].change != CHANGE_TOO_LITTLE_DATA || is_main_op(device, op))
-			device->change = change_of_both(device->change, device->ops[op].change);
+		if (findings_verdict(&device->ops[op].findings) != CHANGE_TOO_LITTLE_DATA ||
+		    (is_main_op(device, op) && takes_time(device, op)))
+			findings_merge(&findings, &device->ops[op].findings);
 		if (load > device->load) {
 			device->load = load;
 			device->load_op = op;
 		}
 	}
+	device->change = findings_verdict(&findings);
 }
 
 static bool have_same_name(const struct device_summary *a, const struct device_summary *b)

@@ -16,7 +16,7 @@ enum load_change {
 };
 
 struct op_comparison {
-	enum change change;
+	struct findings findings;
 	uint32_t spans; /* how many were judged; 0 unless both runs have the op */
 	struct percentile_change of[LATENCY_SPANS][PERCENTILES];
 };
