@@ -45,6 +45,14 @@ static void write_side(struct json *json, const char *key, const struct side *si
 	json_close(json, '}');
 }
 
+static void write_percentile(struct json *json, const struct percentile_change *found)
+{
+	json_u64(json, "percentile", found->permille / 10);
+	json_ns_as_us(json, "before_us", found->before_ns);
+	json_ns_as_us(json, "after_us", found->after_ns);
+	json_string(json, "change", change_name(found->change));
+}
+
 static void write_findings(struct json *json, enum io_op op, const struct op_comparison *judged)
 {
 	static const char *const span_names[LATENCY_SPANS] = {
@@ -55,15 +63,10 @@ static void write_findings(struct json *json, enum io_op op, const struct op_com
 
 	for (uint32_t span = 0; span < judged->spans; span++) {
 		for (enum percentile i = 0; i < PERCENTILES; i++) {
-			const struct percentile_change *found = &judged->of[span][i];
-
 			json_open(json, NULL, '{');
 			json_string(json, "op", io_op_name(op));
-			json_u64(json, "percentile", found->permille / 10);
 			json_string(json, "span", span_names[span]);
-			json_ns_as_us(json, "before_us", found->before_ns);
-			json_ns_as_us(json, "after_us", found->after_ns);
-			json_string(json, "change", change_name(found->change));
+			write_percentile(json, &judged->of[span][i]);
 			json_close(json, '}');
 		}
 	}
@@ -86,6 +89,41 @@ static void write_device(struct json *json, const struct comparison *comparison,
 	json_close(json, '}');
 }
 
+static void write_waits(struct json *json, const char *key, const struct named_waits *named)
+{
+	if (!named) {
+		json_null(json, key);
+		return;
+	}
+	json_open(json, key, '{');
+	json_u64(json, "count", named_waits_count(named));
+	json_ns_as_seconds(json, "waited_s", named_waits_total_ns(named));
+	json_ns_as_us(json, "max_us", named_waits_max_ns(named));
+	json_close(json, '}');
+}
+
+static void write_process(struct json *json, const struct process_change *process)
+{
+	json_open(json, NULL, '{');
+	json_string(json, "comm", process->name->comm);
+	json_string_or_null(json, "title", *process->name->title ? process->name->title : NULL);
+	json_string(json, "change", change_name(process->change));
+	json_string(json, "verdict", comparison_process_prose(process).text);
+	json_open(json, "waits", '[');
+	for (enum waited_for what = 0; what < WAITED_FOR_COUNT; what++) {
+		for (enum percentile i = 0; process->is_judged[what] && i < PERCENTILES; i++) {
+			json_open(json, NULL, '{');
+			json_string(json, "for", waited_for_name(what));
+			write_percentile(json, &process->of[what][i]);
+			json_close(json, '}');
+		}
+	}
+	json_close(json, ']');
+	write_waits(json, "before", process->before);
+	write_waits(json, "after", process->after);
+	json_close(json, '}');
+}
+
 void comparison_write_json(const struct comparison *comparison, struct outbuf *out)
 {
 	struct json json = { .out = out };
@@ -98,6 +136,10 @@ void comparison_write_json(const struct comparison *comparison, struct outbuf *o
 	json_open(&json, "devices", '[');
 	for (uint32_t i = 0; i < comparison->device_count; i++)
 		write_device(&json, comparison, &comparison->devices[i]);
+	json_close(&json, ']');
+	json_open(&json, "processes", '[');
+	for (uint32_t i = 0; i < comparison->processes.count; i++)
+		write_process(&json, &comparison->processes.list[i]);
 	json_close(&json, ']');
 	json_close(&json, '}');
 }

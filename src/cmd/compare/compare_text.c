@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A comparison for people: the verdict, and then each device's figures side by side. */
+/* A comparison for people: the verdict, then the figures of processes and devices side by side. */
 #include <stdio.h>
 #include <string.h>
 
@@ -9,6 +9,7 @@
 #include "render/paragraph.h"
 
 #define LABEL_COLUMNS 9
+#define SHOWN_PROCESSES 5
 
 static const char *const change_words[] = {
 	[CHANGE_SAME] = "same",
@@ -180,6 +181,49 @@ static void write_device(struct outbuf *out, const struct comparison *comparison
 	write_only_in(out, "Went", comparison, before, after);
 }
 
+static void write_process(struct outbuf *out, const struct process_change *process)
+{
+	const struct named_waits *before = process->before, *after = process->after;
+
+	outbuf_printf(out, "\n%-*s%s: %s\n", LABEL_COLUMNS, "Process",
+		      name_words(process_change_name(process)).text, change_words[process->change]);
+	write_row(out, "", "", "before", "after", "change", "");
+	for (enum waited_for what = 0; what < WAITED_FOR_COUNT; what++) {
+		if (!before->total_ns[what] && !after->total_ns[what])
+			continue;
+		write_row(out, waited_for_name(what), "waits",
+			  count_words(before->of[what].all.count).text,
+			  count_words(after->of[what].all.count).text, "", "");
+		write_times(out, "in all", before->total_ns[what], after->total_ns[what], "");
+		if (!process->is_judged[what])
+			continue;
+		write_judged(out, "p50", &process->of[what][PERCENTILE_MEDIAN]);
+		write_judged(out, "p99", &process->of[what][PERCENTILE_TAIL]);
+		write_times(out, "max", before->of[what].all.max, after->of[what].all.max, "");
+	}
+}
+
+/* Those of which nothing can be said are left to JSON. */
+static void write_processes(struct outbuf *out, const struct process_changes *processes)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < processes->count; i++) {
+		const struct process_change *process = &processes->list[i];
+		bool has_answer = process->change != CHANGE_TOO_LITTLE_DATA;
+
+		for (enum waited_for what = 0; what < WAITED_FOR_COUNT; what++)
+			has_answer |= process->is_judged[what] &&
+				      process->of[what][PERCENTILE_MEDIAN].change !=
+					      CHANGE_TOO_LITTLE_DATA;
+		if (has_answer && count++ < SHOWN_PROCESSES)
+			write_process(out, process);
+	}
+	if (count > SHOWN_PROCESSES)
+		outbuf_printf(out, "%-*sand %s more, which --json lists\n", LABEL_COLUMNS, "",
+			      count_words(count - SHOWN_PROCESSES).text);
+}
+
 static void write_input(struct outbuf *out, const char *label, const struct side *side)
 {
 	const struct report_summary *summary = &side->report.summary;
@@ -199,6 +243,7 @@ void comparison_write_text(const struct comparison *comparison, struct outbuf *o
 	outbuf_puts(out, "\n");
 	write_input(out, "Before", &comparison->before);
 	write_input(out, "After", &comparison->after);
+	write_processes(out, &comparison->processes);
 	for (uint32_t i = 0; i < comparison->device_count; i++)
 		write_device(out, comparison, &comparison->devices[i]);
 }

@@ -235,5 +235,6 @@ int comparison_judge(struct comparison *comparison, struct error *err)
 			judge_device(comparison, &devices[i]);
 	}
 	qsort(devices, comparison->device_count, sizeof(*devices), by_interest);
+	process_changes_judge(&comparison->processes, &comparison->before, &comparison->after);
 	return err->failed ? -1 : 0;
 }

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The devices of two inputs, matched up and judged; and the forms in which that is written. */
+/* Two inputs, matched up and judged; and the forms in which that is written. */
 #ifndef BLKSNOOP_CMD_COMPARE_COMPARISON_H
 #define BLKSNOOP_CMD_COMPARE_COMPARISON_H
 
-#include "cmd/compare/change.h"
-#include "cmd/compare/side.h"
+#include "cmd/compare/process_change.h"
 #include "report/verdict.h"
 
 /* The most telling of the ways in which the load differed. */
@@ -34,6 +33,7 @@ struct comparison {
 	struct side before, after;
 	struct device_comparison *devices; /* the worse first */
 	uint32_t device_count;
+	struct process_changes processes;
 };
 
 /* Call it when both sides have been fed. The caller frees "devices". */
@@ -42,6 +42,7 @@ int comparison_judge(struct comparison *comparison, struct error *err);
 /* What changed on one device, in a sentence or a few. */
 struct prose comparison_device_prose(const struct comparison *comparison,
 				     const struct device_comparison *device);
+struct prose comparison_process_prose(const struct process_change *process);
 /* The same for all, with what casts doubt on it. */
 struct prose comparison_prose(const struct comparison *comparison);
 /* "+25%", or "x 3.5" from a doubling on. */

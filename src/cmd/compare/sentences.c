@@ -6,8 +6,9 @@
 
 #include "cmd/compare/comparison.h"
 
-/* The sentence on top tells of this many devices. */
+/* The sentence on top tells of this many devices, and of so many processes that changed. */
 #define TOLD_DEVICES 3
+#define TOLD_PROCESSES 3
 
 static const char *const op_plurals[IO_OP_COUNT] = {
 	[IO_READ] = "reads",	   [IO_WRITE] = "writes",	  [IO_FLUSH] = "flushes",
@@ -217,6 +218,82 @@ struct prose comparison_device_prose(const struct comparison *comparison,
 	return prose;
 }
 
+/* As add_findings(), for each kind of wait. */
+static void add_wait_findings(struct prose *prose, const struct process_change *process,
+			      enum change change, const char *joint)
+{
+	for (enum waited_for what = 0; what < WAITED_FOR_COUNT; what++) {
+		const struct percentile_change *found = process->of[what];
+
+		if (found->change != change)
+			found = &process->of[what][PERCENTILE_TAIL];
+		if (found->change != change)
+			continue;
+		prose_add(prose, "%sthe %s of its %s%s %s from %s to %s", joint,
+			  found->permille == 500 ? "median" : "p99", waited_for_name(what),
+			  what == WAITED_FOR_OTHER ? " waits" : "s",
+			  change == CHANGE_WORSE ? "rose" : "fell",
+			  duration_words(found->before_ns).text,
+			  duration_words(found->after_ns).text);
+		joint = "; ";
+	}
+}
+
+static void add_process_change(struct prose *prose, const struct process_change *process)
+{
+	const struct named_waits *before = process->before, *after = process->after;
+	bool worse = process->change == CHANGE_WORSE;
+
+	prose_add(prose, " got %s", worse ? "worse" : "better");
+	if (process->ground == GROUND_PERCENTILES)
+		add_wait_findings(prose, process, process->change, ": ");
+	else if (process->ground == GROUND_LONGEST)
+		prose_add(prose, ": its longest wait went from %s to %s",
+			  duration_words(named_waits_max_ns(before)).text,
+			  duration_words(named_waits_max_ns(after)).text);
+	else
+		prose_add(prose,
+			  ": its waits for locks, memory and the like went from %s to %s in all",
+			  duration_words(before->total_ns[WAITED_FOR_OTHER]).text,
+			  duration_words(after->total_ns[WAITED_FOR_OTHER]).text);
+	add_wait_findings(prose, process, worse ? CHANGE_BETTER : CHANGE_WORSE, ", but ");
+	prose_add(prose, ".");
+}
+
+struct prose comparison_process_prose(const struct process_change *process)
+{
+	struct prose prose = { "" };
+
+	prose_add(&prose, "%s", name_words(process_change_name(process)).text);
+	if (!process->before || !process->after)
+		prose_add(&prose, " was seen to wait only in the %s run.",
+			  process->after ? "second" : "first");
+	else if (process->change == CHANGE_SAME)
+		prose_add(&prose, " waited as it did before.");
+	else if (process->change == CHANGE_TOO_LITTLE_DATA)
+		prose_add(
+			&prose,
+			" had too few, too uneven or too unlike waits to tell whether they changed.");
+	else
+		add_process_change(&prose, process);
+	return prose;
+}
+
+static void add_processes(struct prose *prose, const struct process_changes *processes)
+{
+	uint32_t changed = 0;
+
+	for (; changed < processes->count && processes->list[changed].change >= CHANGE_BETTER;
+	     changed++) {
+		if (changed < TOLD_PROCESSES)
+			prose_add(prose, " %s",
+				  comparison_process_prose(&processes->list[changed]).text);
+	}
+	if (changed > TOLD_PROCESSES)
+		prose_add(prose, " The waits of %" PRIu32 " more changed.",
+			  changed - TOLD_PROCESSES);
+}
+
 static void add_doubts(struct prose *prose, const struct side *side, const char *which)
 {
 	const struct report_summary *summary = &side->report.summary;
@@ -247,6 +324,7 @@ struct prose comparison_prose(const struct comparison *comparison)
 	}
 	if (changed)
 		prose_add(&prose, " Latency changed on %" PRIu32 " more, as shown below.", changed);
+	add_processes(&prose, &comparison->processes);
 	add_doubts(&prose, &comparison->before, "first");
 	add_doubts(&prose, &comparison->after, "second");
 	return prose;

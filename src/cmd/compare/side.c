@@ -60,9 +60,11 @@ void side_init(struct side *side, const char *input)
 	side->latencies.size = sizeof(struct device_latencies);
 	side->sink.ops = &ops;
 	report_init(&side->report);
-	side->sink.wants = side->report.ledger.sink.wants;
+	process_waits_init(&side->waits);
+	side->sink.wants = side->waits.sink.wants = side->report.ledger.sink.wants;
 	side->report.ledger.sink.needs &= ~(uint32_t)TRACE_TIMES;
 	sink_append(&side->report.ledger.sink, &side->sink);
+	sink_append(&side->sink, &side->waits.sink);
 }
 
 const struct device_latencies *side_latencies(struct side *side, struct io_dev dev)
@@ -94,5 +96,6 @@ void side_free(struct side *side)
 		}
 	}
 	device_states_free(&side->latencies);
+	process_waits_free(&side->waits);
 	report_free(&side->report);
 }

@@ -3,6 +3,7 @@
 #ifndef BLKSNOOP_CMD_COMPARE_SIDE_H
 #define BLKSNOOP_CMD_COMPARE_SIDE_H
 
+#include "cmd/compare/process_waits.h"
 #include "report/report.h"
 #include "stats/batches.h"
 
@@ -23,6 +24,7 @@ struct side {
 	struct report report; /* its sink is the first of the list to feed */
 	struct sink sink;
 	struct device_states latencies;
+	struct process_waits waits;
 };
 
 void side_init(struct side *side, const char *input);
