@@ -3,12 +3,16 @@
  * Causes a known amount of I/O, for guests and first runs, which have no fio.
  *
  *   ioload [-n COUNT] [-s BYTES] [-q DEPTH] [-r IOPS] [-e EXTENT] [-o OFFSET] [-N NAME]
- *          [-m MILLISECONDS] [-b] [-f] [-t] [-w] [-T] read|write|discard|inquiry FILE
+ *          [-m MILLISECONDS] [-a] [-b] [-f] [-t] [-w] [-T] OPERATION FILE
  *
- * -m starts no request after that long. -b goes through the page cache, and creates FILE. -f syncs
- * after each request, -t makes each in a new thread, and -w first waits for the end of standard
- * input. It prints how many requests failed. -T adds how many waits it timed, and their median,
- * 99th percentile and longest, in microseconds. A request is one wait, and its sync is another.
+ * OPERATION is read, write, discard, inquiry, load or store. The last two use a private mapping of
+ * FILE, which starts out in memory. That of /dev/zero is anonymous.
+ *
+ * -m starts no request after that long. -a goes in ascending order. -b goes through the page cache,
+ * and creates FILE. -f syncs after each request, -t makes each in a new thread, and -w first waits
+ * for the end of standard input. It prints how many requests failed. -T adds how many waits it
+ * timed; their median, 99th percentile and longest, and the time that it spent in any, all in
+ * microseconds; and its PID. A request is one wait, and its sync is another.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -22,6 +26,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -31,13 +36,15 @@
 
 static struct {
 	uint64_t count, size, depth, rate, extent, offset, limit_ms;
-	bool buffered, sync, threads, wait, timed;
+	bool ascending, buffered, sync, threads, wait, timed;
 	char op;
 	int fd;
 	void *buffer;
+	volatile char *mapping;
 	uint64_t places, next, failed;
 	uint64_t *waits_us;
 	size_t wait_count;
+	uint64_t waited_us, last_end_us;
 } load = { .count = 100, .size = 4096, .depth = 1 };
 
 static struct timespec start;
@@ -59,8 +66,14 @@ static uint64_t begin_wait(void)
 
 static void end_wait(uint64_t began_us)
 {
-	if (load.timed)
-		load.waits_us[load.wait_count++] = elapsed_us() - began_us;
+	uint64_t now_us;
+
+	if (!load.timed)
+		return;
+	now_us = elapsed_us();
+	load.waits_us[load.wait_count++] = now_us - began_us;
+	load.waited_us += now_us - (began_us > load.last_end_us ? began_us : load.last_end_us);
+	load.last_end_us = now_us;
 }
 
 static int compare_waits(const void *a, const void *b)
@@ -78,6 +91,7 @@ static void print_waits(void)
 	printf(" %zu", load.wait_count);
 	for (size_t i = 0; i < 3 && load.wait_count; i++)
 		printf(" %" PRIu64, load.waits_us[(load.wait_count * percentiles[i] - 1) / 100]);
+	printf(" %" PRIu64 " %d", load.waited_us, getpid());
 }
 
 static bool more_to_start(void)
@@ -85,10 +99,10 @@ static bool more_to_start(void)
 	return load.next < load.count && (!load.limit_ms || elapsed_us() < load.limit_ms * 1000);
 }
 
-/* A large odd stride, so that no two requests in a row can merge. */
+/* Without -a, a large odd stride, so that no two requests in a row can merge. */
 static uint64_t next_offset(void)
 {
-	return load.offset + load.next++ * 7919 % load.places * load.size;
+	return load.offset + load.next++ * (load.ascending ? 1 : 7919) % load.places * load.size;
 }
 
 static void keep_pace(void)
@@ -124,9 +138,13 @@ static void *do_one(void *unused)
 	uint64_t range[2] = { next_offset(), load.size };
 	size_t size = (size_t)load.size;
 	uint64_t began_us = begin_wait();
-	bool done;
+	bool done = true;
 
-	if (load.op == 'r')
+	if (load.op == 'l')
+		(void)load.mapping[range[0]];
+	else if (load.op == 's')
+		load.mapping[range[0]]++;
+	else if (load.op == 'r')
 		done = pread(load.fd, load.buffer, size, (off_t)range[0]) == (ssize_t)size;
 	else if (load.op == 'w')
 		done = pwrite(load.fd, load.buffer, size, (off_t)range[0]) == (ssize_t)size;
@@ -191,6 +209,24 @@ static void run_at_depth(void)
 	}
 }
 
+/*
+ * The program's other pages are locked, since it could not time a wait for those. With no
+ * readahead, each page that has gone is one request.
+ */
+static void map_file(void)
+{
+	size_t length = (size_t)(load.offset + load.extent);
+	void *mapping;
+
+	if (mlockall(MCL_CURRENT))
+		err(1, "mlockall");
+	mapping = mmap(NULL, length, PROT_READ | (load.op == 's' ? PROT_WRITE : 0),
+		       MAP_PRIVATE | MAP_POPULATE, load.fd, 0);
+	if (mapping == MAP_FAILED || madvise(mapping, length, MADV_RANDOM))
+		err(1, "mmap");
+	load.mapping = mapping;
+}
+
 static void parse_options(int argc, char **argv)
 {
 	static const char letters[] = "nsqreom";
@@ -198,13 +234,14 @@ static void parse_options(int argc, char **argv)
 				      &load.extent, &load.offset, &load.limit_ms };
 	int key;
 
-	while ((key = getopt(argc, argv, "n:s:q:r:e:o:m:N:bftwT")) != -1) {
+	while ((key = getopt(argc, argv, "n:s:q:r:e:o:m:N:abftwT")) != -1) {
 		if (key == '?')
 			exit(2);
 		if (strchr(letters, key))
 			*numbers[strchr(letters, key) - letters] = strtoull(optarg, NULL, 10);
 		if (key == 'N')
 			prctl(PR_SET_NAME, optarg);
+		load.ascending |= key == 'a';
 		load.buffered |= key == 'b';
 		load.timed |= key == 'T';
 		load.sync |= key == 'f';
@@ -212,7 +249,7 @@ static void parse_options(int argc, char **argv)
 		load.wait |= key == 'w';
 	}
 	if (optind + 2 != argc || !load.size || load.depth > DEPTH_MAX)
-		errx(2, "give options, then read, write, discard or inquiry, and a file");
+		errx(2, "give options, then an operation and a file");
 	load.op = argv[optind][0];
 }
 
@@ -221,7 +258,7 @@ int main(int argc, char **argv)
 	parse_options(argc, argv);
 	load.fd = open(argv[argc - 1],
 		       (load.buffered ? O_CREAT : O_DIRECT) |
-			       (strchr("ri", load.op) ? O_RDONLY : O_WRONLY),
+			       (strchr("rils", load.op) ? O_RDONLY : O_WRONLY),
 		       0600);
 	load.buffer = aligned_alloc(4096, (size_t)(load.size + 4095) / 4096 * 4096);
 	if (load.fd < 0 || !load.buffer)
@@ -237,6 +274,8 @@ int main(int argc, char **argv)
 		if (!load.waits_us)
 			err(1, "-T");
 	}
+	if (strchr("ls", load.op))
+		map_file();
 	while (load.wait && getchar() != EOF)
 		;
 	clock_gettime(CLOCK_MONOTONIC, &start);
