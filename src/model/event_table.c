@@ -512,6 +512,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = VALUE(sleep.waker_tid) },
 			{ .role = VALUE(sleep.waker_pid) },
 			{ .role = VALUE(sleep.runner_pid) },
+			{ .role = VALUE(sleep.waker_cpu_ns) },
 		},
 	},
 	[IO_EVENT_SWITCH_STORM] = {

@@ -59,6 +59,14 @@ static void blame_holder(struct inquiry *inquiry)
 	inquiry_add_holder(inquiry);
 	if (top->party.key == episode->holder.key && top->file && top->file->path)
 		snprintf(inquiry->fault->path, sizeof(inquiry->fault->path), "%s", top->file->path);
+	if (episode->main.root == WHERE_CPU || episode->main.root == WHERE_UNKNOWN) {
+		inquiry->fault->action = ACTION_NONE;
+		prose_add(
+			&inquiry->advice,
+			" See what keeps %s from letting go; a limit on it would make that worse.",
+			name_words(party_name(&episode->holder)).text);
+		return;
+	}
 	/* A throttle would only make it hold the lock for longer. */
 	prose_add(&inquiry->advice,
 		  " Have %s do less at a time, or move it to another file, file system or time.",
@@ -72,11 +80,14 @@ bool explain_neighbour(struct inquiry *inquiry)
 	const struct load_share *top = episode->load_explains ? inquiry_top_load(inquiry) : NULL;
 	bool has_holder =
 		episode->holder.kind == CAUSE_PROCESS && episode->holder.key != episode->victim.key;
+	/* Any holder is then only waiting behind the victim's own flood. */
+	bool is_flooding = episode->load_explains && episode->main.root <= WHERE_STACK &&
+			   2 * load->own_ns > load->busy_ns;
 	bool can_be_load = episode->main.root <= WHERE_STACK ||
 			   episode->main.root == WHERE_DIRTY_PAGES || !has_holder;
 
-	if (episode->main.where == WHERE_MEMORY || episode->main.root == WHERE_CGROUP ||
-	    (episode->main.where == WHERE_CPU && !has_holder))
+	if (is_flooding || episode->main.where == WHERE_MEMORY ||
+	    episode->main.root == WHERE_CGROUP || (episode->main.where == WHERE_CPU && !has_holder))
 		return false;
 	/* A holder that waits behind somebody's flood is a fellow victim. */
 	if (has_holder && (!top || !can_be_load || top->party.key == episode->holder.key)) {

@@ -31,6 +31,7 @@ struct sleeper {
 	uint64_t woken_ns;
 	uint64_t seen_ns; /* when /proc last showed it asleep */
 	uint32_t waker;	  /* 0 for an interrupt */
+	uint64_t waker_cpu_ns;
 	bool is_sure, is_told;
 	enum sleep_reason reason;
 	struct io_dev dev;

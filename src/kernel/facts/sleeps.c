@@ -10,6 +10,7 @@
 
 /* From the kernel. Before Linux 4.14 the state is raw, and idle kernel threads have both bits. */
 #define TASK_UNINTERRUPTIBLE 2U
+#define TASK_REPORT 0xffU /* none of these is set for a thread that could have run on */
 #define TASK_NOLOAD 1024U
 #define IN_INTERRUPT 0x18U /* TRACE_FLAG_HARDIRQ and TRACE_FLAG_SOFTIRQ */
 
@@ -25,15 +26,19 @@
 #define LONG_RECLAIM_NS NS_PER_MS
 #define RECENT_THREADS 1024
 
+struct runner {
+	uint32_t tid;
+	uint64_t since_ns; /* when it got the CPU, or lost it if it is preempted */
+	bool is_preempted;
+	struct span off_cpu; /* the latest long preemption */
+};
+
 struct sleeps {
 	struct sleepers sleepers;
 	uint32_t state_shift; /* some kernels from 4.14 to 4.19 report each state a bit too high */
 	/* By the ID modulo their number: who has submitted I/O, and who ran since when. */
 	uint32_t submitters[RECENT_THREADS];
-	struct {
-		uint32_t tid;
-		uint64_t since_ns;
-	} runners[RECENT_THREADS];
+	struct runner runners[RECENT_THREADS];
 
 	uint64_t losses;
 	uint64_t sure_since_ns; /* UINT64_MAX in a storm */
@@ -140,6 +145,7 @@ static void end_sleep(const struct sleeps *sleeps, struct facts *facts, struct s
 		fact->sleep.state |= SLEEP_ENDED | (sleeper->is_sure ? SLEEP_RAN : 0);
 		fact->sleep.waker_tid = waker;
 		fact->sleep.waker_pid = waker_pid;
+		fact->sleep.waker_cpu_ns = waker ? sleeper->waker_cpu_ns : 0;
 		fact->sleep.runner_pid = displaced_pid;
 		sleeper->asleep_ns += fact->sleep.asleep_ns;
 		if (fact->sleep.asleep_ns >= 2 * LONG_SLEEP_NS)
@@ -153,7 +159,7 @@ static void end_sleep(const struct sleeps *sleeps, struct facts *facts, struct s
 static void begin_sleep(struct sleeper *sleeper, uint64_t since_ns, bool is_sure)
 {
 	sleeper->since_ns = since_ns;
-	sleeper->woken_ns = sleeper->seen_ns = 0;
+	sleeper->woken_ns = sleeper->seen_ns = sleeper->waker_cpu_ns = 0;
 	sleeper->waker = 0;
 	sleeper->is_sure = is_sure;
 	sleeper->is_told = false;
@@ -248,6 +254,26 @@ static COLD void check_for_storm(struct sleeps *sleeps, struct facts *facts, uin
 	tell_storm(sleeps, facts);
 }
 
+static void switch_runners(struct sleeps *sleeps, uint32_t prev, uint32_t next, uint64_t state,
+			   uint64_t now_ns)
+{
+	struct runner *from = &sleeps->runners[prev % RECENT_THREADS],
+		      *to = &sleeps->runners[next % RECENT_THREADS];
+
+	if (from->tid == prev && !(state & TASK_REPORT)) {
+		from->is_preempted = true;
+		from->since_ns = now_ns;
+	}
+	if (to->tid != next)
+		to->off_cpu = (struct span){ 0 };
+	else if (to->is_preempted && now_ns >= to->since_ns + LONG_SLEEP_NS &&
+		 to->since_ns >= sleeps->sure_since_ns)
+		to->off_cpu = (struct span){ to->since_ns, now_ns };
+	to->tid = next;
+	to->since_ns = now_ns;
+	to->is_preempted = false;
+}
+
 static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct io_event *event)
 {
 	uint32_t prev = (uint32_t)event->sched_switch.prev,
@@ -264,8 +290,7 @@ static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct i
 	if (prev && ((state >> sleeps->state_shift) & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) ==
 			    TASK_UNINTERRUPTIBLE)
 		switch_out(sleeps, facts, event);
-	sleeps->runners[next % RECENT_THREADS].tid = next;
-	sleeps->runners[next % RECENT_THREADS].since_ns = event->time_ns;
+	switch_runners(sleeps, prev, next, state, event->time_ns);
 	if (unlikely(++sleeps->window_switches >= cpus * STORM_WINDOW_SWITCHES))
 		check_for_storm(sleeps, facts, cpus);
 }
@@ -274,12 +299,24 @@ static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct i
 static void on_waking(struct sleeps *sleeps, const struct io_event *event)
 {
 	struct sleeper *sleeper = sleepers_find(&sleeps->sleepers, (uint32_t)event->waking.tid);
+	const struct runner *runner = &sleeps->runners[event->waking.waker % RECENT_THREADS];
+	struct sleeper *holder;
 
 	if (!sleeper || !sleeper->since_ns || sleeper->woken_ns)
 		return;
 	sleeper->woken_ns = event->time_ns;
-	if (!(event->waking.flags & IN_INTERRUPT) && event->waking.waker != sleeper->tid)
-		sleeper->waker = (uint32_t)event->waking.waker;
+	if ((event->waking.flags & IN_INTERRUPT) || event->waking.waker == sleeper->tid)
+		return;
+	sleeper->waker = (uint32_t)event->waking.waker;
+	if (runner->tid == sleeper->waker && runner->tid)
+		sleeper->waker_cpu_ns = span_overlap_ns(
+			runner->off_cpu, (struct span){ sleeper->since_ns, event->time_ns });
+	/* Its cgroup is then asked whether it was throttled. */
+	holder = sleeper->waker_cpu_ns >= LONG_SLEEP_NS ?
+			 sleepers_get(&sleeps->sleepers, sleeper->waker) :
+			 NULL;
+	if (holder)
+		holder->waited_for_cpu = true;
 }
 
 static void on_reclaim(struct sleeps *sleeps, struct facts *facts, const struct io_event *event,

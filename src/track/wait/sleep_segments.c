@@ -51,10 +51,15 @@ static bool add_waker(const struct waits *waits, const struct thread *thread,
 	wait_segments_clear(&its);
 	if (waker)
 		thread_recall(waker, span, &its);
-	/* Without a stack, only the holder's own I/O, or the length, ties a lock to storage. */
+	wait_segments_add(
+		&its, wait_segment_in(WHERE_CPU, thread->dev,
+				      min_u64(holder_pid && thread->reason != SLEEP_UNKNOWN ?
+						      end->sleep.waker_cpu_ns :
+						      0,
+					      sub_or_zero(span_length_ns(span), its.total_ns))));
+	/* Without a stack, only the holder's own I/O ties a lock to storage. */
 	if (holder_pid && thread->reason == SLEEP_UNKNOWN &&
-	    2 * its.total_ns < span_length_ns(span) &&
-	    (waits->info->features & TRACE_SLEEP_REASONS))
+	    2 * its.total_ns < span_length_ns(span))
 		return false;
 	for (uint32_t i = 0; i < its.count; i++)
 		add_behind(segments, its.list[i], thread, holder_pid);
