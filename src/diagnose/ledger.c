@@ -56,12 +56,7 @@ struct ledger_disk *ledger_get_disk(struct ledger *ledger, struct io_dev dev)
 
 bool ledger_devices_meet(const struct ledger *ledger, struct io_dev a, struct io_dev b)
 {
-	const struct device_table *table = &ledger->sink.info->devices;
-	const struct device *first = device_table_find(table, a),
-			    *second = device_table_find(table, b);
-
-	return io_dev_equal(a, b) || device_lies_on(first, b) || device_lies_on(second, a) ||
-	       (first && second && devices_share_a_disk(first, second));
+	return device_table_meet(&ledger->sink.info->devices, a, b);
 }
 
 const struct condition *ledger_find_condition(const struct ledger *ledger, enum condition_kind kind,

@@ -334,3 +334,12 @@ bool device_table_is_chosen_in_part(const struct device_table *table, struct io_
 	}
 	return in_part;
 }
+
+bool device_table_meet(const struct device_table *table, struct io_dev a, struct io_dev b)
+{
+	const struct device *first = device_table_find(table, a),
+			    *second = device_table_find(table, b);
+
+	return io_dev_equal(a, b) || device_lies_on(first, b) || device_lies_on(second, a) ||
+	       (first && second && devices_share_a_disk(first, second));
+}

@@ -92,6 +92,8 @@ struct chosen_extents {
 
 /* Returns NULL after the last. */
 const struct io_extent *chosen_extents_next(struct chosen_extents *walk);
+/* Whether I/O to one device can reach the other: they are the same, or share a disk. */
+bool device_table_meet(const struct device_table *table, struct io_dev a, struct io_dev b);
 /* Whether only some partitions or volumes on that disk were chosen. */
 bool device_table_is_chosen_in_part(const struct device_table *table, struct io_dev disk);
 

@@ -71,8 +71,10 @@ static bool add_waker(const struct waits *waits, const struct thread *thread,
 	return holder_pid;
 }
 
-/* Of the I/O that ended just before the waking, that which began first. */
-static const struct recent_io *find_recent(const struct waits *waits, struct span span)
+/* Of the I/O that ended just before the waking, on that device if one is given, that which began
+ * first. */
+static const struct recent_io *find_recent(const struct waits *waits, struct io_dev dev,
+					   struct span span)
 {
 	uint64_t since_ns =
 		sub_or_zero(span.end_ns, max_u64(RELAY_NS, span_length_ns(span) / RELAY_SHARE));
@@ -80,7 +82,8 @@ static const struct recent_io *find_recent(const struct waits *waits, struct spa
 
 	for (const struct recent_io *io = waits->recent; io < waits->recent + RECENT_IO_MAX; io++) {
 		if (io->stages.span.end_ns <= max_u64(since_ns, span.start_ns) ||
-		    io->stages.span.end_ns > span.end_ns)
+		    io->stages.span.end_ns > span.end_ns ||
+		    (io_dev_key(dev) && !device_table_meet(&waits->info->devices, dev, io->dev)))
 			continue;
 		/* The throttle's worker hides for how long, so it may be the whole sleep. */
 		if (!best ||
@@ -96,7 +99,11 @@ static const struct recent_io *find_recent(const struct waits *waits, struct spa
 static struct io_dev add_recent(const struct waits *waits, const struct thread *thread,
 				struct span span, uint64_t most_ns, struct wait_segments *segments)
 {
-	const struct recent_io *io = find_recent(waits, span);
+	const struct recent_io *io = find_recent(waits,
+						 sleep_table[thread->reason].where == WHERE_MEMORY ?
+							 (struct io_dev){ 0 } :
+							 thread->dev,
+						 span);
 	struct wait_segment held;
 
 	if (!io)

@@ -165,6 +165,9 @@ void waits_io_ended(struct waits *waits, const struct ended_io *io)
 		remember_io(waits, io);
 	else if (span_length_ns(io->stages.span) < WAIT_LEAST_NS && !io->error)
 		return;
+	/* Whoever happened to dispatch it has not waited for it. */
+	if (sees_sleeps && !io->is_own)
+		return;
 	thread = threads_get(&waits->threads, io->submitter, waits->err);
 	if (!thread)
 		return;
@@ -193,7 +196,9 @@ void waits_io_ended(struct waits *waits, const struct ended_io *io)
 
 void waits_bio_queued(struct waits *waits, const struct io_event *event)
 {
-	struct thread *thread = threads_find(&waits->threads, event->task.tid);
+	struct thread *thread = waits_see_sleeps(waits) ?
+					threads_get(&waits->threads, &event->task, waits->err) :
+					threads_find(&waits->threads, event->task.tid);
 
 	if (!thread)
 		return;
@@ -220,20 +225,21 @@ static void end_sleep(struct waits *waits, struct thread *thread, const struct i
 	struct wait_segment cpu = wait_segment_in(WHERE_CPU, (struct io_dev){ 0 }, 0);
 	struct io_wait wait;
 
+	if (thread->reason == SLEEP_UNRELATED && !thread->is_paused && !thread->error)
+		return;
 	if (has_own_io)
 		sleep.span.start_ns = thread->own.span.start_ns;
 	if (thread->is_paused)
 		wait_segments_add(&sleep.segments, wait_segment_in(WHERE_DIRTY_PAGES, thread->dev,
 								   span_length_ns(sleep.span)));
-	else if (has_own_io || thread->reason != SLEEP_UNRELATED)
+	else
 		waits_split_sleep(waits, thread, event, sleep.span, &sleep.segments);
 	if (thread->submitted_ns)
 		thread->submitted_ns = event->time_ns;
 	/* Nothing ties it to storage, unless its stack did, or no stack could have. */
 	if (2 * sleep.segments.total_ns < span_length_ns(sleep.span) &&
-	    thread->reason <= SLEEP_UNRELATED && !has_own_io &&
-	    (thread->reason == SLEEP_UNRELATED || (waits->info->features & TRACE_SLEEP_REASONS) ||
-	     !io_dev_key(thread->dev)))
+	    thread->reason == SLEEP_UNKNOWN && !has_own_io &&
+	    ((waits->info->features & TRACE_SLEEP_REASONS) || !io_dev_key(thread->dev)))
 		return;
 	if (event->sleep.state & SLEEP_RAN) {
 		cpu.ns = sub_or_zero(event->time_ns, sleep.span.end_ns);
@@ -277,23 +283,25 @@ static void on_sleep(struct waits *waits, const struct io_event *event)
 	wake(thread);
 }
 
-/* Nobody is known to hold a lock until it is let go. The likeliest has slept there for longest. */
+/* Nobody is known to hold a lock until it is let go, unless only one other is in I/O there. */
 static uint32_t guess_holder(const struct waits *waits, const struct thread *thread)
 {
-	const struct thread *holder = thread;
+	uint32_t pid = 0;
 
 	for (uint32_t i = 0; thread->reason == SLEEP_INODE_LOCK && i < waits->threads.count; i++) {
 		const struct thread *other = waits->threads.all[i];
 		const struct io_cause *process =
 			causes_find_process(waits->causes, other->task.pid);
 
-		if (other->is_asleep && other->reason != SLEEP_INODE_LOCK &&
-		    io_dev_equal(other->dev, thread->dev) && process &&
-		    !process->is_kernel_thread &&
-		    (holder == thread || other->asleep_ns < holder->asleep_ns))
-			holder = other;
+		if (!other->is_asleep || other->reason == SLEEP_INODE_LOCK ||
+		    other->reason == SLEEP_UNRELATED || !io_dev_equal(other->dev, thread->dev) ||
+		    !process || process->is_kernel_thread)
+			continue;
+		if (pid && pid != other->task.pid)
+			return 0;
+		pid = other->task.pid;
 	}
-	return holder == thread ? 0 : holder->task.pid;
+	return pid;
 }
 
 /* Adds the sleep so far. */
@@ -307,9 +315,11 @@ static void add_open_sleep(const struct waits *waits, const struct thread *threa
 	struct wait_segments sleep;
 
 	waits_split_sleep(waits, thread, NULL, span, &sleep);
-	if (holder_pid && sleep.count) {
-		sleep.list[sleep.count - 1].where = WHERE_LOCK;
-		sleep.list[sleep.count - 1].behind_pid = holder_pid;
+	for (uint32_t i = 0; thread->reason == SLEEP_INODE_LOCK && i < sleep.count; i++) {
+		if (sleep.list[i].where != WHERE_FILESYSTEM)
+			continue;
+		sleep.list[i].where = WHERE_LOCK;
+		sleep.list[i].behind_pid = holder_pid;
 	}
 	wait_segments_add_share(segments, &sleep, 1, 1);
 }
