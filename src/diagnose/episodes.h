@@ -18,6 +18,7 @@ struct episode {
 	struct span extent; /* from its first wait to its last */
 	uint64_t count, lost_ns;
 	bool is_notable; /* else it is told only as the sign of a device's own trouble */
+	bool is_short;	 /* its waits were not slow, only the longest on their disk so far */
 
 	/* Of its longest wait. */
 	struct party victim, holder; /* the holder is that of a lock or of the CPU */

@@ -116,7 +116,8 @@ static void add_wait(struct fault *fault, const struct episode *episode,
 	add_victim(prose, fault);
 	add_call(prose, fault, episode, table);
 	/* What it waited for has said that already. */
-	if (fault->where != WHERE_MEMORY || !sleep_table[episode->main.reason].phrase) {
+	if (episode->main.reason != SLEEP_NETWORK &&
+	    (fault->where != WHERE_MEMORY || !sleep_table[episode->main.reason].phrase)) {
 		if (episode->main.ns >= length_ns - length_ns / 10 || fault->is_open)
 			prose_add(prose, ",");
 		else

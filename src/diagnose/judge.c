@@ -117,7 +117,8 @@ static bool is_same_story(const struct fault *a, const struct fault *b)
 {
 	return a->victim.key == b->victim.key && a->why == b->why &&
 	       a->culprit.key == b->culprit.key && !strcmp(a->cgroup, b->cgroup) &&
-	       (io_dev_equal(a->dev, b->dev) || io_dev_equal(a->disk, b->disk)) &&
+	       (io_dev_equal(a->dev, b->dev) || io_dev_equal(a->disk, b->disk) ||
+		(a->action == ACTION_RESCHEDULE && io_dev_equal(a->via, b->via))) &&
 	       (a->why != WHY_UNKNOWN || a->where == b->where ||
 		(where_is_at_disk(a->where) && where_is_at_disk(b->where)));
 }
@@ -132,7 +133,11 @@ static void merge(struct finding_of_episode *into, const struct finding_of_episo
 	if (span_length_ns(from->fault.longest) > span_length_ns(fault->longest)) {
 		fault->longest = from->fault.longest;
 		fault->is_open = from->fault.is_open;
+		if (from->fault.where == fault->where && io_dev_equal(from->fault.dev, fault->dev))
+			into->episode = from->episode;
 	}
+	if (from->episode.is_short || (!from->is_notable && from->fault.why != fault->why))
+		return;
 	fault->extent = span_join(fault->extent, from->fault.extent);
 	fault->lost_ns += from->fault.lost_ns;
 	fault->count += from->fault.count;
@@ -373,14 +378,16 @@ static uint32_t rank_of(const struct hearing *hearing, const struct finding_of_e
 	const struct fault *fault = &finding->fault;
 	/* Whoever calls sync asks for everybody's writes, and so for the load. */
 	bool made_load = fault->why == WHY_OWN_LOAD || finding->episode.reason == SLEEP_SYNC_ALL;
-	bool is_broken = why_is_hardware(fault->why) && fault->action == ACTION_CHECK_HARDWARE &&
-			 fault->why != WHY_SLOWED;
+	bool is_broken = fault->why == WHY_ERRORS ||
+			 (fault->action == ACTION_CHECK_HARDWARE && fault->why != WHY_SLOWED);
+	bool is_beyond_block_layer =
+		fault->why == WHY_UNKNOWN && finding->episode.main.reason == SLEEP_NETWORK;
 
 	if (is_broken)
 		return 0;
 	if (!party_is_application(&fault->victim) && fault->count)
 		return why_is_hardware(fault->why) ? 2 : 3;
-	return made_load || is_a_culprit(hearing, &fault->victim) ? 2 : 1;
+	return made_load || is_beyond_block_layer || is_a_culprit(hearing, &fault->victim) ? 2 : 1;
 }
 
 static bool is_fellow_worker(const struct fault *a, const struct fault *b)

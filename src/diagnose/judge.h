@@ -10,7 +10,7 @@
 #include "diagnose/fault.h"
 #include "diagnose/ledger.h"
 
-/* Beyond these, faults are only counted. */
+/* Beyond these, the last in order are left out. */
 #define FAULTS_MAX 64
 
 /* It shares no memory with the ledger. A zeroed struct is empty. */

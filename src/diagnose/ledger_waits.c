@@ -77,6 +77,12 @@ static bool load_explains(const struct episode *episode)
 
 	if (2 * load->busy_ns < wait_ns || (2 * longest_ns > wait_ns && !is_due) || is_singled_out)
 		return false;
+	/* A few small requests of its own are no load, however long they take. */
+	if (load->top.busy_ns <= load->own_ns &&
+	    2 * (load->own_ns + load->shared_ns) >= load->busy_ns &&
+	    load->requests < (uint64_t)2 * REPEATED && load->bytes < MIB &&
+	    longest->op != IO_DISCARD && !longest->emptied_cache)
+		return false;
 	/* A layer above waits for a disk only if that one's queue is full. */
 	if (episode->main.root == WHERE_STACK && 2 * load->admission_ns < wait_ns)
 		return false;
@@ -149,6 +155,7 @@ static uint64_t key_of(struct ledger *ledger, const struct episode *episode)
 		where_is_at_disk(main->where) ? 0 : main->reason,
 		episode->error != 0,
 		episode->is_unfelt,
+		episode->is_short,
 		episode->load_explains,
 		episode->load_explains && load->top.busy_ns > load->own_ns ? load->top.party.key :
 									     0,
@@ -157,6 +164,14 @@ static uint64_t key_of(struct ledger *ledger, const struct episode *episode)
 	};
 
 	return hash_bytes(0, circumstances, sizeof(circumstances));
+}
+
+static bool is_short(const struct ledger *ledger, const struct io_wait *wait,
+		     struct wait_segment main)
+{
+	return span_length_ns(wait->span) < min_u64(SLOW_WAIT_NS, ledger->notable_ns) &&
+	       !wait->error && main.root != WHERE_CGROUP && main.where != WHERE_MEMORY &&
+	       main.where != WHERE_DIRTY_PAGES;
 }
 
 static void add_episode(struct ledger *ledger, const struct io_wait *wait, struct wait_segment main,
@@ -191,6 +206,7 @@ static void add_episode(struct ledger *ledger, const struct io_wait *wait, struc
 	if (!episode.is_open && wait->is_blocked && is_abnormal(ledger, &episode))
 		episode.is_notable |= add_burden(row, wait->span);
 	episode.is_notable &= !is_unfelt;
+	episode.is_short = !episode.is_notable && is_short(ledger, wait, main);
 	episode.key = key_of(ledger, &episode);
 	episodes_add(episode.is_open ? &ledger->open_episodes : &ledger->episodes, &episode,
 		     ledger->sink.err);
@@ -240,10 +256,7 @@ void ledger_wait(struct sink *sink, const struct io_wait *told)
 	if (length_ns < WAIT_LEAST_NS && !wait->error)
 		return;
 	main = io_wait_main_segment(wait, &index);
-	if (is_disks_longest(ledger, row, main, length_ns) ||
-	    length_ns >= min_u64(SLOW_WAIT_NS, ledger->notable_ns) || wait->error ||
-	    main.root == WHERE_CGROUP || main.where == WHERE_MEMORY ||
-	    main.where == WHERE_DIRTY_PAGES)
+	if (is_disks_longest(ledger, row, main, length_ns) || !is_short(ledger, wait, main))
 		add_episode(ledger, wait, main, index < WAIT_SEGMENTS ? wait->behind[index] : NULL,
 			    row);
 }

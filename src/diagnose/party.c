@@ -66,7 +66,8 @@ void party_set(struct party *party, const struct io_cause *cause, const struct i
 	if (!has_cause)
 		cause = io_cause_of_kind(party->kind);
 	party->pid = cause->pid;
-	party->is_kernel_thread = cause->is_kernel_thread || party->kind != CAUSE_PROCESS;
+	party->is_kernel_thread = cause->is_kernel_thread || party->kind != CAUSE_PROCESS ||
+				  (!cause->cgroup && comm_is_kernel_thread(cause->comm));
 	party->is_tracer = cause->is_tracer;
 	memcpy(party->comm, cause->comm, sizeof(party->comm));
 	memcpy(party->title, cause->title, sizeof(party->title));

@@ -327,9 +327,11 @@ static void find_top(const struct party_load *others, uint32_t count, const char
 		if (&others[i] != largest && !strcmp(comm_of(&others[i]), comm_of(largest)))
 			add_party(&top, &others[i], 1);
 	}
-	/* The workers of one program are no culprits of each other's. */
+	/* The workers of one program are no culprits of each other's, unless one does far more. */
 	if (2 * top.figures.busy_ns < others_ns ||
-	    (top.is_several && !strcmp(comm_of(&top), own_comm)))
+	    (!strcmp(comm_of(&top), own_comm) &&
+	     (top.is_several ||
+	      top.figures.busy_ns < SLOW_FACTOR * (double)max_u64(sum->own_ns, sum->own_usual_ns))))
 		return;
 	party_set(&sum->top.party, top.cause, top.task, top.writes);
 	sum->top.is_several = top.is_several;

@@ -47,14 +47,15 @@ void wait_segments_add_share(struct wait_segments *to, const struct wait_segment
 
 uint64_t io_wait_add_lost(const struct io_wait *wait, uint64_t lost_ns[WHERE_COUNT])
 {
-	uint64_t all_ns = sub_or_zero(span_length_ns(wait->span), wait->counted_ns);
-	uint64_t skip_ns = wait->counted_ns, left_ns = all_ns;
+	uint64_t length_ns = span_length_ns(wait->span);
+	uint64_t all_ns = sub_or_zero(length_ns, wait->counted_ns), left_ns = all_ns;
 
-	for (uint32_t i = 0; i < wait->segments->count; i++) {
+	for (uint32_t i = 0; all_ns && i < wait->segments->count; i++) {
 		const struct wait_segment *segment = &wait->segments->list[i];
-		uint64_t ns = min_u64(sub_or_zero(segment->ns, skip_ns), left_ns);
+		uint64_t ns = min_u64(wait->counted_ns ? mul_div(segment->ns, all_ns, length_ns) :
+							 segment->ns,
+				      left_ns);
 
-		skip_ns = sub_or_zero(skip_ns, segment->ns);
 		lost_ns[segment->where] += ns;
 		left_ns -= ns;
 	}

@@ -75,7 +75,8 @@ void wait_segments_add(struct wait_segments *segments, struct wait_segment segme
 void wait_segments_add_share(struct wait_segments *to, const struct wait_segments *from,
 			     uint64_t part, uint64_t whole);
 
-/* Adds the time that no earlier wait has counted to a total for each layer. Returns its sum. */
+/* Adds the time that no earlier wait has counted to a total for each layer, pro rata. Returns its
+ * sum. */
 uint64_t io_wait_add_lost(const struct io_wait *wait, uint64_t lost_ns[WHERE_COUNT]);
 /*
  * The segment that says most. The queues of a disk count together with it, and so the result has
