@@ -251,6 +251,11 @@ void ledger_wait(struct sink *sink, const struct io_wait *told)
 	row = time_lost_row_of(table, wait, sink->err);
 	if (!row)
 		return;
+	if (unlikely(wait->reason == SLEEP_FROZEN) && !party_is_application(&row->party))
+		conditions_add(
+			&ledger->conditions,
+			&(struct condition){ .kind = CONDITION_FROZEN_WORKER, .span = wait->span },
+			sink->err);
 	if (wait->is_blocked)
 		time_lost_add(table, row, wait, sink->start_ns);
 	if (length_ns < WAIT_LEAST_NS && !wait->error)

@@ -92,6 +92,8 @@ void cgroup_limits_add(struct cgroup_limits *limits, const struct io_event *fact
 	if (window_share(limit) > limit->peak_share)
 		limit->peak_share = window_share(limit);
 	if (window_share(limit) >= 1 - FLAT_BAND) {
+		if (!limit->held_ns)
+			limit->first_held_ns = sub_or_zero(fact->time_ns, limit->window_ns);
 		limit->held_ns += limit->window_ns;
 		limit->last_held_ns = fact->time_ns;
 	}

@@ -13,11 +13,11 @@ struct cgroup_limit {
 	uint64_t per_second;
 	bool version_1; /* it is set in blkio.throttle, not in io.max */
 
-	uint64_t held_ns;	 /* for how long the rate sat at it */
-	uint64_t held_before_ns; /* of that, before the ledger's present interval */
-	double peak_share;	 /* of it that was used in one window */
-	uint64_t last_held_ns;	 /* when it last did */
-	struct io_task victim;	 /* its busiest process meanwhile; the name is empty if not known */
+	uint64_t held_ns;		      /* for how long the rate sat at it */
+	uint64_t held_before_ns;	      /* of that, before the ledger's present interval */
+	double peak_share;		      /* of it that was used in one window */
+	uint64_t first_held_ns, last_held_ns; /* when it did */
+	struct io_task victim; /* its busiest process meanwhile; the name is empty if not known */
 
 	/* The samples that do not yet make up a window. */
 	uint64_t window_ns, window_used, sampled_ns;

@@ -18,13 +18,14 @@ enum condition_kind {
 	CONDITION_MEMORY_HOG =
 		9, /* the task has "amount" bytes: most of its memory; "/" is the machine */
 	CONDITION_CPU_LIMIT = 10, /* it was throttled, to "amount" per cent of a CPU */
-	/* These are seen in the requests themselves, so no capture holds them. */
+	/* These are seen in the requests and waits themselves, so no capture holds them. */
 	CONDITION_FAILURE,	/* the amount is the error's number */
 	CONDITION_LATE_REQUEUE, /* a request was taken back after "amount" nanoseconds in the device
 				 */
 	CONDITION_REFUSALS,	/* a request was sent back at once; the count is how often */
 	CONDITION_SLOWED,	/* the same work takes "amount" nanoseconds in place of "before" */
 	CONDITION_STACK_FAILURE, /* as CONDITION_FAILURE, of a bio on a stacked device */
+	CONDITION_FROZEN_WORKER, /* a kernel thread waited for a thaw; there is no device */
 	CONDITION_KINDS,
 };
 

@@ -6,12 +6,18 @@
 #include "diagnose/why/explanation.h"
 #include "render/units.h"
 
-/* Whether the disk went at about that rate, in one measure or the other, while it was busy. */
+/*
+ * Whether the disk went at about that rate, in one measure or the other, while it was busy. A
+ * throttle may give out a second's worth at once, so a shorter wait cannot show otherwise.
+ */
 static bool was_at(const struct load_summary_of_span *load, const struct ceiling *ceiling)
 {
 	double seconds = (double)load->busy_ns / (double)NS_PER_S;
+	bool is_one_step = (double)load->busy_ns <= (1 + FLAT_BAND) * (double)STUCK_NS &&
+			   (load->requests < REPEATED ||
+			    2 * span_length_ns(load->longest.span) > load->busy_ns);
 
-	return load->requests < REPEATED ||
+	return is_one_step ||
 	       fabs(log((double)load->requests / seconds / ceiling->iops)) < log(2) ||
 	       fabs(log((double)load->bytes / seconds / ceiling->bytes_per_s)) < log(2);
 }
@@ -21,7 +27,8 @@ static bool was_at(const struct load_summary_of_span *load, const struct ceiling
  * itself, and either come out far slower than the device can serve one, or the load changed and
  * the rate did not. Writes that slow down under the same load may as well have filled a cache.
  */
-static bool is_limit(const struct episode *episode, const struct ceiling *ceiling)
+static bool is_limit(const struct episode *episode, const struct ceiling *ceiling,
+		     bool has_neighbour)
 {
 	const struct load_summary_of_span *load = &episode->load;
 	bool queues_inside = load->in_disk_ns >= 2 * load->busy_ns;
@@ -35,7 +42,8 @@ static bool is_limit(const struct episode *episode, const struct ceiling *ceilin
 	    (ceiling->before_iops > 0 && 2 * load->write_ns > load->busy_ns && !load_changed))
 		return false;
 	return is_paced || (load_changed && episode->main.root == WHERE_DEVICE &&
-			    2 * load->busy_ns <= load->usual_ns);
+			    (2 * load->busy_ns <= load->usual_ns ||
+			     (!has_neighbour && load->in_disk_ns >= SLOW_FACTOR * load->usual_ns)));
 }
 
 bool explain_ceiling(struct inquiry *inquiry)
@@ -54,7 +62,7 @@ bool explain_ceiling(struct inquiry *inquiry)
 		const struct ceiling *each = &inquiry->disk->ceilings[i];
 
 		if (each->kind != CEILING_NONE && was_at(&episode->load, each) &&
-		    is_limit(episode, each))
+		    is_limit(episode, each, top))
 			ceiling = each;
 	}
 	if (!ceiling)

@@ -75,6 +75,28 @@ static void add_limit(struct inquiry *inquiry, const struct cgroup_limit *limit)
 	prose_add(prose, ".");
 }
 
+/* Who waited at that limit for most of the same time; or NULL. */
+static const struct party *find_throttled(const struct inquiry *inquiry,
+					  const struct cgroup_limit *limit)
+{
+	const struct episodes *lists[] = { &inquiry->ledger->episodes,
+					   &inquiry->ledger->open_episodes };
+	struct span span = inquiry->episode->span;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (uint32_t j = 0; j < lists[i]->count; j++) {
+			const struct episode *other = &lists[i]->list[j];
+
+			if (other->main.root == WHERE_CGROUP &&
+			    party_is_application(&other->victim) && *other->victim.cgroup &&
+			    cgroup_is_within(other->victim.cgroup, limit->path) &&
+			    2 * span_overlap_ns(other->extent, span) > span_length_ns(span))
+				return &other->victim;
+		}
+	}
+	return NULL;
+}
+
 /* A throttled process holds up those who wait for its pages, its locks or its commit. */
 static bool explain_inversion(struct inquiry *inquiry)
 {
@@ -83,6 +105,7 @@ static bool explain_inversion(struct inquiry *inquiry)
 	const struct cgroup_limit *limit =
 		find_limit(inquiry, has_holder ? episode->holder.cgroup : NULL);
 	struct party *culprit = &inquiry->fault->culprit;
+	const struct party *throttled;
 	/* A throttle's events may name no task. Without sleeps, only its counters say who waited.
 	 */
 	bool is_nameless = episode->victim.kind == CAUSE_UNKNOWN &&
@@ -90,8 +113,15 @@ static bool explain_inversion(struct inquiry *inquiry)
 
 	if (!limit)
 		return false;
+	throttled = find_throttled(inquiry, limit);
+	/* Many a worker submits I/O, so a limit that held nobody is no reason. */
+	if (!has_holder && !throttled && SLOW_FACTOR * cgroup_limit_use(limit) < 1 &&
+	    episode->kind != WAIT_IO)
+		return false;
 	if (has_holder)
 		*culprit = episode->holder;
+	else if (throttled && *episode->victim.cgroup)
+		*culprit = *throttled;
 	else if (is_nameless && limit->victim.comm[0])
 		party_set(&inquiry->fault->victim, NULL, &limit->victim, false);
 	else if (limit->victim.comm[0] && limit->victim.pid != episode->victim.pid)
@@ -123,6 +153,7 @@ bool explain_io_limit(struct inquiry *inquiry)
 	bool was_reached =
 		own && cgroup_limit_was_reached(own) &&
 		own->last_held_ns + LASTING_NS >= episode->span.start_ns &&
+		own->first_held_ns <= episode->span.end_ns + LASTING_NS &&
 		(root == WHERE_DIRTY_PAGES || root == WHERE_FILESYSTEM || root == WHERE_UNKNOWN);
 
 	if (root == WHERE_CGROUP && !own)

@@ -28,6 +28,9 @@ bool explain_timeout(struct inquiry *inquiry)
 	const struct condition *any = late ? late : timeout ? timeout : reset;
 	struct prose *prose = &inquiry->evidence;
 
+	/* Where no wait ties a timeout to the failures, those are what there is to tell. */
+	if (!inquiry->episode->count)
+		return false;
 	/* A drive that takes long over a bad sector is also retried late. */
 	if (!any || (!timeout && !reset && find_trouble(inquiry, CONDITION_COMMAND_ERROR)))
 		return false;
@@ -57,9 +60,12 @@ bool explain_errors(struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
 	const struct condition *failure = find_trouble(inquiry, CONDITION_FAILURE);
-	const struct condition *retried = episode->load.longest.was_retried ?
-						  find_trouble(inquiry, CONDITION_COMMAND_ERROR) :
-						  NULL;
+	const struct condition *retried =
+		episode->load.longest.was_retried ||
+				(!episode->load_explains &&
+				 inquiry_condition(inquiry, CONDITION_REFUSALS)) ?
+			find_trouble(inquiry, CONDITION_COMMAND_ERROR) :
+			NULL;
 	const struct condition *of_stack =
 		episode->error || !episode->count ?
 			inquiry_condition(inquiry, CONDITION_STACK_FAILURE) :

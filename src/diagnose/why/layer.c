@@ -5,15 +5,35 @@
 
 #include "diagnose/why/explanation.h"
 
+/* The thread of a loop device then sleeps for as long as the victim's request takes. */
+static bool is_on_frozen_filesystem(const struct inquiry *inquiry)
+{
+	const struct episode *episode = inquiry->episode;
+	const struct conditions *conditions = &inquiry->ledger->conditions;
+
+	for (uint32_t i = 0; inquiry_condition(inquiry, CONDITION_LOOP) && i < conditions->count;
+	     i++) {
+		if (conditions->list[i].kind == CONDITION_FROZEN_WORKER &&
+		    2 * span_overlap_ns(conditions->list[i].span, episode->span) > episode->main.ns)
+			return true;
+	}
+	return false;
+}
+
 bool explain_suspended(struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
 	const struct condition *suspended = inquiry_layer_condition(inquiry, CONDITION_SUSPENDED);
 	bool is_frozen = episode->main.reason == SLEEP_FROZEN;
 
-	/* Volumes share their disks, so another one counts only if no disk had the time. */
-	if (!suspended && inquiry_depends_on_disk(inquiry) && !where_is_at_disk(episode->main.root))
+	/* Volumes share their disks, so another one counts only if the I/O was inside a stack. */
+	if (!suspended && episode->main.root == WHERE_STACK)
 		suspended = inquiry_condition(inquiry, CONDITION_SUSPENDED);
+	if (!suspended && !is_frozen && is_on_frozen_filesystem(inquiry)) {
+		prose_add(&inquiry->evidence,
+			  " That is a loop device, whose file is on another file system.");
+		is_frozen = true;
+	}
 	if (suspended) {
 		inquiry->fault->where = WHERE_STACK;
 		inquiry->fault->dev = suspended->dev;
@@ -27,7 +47,8 @@ bool explain_suspended(struct inquiry *inquiry)
 				" Look for what suspends it, such as LVM for a resize or a snapshot.");
 	} else if (is_frozen) {
 		inquiry->fault->where = WHERE_FILESYSTEM;
-		prose_add(&inquiry->evidence, " The file system %s frozen.",
+		prose_add(&inquiry->evidence, " %s file system %s frozen.",
+			  episode->main.reason == SLEEP_FROZEN ? "The" : "That",
 			  episode->is_open ? "is" : "was");
 		prose_add(
 			&inquiry->advice,
@@ -43,7 +64,7 @@ bool explain_no_space(struct inquiry *inquiry)
 	const struct episode *episode = inquiry->episode;
 	const struct condition *full = inquiry_layer_condition(inquiry, CONDITION_NO_SPACE);
 
-	if (!full && inquiry_depends_on_disk(inquiry) && !where_is_at_disk(episode->main.root))
+	if (!full && episode->main.root == WHERE_STACK)
 		full = inquiry_condition(inquiry, CONDITION_NO_SPACE);
 	if (!full && episode->error != -ENOSPC)
 		return false;

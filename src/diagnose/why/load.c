@@ -184,6 +184,9 @@ bool explain_unknown(struct inquiry *inquiry)
 	const struct condition *target = inquiry_layer_condition(inquiry, CONDITION_TARGET);
 	enum where where = episode->main.where;
 
+	/* That was inferred from a worker's I/O, and no limit has borne it out. */
+	if (where == WHERE_CGROUP && episode->kind != WAIT_IO)
+		inquiry->fault->where = WHERE_UNKNOWN;
 	if (where_is_at_disk(where)) {
 		add_what_disk_did(inquiry);
 	} else if (where == WHERE_STACK) {

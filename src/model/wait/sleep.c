@@ -42,7 +42,7 @@ const struct sleep_descriptor sleep_table[SLEEP_REASONS] = {
 		"vfs_* ext4_* xfs_* btrfs_* f2fs_* fat_* exfat_* squashfs_* erofs_* z_erofs_* jbd2_* zfs_* zpl_* "
 		"ksys_read ksys_write wb_* writeback_* iomap_* path_openat "
 		"walk_component iterate_dir do_unlinkat filename_create do_renameat2 do_rmdir mnt_want_write* "
-		"do_page_mkwrite folio_wait_bit* wait_on_page_bit* lock_page*" },
+		"lo_* loop_* do_page_mkwrite folio_wait_bit* wait_on_page_bit* lock_page*" },
 };
 /* clang-format on */
 
