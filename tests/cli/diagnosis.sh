@@ -86,7 +86,7 @@ flood() {
 }
 finds "a long flush is due to whoever filled the cache" "$(flood 150 2800)" \
 	"device neighbour 8,0 app 200 hog; device unknown 8,0 hog 200 null"
-unexplained="device unknown 8,0 app 200 null; device unknown 8,0 hog 200 null"
+unexplained="device unknown 8,0 hog 200 null; device unknown 8,0 app 200 null"
 finds "but not to a little data" "$(flood 5 2800)" "$unexplained"
 has "which leaves the disk to blame" "$(screen trace.txt)" "Most of the wait was a flush of the disk's cache."
 finds "nor to data from long before" "$(flood 150 600)" "$unexplained"

@@ -331,7 +331,9 @@ static void find_top(const struct party_load *others, uint32_t count, const char
 	if (2 * top.figures.busy_ns < others_ns ||
 	    (!strcmp(comm_of(&top), own_comm) &&
 	     (top.is_several ||
-	      top.figures.busy_ns < SLOW_FACTOR * (double)max_u64(sum->own_ns, sum->own_usual_ns))))
+	      top.figures.busy_ns <
+		      SLOW_FACTOR * (double)max_u64(sum->own_ns,
+						    sum->usual_ns / max_u64(sum->requests, 1)))))
 		return;
 	party_set(&sum->top.party, top.cause, top.task, top.writes);
 	sum->top.is_several = top.is_several;

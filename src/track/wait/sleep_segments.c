@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds what a thread slept for, by the order that waits.h gives. */
+#include "track/wait/filesystems.h"
 #include "track/wait/waits.h"
 
 /* A worker passes a completion on within this time, or an eighth of the sleep. */
@@ -106,7 +107,9 @@ static struct io_dev add_recent(const struct waits *waits, const struct thread *
 						 span);
 	struct wait_segment held;
 
-	if (!io)
+	/* A thread of no known device has likely used one that is not traced. */
+	if (!io || (!io_dev_key(thread->dev) && !io->was_throttled &&
+		    any_device_is_chosen(&waits->info->devices)))
 		return (struct io_dev){ 0 };
 	span.start_ns = span.end_ns - most_ns;
 	if (io->was_throttled) {
