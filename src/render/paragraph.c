@@ -4,10 +4,11 @@
 #include "base/text/escape.h"
 #include "base/text/number.h"
 
-void paragraph_write(struct outbuf *out, const char *label, size_t indent, const char *text)
+void paragraph_write_within(struct outbuf *out, const char *label, size_t indent, size_t width,
+			    const char *text)
 {
 	while (*text) {
-		size_t length = text_prefix(text, SCREEN_COLUMNS - indent);
+		size_t length = text_prefix(text, width - indent);
 		size_t cut = length;
 
 		/* A number stays with its unit. */
@@ -18,4 +19,9 @@ void paragraph_write(struct outbuf *out, const char *label, size_t indent, const
 		text += length + (text[length] == ' ');
 		label = "";
 	}
+}
+
+void paragraph_write(struct outbuf *out, const char *label, size_t indent, const char *text)
+{
+	paragraph_write_within(out, label, indent, SCREEN_COLUMNS, text);
 }

@@ -92,5 +92,19 @@ press q
 gives_back "after a warning" 0
 shows "it is printed at the end" '^blksnoop: warning: 50 events lost so far'
 
+launch "--input $TESTS_DIR/data/faults/same_name.blk"
+press n n n 5
+shows "waiters, apart by their PIDs" '^postgres +905 +801 ms +801 ms +99% scheduler$'
+shows "have no order to choose" 'group: waiter  n next'
+shows "the diagnosis is at the bottom" '^\* postgres \(pid 905\) waited 801 ms'
+same "and ends above the status line" "$(screen | sed -n '22s/.*\(.\)$/\1/p')" .
+terminal resize-window -x 50 -y 30
+shows "a narrow screen has it in narrow lines" '^\* postgres \(pid 905\) waited 801 ms for a read on$'
+terminal resize-window -x 50 -y 12
+shows "and a short one says that there is more" '^  \.\.\. \(the window is too small'
+terminal resize-window -x 80 -y 24
+press q
+gives_back "q from the waiters" 0
+
 launch "--input trace.txt 1 1" TERM=dumb
 shows "a dumb terminal gets plain tables" '^writer +9 '

@@ -18,6 +18,7 @@
 #define TABLE_LINES_MAX 100
 /* The title, two lines of headings, a gap, the status line and the keys. */
 #define FIXED_LINES 6
+#define PARAGRAPHS_MAX 3
 #define NOTES_KEPT 16
 #define NOTE_SIZE 512
 #define NOTE_SHOWN_NS (10 * NS_PER_S)
@@ -105,20 +106,37 @@ static uint32_t draw_text(struct screen *screen, uint32_t at, enum line_style fi
 	return at;
 }
 
+/* Returns how many are left. */
+static uint32_t keep_lines(struct outbuf *text, uint32_t most)
+{
+	uint32_t count = 0;
+	size_t length = 0;
+
+	while (length < text->used && count < most)
+		count += text->data[length++] == '\n';
+	text->used = length;
+	return count;
+}
+
 /* At the bottom, so that the tables keep their places. Returns how many lines it took. */
 static uint32_t draw_diagnosis(struct screen *screen, uint32_t lines)
 {
-	uint32_t count = 0;
+	uint32_t room = (uint32_t)sub_or_zero(lines, FIXED_LINES) / 2, count;
+	uint32_t paragraphs = PARAGRAPHS_MAX;
+	struct outbuf *text = &screen->text;
 
-	tables_write_diagnosis(&screen->view, 1, &screen->text);
-	for (size_t i = 0; i < screen->text.used; i++) {
-		if (count == sub_or_zero(lines, FIXED_LINES) / 2)
-			screen->text.used = i;
-		else
-			count += screen->text.data[i] == '\n';
+	if (!room)
+		return 0;
+	do {
+		text->used = 0;
+		tables_write_diagnosis(&screen->view, paragraphs, text);
+		count = keep_lines(text, room + 1);
+	} while (count > room && --paragraphs);
+	if (count > room) {
+		count = keep_lines(text, room - 1) + 1;
+		outbuf_puts(text, "  ... (the window is too small for the rest)\n");
 	}
-	if (count)
-		draw_text(screen, lines - 2 - count, LINE_PLAIN, NULL);
+	draw_text(screen, lines - 2 - count, LINE_PLAIN, NULL);
 	return count;
 }
 
@@ -167,9 +185,12 @@ static void draw_keys(struct screen *screen, uint32_t at)
 		pace = "END OF INPUT";
 	else if (screen->run->input && screen->is_paused)
 		pace = "n next  p play";
-	outbuf_printf(&screen->text, "q quit  h help  g group: %s  s sort: %s  %s\n",
-		      top_grouping_names[screen->view.grouping],
-		      top_order_names[screen->view.order], pace);
+	outbuf_printf(&screen->text, "q quit  h help  g group: %s  ",
+		      top_grouping_names[screen->view.grouping]);
+	/* Waiters have one order, by their time. */
+	if (screen->view.grouping != TOP_BY_WAITER)
+		outbuf_printf(&screen->text, "s sort: %s  ", top_order_names[screen->view.order]);
+	outbuf_printf(&screen->text, "%s\n", pace);
 	draw_text(screen, at, LINE_HEADING, NULL);
 }
 

@@ -15,6 +15,8 @@
 /* What a device's line needs beside its name and its sparkline. */
 #define FIGURES_WIDTH 62
 #define SPARKLINE_LEAST 7
+#define PROSE_WIDTH_LEAST 20
+#define PROSE_WIDTH_MOST 120
 /* Each level of a sparkline is four times the one below. */
 #define SPARKLINE_LOWEST_NS (100 * NS_PER_US)
 #define SPARKLINE_LEVELS 8
@@ -225,9 +227,11 @@ void tables_write_diagnosis(const struct top_view *view, uint32_t most, struct o
 {
 	const struct diagnosis *diagnosis = &view->frame->diagnosis;
 	uint32_t count = section_diagnosis_paragraph_count(diagnosis);
+	size_t width = (size_t)max_u64(min_u64(view->width, PROSE_WIDTH_MOST), PROSE_WIDTH_LEAST);
 
 	for (uint32_t i = 0; i < min_u64(count, most); i++)
-		paragraph_write(out, "*", 2, section_diagnosis_paragraph(diagnosis, i).text);
+		paragraph_write_within(out, "*", 2, width,
+				       section_diagnosis_paragraph(diagnosis, i).text);
 }
 
 void tables_write_devices(const struct top_view *view, uint32_t most, struct outbuf *out)
