@@ -23,9 +23,14 @@ void rate_axis_draw(struct rate_axis *axis, struct canvas *canvas, double highes
 	double unit = 1, step;
 
 	highest = fmax(highest, 1);
-	while (axis->bandwidth && highest >= 4096 * unit)
+	while (axis->bandwidth && highest >= 1024 * unit)
 		unit *= 1024;
 	step = unit * (double)next_round_number((uint64_t)(highest / unit / 5));
+	/* Ticks that pass into the next unit are round only in that one. */
+	if (axis->bandwidth && highest + step >= 1000 * unit)
+		step = 256 * unit;
+	else if (axis->bandwidth && unit > 1 && highest < 2 * unit)
+		step = unit / 2;
 	axis->top = step * (floor(highest / step) + 1);
 	value_axis_draw_line(canvas, axis->box);
 	for (uint32_t i = 0; i * step <= axis->top; i++)

@@ -22,6 +22,7 @@ static const uint32_t colours[] = { 0x0072b2, 0xe69f00, 0x009e73, 0xd55e00,
 
 struct chart {
 	const struct loads_summary *causes;
+	const char *disk; /* NULL beneath that disk's heading */
 	uint32_t bands;
 	struct time_axis time;
 	struct rate_axis rate;
@@ -108,13 +109,15 @@ static void write_picture(struct chart *chart, bool has_key, struct outbuf *out,
 	struct canvas *canvas = svg_canvas_create(
 		out, width, TITLE_HEIGHT + PLOT_HEIGHT + AXIS_HEIGHT + key_lines * KEY_LINE_HEIGHT,
 		true, err);
+	struct prose title = { "" };
 
 	if (!canvas)
 		return;
+	prose_add(&title, "%s%s%s each second, by cause",
+		  chart->rate.bandwidth ? "Bytes" : "Requests", chart->disk ? " on " : "",
+		  chart->disk ? chart->disk : "");
 	rate_axis_place(&chart->rate, canvas, TITLE_HEIGHT, PLOT_HEIGHT);
-	canvas->ops->text(canvas, chart->rate.box.x, TITLE_HEIGHT / 2.0, ANCHOR_START,
-			  chart->rate.bandwidth ? "Bytes each second, by cause" :
-						  "Requests each second, by cause");
+	canvas->ops->text(canvas, chart->rate.box.x, TITLE_HEIGHT / 2.0, ANCHOR_START, title.text);
 	rate_axis_draw(&chart->rate, canvas, highest_rate(chart));
 	for (uint32_t band = 0; band < chart->bands; band++) {
 		draw_band(chart, canvas, band);
@@ -221,6 +224,7 @@ void fault_chart_write(const struct report_summary *summary, const struct fault 
 	if (!disk || !disk->causes.count)
 		return;
 	chart = chart_of(summary, &disk->causes);
+	chart.disk = disk->name;
 	chart.rate.bandwidth = shows_in_bytes(&disk->causes, fault->culprit.pid);
 	write_picture(&chart, true, out, width, err);
 }

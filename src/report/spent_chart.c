@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/spent_chart.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -27,9 +28,12 @@ static void draw_bar(struct canvas *canvas, const struct time_lost_row *row, dou
 		     double width_per_ns)
 {
 	double x = NAME_WIDTH, key_x = NAME_WIDTH, key_y = y + BAR_HEIGHT + 12;
+	struct prose pid = { "" };
 
 	canvas->ops->text(canvas, NAME_WIDTH - 8, y + BAR_HEIGHT / 2.0, ANCHOR_END,
 			  name_words(row->party.comm).text);
+	prose_add(&pid, "(%" PRIu32 ")", row->party.pid);
+	canvas->ops->text(canvas, NAME_WIDTH - 8, key_y, ANCHOR_END, pid.text);
 	for (enum where where = 0; where < WHERE_COUNT; where++) {
 		double width = (double)row->where_ns[where] * width_per_ns;
 		struct prose key = { "" }, tip = { "" };

@@ -71,17 +71,29 @@ void prose_add_errors(struct prose *prose, const char *subject, const struct dev
 		  plural(errors), errors_prose(device).text);
 }
 
+/* Advice is the diagnosis's to give, wherever it speaks of the disk. */
+static bool is_in_diagnosis(const struct report_summary *summary,
+			    const struct device_summary *device)
+{
+	for (uint32_t i = 0; i < summary->diagnosis.count; i++) {
+		if (io_dev_equal(summary->diagnosis.faults[i].disk, device->dev))
+			return true;
+	}
+	return false;
+}
+
 static void add_stuck(struct prose *prose, const struct report_summary *summary,
 		      const struct device_summary *device)
 {
 	const struct stuck_request *oldest = device->stuck;
+	const char *advice = is_in_diagnosis(summary, device) ?
+				     "" :
+				     "; check the path to the device, and the kernel's log";
 
 	if (device->stuck_before) {
-		prose_add(
-			prose,
-			" is hung: it has %s request%s in flight, and completes none; check the path "
-			"to the device, and the kernel's log.",
-			count_words(device->stuck_before).text, plural(device->stuck_before));
+		prose_add(prose, " is hung: it has %s request%s in flight, and completes none%s.",
+			  count_words(device->stuck_before).text, plural(device->stuck_before),
+			  advice);
 		return;
 	}
 	prose_add(prose, " has %s request%s stuck, the oldest for %s, from %s",
@@ -91,7 +103,7 @@ static void add_stuck(struct prose *prose, const struct report_summary *summary,
 		prose_add(prose, "; but nothing completed at all, so perhaps block_rq_complete was "
 				 "not traced.");
 	else
-		prose_add(prose, "; check the path to the device, and the kernel's log.");
+		prose_add(prose, "%s.", advice);
 }
 
 static void add_load_source(struct prose *prose, struct ratio requests, struct ratio bytes,
@@ -184,11 +196,11 @@ static void add_quiet_finding(struct prose *prose, const struct report_summary *
 	else if (device->finding == FINDING_TOO_LITTLE && device->requests >= ENOUGH_REQUESTS)
 		prose_add(prose, " cannot be judged, since the input lacks some of its events.");
 	else if (device->finding == FINDING_TOO_LITTLE)
-		prose_add(prose,
-			  " did too little I/O to judge: %s request%s in %s. Trace for longer, or "
-			  "while it is slow.",
+		prose_add(prose, " did too little I/O to judge: %s request%s in %s.%s",
 			  count_words(device->requests).text, plural(device->requests),
-			  duration_words(summary->duration_ns).text);
+			  duration_words(summary->duration_ns).text,
+			  summary->diagnosis.count ? "" :
+						     " Trace for longer, or while it is slow.");
 	else if (device->finding == FINDING_SLOW && device->p50_ns < SLOW_MEDIAN_NS)
 		prose_add(prose,
 			  " had %s, but some waits for it were long. Of its %s "

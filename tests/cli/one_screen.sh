@@ -39,6 +39,14 @@ same "the victims of one cause share a paragraph" "$(grep -c waited out)" 1
 has "which counts them" "$(words)" "and $(blksnoop report --json --input "$iocost" | jq '.diagnosis | length - 2') more, for up to 1.07 s."
 same "in top too" "$(blksnoop top --input "$iocost" 600 2>err | grep -c '^\* ')" 1
 
+blksnoop report --all --input "$TESTS_DIR/data/faults/freeze.blk" >out
+has "a verdict gives no advice beside the diagnosis's" "$(words)" "too little I/O to judge: 18 requests in 5.47 s. Device nullb0"
+blksnoop report --all --input "$TESTS_DIR/data/pairing/stuck-in-scheduler.txt" >out
+has "nor for a request that never reached the disk" "$(words)" ", from db. "
+
+blksnoop report --html - --input "$TESTS_DIR/data/faults/same_name.blk" >page.html
+same "the ticks of a rate are round" "$(grep -oE '>[0-9.]+ [KM]iB</text' page.html | head -n 4 | tr -dc '0-9.KM')" 1M2M3M4M
+
 blksnoop report --html - --input "$TESTS_DIR/data/faults/fstrim.blk" >page.html
 same "the page opens with the diagnosis, the victim's waits and the load" \
 	"$(grep -oE 'class="verdict">web waited|The longest wait of web|each second, by cause|<h2>' page.html | head -n 4)" \
