@@ -12,7 +12,8 @@ put() { dd if=/dev/zero of="$1" bs=64k count=1 oflag=direct 2>load; }
 names() { jq -r '[.devices[].files[] | select(.kind == "file") | .path // "?"] | sort | join(" ")' out; }
 helper() { pidof blksnoop-names; }
 is_waiting() { grep -q ') D ' "/proc/$(helper)/stat"; }
-held() { for each in "/proc/$(helper)/fd/"* "/proc/$(helper)/cwd"; do readlink "$each"; done | xargs; }
+descriptors() { for each in "/proc/$(helper)/fd/"*; do readlink "$each"; done | sort; }
+held() { { descriptors && readlink "/proc/$(helper)/cwd"; } | xargs; }
 holds_nothing() { held | grep -qx '\(/dev/null \)*socket:[^ ]* /'; }
 
 # The trace outlasts the tick in which the last file was made, or that could not be named.
