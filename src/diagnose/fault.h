@@ -80,7 +80,8 @@ static inline const char *action_name(enum action action)
 /* The device itself is at fault, or may be. */
 static inline bool why_is_hardware(enum why why)
 {
-	return why >= WHY_SLOWED;
+	return why == WHY_SLOWED || why == WHY_BUSY || why == WHY_ERRORS || why == WHY_TIMEOUT ||
+	       why == WHY_HUNG;
 }
 
 #endif

@@ -110,16 +110,16 @@ static bool is_abnormal(const struct ledger *ledger, const struct episode *episo
 }
 
 /* Returns whether its abnormal waits have become too many. */
-static bool add_burden(struct time_lost_row *row, struct span span)
+static bool add_excess(struct time_lost_row *row, struct span span)
 {
-	uint64_t relief_ns = sub_or_zero(span.end_ns, row->burden_until_ns) / SLOW_FACTOR;
-	uint64_t added_ns = sub_or_zero(span.end_ns, max_u64(span.start_ns, row->burden_until_ns));
+	uint64_t relief_ns = sub_or_zero(span.end_ns, row->excess_until_ns) / SLOW_FACTOR;
+	uint64_t added_ns = sub_or_zero(span.end_ns, max_u64(span.start_ns, row->excess_until_ns));
 
-	row->burden_ns =
-		min_u64(max_u64(sub_or_zero(row->burden_ns + added_ns, relief_ns), added_ns / 2),
+	row->excess_ns =
+		min_u64(max_u64(sub_or_zero(row->excess_ns + added_ns, relief_ns), added_ns / 2),
 			2 * NOTABLE_LOST_NS);
-	row->burden_until_ns = max_u64(row->burden_until_ns, span.end_ns);
-	return row->burden_ns >= NOTABLE_LOST_NS;
+	row->excess_until_ns = max_u64(row->excess_until_ns, span.end_ns);
+	return row->excess_ns >= NOTABLE_LOST_NS;
 }
 
 /* A bit for each kind that held on its way. They are kept if the episode will be told. */
@@ -204,7 +204,7 @@ static void add_episode(struct ledger *ledger, const struct io_wait *wait, struc
 	episode.load_explains = load_explains(&episode);
 	episode.is_notable = span_length_ns(wait->span) >= ledger->notable_ns || wait->error;
 	if (!episode.is_open && wait->is_blocked && is_abnormal(ledger, &episode))
-		episode.is_notable |= add_burden(row, wait->span);
+		episode.is_notable |= add_excess(row, wait->span);
 	episode.is_notable &= !is_unfelt;
 	episode.is_short = !episode.is_notable && is_short(ledger, wait, main);
 	episode.key = key_of(ledger, &episode);

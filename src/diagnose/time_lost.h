@@ -17,7 +17,7 @@ struct time_lost_row {
 	uint64_t blocked_ns, max_ns;
 	uint64_t where_ns[WHERE_COUNT];
 	/* Its abnormal waits, less a part of the time since; and when that was reckoned. */
-	uint64_t burden_ns, burden_until_ns;
+	uint64_t excess_ns, excess_until_ns;
 	uint32_t longest_us[TIME_LOST_COLUMNS]; /* the longest wait in each part of the run */
 };
 
@@ -43,7 +43,7 @@ void time_lost_add(struct time_lost *table, struct time_lost_row *row, const str
 /* The sum of two tables. */
 void time_lost_summarize(const struct time_lost *ended, const struct time_lost *open,
 			 struct time_lost_summary *summary, struct error *err);
-/* Zeroes the figures, but for the burdens. */
+/* Zeroes the figures, but for the excess. */
 void time_lost_begin_interval(struct time_lost *table);
 void time_lost_free(struct time_lost *table);
 

@@ -9,7 +9,7 @@
 #define BLKSNOOP_REPORT_SUMMARY_H
 
 #include "base/outbuf.h"
-#include "diagnose/judge.h"
+#include "diagnose/judge/judge.h"
 #include "model/source.h"
 #include "sizing/forecast.h"
 #include "stats/heat.h"

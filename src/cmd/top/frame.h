@@ -3,7 +3,7 @@
 #ifndef BLKSNOOP_CMD_TOP_FRAME_H
 #define BLKSNOOP_CMD_TOP_FRAME_H
 
-#include "diagnose/judge.h"
+#include "diagnose/judge/judge.h"
 #include "model/devices.h"
 #include "stats/loads.h"
 

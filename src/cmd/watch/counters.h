@@ -4,7 +4,7 @@
 #define BLKSNOOP_CMD_WATCH_COUNTERS_H
 
 #include "cmd/watch/cgroup_bytes.h"
-#include "diagnose/judge.h"
+#include "diagnose/judge/judge.h"
 #include "model/sink.h"
 #include "stats/bursts.h"
 

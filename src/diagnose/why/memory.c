@@ -6,7 +6,7 @@
 #include "render/units.h"
 
 /* The one that was short of it: the victim, or whoever held the victim's lock. */
-static const struct party *find_sufferer(const struct inquiry *inquiry)
+static const struct party *find_starved(const struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
 
@@ -15,10 +15,10 @@ static const struct party *find_sufferer(const struct inquiry *inquiry)
 	return episode->main.where == WHERE_MEMORY ? &episode->victim : NULL;
 }
 
-static bool add_hog(struct inquiry *inquiry, const struct party *sufferer)
+static bool add_hog(struct inquiry *inquiry, const struct party *starved)
 {
 	const struct condition *hog =
-		inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_HOG, sufferer);
+		inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_HOG, starved);
 
 	if (!hog)
 		return false;
@@ -30,14 +30,14 @@ static bool add_hog(struct inquiry *inquiry, const struct party *sufferer)
 	return true;
 }
 
-static void add_shortage(struct inquiry *inquiry, const struct party *sufferer)
+static void add_shortage(struct inquiry *inquiry, const struct party *starved)
 {
 	const struct condition *limit =
-		inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_LIMIT, sufferer);
+		inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_LIMIT, starved);
 
-	if (sufferer != &inquiry->episode->victim) {
+	if (starved != &inquiry->episode->victim) {
 		inquiry_add_holder(inquiry);
-		inquiry->fault->culprit = *sufferer;
+		inquiry->fault->culprit = *starved;
 	}
 	if (limit) {
 		inquiry->fault->action = ACTION_RAISE_LIMIT;
@@ -45,19 +45,19 @@ static void add_shortage(struct inquiry *inquiry, const struct party *sufferer)
 		prose_add(&inquiry->evidence, " The cgroup %s was at its memory limit of %s.",
 			  name_words(limit->text).text, size_words((double)limit->amount).text);
 	}
-	add_hog(inquiry, sufferer);
+	add_hog(inquiry, starved);
 	prose_add(&inquiry->advice, limit ? " Raise that limit, or run less under it." :
 					    " Add memory, or run less at once.");
 }
 
 static bool explain_pages(struct inquiry *inquiry, enum sleep_reason reason, const char *evidence)
 {
-	const struct party *sufferer = find_sufferer(inquiry);
+	const struct party *starved = find_starved(inquiry);
 
-	if (!sufferer || inquiry->episode->main.reason != reason)
+	if (!starved || inquiry->episode->main.reason != reason)
 		return false;
 	prose_add(&inquiry->evidence, " %s", evidence);
-	add_shortage(inquiry, sufferer);
+	add_shortage(inquiry, starved);
 	return true;
 }
 
@@ -74,23 +74,23 @@ bool explain_refault(struct inquiry *inquiry)
 
 bool explain_memory_limit(struct inquiry *inquiry)
 {
-	const struct party *sufferer = find_sufferer(inquiry);
+	const struct party *starved = find_starved(inquiry);
 
-	if (!sufferer || !inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_LIMIT, sufferer))
+	if (!starved || !inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_LIMIT, starved))
 		return false;
-	add_shortage(inquiry, sufferer);
+	add_shortage(inquiry, starved);
 	return true;
 }
 
 bool explain_memory_hog(struct inquiry *inquiry)
 {
-	const struct party *sufferer = find_sufferer(inquiry);
+	const struct party *starved = find_starved(inquiry);
 	const struct condition *hog =
-		sufferer ? inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_HOG, sufferer) : NULL;
+		starved ? inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_HOG, starved) : NULL;
 
 	if (!hog || hog->task.pid == inquiry->episode->victim.pid)
 		return false;
-	add_hog(inquiry, sufferer);
+	add_hog(inquiry, starved);
 	prose_add(&inquiry->advice, " Limit %s with memory.high.", name_words(hog->task.comm).text);
 	return true;
 }

@@ -31,7 +31,10 @@ static void add_fellow_victims(struct prose *prose, const struct diagnosis *diag
 
 	for (const struct fault *fault = first + 1; fault < diagnosis->faults + diagnosis->count;
 	     fault++) {
-		if (!has_same_cause(first, fault))
+		/* The judge's own text counts the workers of one name. */
+		if (!has_same_cause(first, fault) ||
+		    (first->why != WHY_OWN_LOAD &&
+		     !strcmp(party_name(&first->victim), party_name(&fault->victim))))
 			continue;
 		count++;
 		if (!worst || span_length_ns(fault->longest) > span_length_ns(worst->longest))

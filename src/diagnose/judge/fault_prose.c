@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "diagnose/judge.h"
+#include "diagnose/judge/candidates.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/why/explanation.h"
 #include "render/units.h"

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What each disk's own figures show, over the whole trace or the present interval. */
 #include "diagnose/disk/members.h"
-#include "diagnose/judge.h"
+
+#include "diagnose/judge/candidates.h"
 #include "diagnose/thresholds.h"
+#include <string.h>
 
 static bool is_chosen(const struct device_table *table, struct io_dev disk)
 {
@@ -122,5 +124,45 @@ void judge_disks(struct ledger *ledger, const struct io_audit *audit, struct dia
 		if (summary->finding == FINDING_HEALTHY &&
 		    (audit->lacks & ~(uint32_t)IO_LACKS_FLUSHES))
 			summary->finding = FINDING_TOO_LITTLE;
+	}
+}
+
+static bool explains_flat_rate(const struct fault *fault)
+{
+	return why_is_hardware(fault->why) || fault->action == ACTION_RESCHEDULE;
+}
+
+static bool is_held(const struct diagnosis *diagnosis, struct io_dev disk)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		if (diagnosis->faults[i].action == ACTION_PROVISION_MORE &&
+		    io_dev_equal(diagnosis->faults[i].disk, disk))
+			return true;
+	}
+	return false;
+}
+
+static void drop_ceilings(struct device_summary *disk)
+{
+	memset(disk->ceilings, 0, sizeof(disk->ceilings));
+	if (disk->finding == FINDING_CEILING)
+		disk->finding = disk->stalls.count ? FINDING_STALLS : FINDING_SLOW;
+}
+
+/* A disk whose waits are told is not healthy, whatever its own figures are. */
+void correct_findings(struct diagnosis *diagnosis)
+{
+	for (struct device_summary *disk = diagnosis->disks;
+	     disk < diagnosis->disks + diagnosis->disk_count; disk++) {
+		for (uint32_t i = 0; i < diagnosis->count; i++) {
+			const struct fault *fault = &diagnosis->faults[i];
+
+			if (io_dev_equal(fault->disk, disk->dev) && explains_flat_rate(fault) &&
+			    !is_held(diagnosis, disk->dev))
+				drop_ceilings(disk);
+			if (disk->finding == FINDING_HEALTHY && where_is_at_disk(fault->where) &&
+			    io_dev_equal(fault->dev, disk->dev))
+				disk->finding = FINDING_SLOW;
+		}
 	}
 }

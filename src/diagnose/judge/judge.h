@@ -3,8 +3,8 @@
  * The one judge. It reads the ledger, and says what is wrong with each disk and who waited why.
  * report, top, watch, compare and the metrics print its result, and decide nothing themselves.
  */
-#ifndef BLKSNOOP_DIAGNOSE_JUDGE_H
-#define BLKSNOOP_DIAGNOSE_JUDGE_H
+#ifndef BLKSNOOP_DIAGNOSE_JUDGE_JUDGE_H
+#define BLKSNOOP_DIAGNOSE_JUDGE_JUDGE_H
 
 #include "diagnose/disk/device_summary.h"
 #include "diagnose/fault.h"
@@ -33,12 +33,6 @@ struct diagnosis {
  */
 void judge(struct ledger *ledger, const struct io_audit *audit, struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);
-
-/* In judge_disks.c: the figures and the finding of each disk, as far as its own requests tell. */
-void judge_disks(struct ledger *ledger, const struct io_audit *audit, struct diagnosis *diagnosis);
-/* In fault_prose.c: who waited, for how long and where; then the two texts, which a space leads. */
-void fault_write_text(struct fault *fault, const struct episode *episode,
-		      const struct device_table *table, const char *evidence, const char *advice);
 
 const struct device_summary *diagnosis_find_disk(const struct diagnosis *diagnosis,
 						 struct io_dev dev);
