@@ -6,8 +6,8 @@
 #include "track/wait/filesystems.h"
 #include "track/wait/syncs.h"
 #include "track/wait/throttle_waits.h"
+#include "track/wait/waits_internal.h"
 
-#define REVIEW_NS (100 * NS_PER_MS)
 /* Between two sleeps of one call, a thread runs for less than this. */
 #define CALL_GAP_NS (2 * NS_PER_MS)
 
@@ -30,8 +30,8 @@ static bool is_selected(const struct waits *waits, const struct io_wait *wait)
 }
 
 /* "thread" may be NULL. */
-static void deliver(struct waits *waits, struct thread *thread, struct io_wait *wait,
-		    struct sink *only)
+void waits_deliver(struct waits *waits, struct thread *thread, struct io_wait *wait,
+		   struct sink *only)
 {
 	if (thread) {
 		wait->counted_ns = min_u64(sub_or_zero(thread->counted_ns, wait->span.start_ns),
@@ -57,8 +57,8 @@ static void deliver(struct waits *waits, struct thread *thread, struct io_wait *
 		only->ops->wait(only, wait);
 }
 
-static struct io_wait wait_of(const struct thread *thread, enum wait_kind kind,
-			      const struct thread_stretch *stretch)
+struct io_wait thread_wait(const struct thread *thread, enum wait_kind kind,
+			   const struct thread_stretch *stretch)
 {
 	return (struct io_wait){ .task = &thread->task,
 				 .span = stretch->span,
@@ -72,17 +72,17 @@ static struct io_wait wait_of(const struct thread *thread, enum wait_kind kind,
 }
 
 /* For a sync whose end does not show. One whose end does is told by waits_add_sync(). */
-static void end_call(struct waits *waits, struct thread *thread)
+void waits_end_call(struct waits *waits, struct thread *thread)
 {
-	struct io_wait wait = wait_of(thread, WAIT_SYNC, &thread->call);
+	struct io_wait wait = thread_wait(thread, WAIT_SYNC, &thread->call);
 
 	if (thread->has_call && thread->call.segments.count)
-		deliver(waits, thread, &wait, NULL);
+		waits_deliver(waits, thread, &wait, NULL);
 	thread->has_call = thread->is_call_untimed = false;
 	thread->error = 0;
 }
 
-static bool is_in_call(const struct waits *waits, const struct thread *thread, uint64_t time_ns)
+bool waits_is_in_call(const struct waits *waits, const struct thread *thread, uint64_t time_ns)
 {
 	return syncs_has_call(waits->syncs, thread->task.tid) ||
 	       (thread->is_call_untimed && time_ns < thread->call.span.end_ns + CALL_GAP_NS);
@@ -106,7 +106,7 @@ static void add_to_call(struct thread *thread, struct span span,
 }
 
 /* Nobody need be waiting for read-ahead, or for a write that is not synchronous. */
-static bool is_awaited(const struct io_type *type)
+bool io_type_is_awaited(const struct io_type *type)
 {
 	if (type->op == IO_READ)
 		return !memchr(type->text, 'A', type->length);
@@ -141,7 +141,7 @@ static void add_own_io(struct thread *thread, const struct ended_io *io)
 	struct thread_stretch *own = &thread->own;
 
 	if (!own->segments.count) {
-		own->span.start_ns = is_awaited(io->type) ?
+		own->span.start_ns = io_type_is_awaited(io->type) ?
 					     min_u64(io->stages.span.start_ns, thread->asleep_ns) :
 					     thread->asleep_ns;
 		own->span.end_ns = own->span.start_ns;
@@ -189,9 +189,9 @@ void waits_io_ended(struct waits *waits, const struct ended_io *io)
 				 .op = io->type->op,
 				 .via = io->position.dev,
 				 .error = io->error,
-				 .is_blocked = !sees_sleeps || is_awaited(io->type),
+				 .is_blocked = !sees_sleeps || io_type_is_awaited(io->type),
 				 .segments = &segments };
-	deliver(waits, wait.is_blocked ? thread : NULL, &wait, NULL);
+	waits_deliver(waits, wait.is_blocked ? thread : NULL, &wait, NULL);
 }
 
 void waits_bio_queued(struct waits *waits, const struct io_event *event)
@@ -203,7 +203,7 @@ void waits_bio_queued(struct waits *waits, const struct io_event *event)
 	if (!thread)
 		return;
 	if (unlikely(thread->is_call_untimed) && event->type.op == IO_READ)
-		end_call(waits, thread);
+		waits_end_call(waits, thread);
 	thread->dev = event->dev;
 	thread->submitted_ns = event->time_ns;
 }
@@ -250,16 +250,16 @@ static void end_sleep(struct waits *waits, struct thread *thread, const struct i
 	thread_remember(thread, sleep.span, &sleep.segments);
 	if (thread->is_paused)
 		return;
-	if (is_in_call(waits, thread, thread->asleep_ns)) {
+	if (waits_is_in_call(waits, thread, thread->asleep_ns)) {
 		add_to_call(thread, sleep.span, &sleep.segments);
 		return;
 	}
-	wait = wait_of(thread,
-		       has_own_io && sleep.segments.list[0].where != WHERE_MEMORY ? WAIT_IO :
-										    WAIT_SLEEP,
-		       &sleep);
-	end_call(waits, thread);
-	deliver(waits, thread, &wait, NULL);
+	wait = thread_wait(thread,
+			   has_own_io && sleep.segments.list[0].where != WHERE_MEMORY ? WAIT_IO :
+											WAIT_SLEEP,
+			   &sleep);
+	waits_end_call(waits, thread);
+	waits_deliver(waits, thread, &wait, NULL);
 }
 
 static void on_sleep(struct waits *waits, const struct io_event *event)
@@ -283,91 +283,13 @@ static void on_sleep(struct waits *waits, const struct io_event *event)
 	wake(thread);
 }
 
-/* Nobody is known to hold a lock until it is let go, unless only one other is in I/O there. */
-static uint32_t guess_holder(const struct waits *waits, const struct thread *thread)
-{
-	uint32_t pid = 0;
-
-	for (uint32_t i = 0; thread->reason == SLEEP_INODE_LOCK && i < waits->threads.count; i++) {
-		const struct thread *other = waits->threads.all[i];
-		const struct io_cause *process =
-			causes_find_process(waits->causes, other->task.pid);
-
-		if (!other->is_asleep || other->reason == SLEEP_INODE_LOCK ||
-		    other->reason == SLEEP_UNRELATED || !io_dev_equal(other->dev, thread->dev) ||
-		    !process || process->is_kernel_thread)
-			continue;
-		if (pid && pid != other->task.pid)
-			return 0;
-		pid = other->task.pid;
-	}
-	return pid;
-}
-
-/* Adds the sleep so far. */
-static void add_open_sleep(const struct waits *waits, const struct thread *thread,
-			   struct wait_segments *segments)
-{
-	struct span span = { thread->own.segments.count ? thread->own.span.start_ns :
-							  thread->asleep_ns,
-			     waits->dispatch->now_ns };
-	uint32_t holder_pid = guess_holder(waits, thread);
-	struct wait_segments sleep;
-
-	waits_split_sleep(waits, thread, NULL, span, &sleep);
-	for (uint32_t i = 0; thread->reason == SLEEP_INODE_LOCK && i < sleep.count; i++) {
-		if (sleep.list[i].where != WHERE_FILESYSTEM)
-			continue;
-		sleep.list[i].where = WHERE_LOCK;
-		sleep.list[i].behind_pid = holder_pid;
-	}
-	wait_segments_add_share(segments, &sleep, 1, 1);
-}
-
-static void tell_open_sleep(struct waits *waits, struct thread *thread, enum wait_state state,
-			    struct sink *only)
-{
-	struct thread_stretch sleep = { .span = { thread->asleep_ns, waits->dispatch->now_ns } };
-	struct io_wait wait;
-
-	if (thread->own.segments.count)
-		sleep.span.start_ns = thread->own.span.start_ns;
-	add_open_sleep(waits, thread, &sleep.segments);
-	wait = wait_of(thread, WAIT_SLEEP, &sleep);
-	wait.state = state;
-	deliver(waits, thread, &wait, only);
-}
-
-static bool is_in_long_sleep(const struct waits *waits, const struct thread *thread)
-{
-	return thread->is_asleep && waits->dispatch->now_ns > thread->asleep_ns + STUCK_NS &&
-	       !thread->is_paused && thread->reason != SLEEP_UNRELATED &&
-	       (thread->reason != SLEEP_UNKNOWN || io_dev_key(thread->dev)) &&
-	       !syncs_has_call(waits->syncs, thread->task.tid);
-}
-
-static void review(struct waits *waits, uint64_t now_ns)
-{
-	for (uint32_t i = 0; i < waits->threads.count; i++) {
-		struct thread *thread = waits->threads.all[i];
-
-		if (!thread->told_long && is_in_long_sleep(waits, thread)) {
-			thread->told_long = true;
-			tell_open_sleep(waits, thread, WAIT_LONG, NULL);
-		}
-		if (thread->has_call && !thread->is_asleep &&
-		    !is_in_call(waits, thread, sub_or_zero(now_ns, REVIEW_NS)))
-			end_call(waits, thread);
-	}
-}
-
 static void begin_untimed_call(struct waits *waits, const struct io_event *event)
 {
 	struct thread *thread = threads_get(&waits->threads, &event->task, waits->err);
 
 	if (!thread || syncs_has_call(waits->syncs, event->task.tid))
 		return;
-	end_call(waits, thread);
+	waits_end_call(waits, thread);
 	thread->has_call = thread->is_call_untimed = true;
 	thread->call.span = (struct span){ event->time_ns, event->time_ns };
 	wait_segments_clear(&thread->call.segments);
@@ -404,7 +326,7 @@ void waits_event(struct waits *waits, const struct io_event *event)
 		waits->sees_sleeps_since_ns = max_u64(now_ns, event->loss.until_ns);
 	} else if (io_event_is(event->kind, EVENT_IS_MARK)) {
 		if (now_ns >= waits->review_ns)
-			review(waits, now_ns);
+			waits_review(waits, now_ns);
 		waits->review_ns =
 			now_ns >= waits->review_ns ? now_ns + REVIEW_NS : waits->review_ns;
 	} else if (!waits_see_sleeps(waits)) {
@@ -451,11 +373,11 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync, enum wait_s
 		if (thread->has_call && thread->call.span.end_ns > sync->start_ns)
 			slept = thread->call.segments;
 		if (thread->is_asleep && state != WAIT_ENDED)
-			add_open_sleep(waits, thread, &slept);
+			waits_add_open_sleep(waits, thread, &slept);
 		/* These reach back to I/O that it submitted before the call. */
 		wait_segments_add_share(&segments, &slept, io_sync_length_ns(sync), slept.total_ns);
 	}
-	deliver(waits, thread, &wait, only);
+	waits_deliver(waits, thread, &wait, only);
 	if (thread && state == WAIT_ENDED) {
 		thread->has_call = thread->is_call_untimed = false;
 		thread->error = 0;
@@ -476,48 +398,5 @@ void waits_add_dirty_pause(struct waits *waits, const struct io_task *task, stru
 				.segments = &segments };
 
 	wait_segments_add(&segments, wait_segment_in(WHERE_DIRTY_PAGES, dev, span_length_ns(span)));
-	deliver(waits, NULL, &wait, only);
-}
-
-void waits_begin_stock(struct waits *waits)
-{
-	waits->stock_serial++;
-	review(waits, waits->dispatch->now_ns + REVIEW_NS);
-}
-
-void waits_add_stuck(struct waits *waits, const struct io_request *request, struct sink *only)
-{
-	const struct io_bio *bio = request->oldest_bio;
-	const struct device *device = device_table_find(&waits->info->devices, request->dev);
-	uint64_t now_ns = waits->dispatch->now_ns;
-	struct io_request so_far = *request;
-	struct wait_segments segments = { 0 };
-	struct ended_io io;
-	struct io_wait wait;
-
-	so_far.latency_ns = sub_or_zero(now_ns, request->issued_ns);
-	so_far.error = 0;
-	ended_io_of_request(&io, &so_far, bio);
-	if (device && device->stacked && request->created_ns == now_ns)
-		io.stages.list[io.stages.count - 1].where = WHERE_STACK;
-	io_stages_add_to(&io.stages, io.stages.span, &segments);
-	wait = (struct io_wait){ .task = io.submitter,
-				 .span = io.stages.span,
-				 .state = WAIT_OPEN,
-				 .op = request->type.op,
-				 .via = request->dev,
-				 .is_blocked = is_awaited(io.type) || !waits_see_sleeps(waits),
-				 .was_issued = request->issued_ns < now_ns,
-				 .segments = &segments };
-	deliver(waits, threads_get(&waits->threads, io.submitter, waits->err), &wait, only);
-}
-
-void waits_end_stock(struct waits *waits, struct sink *only)
-{
-	for (uint32_t i = 0; i < waits->threads.count; i++) {
-		struct thread *thread = waits->threads.all[i];
-
-		if (thread->stock_serial != waits->stock_serial && is_in_long_sleep(waits, thread))
-			tell_open_sleep(waits, thread, WAIT_OPEN, only);
-	}
+	waits_deliver(waits, NULL, &wait, only);
 }
