@@ -160,15 +160,24 @@ END_TEST
 
 START_TEST(a_thin_tail_gives_way)
 {
-	struct percentile_change fell = { .change = CHANGE_BETTER };
-	struct percentile_change rose = { .change = CHANGE_WORSE, .is_thin = true };
-	struct findings findings = { 0 };
+	struct percentile_change fell = { .change = CHANGE_BETTER,
+					  .before_ns = 90,
+					  .after_ns = 30 };
+	struct percentile_change rose = {
+		.change = CHANGE_WORSE, .before_ns = 4, .after_ns = 16, .is_thin = true
+	};
+	struct findings findings = { 0 }, other;
 
 	findings_add(&findings, &rose);
 	ck_assert_int_eq(findings_verdict(&findings), CHANGE_WORSE);
 	findings_add(&findings, &fell);
 	ck_assert_int_eq(findings_verdict(&findings), CHANGE_BETTER);
+	other = findings;
 	rose.is_thin = false;
+	findings_add(&other, &rose);
+	ck_assert_int_eq(findings_verdict(&other), CHANGE_WORSE);
+	rose.is_thin = true;
+	rose.after_ns = 100;
 	findings_add(&findings, &rose);
 	ck_assert_int_eq(findings_verdict(&findings), CHANGE_WORSE);
 }
@@ -198,6 +207,41 @@ START_TEST(a_few_microseconds_are_no_change)
 }
 END_TEST
 
+/* A quick device on a busy machine: each twentieth request waits 3 ms for a CPU. */
+START_TEST(nor_are_a_few_more_beside_a_long_tail)
+{
+	static const uint64_t medians_us[] = { 25, 30, 60 };
+	struct batches runs[ARRAY_SIZE(medians_us)] = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++) {
+		for (uint32_t j = 0; j < 1000; j++)
+			batches_add(&runs[i], (j % 20 ? medians_us[i] : 3000) * NS_PER_US);
+	}
+	ck_assert_int_eq(change_judge(runs, &runs[1], PERCENTILE_MEDIAN, 1).change, CHANGE_SAME);
+	ck_assert_int_eq(change_judge(runs, &runs[2], PERCENTILE_MEDIAN, 1).change, CHANGE_WORSE);
+	for (size_t i = 0; i < ARRAY_SIZE(runs); i++)
+		batches_free(&runs[i]);
+}
+END_TEST
+
+START_TEST(one_very_bad_stretch_is_not_the_same)
+{
+	struct batches before = { 0 }, after = { 0 };
+	struct findings findings = { 0 };
+	struct percentile_change found;
+
+	for (uint32_t i = 0; i < 1000; i++) {
+		batches_add(&before, NS_PER_MS);
+		batches_add(&after, (i < 22 ? 50 + i : 1) * NS_PER_MS);
+	}
+	found = change_judge(&before, &after, PERCENTILE_TAIL, 1);
+	findings_add(&findings, &found);
+	ck_assert_int_ne(findings_verdict(&findings), CHANGE_SAME);
+	batches_free(&before);
+	batches_free(&after);
+}
+END_TEST
+
 TEST_FILE(change)
 {
 	tcase_add_loop_test(tests, equal_loads_are_the_same, 0, ARRAY_SIZE(disks));
@@ -206,5 +250,7 @@ TEST_FILE(change)
 	tcase_add_loop_test(tests, short_runs_get_an_answer, 0, ARRAY_SIZE(short_runs));
 	tcase_add_test(tests, a_thin_tail_gives_way);
 	tcase_add_test(tests, a_few_microseconds_are_no_change);
+	tcase_add_test(tests, nor_are_a_few_more_beside_a_long_tail);
+	tcase_add_test(tests, one_very_bad_stretch_is_not_the_same);
 	tcase_add_test(tests, weak_evidence_gives_no_verdict);
 }

@@ -16,8 +16,9 @@
 /* The middle is the geometric mean of the percentiles from p10 to p90. */
 #define MIDDLE_FROM_PERMILLE 100
 #define MIDDLE_STEP_PERMILLE 5
-/* Where the p99 cannot be judged, this one can vouch for the tail. */
-#define NEAR_TAIL_PERMILLE 900
+/* Below this, a median is mostly the CPU's time. It must then move by this part of the mean. */
+#define QUICK_MEDIAN_NS (100 * NS_PER_US)
+#define FELT_PART_OF_MEAN 0.1
 
 static const struct rule {
 	uint32_t permille;
@@ -143,6 +144,29 @@ static bool is_within_jitter(const struct runs *runs, const struct rule *rule)
 	       min_u64(before_ns, after_ns) < QUICK_JITTERS * rule->jitter_ns;
 }
 
+/* It leaves out the slowest few. */
+static double mean_ns(const struct histogram *histogram)
+{
+	double sum = 0, count = 0;
+
+	for (uint32_t permille = MIDDLE_STEP_PERMILLE; permille < 1000;
+	     permille += MIDDLE_STEP_PERMILLE, count++)
+		sum += (double)histogram_permille(histogram, permille);
+	return sum / count;
+}
+
+static bool is_lost_in_mean(const struct runs *runs)
+{
+	uint64_t before_ns = histogram_permille(&runs->before->all, 500);
+	uint64_t after_ns = histogram_permille(&runs->after->all, 500);
+	uint64_t moved_ns = max_u64(before_ns, after_ns) - min_u64(before_ns, after_ns);
+
+	return min_u64(before_ns, after_ns) < QUICK_MEDIAN_NS &&
+	       (double)(moved_ns + runs->resolution_ns) <
+		       FELT_PART_OF_MEAN *
+			       fmin(mean_ns(&runs->before->all), mean_ns(&runs->after->all));
+}
+
 static enum change judge(const struct runs *runs, const struct rule *rule)
 {
 	uint64_t count = min_u64(runs->before->all.count, runs->after->all.count);
@@ -151,7 +175,7 @@ static enum change judge(const struct runs *runs, const struct rule *rule)
 
 	if (count < rule->least_count)
 		return CHANGE_TOO_LITTLE_DATA;
-	if (is_within_jitter(runs, rule))
+	if (is_within_jitter(runs, rule) || (is_median && is_lost_in_mean(runs)))
 		return CHANGE_SAME;
 	growth = growth_of(runs, rule->permille, ERRORS_FOR_CHANGE);
 	if (has_moved(growth, rule) &&
@@ -176,16 +200,23 @@ static enum change judge(const struct runs *runs, const struct rule *rule)
 /* A run of half a minute seldom pins its p99 down. Waiting for that would leave most in doubt. */
 static bool tail_shows_no_change(const struct runs *runs)
 {
+	static const uint32_t permilles[] = { 900, 950, 970, 980, 990 };
 	const struct rule *rule = &rules[PERCENTILE_TAIL];
-	const uint32_t permilles[] = { 970, rule->neighbours[0], rule->permille };
+	struct growth p98, p99;
+	double least;
 
 	if (min_u64(runs->before->all.count, runs->after->all.count) < rule->least_count)
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(permilles); i++) {
-		if (has_moved(growth_of(runs, permilles[i], ERRORS_FOR_SAME), rule))
+		if (has_moved(growth_of(runs, permilles[i], ERRORS_FOR_CHANGE), rule))
 			return false;
 	}
-	return is_same(runs, rule, NEAR_TAIL_PERMILLE);
+	p98 = growth_of(runs, rule->neighbours[0], ERRORS_FOR_SAME);
+	p99 = growth_of(runs, rule->permille, ERRORS_FOR_SAME);
+	/* Where both seem to have moved, weaker evidence is enough for doubt. */
+	least = fmin(fabs(p98.value), fabs(p99.value));
+	return least < log(rule->noticed) ||
+	       (least < log(GROSS_FACTOR) && !has_moved(p98, rule) && !has_moved(p99, rule));
 }
 
 struct percentile_change change_judge(const struct batches *before, const struct batches *after,
@@ -195,34 +226,49 @@ struct percentile_change change_judge(const struct batches *before, const struct
 	const struct runs runs = { before, after, resolution_ns };
 	enum change change = judge(&runs, rule);
 	bool is_tail = percentile == PERCENTILE_TAIL;
-	bool is_gross = change >= CHANGE_BETTER &&
-			fabs(growth_of(&runs, rule->permille, 0).value) >= log(GROSS_FACTOR);
 
 	return (struct percentile_change){
 		.change = change,
 		.leaves_doubt = change == CHANGE_TOO_LITTLE_DATA &&
 				!(is_tail && tail_shows_no_change(&runs)),
-		.is_thin = is_tail && !is_gross &&
-			   min_u64(before->all.count, after->all.count) < THIN_TAIL_COUNT,
+		.is_thin =
+			is_tail && min_u64(before->all.count, after->all.count) < THIN_TAIL_COUNT,
 		.permille = rule->permille,
 		.before_ns = histogram_permille(&before->all, rule->permille),
 		.after_ns = histogram_permille(&after->all, rule->permille),
 	};
 }
 
-void findings_add(struct findings *findings, const struct percentile_change *found)
+static void add_movement(struct movement *into, struct movement found)
 {
-	enum change *verdict = found->is_thin ? &findings->thin : &findings->firm;
-
-	if (found->change != CHANGE_TOO_LITTLE_DATA || found->leaves_doubt)
-		*verdict = change_of_both(*verdict, found->change);
+	if (found.change > into->change ||
+	    (found.change == into->change && found.moved_ns > into->moved_ns))
+		*into = found;
 }
 
-/* A few slow latencies do not outweigh a firm finding the other way. */
+void findings_add(struct findings *findings, const struct percentile_change *found)
+{
+	uint64_t moved_ns = max_u64(found->before_ns, found->after_ns) -
+			    min_u64(found->before_ns, found->after_ns);
+
+	if (found->change != CHANGE_TOO_LITTLE_DATA || found->leaves_doubt)
+		add_movement(found->is_thin ? &findings->thin : &findings->firm,
+			     (struct movement){ found->change, moved_ns });
+}
+
+void findings_merge(struct findings *into, const struct findings *from)
+{
+	add_movement(&into->firm, from->firm);
+	add_movement(&into->thin, from->thin);
+}
+
+/* A few latencies that rose do not outweigh many that fell by more. */
 enum change findings_verdict(const struct findings *findings)
 {
-	return findings->firm >= CHANGE_BETTER ? findings->firm :
-						 change_of_both(findings->firm, findings->thin);
+	if (findings->firm.change == CHANGE_BETTER &&
+	    findings->firm.moved_ns >= findings->thin.moved_ns)
+		return CHANGE_BETTER;
+	return change_of_both(findings->firm.change, findings->thin.change);
 }
 
 const char *change_name(enum change change)

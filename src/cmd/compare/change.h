@@ -24,18 +24,24 @@ struct percentile_change {
 	uint32_t permille;
 	uint64_t before_ns, after_ns;
 	bool leaves_doubt; /* it could not be judged, and nothing else vouches for it */
-	bool is_thin;	   /* it rests on a few slow latencies, and is not gross */
+	bool is_thin;	   /* it rests on a few slow latencies */
+};
+
+struct movement {
+	enum change change;
+	uint64_t moved_ns;
 };
 
 /* What several findings about one thing come to. A zeroed struct has none. */
 struct findings {
-	enum change firm, thin;
+	struct movement firm, thin;
 };
 
 /* "resolution_ns" is the step in which the coarser of the two runs states its latencies. */
 struct percentile_change change_judge(const struct batches *before, const struct batches *after,
 				      enum percentile percentile, uint64_t resolution_ns);
 void findings_add(struct findings *findings, const struct percentile_change *found);
+void findings_merge(struct findings *into, const struct findings *from);
 enum change findings_verdict(const struct findings *findings);
 
 /* As JSON has it. */
@@ -44,12 +50,6 @@ const char *change_name(enum change change);
 static inline enum change change_of_both(enum change a, enum change b)
 {
 	return a > b ? a : b;
-}
-
-static inline void findings_merge(struct findings *into, const struct findings *from)
-{
-	into->firm = change_of_both(into->firm, from->firm);
-	into->thin = change_of_both(into->thin, from->thin);
 }
 
 #endif

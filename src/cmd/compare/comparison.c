@@ -64,7 +64,7 @@ static struct op_comparison judge_op(const struct batches before[LATENCY_SPANS],
 				     const struct batches after[LATENCY_SPANS],
 				     uint64_t resolution_ns)
 {
-	struct op_comparison op = { .findings.firm = CHANGE_TOO_LITTLE_DATA };
+	struct op_comparison op = { .findings.firm.change = CHANGE_TOO_LITTLE_DATA };
 
 	if (!before[IN_DEVICE].all.count || !after[IN_DEVICE].all.count)
 		return op;
@@ -143,9 +143,9 @@ static void judge_device(struct comparison *comparison, struct device_comparison
 
 	if (!before || !after)
 		return;
-	findings.firm = device->troubles = judge_troubles(device->before, device->after);
+	findings.firm.change = device->troubles = judge_troubles(device->before, device->after);
 	if (!device->before->requests || !device->after->requests)
-		findings.firm = change_of_both(findings.firm, CHANGE_TOO_LITTLE_DATA);
+		findings.firm.change = change_of_both(findings.firm.change, CHANGE_TOO_LITTLE_DATA);
 	for (enum io_op op = 0; op < IO_OP_COUNT; op++) {
 		enum load_change load = judge_load(device, op, comparison_has_times(comparison));
 
