@@ -250,9 +250,9 @@ START_TEST(a_stack_shows_the_reason_in_old_and_new_kernels)
 	static const char *const addresses[] = { "[<0>]", "[<ffffffff8123abcd>]" };
 
 	for (size_t form = 0; form < ARRAY_SIZE(addresses); form++) {
-		char names[256], *rest = strcpy(names, stacks[_i].functions), text[1024],
-				 *end = text;
+		char names[256], *rest = names, text[1024], *end = text;
 
+		snprintf(names, sizeof(names), "%s", stacks[_i].functions);
 		for (const char *name; (name = strsep(&rest, " "));)
 			end += sprintf(end, "%s %s+0x2c/0x90%s\n", addresses[form], name,
 				       form ? " [module]" : "");

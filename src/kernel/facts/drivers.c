@@ -133,7 +133,7 @@ static void on_driver_event(struct drivers *drivers, struct facts *facts,
 		return;
 	drivers->told_ns = event->time_ns;
 	drivers->told_kind = kind;
-	strcpy(drivers->told_subject, subject);
+	memcpy(drivers->told_subject, subject, sizeof(subject));
 	drivers_tell(facts, &drivers->paths, subject, kind, NULL,
 		     (struct span){ event->time_ns, event->time_ns });
 }

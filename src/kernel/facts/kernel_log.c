@@ -93,7 +93,7 @@ static void note_maintenance(struct kernel_log *log, const char *subject,
 		if (each < end)
 			*each = log->maintained[--log->maintained_count];
 	} else if (log->maintained_count < MAINTAINED_MAX) {
-		strcpy(end->subject, subject);
+		snprintf(end->subject, sizeof(end->subject), "%s", subject);
 		end->work = pattern->work;
 		log->maintained_count++;
 	}
