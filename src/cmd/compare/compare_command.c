@@ -73,7 +73,7 @@ static void compare_main(struct run *run, int argc, char **argv)
 const struct command command_compare = {
 	.name = "compare",
 	.summary = "Say whether latency got better or worse between two runs",
-	.usage = "[-d DEVICE]... [--json] BEFORE AFTER",
+	.usage = "BEFORE AFTER",
 	.options = options,
 	.examples = "  blksnoop compare before.blk after.blk\n"
 		    "  blksnoop compare --since 10 old.log new.blk     leave out the warm-up\n",
