@@ -140,9 +140,9 @@ static void *do_one(void *unused)
 	uint64_t began_us = begin_wait();
 	bool done = true;
 
-	if (load.op == 'l')
+	if (load.mapping && load.op == 'l')
 		(void)load.mapping[range[0]];
-	else if (load.op == 's')
+	else if (load.mapping)
 		load.mapping[range[0]]++;
 	else if (load.op == 'r')
 		done = pread(load.fd, load.buffer, size, (off_t)range[0]) == (ssize_t)size;
