@@ -353,7 +353,7 @@ static const struct story {
 	STORY(lazy_init, DEVICE, MAINTENANCE, RESCHEDULE, "ext4lazyinit"),
 	STORY(raid_check, DEVICE, MAINTENANCE, RESCHEDULE, "md0_resync"),
 	STORY(discards, DEVICE, DISCARD, RESCHEDULE, "backup"),
-	STORY(lock, LOCK, NEIGHBOUR, LIMIT_CULPRIT, "backup"),
+	STORY(lock, LOCK, NEIGHBOUR, NONE, "backup"),
 };
 
 static void play(void)
