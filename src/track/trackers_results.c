@@ -48,8 +48,8 @@ static void on_withdraw(struct pairer *pairer, const struct io_request *request)
 }
 
 /* To the syncs go the flushes themselves. To the threads go the bios that asked for them. */
-static NOINLINE void end_io_of_request(struct trackers *trackers, const struct io_request *request,
-				       bool is_selected)
+static NOINLINE FLATTEN void end_io_of_request(struct trackers *trackers,
+					       const struct io_request *request, bool is_selected)
 {
 	bool to_syncs = trackers->syncs.count, is_flush = request->type.op == IO_FLUSH;
 	const struct io_task *previous = NULL;

@@ -88,9 +88,12 @@ static bool start_finder(struct facts *facts, const struct fact_finder *finder, 
 		stop_finder(finder, state);
 		return false;
 	}
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		if (finder->hears & event_table[kind].feature)
+			facts->listeners[kind] |= (uint16_t)(1U << facts->running_count);
+	}
 	facts->running[facts->running_count].finder = finder;
 	facts->running[facts->running_count++].state = state;
-	facts->hears |= finder->hears;
 	return true;
 }
 
@@ -133,15 +136,13 @@ void facts_collect(struct facts *facts, uint64_t now_ns, bool last)
 
 bool facts_observe(struct facts *facts, struct io_event *event)
 {
-	uint32_t feature = event_table[event->kind].feature;
 	bool kept = true;
 
 	facts->now_ns = event->time_ns;
-	for (uint32_t i = 0; i < facts->running_count; i++) {
-		const struct fact_finder *finder = facts->running[i].finder;
+	for (uint32_t rest = facts->listeners[event->kind]; rest; rest &= rest - 1) {
+		int i = __builtin_ctz(rest);
 
-		if (finder->hears & feature)
-			kept &= finder->observe(facts->running[i].state, facts, event);
+		kept &= facts->running[i].finder->observe(facts->running[i].state, facts, event);
 	}
 	if (!kept || !facts->queued)
 		return kept;

@@ -68,7 +68,7 @@ struct facts {
 		void *state;
 	} running[FACT_FINDERS_MAX];
 	uint32_t running_count;
-	uint32_t hears;
+	uint16_t listeners[IO_EVENT_KINDS]; /* a bit for each of "running" that hears the kind */
 
 	struct queued_fact *queue;
 	uint32_t queued, taken;

@@ -70,7 +70,8 @@ static bool is_usual(const struct layout *layout)
 	return fields[FIELD_DEV].size == sizeof(uint32_t) &&
 	       fields[FIELD_SECTOR].size == sizeof(uint64_t) &&
 	       fields[FIELD_SECTORS].size == sizeof(uint32_t) && fields[FIELD_TYPE].size &&
-	       !fields[FIELD_TEXT].size && !layout->value_count;
+	       !fields[FIELD_TEXT].size && !layout->value_count &&
+	       layout->tid.size == sizeof(uint32_t);
 }
 
 int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_kind kind,
@@ -94,6 +95,9 @@ int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_
 	if (kind == IO_EVENT_COMPLETE && tep_find_field(event, "errors"))
 		decoder->hides = TRACE_OLD_BLOCK_LAYER;
 	layout.is_usual = is_usual(&layout);
+	layout.has_place = layout.fields[FIELD_SECTOR].size || layout.fields[FIELD_SECTORS].size ||
+			   layout.fields[FIELD_COMMAND_BYTES].size ||
+			   layout.fields[FIELD_ERROR].size || layout.fields[FIELD_TYPE].size;
 	decoder->layouts[decoder->layout_count++] = layout;
 	return 0;
 }
@@ -149,7 +153,7 @@ static inline uint64_t load(const uint8_t *record, struct field field, bool swap
 }
 
 /* A negative value is the same 64 bits whatever the kernel's word size. */
-static uint64_t load_value(const uint8_t *record, struct field field, bool swap)
+static inline uint64_t load_value(const uint8_t *record, struct field field, bool swap)
 {
 	uint64_t sign = field.is_signed ? UINT64_C(1) << (8 * field.size - 1) : 0;
 
@@ -157,9 +161,11 @@ static uint64_t load_value(const uint8_t *record, struct field field, bool swap)
 }
 
 static ALWAYS_INLINE void decode_task(struct decoder *decoder, const struct layout *layout,
-				      const uint8_t *record, struct io_task *task)
+				      const uint8_t *record, struct io_task *task, bool usual)
 {
-	uint32_t tid = (uint32_t)load(record, layout->tid, decoder->swap);
+	struct field at = { .offset = layout->tid.offset,
+			    .size = usual ? sizeof(uint32_t) : layout->tid.size };
+	uint32_t tid = (uint32_t)load(record, at, !usual && decoder->swap);
 	struct field field = layout->fields[FIELD_COMM];
 	const char *comm = (const char *)record + field.offset;
 
@@ -241,11 +247,39 @@ static inline const struct layout *layout_of(struct decoder *decoder, uint64_t i
 	return NULL;
 }
 
+static NOINLINE FLATTEN enum decoded decode_other(struct decoder *decoder,
+						  const struct layout *layout,
+						  const uint8_t *record, size_t size,
+						  struct io_event *restrict event,
+						  char text[IO_TEXT_SIZE])
+{
+	const struct field *fields = layout->fields;
+	bool swap = decoder->swap;
+
+	if (layout->has_task)
+		decode_task(decoder, layout, record, &event->task, false);
+	if (layout->has_place) {
+		decode_place(decoder, fields, record, event, false);
+	} else {
+		event->dev = io_dev_from_kernel(load(record, fields[FIELD_DEV], swap));
+		event->sector = event->sectors = event->command_bytes = 0;
+		event->error = 0;
+		event->type = (struct io_type){ .op = IO_OTHER };
+	}
+	for (uint32_t i = 0; i < layout->value_count; i++)
+		event->values[i] = load_value(record, fields[FIELD_VALUE + i], swap);
+	if (fields[FIELD_TEXT].size) {
+		if (!decode_text(record, size, fields[FIELD_TEXT], swap, text))
+			return DECODED_TOO_SHORT;
+		event->text = text;
+	}
+	return DECODED_EVENT;
+}
+
 enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
-			    struct io_event *event, char text[IO_TEXT_SIZE])
+			    struct io_event *restrict event, char text[IO_TEXT_SIZE])
 {
 	const struct layout *layout;
-	const struct field *fields;
 
 	if (size < (size_t)decoder->id.offset + decoder->id.size)
 		return DECODED_TOO_SHORT;
@@ -254,23 +288,13 @@ enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t 
 		return DECODED_NOTHING;
 	if (size < layout->min_size)
 		return DECODED_TOO_SHORT;
-	fields = layout->fields;
 	event->kind = layout->kind;
 	event->text = "";
+	if (!layout->is_usual || decoder->swap)
+		return decode_other(decoder, layout, record, size, event, text);
 	if (layout->has_task)
-		decode_task(decoder, layout, record, &event->task);
-	if (layout->is_usual && !decoder->swap) {
-		decode_place(decoder, fields, record, event, true);
-		return DECODED_EVENT;
-	}
-	decode_place(decoder, fields, record, event, false);
-	for (uint32_t i = 0; i < layout->value_count; i++)
-		event->values[i] = load_value(record, fields[FIELD_VALUE + i], decoder->swap);
-	if (unlikely(fields[FIELD_TEXT].size)) {
-		if (!decode_text(record, size, fields[FIELD_TEXT], decoder->swap, text))
-			return DECODED_TOO_SHORT;
-		event->text = text;
-	}
+		decode_task(decoder, layout, record, &event->task, true);
+	decode_place(decoder, layout->fields, record, event, true);
 	return DECODED_EVENT;
 }
 

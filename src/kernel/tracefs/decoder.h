@@ -22,6 +22,7 @@ struct layout {
 	uint32_t min_size;
 	uint32_t value_count;
 	bool has_task;
+	bool has_place; /* beyond a device */
 	bool is_usual; /* a block event with nothing of its own, and the sizes of today's kernels */
 	struct field tid;
 	struct field fields[FIELD_ROLES];

@@ -63,14 +63,13 @@ static bool decode(struct merge *merge, const struct ring *ring, struct batch *b
 		event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
 	if (unlikely(event->kind == IO_EVENT_NEW_TASK) && merge->tasks)
 		task_cache_add(merge->tasks, event);
-	if (event_table[event->kind].feature & merge->facts.hears &&
-	    !facts_observe(&merge->facts, event))
+	if (merge->facts.listeners[event->kind] && !facts_observe(&merge->facts, event))
 		return false;
 	/* It has served to tell threads from processes. */
 	return event->kind != IO_EVENT_NEW_TASK;
 }
 
-int merge_read(struct merge *merge, struct batch *batch, struct error *err)
+FLATTEN int merge_read(struct merge *merge, struct batch *batch, struct error *err)
 {
 	struct heap *heap = &merge->heap;
 

@@ -104,7 +104,7 @@ COLD static void count_marked_loss(struct ring *ring, uint32_t commit)
 	};
 }
 
-int ring_fill(struct ring *ring, struct error *err)
+NOINLINE int ring_fill(struct ring *ring, struct error *err)
 {
 	while (!ring->record && !ring->lost) {
 		int size = tracefs_cpu_read(ring->reader, ring->page, true);
