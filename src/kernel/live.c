@@ -112,8 +112,10 @@ static uint64_t round_ns(const struct live *live, uint64_t now_ns)
 
 	if (facts_had_slow_wait(&live->tracer.merge.facts))
 		return ALERT_ROUND_NS;
-	return live->config.dozes && now_ns > latest_ns + DOZE_AFTER_NS ? DOZING_ROUND_NS :
-									  ROUND_NS;
+	if (live->config.dozes && !live->tracer.merge.facts.polls &&
+	    now_ns > latest_ns + DOZE_AFTER_NS)
+		return DOZING_ROUND_NS;
+	return ROUND_NS;
 }
 
 static int live_plan_wait(struct source *source, struct source_wait *wait, struct error *err)
@@ -230,6 +232,34 @@ static void check_statistics(struct live *live, struct batch *batch, bool draine
 	io_event_lost(&batch->events[batch->event_count++], 0, loss);
 }
 
+static void tell_shedding(struct merge *merge)
+{
+	struct io_event *fact = facts_add(&merge->facts, IO_EVENT_SHEDDING, NULL);
+
+	fact->shedding.is_on = merge->budget.is_shedding;
+	if (!merge->budget.is_shedding)
+		fact->shedding.lag_ns = sub_or_zero(merge->budget.detail_since_ns, fact->time_ns);
+}
+
+/* The events up to "read_ns" have been read. */
+static void keep_to_budget(struct live *live, uint64_t read_ns)
+{
+	struct merge *merge = &live->tracer.merge;
+	struct facts *facts = &merge->facts;
+
+	if (live->source.alert_ns)
+		budget_keep_detail(&merge->budget, live->source.alert_ns);
+	if (!budget_review(&merge->budget, read_ns))
+		return;
+	tracer_follow_budget(&live->tracer);
+	if (merge->budget.is_shedding)
+		facts->sheddings++;
+	else
+		merge->budget.detail_since_ns = trace_clock_ns(live);
+	facts->now_ns = max_u64(facts->now_ns, read_ns);
+	tell_shedding(merge);
+}
+
 static void add_checkpoint_if_due(struct live *live, struct batch *batch, struct error *err)
 {
 	struct merge *merge = &live->tracer.merge;
@@ -242,6 +272,8 @@ static void add_checkpoint_if_due(struct live *live, struct batch *batch, struct
 	live->checkpoint_records = merge->records;
 	survey_machine(live, err);
 	facts_restate(&merge->facts, merge->horizon_ns);
+	if (merge->budget.is_shedding)
+		tell_shedding(merge);
 	io_event_init(&batch->events[batch->event_count++], IO_EVENT_CHECKPOINT, merge->horizon_ns);
 }
 
@@ -263,6 +295,10 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 	}
 	more = merge_read(merge, batch, err);
 	tracer_review_filters(&live->tracer, merge->horizon_ns);
+	if (live->config.has_budget && !live->stopped)
+		keep_to_budget(live,
+			       more ? max_u64(merge->facts.now_ns, merge->facts.latest_io_ns) :
+				      merge->horizon_ns);
 	if (stopped_late(live))
 		drop_events_past_deadline(live, batch);
 	if (more || batch->event_count + 2 > BATCH_SIZE)
@@ -301,7 +337,8 @@ static int start(struct live *live, struct error *err)
 	struct trace_info *info = &live->source.info;
 
 	/* These events are many, and say nothing where there is no limit. */
-	if ((live->config.tracer.wants & TRACE_THROTTLE_WAITS) && !cgroup_limits_exist(&this_machine))
+	if ((live->config.tracer.wants & TRACE_THROTTLE_WAITS) &&
+	    !cgroup_limits_exist(&this_machine))
 		live->config.tracer.wants &= ~(uint32_t)TRACE_THROTTLE_WAITS;
 	if (survey_machine(live, err))
 		return -1;
@@ -314,6 +351,10 @@ static int start(struct live *live, struct error *err)
 	if ((info->features & TRACE_HIDES_DISCARDS) &&
 	    !discards_may_show_as_writes(&this_machine, &info->devices))
 		info->features &= ~(uint32_t)TRACE_HIDES_DISCARDS;
+	if (live->config.has_budget)
+		live->tracer.merge.budget.events_per_s =
+			BUDGET_EVENTS_PER_S *
+			min_u64(live->tracer.merge.ring_count, BUDGET_CPUS_MAX);
 	live->tracer.merge.facts.tracer = &live->tracer;
 	info->features &=
 		~facts_open(&live->tracer.merge.facts, fact_finders, &this_machine, info, err);

@@ -14,6 +14,7 @@ struct live_config {
 	bool light;		/* as in struct trace_info */
 	bool describes_devices; /* survey them, and note how the kernel's own counters move */
 	bool dozes;		/* read the buffers less often while the devices are idle */
+	bool has_budget;	/* see kernel/tracefs/budget.h */
 };
 
 /* Tracing is on when this returns. It takes over the table of devices, even if it fails. */

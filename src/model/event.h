@@ -132,6 +132,7 @@ enum io_event_kind {
 	IO_EVENT_IOMAP,	       /* where a range of a file lies on its device, in bytes */
 	IO_EVENT_CGROUP_LIMIT, /* the text is the cgroup, and the task its busiest process */
 	IO_EVENT_DISK_HUNG,    /* by its counters; repeated while it lasts */
+	IO_EVENT_SHEDDING,     /* bios, files and the creation of requests stop or start to show */
 
 	IO_EVENT_FSYNC_ENTER,
 	IO_EVENT_FSYNC_EXIT,
@@ -341,6 +342,10 @@ struct io_event {
 		struct {
 			uint64_t is_on;
 		} storm;
+		struct {
+			uint64_t is_on;
+			uint64_t lag_ns; /* if it is off: for how much longer they do not show */
+		} shedding;
 		struct {
 			uint64_t prev, state, next;
 		} sched_switch;

@@ -213,6 +213,11 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		},
 	},
 
+	[IO_EVENT_SHEDDING] = {
+		NAME("shedding"),
+		.feature = TRACE_TIMES,
+		.fields = { { .role = VALUE(shedding.is_on) }, { .role = VALUE(shedding.lag_ns) } },
+	},
 	[IO_EVENT_FSYNC_ENTER] = SYNC_SYSCALL("sys_enter_fsync"),
 	[IO_EVENT_FSYNC_EXIT] = SYNC_SYSCALL("sys_exit_fsync"),
 	[IO_EVENT_FDATASYNC_ENTER] = SYNC_SYSCALL("sys_enter_fdatasync"),

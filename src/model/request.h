@@ -117,7 +117,8 @@ struct io_audit {
 	uint64_t doubtful;  /* pairings that the events left open */
 	uint64_t requeues;
 	uint64_t errors;
-	uint32_t lacks; /* enum io_lack */
+	uint64_t shed_ns; /* for so long, detail was shed: see kernel/tracefs/budget.h */
+	uint32_t lacks;	  /* enum io_lack */
 	/* Only on old kernels. */
 	uint64_t untimed_flushes;   /* that ended without an event */
 	uint64_t possible_discards; /* requests that count as writes */

@@ -123,6 +123,7 @@ struct source_ops {
 struct source {
 	const struct source_ops *ops;
 	struct trace_info info;
+	uint64_t alert_ns; /* when a sink last had use for all the detail that can be traced */
 	/* Set by the reader: a live source should not be left unread past this time. */
 	uint64_t wake_ns;
 };

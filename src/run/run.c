@@ -14,6 +14,7 @@
 #include "run/messages.h"
 #include "run/progress.h"
 #include "run/signals.h"
+#include "track/bio/bio_scope.h"
 #include "track/pipeline.h"
 
 void run_add_device(struct run *run, const char *name)
@@ -118,6 +119,9 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 		.filters_late = !run->buffer_kb,
 		.buffer_kb = run->buffer_kb,
 	};
+	/* Whoever dozes runs for long. But it takes the detail to choose by task or by volume. */
+	config.has_budget = run->dozes && !selection->cgroup[0] && !selection->pid_count &&
+			    !selection->has_tid && !scope_has_volumes(&table);
 	return live_open(&config, &table, &run->err);
 }
 

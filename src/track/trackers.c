@@ -142,6 +142,7 @@ enum route {
 	TO_SINKS = 1 << 9,
 	TO_DEVICES = 1 << 10,
 	TO_WAITS = 1 << 11,
+	TO_SHEDDING = 1 << 12,
 };
 
 static uint32_t route_of(enum io_event_kind kind)
@@ -175,6 +176,8 @@ static uint32_t route_of(enum io_event_kind kind)
 		route |= TO_FILES;
 	if (kind == IO_EVENT_DISK_HUNG)
 		route |= TO_DEVICES;
+	if (kind == IO_EVENT_SHEDDING)
+		route |= TO_SHEDDING | TO_PAIRER | TO_SYNCS;
 	return route;
 }
 
@@ -188,6 +191,22 @@ static COLD void note_hang(struct trackers *trackers, const struct io_event *eve
 	disk->hung_since_ns = sub_or_zero(event->time_ns, event->hang.length_ns);
 }
 
+/* To the trackers that live on detail, it is a gap. */
+static COLD void note_shedding(struct trackers *trackers, const struct io_event *event)
+{
+	struct io_event gap;
+
+	trackers->shed_ns = trackers_shed_ns(trackers);
+	trackers->shed_since_ns = event->shedding.is_on ? max_u64(event->time_ns, 1) : 0;
+	if (!event->shedding.is_on)
+		return;
+	io_event_lost(&gap, event->time_ns, (struct io_loss){ .until_ns = event->time_ns });
+	bios_event(&trackers->bios, &gap);
+	throttle_waits_event(&trackers->throttle_waits, &trackers->info->devices, &gap,
+			     trackers->err);
+	files_event(&trackers->files, &gap);
+}
+
 static NOINLINE void announce_event(struct trackers *trackers, const struct io_event *event,
 				    uint32_t route)
 {
@@ -196,6 +215,8 @@ static NOINLINE void announce_event(struct trackers *trackers, const struct io_e
 	dispatch_event(&trackers->dispatch, event);
 	if (route & TO_DEVICES)
 		note_hang(trackers, event);
+	if (route & TO_SHEDDING)
+		note_shedding(trackers, event);
 }
 
 static NOINLINE void track_waits(struct trackers *trackers, const struct io_event *event,
@@ -292,7 +313,7 @@ FLATTEN void trackers_feed(struct trackers *trackers, const struct io_event *eve
 			continue;
 		if (picks_devices && !is_on_chosen_device(trackers, event))
 			continue;
-		if (unlikely(route & (TO_TRACKERS | TO_SINKS | TO_DEVICES)))
+		if (unlikely(route & (TO_TRACKERS | TO_SINKS | TO_DEVICES | TO_SHEDDING)))
 			announce_event(trackers, event, route);
 		track_event(trackers, event, route);
 	}

@@ -44,6 +44,7 @@ struct trackers {
 	uint64_t duration_ns; /* 0 for the whole trace */
 	uint64_t end_ns;
 	uint64_t stuck_check_ns;
+	uint64_t shed_ns, shed_since_ns; /* before the present shedding, and its start or 0 */
 };
 
 /* The set of trackers is zeroed, but for the sinks that were added to its dispatch. This starts

@@ -33,6 +33,15 @@ static inline bool trackers_select(const struct trackers *trackers,
 		 (!trackers->selection->cgroup[0] || trackers_select_cgroup(trackers, request))));
 }
 
+/* For how long detail has been shed, within the cut. */
+static inline uint64_t trackers_shed_ns(const struct trackers *trackers)
+{
+	uint64_t since_ns = max_u64(trackers->shed_since_ns, trackers->cut.since_ns);
+
+	return trackers->shed_ns +
+	       (trackers->shed_since_ns ? sub_or_zero(trackers->dispatch.now_ns, since_ns) : 0);
+}
+
 static inline void trackers_update_tick(struct trackers *trackers)
 {
 	trackers->dispatch.tick_ns = trace_clock_tick_ns(&trackers->clock);

@@ -60,6 +60,7 @@ struct io_audit trackers_take_stock(struct trackers *trackers, struct sink *sink
 		stuck_search_start(&trackers->pairer, trackers->dispatch.now_ns);
 	struct io_request request;
 	struct pending *at;
+	struct io_audit audit;
 	uint64_t age_ns;
 
 	dispatch_update(&trackers->dispatch);
@@ -76,5 +77,7 @@ struct io_audit trackers_take_stock(struct trackers *trackers, struct sink *sink
 		pauses_take_stock(&trackers->pauses, sink);
 		waits_end_stock(&trackers->waits, sink);
 	}
-	return pairer_audit(&trackers->pairer);
+	audit = pairer_audit(&trackers->pairer);
+	audit.shed_ns = trackers_shed_ns(trackers);
+	return audit;
 }

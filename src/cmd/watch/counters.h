@@ -63,6 +63,7 @@ struct counters {
 	uint32_t lost_count;
 	struct durations syncs;
 	uint64_t lost_events;
+	uint64_t shed_ns;
 	bool is_complete; /* the last interval lost none */
 };
 

@@ -230,6 +230,12 @@ static void write_lost_events(struct page *page)
 	put_count(page, "", (struct labels){ 0 }, page->from->counters->lost_events);
 }
 
+static void write_shed_time(struct page *page)
+{
+	if (page->sink->info->live || page->from->counters->shed_ns)
+		put_time(page, "", (struct labels){ 0 }, page->from->counters->shed_ns);
+}
+
 static void write_incidents(struct page *page)
 {
 	put_count(page, "", (struct labels){ 0 }, page->from->incidents);
@@ -268,6 +274,9 @@ static const struct family families[] = {
 	  .of_device = write_ceiling_bytes },
 	{ "lost_events_total", "counter", "Trace events that the kernel's buffers lost.",
 	  .of_run = write_lost_events },
+	{ "detail_shed_seconds_total", "counter",
+	  "Time in which I/O was too fast for its queues, causes and files to be traced.",
+	  .of_run = write_shed_time },
 	{ "incidents_total", "counter", "Incidents that have begun.", .of_run = write_incidents },
 	{ "last_update_timestamp_seconds", "gauge", "When these figures were taken.",
 	  .of_run = write_timestamp },

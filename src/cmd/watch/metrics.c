@@ -115,6 +115,7 @@ static void settle(struct metrics *metrics, const struct io_audit *audit)
 
 	judge(&metrics->ledger, audit, &diagnosis);
 	counters_settle(&metrics->counters, &metrics->ledger, &diagnosis);
+	metrics->counters.shed_ns = audit->shed_ns;
 	diagnosis_free(&diagnosis);
 }
 

@@ -57,9 +57,11 @@ struct facts {
 	struct tracer *tracer;	      /* for switching the events that are EVENT_FOR_FINDER */
 	uint64_t clock_offset_ns;     /* from CLOCK_MONOTONIC to the trace's clock, modulo 2^64 */
 	uint64_t losses, loss_end_ns; /* how often events were lost, and up to when */
+	uint64_t sheddings;	      /* how often detail was shed */
 	uint64_t now_ns;
 	uint64_t latest_io_ns; /* of a request or a bio on a traced device */
 	uint64_t slow_ns;      /* when a thread last waited long, so that a closer look may pay */
+	bool polls;	       /* a finder needs its rounds even while the devices are idle */
 	/* So far. A fact that was told at this count need not be told again. */
 	uint64_t checkpoints;
 

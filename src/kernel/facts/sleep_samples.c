@@ -43,7 +43,15 @@ static void compare_counters(struct sleeper *sleeper, const struct thread_query 
 	sleeper->refault_bytes = answer->refault_bytes;
 }
 
-static void take_sleep(struct sleeper *sleeper, const struct thread_query *answer, struct span span)
+/* Where no event would end a sleep, only the thread's own count shows that it is still the same. */
+static bool is_same_sleep(const struct sleeper *sleeper, const struct facts *facts,
+			  const struct thread_query *answer)
+{
+	return sleeper->sleeps ? sleeper->sleeps == answer->sleeps : !facts->polls;
+}
+
+static void take_sleep(struct sleeper *sleeper, const struct facts *facts,
+		       const struct thread_query *answer, struct span span)
 {
 	if (!sleeper)
 		return;
@@ -51,7 +59,8 @@ static void take_sleep(struct sleeper *sleeper, const struct thread_query *answe
 		compare_counters(sleeper, answer);
 	sleeper->sample = (struct sleep_sample){
 		.span = span,
-		.is_asleep = answer->is_asleep,
+		.is_asleep = answer->is_asleep && is_same_sleep(sleeper, facts, answer),
+		.sleeps = answer->sleeps,
 		.reason =
 			answer->has_counters && sleeper->refaults ? SLEEP_REFAULT : answer->reason,
 		.dev = answer->dev,
@@ -94,18 +103,46 @@ static void take_memory(struct sampler *sampler, struct facts *facts,
 	fact->condition.amount = answer->hog.bytes;
 }
 
-static void take_sleepers(struct sleepers *sleepers, const struct facts *facts,
-			  const struct thread_query *answer)
+/* A thread that two scans find in one sleep has slept since the first. */
+static void take_polled(struct sleepers *sleepers, const struct listed_sleeper *found)
 {
-	for (uint32_t i = 0; i < answer->sleeper_count; i++) {
-		/* Any that the trace has shown since is followed already. */
-		struct sleeper *sleeper = sleepers_find(sleepers, answer->sleepers[i]) ?
-						  NULL :
-						  sleepers_get(sleepers, answer->sleepers[i]);
+	const struct sampler *sampler = &sleepers->sampler;
 
-		if (sleeper)
-			sleeper->since_ns = facts->now_ns;
+	for (uint32_t i = 0; found->sleeps && i < sampler->listed_count; i++) {
+		struct sleeper *sleeper = memcmp(found, &sampler->listed[i], sizeof(*found)) ?
+						  NULL :
+						  sleepers_get(sleepers, found->tid);
+
+		if (sleeper && !sleeper->since_ns) {
+			sleeper_begin(sleeper, sampler->scan_ns, false);
+			sleeper->sleeps = found->sleeps;
+		}
 	}
+}
+
+static void take_sleepers(struct sleepers *sleepers, const struct facts *facts,
+			  const struct thread_query *answer, struct span span)
+{
+	struct sampler *sampler = &sleepers->sampler;
+
+	for (uint32_t i = 0; i < answer->sleeper_count; i++) {
+		const struct listed_sleeper *found = &answer->sleepers[i];
+		struct sleeper *sleeper = NULL;
+
+		if (facts->polls)
+			take_polled(sleepers, found);
+		/* Any that the trace has shown since is followed already. */
+		else if (!sleepers_find(sleepers, found->tid))
+			sleeper = sleepers_get(sleepers, found->tid);
+		if (sleeper) {
+			sleeper->since_ns = facts->now_ns;
+			sleeper->sleeps = found->sleeps;
+		}
+	}
+	memcpy(sampler->listed, answer->sleepers, sizeof(sampler->listed));
+	sampler->listed_count = answer->sleeper_count;
+	sampler->thread_count = answer->thread_count;
+	sampler->scan_ns = span.end_ns;
 }
 
 void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
@@ -119,13 +156,13 @@ void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
 
 		sampler->answered_ns = facts->now_ns;
 		if (answer.question == THREAD_ASK_SLEEP)
-			take_sleep(sleepers_find(sleepers, answer.tid), &answer, span);
+			take_sleep(sleepers_find(sleepers, answer.tid), facts, &answer, span);
 		else if (answer.question == THREAD_ASK_CPU_LIMIT && *answer.limit.cgroup)
 			take_cpu_limit(sampler, facts, &answer.limit, span.end_ns);
 		else if (answer.question == THREAD_ASK_MEMORY)
 			take_memory(sampler, facts, &answer, span);
 		else
-			take_sleepers(sleepers, facts, &answer);
+			take_sleepers(sleepers, facts, &answer, span);
 	}
 }
 
@@ -226,5 +263,7 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 		ask(sampler, THREAD_ASK_CPU_LIMIT, short_of_cpu);
 	if (short_of_memory && now_ns >= sampler->memory_due_ns)
 		ask(sampler, THREAD_ASK_MEMORY, short_of_memory);
+	if (facts->polls && now_ns >= sampler->scan_ns + POLL_NS)
+		ask(sampler, THREAD_ASK_SLEEPERS, 0);
 	sampler->round_ns = now_ns;
 }

@@ -16,9 +16,13 @@
 /* A sleep of this length is told while it lasts, and its stack is read. */
 #define LONG_SLEEP_NS (10 * NS_PER_MS)
 
+/* Where the scheduler is not traced at all, all threads are scanned this often. */
+#define POLL_NS (250 * NS_PER_MS)
+
 struct sleep_sample {
 	struct span span; /* in which /proc was read; of no length once it has been used */
 	bool is_asleep;
+	uint32_t sleeps;
 	enum sleep_reason reason;
 	struct io_dev dev;
 };
@@ -32,6 +36,7 @@ struct sleeper {
 	uint64_t seen_ns; /* when /proc last showed it asleep */
 	uint32_t waker;	  /* 0 for an interrupt */
 	uint64_t waker_cpu_ns;
+	uint32_t sleeps; /* as in struct thread_query, once /proc has shown this sleep */
 	bool is_sure, is_told;
 	enum sleep_reason reason;
 	struct io_dev dev;
@@ -52,11 +57,15 @@ struct sleeper {
 struct sampler {
 	struct thread_query blank; /* its "proc" is NULL where that has other IDs than the trace */
 	struct query_thread thread;
-	uint32_t asked[SAMPLES_AT_ONCE + 2], asked_count; /* the threads of this round */
+	uint32_t asked[SAMPLES_AT_ONCE + 3], asked_count; /* the threads of this round */
 	uint64_t answered_ns;
 	uint32_t stuck_tids[STUCK_READERS_MAX], stuck_count; /* whose files in /proc hang */
 	uint64_t round_ns, memory_due_ns, memory_ns;
 	bool has_scanned;
+	/* The latest scan of all threads. */
+	uint64_t scan_ns;
+	struct listed_sleeper listed[SLEEPERS_LISTED];
+	uint32_t listed_count, thread_count;
 	struct {
 		uint64_t key, throttled, time_ns;
 	} cpu_limits[CPU_LIMITS_KEPT];
@@ -78,6 +87,8 @@ static inline struct sleeper *sleepers_find(struct sleepers *sleepers, uint32_t 
 
 /* Finds or adds. Returns NULL if all are asleep. */
 struct sleeper *sleepers_get(struct sleepers *sleepers, uint32_t tid);
+
+void sleeper_begin(struct sleeper *sleeper, uint64_t since_ns, bool is_sure);
 
 void sampler_open(struct sampler *sampler, const struct machine *machine);
 /* Gives the sleepers their samples, and tells of the limits that were found. */

@@ -17,8 +17,8 @@
 /* At so many switches a second for each CPU, tracing them takes about 2% of it. */
 #define STORM_SWITCHES_PER_S 20000
 #define STORM_WINDOW_SWITCHES 1024
-/* One reader cannot keep up with more than that on so many CPUs. */
-#define STORM_CPUS_MAX 16
+/* To poll a thread costs as much as to filter so many switches a second. */
+#define POLL_COST_SWITCHES 200
 #define STORM_RETRY_NS (4 * NS_PER_S)
 
 #define SHORTAGE_NS (1500 * NS_PER_MS)
@@ -44,6 +44,7 @@ struct sleeps {
 	uint64_t sure_since_ns; /* UINT64_MAX in a storm */
 	uint64_t window_ns, retry_ns;
 	uint32_t window_switches;
+	uint64_t switches_per_s; /* in the last window */
 };
 
 struct sleeper *sleepers_get(struct sleepers *sleepers, uint32_t tid)
@@ -110,6 +111,7 @@ static bool use_sample(const struct sleeps *sleeps, struct sleeper *sleeper,
 		return false;
 	sleeper->seen_ns = sample.span.end_ns;
 	sleeper->is_sure |= sample.span.start_ns >= sleeps->sure_since_ns;
+	sleeper->sleeps = sample.sleeps;
 	sleeper->dev = sample.dev;
 	if (sample.reason != SLEEP_UNKNOWN) {
 		sleeper->reason = sample.reason;
@@ -123,6 +125,13 @@ static bool may_be_for_storage(const struct sleeper *sleeper, const struct facts
 	if (sleeper->reason != SLEEP_UNKNOWN)
 		return sleeper->reason != SLEEP_UNRELATED;
 	return facts->latest_io_ns >= sleeper->since_ns || sleeper->seen_ns;
+}
+
+static void note_slow_sleep(struct facts *facts, const struct sleeper *sleeper, uint64_t asleep_ns)
+{
+	facts->slow_ns = facts->now_ns;
+	if (asleep_ns >= RISEN_LATENCY_NS && sleeper->reason > SLEEP_UNRELATED)
+		budget_keep_detail(&facts->tracer->merge.budget, facts->now_ns);
 }
 
 /* "displaced" is the thread that had the CPU for most of the wait for it, or 0. */
@@ -149,18 +158,18 @@ static void end_sleep(const struct sleeps *sleeps, struct facts *facts, struct s
 		fact->sleep.runner_pid = displaced_pid;
 		sleeper->asleep_ns += fact->sleep.asleep_ns;
 		if (fact->sleep.asleep_ns >= 2 * LONG_SLEEP_NS)
-			facts->slow_ns = facts->now_ns;
+			note_slow_sleep(facts, sleeper, fact->sleep.asleep_ns);
 	}
 	sleeper->since_ns = 0;
 	if (sleeper->reclaim_ns)
 		sleeper->reclaim_ns = facts->now_ns;
 }
 
-static void begin_sleep(struct sleeper *sleeper, uint64_t since_ns, bool is_sure)
+void sleeper_begin(struct sleeper *sleeper, uint64_t since_ns, bool is_sure)
 {
 	sleeper->since_ns = since_ns;
 	sleeper->woken_ns = sleeper->seen_ns = sleeper->waker_cpu_ns = 0;
-	sleeper->waker = 0;
+	sleeper->waker = sleeper->sleeps = 0;
 	sleeper->is_sure = is_sure;
 	sleeper->is_told = false;
 	sleeper->reason = sleeper->reclaim_ns ? SLEEP_RECLAIM : SLEEP_UNKNOWN;
@@ -175,7 +184,7 @@ static void end_running_reclaim(const struct sleeps *sleeps, struct facts *facts
 	if (!sleeper->reclaim_ns || sleeper->since_ns ||
 	    facts->now_ns < sleeper->reclaim_ns + LONG_RECLAIM_NS)
 		return;
-	begin_sleep(sleeper, sleeper->reclaim_ns, true);
+	sleeper_begin(sleeper, sleeper->reclaim_ns, true);
 	sleeper->shortage_until_ns = facts->now_ns + SHORTAGE_NS;
 	end_sleep(sleeps, facts, sleeper, 0);
 }
@@ -194,7 +203,7 @@ static void switch_out(struct sleeps *sleeps, struct facts *facts, const struct 
 	end_running_reclaim(sleeps, facts, sleeper);
 	*(char *)mempcpy(sleeper->comm, event->text,
 			 strnlen(event->text, sizeof(sleeper->comm) - 1)) = '\0';
-	begin_sleep(sleeper, event->time_ns, event->time_ns >= sleeps->sure_since_ns);
+	sleeper_begin(sleeper, event->time_ns, event->time_ns >= sleeps->sure_since_ns);
 	/* Its I/O is then known to end while it sleeps. */
 	if (sleeper->is_sure && sleeps->submitters[tid % RECENT_THREADS] == tid)
 		tell(facts, sleeper, event->time_ns);
@@ -227,29 +236,34 @@ static bool switch_scheduler_events(const struct sleeps *sleeps, struct facts *f
 	if (all)
 		return tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true, "");
 	/* Where filters are shared, ours would hide events from other tracers. */
-	if (!tracer->instances[0].own_filters ||
+	if (facts->polls || !tracer->instances[0].own_filters ||
 	    !tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true,
 				 sleeps->state_shift ? "prev_state & 4" : "prev_state & 2"))
 		tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, false, "");
 	return true;
 }
 
-static COLD void check_for_storm(struct sleeps *sleeps, struct facts *facts, uint32_t cpus)
+/* A scan whose list is full may have missed a thread. */
+static bool should_poll(const struct sleeps *sleeps, const struct facts *facts)
 {
-	bool is_storm =
-		mul_div(facts->now_ns - sleeps->window_ns, (uint64_t)cpus * STORM_SWITCHES_PER_S,
-			NS_PER_S) < sleeps->window_switches;
+	const struct budget *budget = &facts->tracer->merge.budget;
+	const struct sampler *sampler = &sleeps->sleepers.sampler;
 
-	sleeps->window_ns = facts->now_ns;
-	sleeps->window_switches = 0;
-	if (!is_storm || facts->now_ns < sleeps->sure_since_ns)
-		return;
+	return budget->events_per_s && facts->now_ns >= budget->needed_until_ns &&
+	       sampler->thread_count && sampler->listed_count < SLEEPERS_LISTED &&
+	       !sampler->stuck_count &&
+	       (uint64_t)sampler->thread_count * POLL_COST_SWITCHES < sleeps->switches_per_s;
+}
+
+static COLD void begin_storm(struct sleeps *sleeps, struct facts *facts)
+{
+	facts->polls = should_poll(sleeps, facts);
 	switch_scheduler_events(sleeps, facts, false);
 	sleeps->sure_since_ns = UINT64_MAX;
-	sleeps->retry_ns = facts->now_ns + STORM_RETRY_NS;
 	for (uint32_t i = 0; i < sleeps->sleepers.count; i++) {
 		sleeps->sleepers.all[i].is_sure = false;
 		sleeps->sleepers.all[i].seen_ns = facts->now_ns;
+		sleeps->sleepers.all[i].sample_due_ns = 0;
 	}
 	tell_storm(sleeps, facts);
 }
@@ -274,11 +288,32 @@ static void switch_runners(struct sleeps *sleeps, uint32_t prev, uint32_t next, 
 	to->is_preempted = false;
 }
 
+/* Within a budget, the scheduler's events get half of it. */
+static COLD void check_for_storm(struct sleeps *sleeps, struct facts *facts, uint32_t cpus)
+{
+	uint64_t share_per_s = facts->tracer->merge.budget.events_per_s / 2;
+	uint64_t per_s = mul_div(sleeps->window_switches, NS_PER_S,
+				 sub_or_zero(facts->now_ns, sleeps->window_ns) + 1);
+
+	sleeps->window_ns = facts->now_ns;
+	sleeps->window_switches = 0;
+	/* A filter hides some. */
+	if (facts->now_ns < sleeps->sure_since_ns) {
+		sleeps->switches_per_s = max_u64(sleeps->switches_per_s, per_s);
+		return;
+	}
+	sleeps->switches_per_s = per_s;
+	if (per_s <= (share_per_s ? share_per_s : (uint64_t)cpus * STORM_SWITCHES_PER_S))
+		return;
+	begin_storm(sleeps, facts);
+	sleeps->retry_ns = facts->now_ns + STORM_RETRY_NS;
+}
+
 static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct io_event *event)
 {
 	uint32_t prev = (uint32_t)event->sched_switch.prev,
 		 next = (uint32_t)event->sched_switch.next;
-	uint32_t cpus = (uint32_t)min_u64(facts->tracer->merge.ring_count, STORM_CPUS_MAX);
+	uint32_t cpus = (uint32_t)min_u64(facts->tracer->merge.ring_count, BUDGET_CPUS_MAX);
 	struct sleeper *sleeper = sleepers_find(&sleeps->sleepers, next);
 	uint64_t state = event->sched_switch.state;
 
@@ -344,7 +379,7 @@ static COLD void start_afresh(struct sleeps *sleeps, const struct facts *facts)
 		struct sleeper *sleeper = &sleeps->sleepers.all[i];
 
 		sleeper->reclaim_ns = 0;
-		begin_sleep(sleeper, sleeper->since_ns ? since_ns : 0, false);
+		sleeper_begin(sleeper, sleeper->since_ns ? since_ns : 0, false);
 	}
 }
 
@@ -401,7 +436,27 @@ static void review_sleep(const struct sleeps *sleeps, struct facts *facts, struc
 	if (facts->now_ns >= sleeper->since_ns + LONG_SLEEP_NS &&
 	    facts->now_ns < sleeper->since_ns + NS_PER_S && sleeper->is_told &&
 	    sleeper->reason != SLEEP_UNRELATED)
-		facts->slow_ns = facts->now_ns;
+		note_slow_sleep(facts, sleeper, sub_or_zero(sleeper->seen_ns, sleeper->since_ns));
+}
+
+/* Without bios, short sleeps cannot be tied to their I/O. So shedding counts as a storm. */
+static void review_storm(struct sleeps *sleeps, struct facts *facts)
+{
+	bool is_shedding = facts->tracer->merge.budget.is_shedding;
+
+	if (sleeps->sure_since_ns != UINT64_MAX) {
+		if (is_shedding)
+			begin_storm(sleeps, facts);
+	} else if (!is_shedding && facts->now_ns >= sleeps->retry_ns) {
+		facts->polls = false;
+		switch_scheduler_events(sleeps, facts, true);
+		sleeps->sure_since_ns = sleeps->window_ns = facts_present_ns(facts);
+		sleeps->window_switches = 0;
+		tell_storm(sleeps, facts);
+	} else if (facts->polls != should_poll(sleeps, facts)) {
+		facts->polls = !facts->polls;
+		switch_scheduler_events(sleeps, facts, false);
+	}
 }
 
 static void sleeps_collect(void *state, struct facts *facts, bool last)
@@ -417,11 +472,7 @@ static void sleeps_collect(void *state, struct facts *facts, bool last)
 	if (last)
 		return;
 	sampler_ask(sleepers, facts);
-	if (sleeps->sure_since_ns == UINT64_MAX && facts->now_ns >= sleeps->retry_ns) {
-		switch_scheduler_events(sleeps, facts, true);
-		sleeps->sure_since_ns = facts_present_ns(facts);
-		tell_storm(sleeps, facts);
-	}
+	review_storm(sleeps, facts);
 }
 
 static void sleeps_restate(void *state, struct facts *facts)

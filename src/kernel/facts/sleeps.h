@@ -10,7 +10,8 @@
  *
  * In a storm of switches only the first arrow is traced. A sleep is then "unsure", as it is if it
  * began before the trace or before a loss of events: it counts only for as long as /proc has shown
- * the thread to be still asleep.
+ * the thread to be still asleep. A run with a budget traces not even that arrow while nothing is
+ * slow, if it is cheaper to poll /proc for the threads that stay asleep.
  */
 #ifndef BLKSNOOP_KERNEL_FACTS_SLEEPS_H
 #define BLKSNOOP_KERNEL_FACTS_SLEEPS_H

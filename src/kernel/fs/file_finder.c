@@ -293,8 +293,8 @@ static void finder_restate(void *state, struct facts *facts)
 /* Returns whether events can be trusted at this time. */
 static bool follow_losses(struct file_finder *finder, const struct facts *facts)
 {
-	if (unlikely(finder->losses != facts->losses)) {
-		finder->losses = facts->losses;
+	if (unlikely(finder->losses != facts->losses + facts->sheddings)) {
+		finder->losses = facts->losses + facts->sheddings;
 		finder->last_extent = (struct io_event){ 0 };
 		memset(finder->chunks, 0, sizeof(finder->chunks));
 		memset(finder->reservations, 0, sizeof(finder->reservations));

@@ -18,11 +18,16 @@ _Static_assert(sizeof(struct thread_query) <= PIPE_BUF, "a query is written whol
 /* An argument from here up is an address, or AT_FDCWD. */
 #define DESCRIPTORS_MAX (1 << 20)
 
-static bool is_in_state_d(int task)
+static bool is_in_state_d(int dir, const char *path, uint32_t *sleeps)
 {
-	char text[256];
+	uint64_t switches = 0;
+	char text[8192];
 
-	return file_read(task, "status", text, sizeof(text)) && strstr(text, "\nState:\tD");
+	if (!file_read(dir, path, text, sizeof(text)) || !strstr(text, "\nState:\tD"))
+		return false;
+	text_field_u64(text, "voluntary_ctxt_switches:", &switches);
+	*sleeps = (uint32_t)switches;
+	return true;
 }
 
 /* "syscall" starts with the call's number and its first argument, which is often a descriptor. */
@@ -59,7 +64,7 @@ static void look_at_sleep(struct thread_query *query, const char *folder)
 	int task = file_open_dir(AT_FDCWD, folder);
 	char stack[4096];
 
-	query->is_asleep = is_in_state_d(task);
+	query->is_asleep = is_in_state_d(task, "status", &query->sleeps);
 	if (query->is_asleep && (file_read(task, "stack", stack, sizeof(stack)) ||
 				 file_read(task, "wchan", stack, sizeof(stack))))
 		query->reason = sleep_reason_of_stack(stack);
@@ -75,17 +80,18 @@ static void list_sleepers_of(struct thread_query *query, int proc, const char *p
 {
 	char path[32];
 	DIR *threads;
-	uint32_t tid;
 
 	snprintf(path, sizeof(path), "%.16s/task", pid);
 	threads = file_list(proc, path);
 	for (const char *name;
 	     query->sleeper_count < SLEEPERS_LISTED && (name = file_list_next(threads));) {
-		int task = file_open_dir(dirfd(threads), name);
+		struct listed_sleeper *next = &query->sleepers[query->sleeper_count];
 
-		if (scan_u32(name, &tid) && is_in_state_d(task))
-			query->sleepers[query->sleeper_count++] = tid;
-		close_fd(&task);
+		snprintf(path, sizeof(path), "%.16s/status", name);
+		query->thread_count++;
+		if (scan_u32(name, &next->tid) &&
+		    is_in_state_d(dirfd(threads), path, &next->sleeps))
+			query->sleeper_count++;
 	}
 	file_list_close(threads);
 }

@@ -18,6 +18,10 @@ enum thread_question {
 	THREAD_ASK_SLEEPERS, /* which threads, of all, are in state D */
 };
 
+struct listed_sleeper {
+	uint32_t tid, sleeps;
+};
+
 struct thread_query {
 	const char *proc; /* where procfs is */
 	struct cgroup_mounts mounts;
@@ -26,6 +30,7 @@ struct thread_query {
 
 	uint64_t began_ns, ended_ns; /* by CLOCK_MONOTONIC */
 	bool is_asleep;		     /* in state D */
+	uint32_t sleeps; /* how many it has begun, modulo 2^32; 0 if that is not known */
 	enum sleep_reason reason;
 	struct io_dev dev; /* of the file that its system call names; 0,0 if that is not known */
 	/* Where it waits for a page: what it has read, and what its cgroup has read again. */
@@ -33,7 +38,8 @@ struct thread_query {
 	uint64_t read_bytes, refault_bytes;
 	struct pressure_limit limit;
 	struct memory_hog hog;
-	uint32_t sleepers[SLEEPERS_LISTED], sleeper_count;
+	struct listed_sleeper sleepers[SLEEPERS_LISTED];
+	uint32_t sleeper_count, thread_count;
 };
 
 void thread_answer(void *thread_query);

@@ -57,6 +57,8 @@ static bool decode(struct merge *merge, const struct ring *ring, struct batch *b
 	if (!sector_filter_passes(&merge->places, event))
 		return false;
 	event->time_ns = ring->time_ns;
+	if (merge->budget.events_per_s && !budget_admits(&merge->budget, event))
+		return false;
 	if (io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
 		merge->facts.latest_io_ns = event->time_ns;
 	if (merge->tasks && io_event_has_task(event->kind))

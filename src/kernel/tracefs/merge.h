@@ -12,6 +12,7 @@
 #include "base/containers/heap.h"
 #include "kernel/facts/facts.h"
 #include "kernel/machine/tasks.h"
+#include "kernel/tracefs/budget.h"
 #include "kernel/tracefs/ring.h"
 #include "kernel/tracefs/sector_filter.h"
 #include "model/source.h"
@@ -20,6 +21,7 @@ struct merge {
 	struct decoder decoder;
 	struct task_cache *tasks; /* NULL if process IDs are not wanted */
 	struct sector_filter places;
+	struct budget budget;
 	struct facts facts;
 	struct ring *rings;
 	uint32_t ring_count;

@@ -201,7 +201,25 @@ bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on
 		tracepoint_clear_filter(instance->handle, event->system, switched->name);
 	switched->devices_digest = digest;
 	switched->on = enable_filtered(instance, kind, switched->name, filter, &ignored);
+	if (switched->on && tracer->merge.budget.is_shedding && io_event_is_detail(kind))
+		tracepoint_switch(instance->handle, event->system, switched->name, false);
 	return switched->on;
+}
+
+/* NULL if the event is not wanted. */
+static const char *traced_name(const struct tracer *tracer, enum io_event_kind kind)
+{
+	return tracer->switched[kind].on ? tracer->switched[kind].name : tracer->enabled[kind];
+}
+
+void tracer_follow_budget(struct tracer *tracer)
+{
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		if (io_event_is_detail(kind) && traced_name(tracer, kind))
+			tracepoint_switch(instance_for(tracer, kind)->handle,
+					  event_table[kind].system, traced_name(tracer, kind),
+					  !tracer->merge.budget.is_shedding);
+	}
 }
 
 /* If the kernel refuses one, user space goes on choosing. */
@@ -343,8 +361,7 @@ bool tracer_has_foreign_filter(struct tracer *tracer)
 	const struct instance *instance = &tracer->instances[0];
 
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS && !instance->own_filters; kind++) {
-		const struct switched_event *switched = &tracer->switched[kind];
-		const char *name = switched->on ? switched->name : tracer->enabled[kind];
+		const char *name = traced_name(tracer, kind);
 		const char *system = event_table[kind].system;
 
 		if (!name || !tracepoint_has_filter(instance->handle, system, name))

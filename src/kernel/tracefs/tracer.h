@@ -57,6 +57,8 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
  */
 bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on,
 			 const char *devices);
+/* Turns the events of detail off or on again, as the budget has decided. */
+void tracer_follow_budget(struct tracer *tracer);
 /* Whether someone has set a filter that hides events from us, as kernels that share them allow. */
 bool tracer_has_foreign_filter(struct tracer *tracer);
 /* Hands the choice of devices to the kernel, once that saves work. */

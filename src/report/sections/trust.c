@@ -12,6 +12,11 @@ static void add_doubts(struct prose *prose, const struct report_summary *summary
 			" %s pairing%s in doubt, among equal requests at one sector; their times and owners may be wrong.",
 			count_words(summary->audit.doubtful).text,
 			summary->audit.doubtful == 1 ? " is" : "s are");
+	if (summary->audit.shed_ns)
+		prose_add(prose,
+			  " For %s, I/O was too fast for watch's budget. All requests are counted,"
+			  " but those of that time lack queue times, causes and files.",
+			  duration_words(summary->audit.shed_ns).text);
 	if (summary->audit.possible_discards)
 		prose_add(
 			prose,

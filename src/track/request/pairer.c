@@ -241,6 +241,14 @@ COLD static void issue_at_insert(struct pairer *pairer, const struct io_event *c
 	pairer->issues_traced = false;
 }
 
+/* Their merges will not show, so these are known again from their issues. */
+COLD static void forget_waiting(struct pairer *pairer)
+{
+	while (pairer->table.waiting.count)
+		pairer_drop_request(pairer, pending_oldest(&pairer->table.waiting));
+	flushes_clear(&pairer->flushes);
+}
+
 COLD static void pairer_on_gap(struct pairer *pairer, const struct io_event *event)
 {
 	struct io_audit *audit = &pairer->audit;
@@ -254,9 +262,7 @@ COLD static void pairer_on_gap(struct pairer *pairer, const struct io_event *eve
 	pairer->gap_until_ns = max_u64(pairer->gap_until_ns, event->loss.until_ns);
 	while (pairer->table.issued.count)
 		pairer_drop_request(pairer, pending_oldest(&pairer->table.issued));
-	while (pairer->table.waiting.count)
-		pairer_drop_request(pairer, pending_oldest(&pairer->table.waiting));
-	flushes_clear(&pairer->flushes);
+	forget_waiting(pairer);
 	early_clear(&pairer->early);
 	pairer->at_gap = true;
 }
@@ -309,6 +315,9 @@ void pairer_event(struct pairer *pairer, const struct io_event *event)
 		break;
 	case IO_EVENT_LOST:
 		pairer_on_gap(pairer, event);
+		break;
+	case IO_EVENT_SHEDDING:
+		forget_waiting(pairer);
 		break;
 	default:
 		break;

@@ -91,6 +91,7 @@ static bool describe_call(const struct syncs *syncs, const struct open_call *cal
 	const struct filesystem *fs = call->fs;
 	const struct sync_call *times = &call->times;
 	struct sync_call so_far;
+	bool has_io;
 
 	if (!is_selected(syncs, call))
 		return false;
@@ -102,14 +103,15 @@ static bool describe_call(const struct syncs *syncs, const struct open_call *cal
 		return true;
 	result->start_ns = min_u64(times->start_ns, result->end_ns);
 	/* What a running call is waiting for has not ended, and so is not yet counted. */
-	result->has_parts = fs && state == SYNC_RETURNED &&
-			    (syncs->saw_bios || (syncs->info->features & TRACE_BIOS));
-	if (!result->has_parts) {
+	has_io = fs && state == SYNC_RETURNED &&
+		 (syncs->saw_bios || (syncs->info->features & TRACE_BIOS));
+	/* Requests alone show when the disk was busy, but not what the rest of the time was. */
+	result->has_parts = has_io && times->start_ns >= syncs->bios_since_ns;
+	if (!has_io) {
 		sync_call_start(&so_far, result->start_ns);
 		times = &so_far;
 	}
-	sync_call_split(times, result->has_parts ? fs->writing.total_ns - call->writing_ns : 0,
-			result);
+	sync_call_split(times, has_io ? fs->writing.total_ns - call->writing_ns : 0, result);
 	return true;
 }
 
@@ -272,6 +274,11 @@ void syncs_event(struct syncs *syncs, const struct io_event *event)
 		break;
 	case IO_EVENT_LOST:
 		on_gap(syncs, &event->loss);
+		break;
+	case IO_EVENT_SHEDDING:
+		syncs->bios_since_ns = event->shedding.is_on ?
+					       UINT64_MAX :
+					       event->time_ns + event->shedding.lag_ns;
 		break;
 	default:
 		break;

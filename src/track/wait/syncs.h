@@ -35,6 +35,7 @@ struct syncs {
 	struct open_call *calls;
 
 	uint64_t doubt_until_ns; /* events may be missing up to here */
+	uint64_t bios_since_ns;	 /* UINT64_MAX while they are shed */
 	uint64_t long_check_ns;
 	/* Another tool's trace may hold the starts of calls alone. */
 	bool saw_syscall_exit, saw_ext4_exit;
