@@ -36,7 +36,7 @@ same "--all has every disk" "$(blksnoop report --all --input many.txt 2>err | gr
 iocost=$TESTS_DIR/data/drills/iocost.blk
 blksnoop report --input "$iocost" >out
 same "the victims of one cause share a paragraph" "$(grep -c waited out)" 1
-has "which counts them" "$(words)" "and $(blksnoop report --json --input "$iocost" | jq '.diagnosis | length - 2') more, for up to 1.07 s."
+has "which counts them" "$(words)" "31 more of that name lost 245 s."
 same "in top too" "$(blksnoop top --input "$iocost" 600 2>err | grep -c '^\* ')" 1
 
 blksnoop report --all --input "$TESTS_DIR/data/faults/freeze.blk" >out
