@@ -212,6 +212,28 @@ START_TEST(a_sleep_has_its_waker_and_whoever_kept_the_cpu)
 	ck_assert_uint_eq(told.last.sleep.runner_pid, CARLA);
 }
 
+START_TEST(whoever_kept_the_cpu_need_not_be_the_last_to_have_it)
+{
+	switch_at(100, ANNA, STATE_D, CARLA);
+	wake_at(103, ANNA, CARLA, 0x08);
+	switch_at(600, CARLA, STATE_S, BORIS);
+	switch_at(601, BORIS, STATE_S, ANNA);
+	ck_assert_uint_eq(told.last.sleep.runner_pid, CARLA);
+}
+END_TEST
+
+START_TEST(a_sleep_has_the_time_for_which_its_waker_was_preempted)
+{
+	switch_at(90, 0, RUNNING, BORIS);
+	switch_at(95, BORIS, RUNNING, ANNA);
+	switch_at(100, ANNA, STATE_D, 0);
+	switch_at(400, 0, RUNNING, BORIS);
+	wake_at(402, ANNA, BORIS, 0);
+	switch_at(403, BORIS, STATE_S, ANNA);
+	assert_ms(told.last.sleep.waker_cpu_ns, 300);
+}
+END_TEST
+
 static const struct {
 	uint64_t of_idle_task, state;
 	bool is_told;
@@ -358,6 +380,8 @@ START_TEST(a_crowd_is_followed_as_far_as_there_is_room)
 TEST_FILE(sleeps)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
+	tcase_add_test(tests, whoever_kept_the_cpu_need_not_be_the_last_to_have_it);
+	tcase_add_test(tests, a_sleep_has_the_time_for_which_its_waker_was_preempted);
 	tcase_add_loop_test(tests, a_sleep_has_its_waker_and_whoever_kept_the_cpu, 0, 3);
 	tcase_add_loop_test(tests, only_state_d_is_a_sleep, 0, ARRAY_SIZE(states));
 	tcase_add_test(tests, a_sleep_without_io_or_a_stack_is_not_told);

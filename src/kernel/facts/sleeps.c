@@ -26,11 +26,17 @@
 #define LONG_RECLAIM_NS NS_PER_MS
 #define RECENT_THREADS 1024
 
+struct long_run {
+	uint32_t tid;
+	struct span span;
+};
+
 struct runner {
 	uint32_t tid;
 	uint64_t since_ns; /* when it got the CPU, or lost it if it is preempted */
 	bool is_preempted;
-	struct span off_cpu; /* the latest long preemption */
+	struct span off_cpu;	/* the latest long preemption */
+	struct long_run before; /* the latest on its CPU since that was idle */
 };
 
 struct sleeps {
@@ -209,17 +215,18 @@ static void switch_out(struct sleeps *sleeps, struct facts *facts, const struct 
 		tell(facts, sleeper, event->time_ns);
 }
 
-static void switch_in(const struct sleeps *sleeps, struct facts *facts, struct sleeper *sleeper,
-		      uint32_t prev)
+static void switch_in(const struct sleeps *sleeps, struct facts *facts, struct sleeper *sleeper)
 {
-	uint64_t waited_ns = sleeper->woken_ns ? facts->now_ns - sleeper->woken_ns : 0;
-	bool is_long = waited_ns >= LONG_SLEEP_NS;
-	bool prev_kept_it =
-		is_long && sleeps->runners[prev % RECENT_THREADS].tid == prev &&
-		facts->now_ns - sleeps->runners[prev % RECENT_THREADS].since_ns > waited_ns / 2;
+	const struct long_run *before = &sleeps->runners[sleeper->tid % RECENT_THREADS].before;
+	struct span waited = { sleeper->woken_ns ? sleeper->woken_ns : facts->now_ns,
+			       facts->now_ns };
+	bool is_long = span_length_ns(waited) >= LONG_SLEEP_NS;
 
 	sleeper->waited_for_cpu |= is_long;
-	end_sleep(sleeps, facts, sleeper, prev_kept_it ? prev : 0);
+	end_sleep(sleeps, facts, sleeper,
+		  is_long && 2 * span_overlap_ns(before->span, waited) > span_length_ns(waited) ?
+			  before->tid :
+			  0);
 }
 
 static void tell_storm(const struct sleeps *sleeps, struct facts *facts)
@@ -273,7 +280,18 @@ static void switch_runners(struct sleeps *sleeps, uint32_t prev, uint32_t next, 
 {
 	struct runner *from = &sleeps->runners[prev % RECENT_THREADS],
 		      *to = &sleeps->runners[next % RECENT_THREADS];
+	struct long_run before = prev && from->tid == prev ? from->before : (struct long_run){ 0 };
 
+	if (prev && from->tid == prev && now_ns >= from->since_ns + LONG_SLEEP_NS &&
+	    from->since_ns >= sleeps->sure_since_ns)
+		before = (struct long_run){ prev,
+					    { before.tid == prev && from->since_ns <
+									    before.span.end_ns +
+										    LONG_SLEEP_NS ?
+						      before.span.start_ns :
+						      from->since_ns,
+					      now_ns } };
+	to->before = before;
 	if (from->tid == prev && !(state & TASK_REPORT)) {
 		from->is_preempted = true;
 		from->since_ns = now_ns;
@@ -320,12 +338,12 @@ static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct i
 	/* The idle task never sleeps. */
 	if (unlikely(!prev && state == 1))
 		sleeps->state_shift = 1;
+	switch_runners(sleeps, prev, next, state, event->time_ns);
 	if (sleeper && sleeper->since_ns)
-		switch_in(sleeps, facts, sleeper, prev);
+		switch_in(sleeps, facts, sleeper);
 	if (prev && ((state >> sleeps->state_shift) & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) ==
 			    TASK_UNINTERRUPTIBLE)
 		switch_out(sleeps, facts, event);
-	switch_runners(sleeps, prev, next, state, event->time_ns);
 	if (unlikely(++sleeps->window_switches >= cpus * STORM_WINDOW_SWITCHES))
 		check_for_storm(sleeps, facts, cpus);
 }
