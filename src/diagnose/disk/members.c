@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text/number.h"
 #include "diagnose/thresholds.h"
 
 /* blksnoop(7) states these. */
@@ -30,10 +31,11 @@ static bool is_about(uint64_t a, uint64_t b)
 	return is_not_much_more(a, b) && is_not_much_more(b, a);
 }
 
+/* A slow disk has time to merge more, so it may get the same bytes in fewer requests. */
 static bool is_same_work(const struct op_summary *a, const struct op_summary *b)
 {
-	return min_u64(a->count, b->count) >= ENOUGH_REQUESTS && is_about(a->count, b->count) &&
-	       is_about(a->bytes, b->bytes) &&
+	return min_u64(a->count, b->count) >= ENOUGH_REQUESTS &&
+	       is_not_much_more(b->count / 2, a->count) && is_about(a->bytes, b->bytes) &&
 	       fabs(ratio_value(a->sequential) - ratio_value(b->sequential)) <=
 		       SAME_SEQUENTIAL_SHARE;
 }
@@ -72,8 +74,10 @@ static double times_slower(const struct op_summary *disk, const struct op_summar
 	uint64_t peer_ns = peer->p50_ns;
 
 	/* A median of zero comes from a coarse clock, and is no measurement. */
-	if (!peer_ns || median_ns < SLOW_FACTOR * peer_ns || median_ns < peer_ns + SLOW_BY_NS ||
-	    disk->p25_ns <= peer->p75_ns)
+	if (!peer_ns ||
+	    median_ns < mul_div(SLOW_FACTOR * peer_ns, max_u64(peer->count, disk->count),
+				disk->count) ||
+	    median_ns < peer_ns + SLOW_BY_NS || disk->p25_ns <= peer->p75_ns)
 		return 0;
 	return (double)median_ns / (double)peer_ns;
 }
