@@ -35,9 +35,18 @@ same "--all has every disk" "$(blksnoop report --all --input many.txt 2>err | gr
 
 iocost=$TESTS_DIR/data/drills/iocost.blk
 blksnoop report --input "$iocost" >out
-same "the victims of one cause share a paragraph" "$(grep -c waited out)" 1
+same "the workers of one program share a paragraph" "$(grep -c waited out)" 1
 has "which counts them" "$(words)" "31 more of that name lost 245 s."
 same "in top too" "$(blksnoop top --input "$iocost" 600 2>err | grep -c '^\* ')" 1
+
+# Four programs read, and the disk stops for 600 ms.
+awk 'BEGIN { for (i = 0; i < 100; i++) print 1 + i / 100, 1.001 + i / 100, "app" i % 4, 100 + i % 4, "R", "8,0", i * 64, 8
+	for (i = 0; i < 4; i++) print 2 + i / 100, 2.6 + i / 1e4, "app" i, 100 + i, "R", "8,0", 9000 + i * 64, 8 }' | trace_of >four.txt
+blksnoop report --input four.txt >out 2>err
+same "the victims of one cause share a paragraph" "$(grep -c waited out)" 1
+has "which counts them" "$(words)" "The same held up app1 (pid 101) and 2 more, for up to 590 ms."
+same "in top too" "$(blksnoop top --input four.txt 600 2>err | grep -c '^\* ')" 1
+same "but not in JSON" "$(blksnoop report --json --input four.txt 2>err | jq -r '.diagnosis[].victim' | xargs)" "app0 app1 app2 app3"
 
 blksnoop report --all --input "$TESTS_DIR/data/faults/freeze.blk" >out
 has "a verdict gives no advice beside the diagnosis's" "$(words)" "too little I/O to judge: 18 requests in 5.47 s. Device nullb0"
