@@ -224,6 +224,9 @@ static void map_file(void)
 		       MAP_PRIVATE | MAP_POPULATE, load.fd, 0);
 	if (mapping == MAP_FAILED || madvise(mapping, length, MADV_RANDOM))
 		err(1, "mmap");
+	/* Since Linux 6.12, a page of zeroes is swapped without I/O. */
+	if (load.op == 's')
+		memset(mapping, 'x', length);
 	load.mapping = mapping;
 }
 
