@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* From the scheduler's events and /proc to sleeps. Times are in milliseconds. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fake_kernel.h"
@@ -377,6 +379,75 @@ START_TEST(a_crowd_is_followed_as_far_as_there_is_room)
 	ck_assert_uint_eq(told.ends, SLEEPERS_MAX + crowd);
 }
 
+/* ANNA is known from an earlier sleep, and BORIS is not. */
+START_TEST(a_sleep_that_began_among_lost_events_is_found)
+{
+	const uint32_t tid = _i ? ANNA : BORIS;
+
+	switch_at(100, ANNA, STATE_D, 0);
+	switch_at(101, 0, RUNNING, ANNA);
+	show_in_proc(tid, 'D', JOURNAL_STACK);
+	lose_events_until(500);
+	for (uint64_t i = 1; i <= 4; i++)
+		sample_at(i * LONG_MS);
+	ck_assert_uint_eq(told.last.task.tid, tid);
+	ck_assert_uint_eq(told.last.sleep.state, SLEEP_JOURNAL);
+}
+
+START_TEST(a_second_storm_confirms_no_sleep_of_the_first)
+{
+	storm_at(100);
+	switch_at(4000, ANNA, STATE_D, 0);
+	sample_at(4200);
+	ck_assert(!told.is_storm);
+	storm_at(LONG_MS);
+	switch_at(LONG_MS + 1, ANNA, STATE_D, 0);
+	ck_assert_uint_eq(told.sleeps, 0);
+}
+
+/* Its waking goes unseen, and it may never run again. */
+START_TEST(without_proc_a_storm_leaves_no_sleep_open)
+{
+	struct io_event queue = make_event(IO_EVENT_BIO_QUEUE, 99 * NS_PER_MS, "R", 8, 8, ANNA);
+
+	enter_pid_namespace();
+	ck_assert(facts_observe(&facts, &queue));
+	switch_at(100, ANNA, STATE_D, 0);
+	ck_assert_uint_eq(told.sleeps, 1);
+	storm_at(150);
+	round_at(300);
+	ck_assert_uint_eq(told.ends, 1);
+	assert_ms(told.last.sleep.asleep_ns, 50);
+}
+
+/* Opening a FIFO waits as "stack" does for a process that is stuck in execve(). */
+START_TEST(a_read_of_proc_that_hangs_holds_up_no_other_and_is_forgotten_when_it_ends)
+{
+	uint64_t ms = 0;
+
+	for (uint32_t tid = 1000; tid < 1000 + 2 * STUCK_READERS_MAX; tid++) {
+		const char *stack;
+
+		show_in_proc(tid, 'D', NULL);
+		stack = tree_path("proc/%u/task/%u/stack", tid, tid);
+		ck_assert_int_eq(mkfifo(stack, 0600), 0);
+		switch_at(ms += LONG_MS, tid, STATE_D, 0);
+		round_at(ms + 100);
+		show_in_proc(ANNA, 'D', JOURNAL_STACK);
+		switch_at(ms + 200, ANNA, STATE_D, 0);
+		round_at(ms += LONG_MS);
+		ck_assert_uint_eq(sleepers->sampler.stuck_count, 1);
+		await_answers();
+		sample_at(ms += LONG_MS);
+		switch_at(ms, 0, RUNNING, ANNA);
+		ck_assert_uint_eq(told.last.sleep.state & SLEEP_REASON_MASK, SLEEP_JOURNAL);
+		switch_at(ms, 0, RUNNING, tid);
+		close(open(tree_path("proc/%u/task/%u/stack", tid, tid), O_WRONLY | O_CLOEXEC));
+		for (sample_at(++ms); sleepers->sampler.stuck_count; usleep(1000))
+			sample_at(++ms);
+	}
+}
+
 TEST_FILE(sleeps)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -394,4 +465,9 @@ TEST_FILE(sleeps)
 	tcase_add_test(tests, no_sleep_is_timed_across_lost_events);
 	tcase_add_test(tests, in_a_pid_namespace_sleeps_are_timed_and_proc_is_left_alone);
 	tcase_add_test(tests, a_crowd_is_followed_as_far_as_there_is_room);
+	tcase_add_loop_test(tests, a_sleep_that_began_among_lost_events_is_found, 0, 2);
+	tcase_add_test(tests, a_second_storm_confirms_no_sleep_of_the_first);
+	tcase_add_test(tests, without_proc_a_storm_leaves_no_sleep_open);
+	tcase_add_test(tests,
+		       a_read_of_proc_that_hangs_holds_up_no_other_and_is_forgotten_when_it_ends);
 }

@@ -16,13 +16,24 @@
 #define COUNTER_LAG_NS (2 * NS_PER_S)
 /* Looking for who has the memory takes at most this part of the time. */
 #define MEMORY_SCAN_SHARE 200
+/* And looking for the sleepers again, after each loss of events, at most this. */
+#define RESCAN_SHARE 20
+
+static const struct query_thread idle_thread = { .answer = thread_answer,
+						 .size = sizeof(struct thread_query) };
 
 void sampler_open(struct sampler *sampler, const struct machine *machine)
 {
-	sampler->thread = (struct query_thread){ .answer = thread_answer,
-						 .size = sizeof(struct thread_query) };
+	sampler->thread = idle_thread;
 	sampler->blank.proc = in_initial_pid_namespace() ? machine->proc : NULL;
 	cgroup_mounts_find(&sampler->blank.mounts, machine);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	query_thread_stop(&sampler->thread);
+	while (sampler->stuck_count)
+		query_thread_stop(&sampler->stuck[--sampler->stuck_count].thread);
 }
 
 /* It reads pages again if as many came back into its cgroup as half of all that it read. */
@@ -127,15 +138,13 @@ static void take_sleepers(struct sleepers *sleepers, const struct facts *facts,
 
 	for (uint32_t i = 0; i < answer->sleeper_count; i++) {
 		const struct listed_sleeper *found = &answer->sleepers[i];
-		struct sleeper *sleeper = NULL;
+		struct sleeper *sleeper = facts->polls ? NULL : sleepers_get(sleepers, found->tid);
 
 		if (facts->polls)
 			take_polled(sleepers, found);
-		/* Any that the trace has shown since is followed already. */
-		else if (!sleepers_find(sleepers, found->tid))
-			sleeper = sleepers_get(sleepers, found->tid);
-		if (sleeper) {
-			sleeper->since_ns = facts->now_ns;
+		/* One that the trace last showed awake may have gone to sleep among lost events. */
+		if (sleeper && !sleeper->since_ns) {
+			sleeper_begin(sleeper, facts->now_ns, false);
 			sleeper->sleeps = found->sleeps;
 		}
 	}
@@ -143,6 +152,7 @@ static void take_sleepers(struct sleepers *sleepers, const struct facts *facts,
 	sampler->listed_count = answer->sleeper_count;
 	sampler->thread_count = answer->thread_count;
 	sampler->scan_ns = span.end_ns;
+	sampler->rescan_ns = facts->now_ns + RESCAN_SHARE * span_length_ns(span);
 }
 
 void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
@@ -150,6 +160,12 @@ void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
 	struct sampler *sampler = &sleepers->sampler;
 	struct thread_query answer;
 
+	for (uint32_t i = sampler->stuck_count; i--;) {
+		if (query_thread_next(&sampler->stuck[i].thread, &answer, 0)) {
+			query_thread_stop(&sampler->stuck[i].thread);
+			sampler->stuck[i] = sampler->stuck[--sampler->stuck_count];
+		}
+	}
 	while (query_thread_next(&sampler->thread, &answer, 0)) {
 		struct span span = { answer.began_ns + facts->clock_offset_ns,
 				     answer.ended_ns + facts->clock_offset_ns };
@@ -171,7 +187,7 @@ static void ask(struct sampler *sampler, enum thread_question question, uint32_t
 	struct thread_query query = sampler->blank;
 
 	for (uint32_t i = 0; i < sampler->stuck_count; i++) {
-		if (sampler->stuck_tids[i] == tid)
+		if (sampler->stuck[i].tid == tid)
 			return;
 	}
 	query.question = question;
@@ -191,8 +207,9 @@ static bool is_free(struct sampler *sampler, uint64_t now_ns)
 	if (!tid || now_ns < sampler->answered_ns + STUCK_READ_NS ||
 	    sampler->stuck_count == STUCK_READERS_MAX)
 		return false;
-	sampler->stuck_tids[sampler->stuck_count++] = tid;
-	query_thread_stop(&sampler->thread);
+	sampler->stuck[sampler->stuck_count].thread = sampler->thread;
+	sampler->stuck[sampler->stuck_count++].tid = tid;
+	sampler->thread = idle_thread;
 	return true;
 }
 
@@ -246,7 +263,7 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 		return;
 	sampler->asked_count = 0;
 	sampler->answered_ns = now_ns;
-	if (!sampler->has_scanned) {
+	if (!sampler->has_scanned && now_ns >= sampler->rescan_ns) {
 		sampler->has_scanned = true;
 		ask(sampler, THREAD_ASK_SLEEPERS, 0);
 		return;

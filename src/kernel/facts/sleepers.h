@@ -59,9 +59,14 @@ struct sampler {
 	struct query_thread thread;
 	uint32_t asked[SAMPLES_AT_ONCE + 3], asked_count; /* the threads of this round */
 	uint64_t answered_ns;
-	uint32_t stuck_tids[STUCK_READERS_MAX], stuck_count; /* whose files in /proc hang */
+	struct {
+		struct query_thread thread;
+		uint32_t tid; /* whose files in /proc it hangs on */
+	} stuck[STUCK_READERS_MAX];
+	uint32_t stuck_count;
 	uint64_t round_ns, memory_due_ns, memory_ns;
 	bool has_scanned;
+	uint64_t rescan_ns; /* not before this, however often events are lost */
 	/* The latest scan of all threads. */
 	uint64_t scan_ns;
 	struct listed_sleeper listed[SLEEPERS_LISTED];
@@ -91,6 +96,7 @@ struct sleeper *sleepers_get(struct sleepers *sleepers, uint32_t tid);
 void sleeper_begin(struct sleeper *sleeper, uint64_t since_ns, bool is_sure);
 
 void sampler_open(struct sampler *sampler, const struct machine *machine);
+void sampler_close(struct sampler *sampler);
 /* Gives the sleepers their samples, and tells of the limits that were found. */
 void sampler_take_answers(struct sleepers *sleepers, struct facts *facts);
 /* Asks about those that are due, unless earlier questions are still open. */

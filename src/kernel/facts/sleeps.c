@@ -268,9 +268,12 @@ static COLD void begin_storm(struct sleeps *sleeps, struct facts *facts)
 	switch_scheduler_events(sleeps, facts, false);
 	sleeps->sure_since_ns = UINT64_MAX;
 	for (uint32_t i = 0; i < sleeps->sleepers.count; i++) {
-		sleeps->sleepers.all[i].is_sure = false;
-		sleeps->sleepers.all[i].seen_ns = facts->now_ns;
-		sleeps->sleepers.all[i].sample_due_ns = 0;
+		struct sleeper *sleeper = &sleeps->sleepers.all[i];
+
+		if (sleeper->is_sure)
+			sleeper->seen_ns = sleeper->woken_ns ? sleeper->woken_ns : facts->now_ns;
+		sleeper->is_sure = false;
+		sleeper->sample_due_ns = 0;
 	}
 	tell_storm(sleeps, facts);
 }
@@ -443,7 +446,8 @@ static void review_sleep(const struct sleeps *sleeps, struct facts *facts, struc
 
 	if (!sleeper->since_ns)
 		return;
-	if (was_awake && !sleeper->is_sure) {
+	/* Without /proc, nothing would ever show that it has woken. */
+	if (!sleeper->is_sure && (was_awake || !sleeps->sleepers.sampler.blank.proc)) {
 		end_sleep(sleeps, facts, sleeper, 0);
 		return;
 	}
@@ -528,7 +532,7 @@ static bool sleeps_open(void *state, struct facts *facts)
 
 static void sleeps_close(void *state)
 {
-	query_thread_stop(&((struct sleeps *)state)->sleepers.sampler.thread);
+	sampler_close(&((struct sleeps *)state)->sleepers.sampler);
 }
 
 const struct fact_finder sleep_finder = {
