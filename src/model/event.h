@@ -239,7 +239,7 @@ struct io_loss {
 	enum io_gap cause;
 };
 
-#define IO_EVENT_VALUES 6
+#define IO_EVENT_VALUES 7
 /* Enough for any path. */
 #define IO_TEXT_SIZE 4096
 
@@ -335,9 +335,8 @@ struct io_event {
 			uint64_t asleep_ns; /* of that, how long the thread surely slept */
 			uint64_t state;	    /* enum sleep_state, with an enum sleep_reason */
 			uint64_t waker_tid, waker_pid; /* 0 for an interrupt */
-			uint64_t
-				waker_cpu_ns; /* for so long the waker itself was kept from a CPU */
-			uint64_t runner_pid;  /* that had the CPU for most of a long wait for it */
+			uint64_t runner_pid;   /* that had the CPU for most of a long wait for it */
+			uint64_t waker_cpu_ns; /* the waker's own wait for one */
 		} sleep;
 		struct {
 			uint64_t is_on;

@@ -10,6 +10,9 @@
 	(FIELD_VALUE + (offsetof(struct io_event, member) - offsetof(struct io_event, values)) / \
 			       sizeof(uint64_t))
 
+_Static_assert(offsetof(struct io_event, values[IO_EVENT_VALUES]) == sizeof(struct io_event),
+	       "each kind's members are among the values, which are all that a capture keeps");
+
 #define NAME(text) .name = (text), .name_length = sizeof(text) - 1
 
 /* A table reads best with one field to a line. */

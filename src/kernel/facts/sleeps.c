@@ -286,14 +286,12 @@ static void switch_runners(struct sleeps *sleeps, uint32_t prev, uint32_t next, 
 	struct long_run before = prev && from->tid == prev ? from->before : (struct long_run){ 0 };
 
 	if (prev && from->tid == prev && now_ns >= from->since_ns + LONG_SLEEP_NS &&
-	    from->since_ns >= sleeps->sure_since_ns)
-		before = (struct long_run){ prev,
-					    { before.tid == prev && from->since_ns <
-									    before.span.end_ns +
-										    LONG_SLEEP_NS ?
-						      before.span.start_ns :
-						      from->since_ns,
-					      now_ns } };
+	    from->since_ns >= sleeps->sure_since_ns) {
+		if (before.tid != prev || from->since_ns >= before.span.end_ns + LONG_SLEEP_NS)
+			before.span.start_ns = from->since_ns;
+		before.span.end_ns = now_ns;
+		before.tid = prev;
+	}
 	to->before = before;
 	if (from->tid == prev && !(state & TASK_REPORT)) {
 		from->is_preempted = true;
