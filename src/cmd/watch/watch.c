@@ -191,6 +191,9 @@ static void watch_advance(struct sink *sink, uint64_t now_ns)
 	recorder_forget(&watch->recorder,
 			sub_or_zero(earliest_concern_ns(watch), watch->options.keep_ns));
 	is_alert = incidents->is_open || watch->unfinished.count;
+	/* Shedding would hide the end of a bio that hangs, and what an incident's report needs. */
+	if (is_alert && sink->info->live)
+		watch->run->source->alert_ns = now_ns;
 	sink->wake_ns = now_ns + (is_alert ? ALERT_STEP_NS : CALM_STEP_NS);
 }
 

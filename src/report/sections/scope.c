@@ -23,7 +23,7 @@ static const struct {
 	{ TRACE_KERNEL_LOG, "kernel log" },
 };
 
-#define OTHER_OMISSIONS 5
+#define OTHER_OMISSIONS 6
 #define FILESYSTEMS_MAX 8
 #define OMISSION_SIZE 32
 
@@ -69,6 +69,8 @@ static struct omissions find_omissions(const struct report_summary *summary)
 		add_omission(&omissions, "", "cgroup waits");
 	if (summary->diagnosis.storm_ns)
 		add_omission(&omissions, "", "short sleeps");
+	if (summary->audit.shed_ns)
+		add_omission(&omissions, "", "detail at high rates");
 	if (summary->audit.possible_discards)
 		add_omission(&omissions, "", "discards");
 	if (summary->audit.untimed_flushes)
@@ -96,7 +98,8 @@ static void scope_page(struct page *page, const struct report_summary *summary)
 	for (uint32_t i = 0; i < omissions.count; i++)
 		prose_add(&prose, "%s %s", i ? "," : ":", omissions.names[i]);
 	prose_add(&prose, ".");
-	if (summary->diagnosis.storm_ns)
+	/* Shedding counts as a storm, and has its own sentence. */
+	if (summary->diagnosis.storm_ns && !summary->audit.shed_ns)
 		prose_add(&prose, " For %s, threads switched too often for all to be traced.",
 			  duration_words(summary->diagnosis.storm_ns).text);
 	page->ops->paragraph(page, "Scope", prose.text);
