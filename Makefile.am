@@ -63,7 +63,7 @@ tests_bench_crowd_LDADD =
 tests_bench_merge_SOURCES = tests/bench/merge.c tests/unit/fake_kernel.c tests/unit/tree.c
 tests_bench_merge_LDFLAGS = $(fake_kernel_wraps)
 
-bench: blksnoop$(EXEEXT) $(EXTRA_PROGRAMS)
+bench: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT) $(EXTRA_PROGRAMS)
 	@$(test_environment) PATH='$(abs_builddir)/tests/bench':"$$PATH" $(abs_srcdir)/tests/bench/run $(PARTS)
 
 soak: blksnoop$(EXEEXT)

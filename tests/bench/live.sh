@@ -14,72 +14,18 @@ make_ext4() {
 	mount "$node" ram/on || fault "ext4 cannot be mounted"
 }
 
-fio_options() {
-	case $1 in
-	direct) echo --filename=ram/on/read --direct=1 --ioengine=libaio --iodepth=32 --rw=randread --norandommap ;;
-	fsync) echo --filename=ram/on/written --size=256m --fallocate=none --rw=write --fsync=1 ;;
-	buffered) echo --filename=ram/on/written --size=64m --fallocate=none --rw=write --end_fsync=1 ;;
-	esac
-}
-
 # launch NAME: starts that tracer in the background, and gives it time to begin.
 launch() {
 	case $1 in
 	untraced) set -- sleep 1000 ;;
 	biolatency) set -- biolatency ;;
 	iosnoop) set -- "$BLKSNOOP" iosnoop -ts --stats ;;
-	record) set -- "$BLKSNOOP" record -o ram/capture --stats ;;
-	light) set -- "$BLKSNOOP" report --light --stats ;;
-	top) set -- "$BLKSNOOP" top -b --stats ;;
 	*) set -- "$BLKSNOOP" "$1" --stats ;;
 	esac
 	[ "$1" = sleep ] || set -- "$@" -d "$disk"
-	rm -f ram/capture
 	"$@" >ram/output 2>err &
 	tracer=$!
 	sleep 0.7
-}
-
-# profile LOAD NAME: adds a line to results/LOAD.NAME, with tracing's share of the busy CPU, the part
-# of that which the kernel spends in the load's own path, microseconds for each of fio's requests,
-# fio's rate, and lost events.
-profile() {
-	rm -f ram/on/written
-	sync -f ram/on
-	launch "$2"
-	# shellcheck disable=SC2046 # a list of options
-	perf record -q -a -g -N -B -e cpu-clock -c 500000 -o ram/perf.data -- \
-		fio --name=t --bs=4k --minimal --time_based --runtime=2 $(fio_options "$1") >load || fault "fio failed"
-	tracers="$tracer $(cat "/proc/$tracer/task/$tracer/children" 2>/dev/null)"
-	case $2 in
-	untraced | biolatency) stop KILL 2>/dev/null && lost=0 ;;
-	*) stop INT && lost=$(audit lost_events) ;;
-	esac
-	perf script -i ram/perf.data -F comm,pid,ip,sym 2>/dev/null | mawk -v tracers="$tracers" -f "$TESTS_DIR/bench/shares.awk" >samples
-	[ -n "$lost" ] || fault "$2 gave no audit: $(cat err)"
-	echo "$(cat samples) $(cut -d';' -f6,47,8,49 load | tr ';' ' ') $lost" | awk '{
-		print 100 * ($2 + $3) / $1, 100 * $2 / $1, 500 * ($2 + $3) / (($4 + $6) / 4), $5 + $7, $8 }' >>"results/$1.$2"
-}
-
-# The worst is told, not the median.
-lost_events() {
-	awk '$5 > most { most = $5 } END { print most + 0 }' "results/$1"
-}
-
-# compare LOAD NAME...: profiles the load untraced and under each, and prints a table.
-compare() {
-	load=$1
-	shift
-	for _ in $(seq "$rounds"); do
-		for name in untraced "$@"; do profile "$load" "$name"; done
-	done
-	printf '%-16s %9s %12s %14s %12s %12s\n' "$load" "share, %" "kernel, %" "us a request" "fio's rate" "lost events"
-	for name in untraced "$@"; do
-		echo "$name $(for field in 1 2 3 4; do median "$load.$name" $field; done | xargs) $(lost_events "$load.$name")" |
-			awk -v untraced="$(median "$load.untraced" 4)" '{
-				printf "  %-14s %9.1f %12.1f %14.2f %12.2f %12d\n", $1, $2, $3, $4, $5 / untraced, $6 }'
-	done
-	figure "fio's rate untraced, thousands a second" "$(median "$load.untraced" 4) / 1000"
 }
 
 make_file_to_read() {
@@ -87,27 +33,89 @@ make_file_to_read() {
 	dd if=/dev/zero of=ram/on/read bs=1M count=512 oflag=direct status=none
 }
 
-direct() {
-	make_file_to_read
-	compare direct biolatency ioburst iolatency iosnoop biosnoop light record report top watch
-	umount ram/on
-	for name in ioburst iolatency; do
-		figure "$name's share, against biolatency's" "$(median direct.$name) / $(median direct.biolatency)" "<= 1"
+# The reads so far, and the CPU time in nanoseconds of the load, the tracer and the kernel's threads.
+snapshot() {
+	files=
+	# shellcheck disable=SC2013 # one line of IDs
+	for each in $(cat /proc/2/task/2/children); do files="$files /proc/$each/schedstat"; done
+	# shellcheck disable=SC2086 # a list
+	grep -sH . "/sys/block/$disk/stat" "/proc/$loader/task/"*/schedstat "/proc/$tracer/task/"*/schedstat $files | sed 's/:/ /'
+}
+
+# measure FILE: adds the microseconds of CPU for a read in the next half second.
+measure() {
+	snapshot >before
+	sleep 0.5
+	snapshot | awk 'NR == FNR { before[$1] = $2; next }
+		FNR == 1 { reads = $2 - before[$1]; next }
+		{ ns += $2 - before[$1] }
+		END { print ns / 1000 / reads }' before - >>"$1"
+}
+
+# quartiles FILE
+quartiles() {
+	sort -g "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 3) / 4)], v[int((NR + 1) / 2)], v[int((3 * NR + 3) / 4)] }'
+}
+
+# compare RATE IOLOAD_OPTION...: each tracer against the untraced turn of its round, in shuffled order.
+compare() {
+	rate=$1 names="biolatency ioburst report watch"
+	shift
+	ioload -n 1000000000 "$@" read ram/on/read >load &
+	loader=$!
+	for _ in $(seq "${ROUNDS:-16}"); do
+		# shellcheck disable=SC2086 # a list
+		for name in $(shuf -e untraced $names); do
+			launch "$name"
+			measure "results/$rate.$name"
+			case $name in
+			untraced | biolatency) stop KILL 2>/dev/null ;;
+			*) stop INT && audit lost_events >>results/lost ;;
+			esac
+		done
 	done
-	figure "the share of report --light, %" "$(median direct.light)" "<= 8"
-	for name in report top watch; do
-		figure "$name's share, %" "$(median direct.$name)" "<= 16"
-		figure "  lost events" "$(lost_events direct.$name)" "== 0"
+	kill $loader && exits 143 wait $loader 2>/dev/null
+	printf '%-8s %5.1f us untraced   us added   quartiles   per cent   of one CPU\n' "$rate" "$(median "$rate.untraced")"
+	for name in $names; do
+		paste "results/$rate.$name" "results/$rate.untraced" | awk '{ print $1 - $2 }' >added
+		quartiles added | awk -v name="$name" -v untraced="$(median "$rate.untraced")" -v rate="$rate" '{
+			printf "  %-27s %8.1f %6.1f %5.1f %+10.0f", name, $2, $1, $3, 100 * $2 / untraced
+			print rate + 0 ? sprintf("%12.1f%%", $2 * rate / 1e4) : "" }'
 	done
 }
 
-writers() {
-	make_ext4
-	for kind in fsync buffered; do
-		compare $kind report
-		figure "report's share, less what counts untraced too, %" "$(median $kind.report) - $(median $kind.untraced)" "< 3"
-	done
+cpu() {
+	make_file_to_read
+	compare 5000 -r 5000
+	compare 50000 -r 50000 -q 32
+	compare flat_out -q 32
 	umount ram/on
+	figure "lost events, at most" "$(sort -n results/lost | tail -n 1)" "== 0"
+}
+
+# added NAME LOAD: the instructions that the tracer adds to one operation.
+added() {
+	awk -v name="$1" -v load="$2" '$1 == "instructions:" && $3 == load { n += $4 * (($2 == name) - ($2 == "untraced")) } END { print n }' console
+}
+
+instructions() {
+	CLOCK=virtual MEMORY=1024 TIMEOUT=1200 BUILD=$(dirname "$BLKSNOOP") "$TESTS_DIR/guest/shell" 6.1 \
+		"$TESTS_DIR/bench/instructions.sh" fio biolatency mkfs.ext4 perf >console || fault "the guest failed: $(tail console)"
+	sed -n 's/^instructions: untraced \(.*\) \(.*\)/a \1 takes \2 instructions untraced/p' console
+	while read -r name load limit; do
+		figure "thousands of instructions that $name adds to a $load" "$(added "$name" "$load") / 1000" "${limit:+<= $limit}"
+	done <<-END
+		biolatency read
+		biolatency fsync
+		ioburst read 2.4
+		ioburst fsync
+		report read 6
+		report fsync 65
+		report switch 0.7
+		watch read 3.5
+		watch fsync 35
+		watch switch 0.2
+	END
 }
 
 # under NAME COMMAND...: its CPU time and rows, for half a million reads of the bare device.
@@ -131,6 +139,7 @@ cpu_share() {
 }
 
 snoop() {
+	need iosnoop-perf
 	requests=500000
 	for _ in $(seq "$rounds"); do
 		under iosnoop blksnoop iosnoop -ts -d "$disk"
@@ -158,8 +167,8 @@ peak_mib() {
 read_for() {
 	seconds=$1
 	shift
-	# shellcheck disable=SC2046 # a list of options
-	fio --name=t --bs=4k --minimal --time_based --runtime="$seconds" $(fio_options direct) "$@" >load || fault "fio failed"
+	fio --name=t --bs=4k --minimal --time_based --runtime="$seconds" --filename=ram/on/read --direct=1 --ioengine=libaio \
+		--iodepth=32 --rw=randread --norandommap "$@" >load || fault "fio failed"
 }
 
 watching() {
