@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What sleeps.c, which follows the events, shares with sleep_samples.c, which asks /proc. */
+/* What sleeps.c, which follows the events, shares with sleep_samples.c and sleep_storms.c. */
 #ifndef BLKSNOOP_KERNEL_FACTS_SLEEPERS_H
 #define BLKSNOOP_KERNEL_FACTS_SLEEPERS_H
 
@@ -12,6 +12,7 @@
 #define SAMPLES_AT_ONCE 16
 #define STUCK_READERS_MAX 4
 #define CPU_LIMITS_KEPT 16
+#define RECENT_THREADS 1024
 
 /* A sleep of this length is told while it lasts, and its stack is read. */
 #define LONG_SLEEP_NS (10 * NS_PER_MS)
@@ -83,6 +84,33 @@ struct sleepers {
 	struct sampler sampler;
 };
 
+struct long_run {
+	uint32_t tid;
+	struct span span;
+};
+
+struct runner {
+	uint32_t tid;
+	uint64_t since_ns; /* when it got the CPU, or lost it if it is preempted */
+	bool is_preempted;
+	struct span off_cpu;	/* the latest long preemption */
+	struct long_run before; /* the latest on its CPU since that was idle */
+};
+
+struct sleeps {
+	struct sleepers sleepers;
+	uint32_t state_shift; /* some kernels from 4.14 to 4.19 report each state a bit too high */
+	/* By the ID modulo their number: who has submitted I/O, and who ran since when. */
+	uint32_t submitters[RECENT_THREADS];
+	struct runner runners[RECENT_THREADS];
+
+	uint64_t losses;
+	uint64_t sure_since_ns; /* UINT64_MAX in a storm */
+	uint64_t window_ns, retry_ns;
+	uint32_t window_switches;
+	uint64_t switches_per_s; /* in the last window */
+};
+
 static inline struct sleeper *sleepers_find(struct sleepers *sleepers, uint32_t tid)
 {
 	struct sleeper *sleeper = &sleepers->all[sleepers->by_tid[tid % PROCESS_SLOTS]];
@@ -101,5 +129,11 @@ void sampler_close(struct sampler *sampler);
 void sampler_take_answers(struct sleepers *sleepers, struct facts *facts);
 /* Asks about those that are due, unless earlier questions are still open. */
 void sampler_ask(struct sleepers *sleepers, struct facts *facts);
+
+/* In sleep_storms.c. The first counts the switches of a window, and the last runs each round. */
+void storm_check(struct sleeps *sleeps, struct facts *facts, uint32_t cpus);
+void storm_tell(const struct sleeps *sleeps, struct facts *facts);
+bool storm_switch_events(const struct sleeps *sleeps, struct facts *facts, bool all);
+void storm_review(struct sleeps *sleeps, struct facts *facts);
 
 #endif

@@ -14,44 +14,11 @@
 #define TASK_NOLOAD 1024U
 #define IN_INTERRUPT 0x18U /* TRACE_FLAG_HARDIRQ and TRACE_FLAG_SOFTIRQ */
 
-/* At so many switches a second for each CPU, tracing them takes about 2% of it. */
-#define STORM_SWITCHES_PER_S 20000
 #define STORM_WINDOW_SWITCHES 1024
-/* To poll a thread costs as much as to filter so many switches a second. */
-#define POLL_COST_SWITCHES 200
-#define STORM_RETRY_NS (4 * NS_PER_S)
 
 #define SHORTAGE_NS (1500 * NS_PER_MS)
 /* Reclaim that is over sooner than this is the ordinary price of a page. */
 #define LONG_RECLAIM_NS NS_PER_MS
-#define RECENT_THREADS 1024
-
-struct long_run {
-	uint32_t tid;
-	struct span span;
-};
-
-struct runner {
-	uint32_t tid;
-	uint64_t since_ns; /* when it got the CPU, or lost it if it is preempted */
-	bool is_preempted;
-	struct span off_cpu;	/* the latest long preemption */
-	struct long_run before; /* the latest on its CPU since that was idle */
-};
-
-struct sleeps {
-	struct sleepers sleepers;
-	uint32_t state_shift; /* some kernels from 4.14 to 4.19 report each state a bit too high */
-	/* By the ID modulo their number: who has submitted I/O, and who ran since when. */
-	uint32_t submitters[RECENT_THREADS];
-	struct runner runners[RECENT_THREADS];
-
-	uint64_t losses;
-	uint64_t sure_since_ns; /* UINT64_MAX in a storm */
-	uint64_t window_ns, retry_ns;
-	uint32_t window_switches;
-	uint64_t switches_per_s; /* in the last window */
-};
 
 struct sleeper *sleepers_get(struct sleepers *sleepers, uint32_t tid)
 {
@@ -229,55 +196,6 @@ static void switch_in(const struct sleeps *sleeps, struct facts *facts, struct s
 			  0);
 }
 
-static void tell_storm(const struct sleeps *sleeps, struct facts *facts)
-{
-	facts_add(facts, IO_EVENT_SWITCH_STORM, NULL)->storm.is_on =
-		sleeps->sure_since_ns == UINT64_MAX;
-}
-
-static bool switch_scheduler_events(const struct sleeps *sleeps, struct facts *facts, bool all)
-{
-	struct tracer *tracer = facts->tracer;
-
-	tracer_switch_event(tracer, IO_EVENT_SCHED_WAKING, all, "");
-	if (all)
-		return tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true, "");
-	/* Where filters are shared, ours would hide events from other tracers. */
-	if (facts->polls || !tracer->instances[0].own_filters ||
-	    !tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true,
-				 sleeps->state_shift ? "prev_state & 4" : "prev_state & 2"))
-		tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, false, "");
-	return true;
-}
-
-/* A scan whose list is full may have missed a thread. */
-static bool should_poll(const struct sleeps *sleeps, const struct facts *facts)
-{
-	const struct budget *budget = &facts->tracer->merge.budget;
-	const struct sampler *sampler = &sleeps->sleepers.sampler;
-
-	return budget->events_per_s && facts->now_ns >= budget->needed_until_ns &&
-	       sampler->thread_count && sampler->listed_count < SLEEPERS_LISTED &&
-	       !sampler->stuck_count &&
-	       (uint64_t)sampler->thread_count * POLL_COST_SWITCHES < sleeps->switches_per_s;
-}
-
-static COLD void begin_storm(struct sleeps *sleeps, struct facts *facts)
-{
-	facts->polls = should_poll(sleeps, facts);
-	switch_scheduler_events(sleeps, facts, false);
-	sleeps->sure_since_ns = UINT64_MAX;
-	for (uint32_t i = 0; i < sleeps->sleepers.count; i++) {
-		struct sleeper *sleeper = &sleeps->sleepers.all[i];
-
-		if (sleeper->is_sure)
-			sleeper->seen_ns = sleeper->woken_ns ? sleeper->woken_ns : facts->now_ns;
-		sleeper->is_sure = false;
-		sleeper->sample_due_ns = 0;
-	}
-	tell_storm(sleeps, facts);
-}
-
 static void switch_runners(struct sleeps *sleeps, uint32_t prev, uint32_t next, uint64_t state,
 			   uint64_t now_ns)
 {
@@ -307,27 +225,6 @@ static void switch_runners(struct sleeps *sleeps, uint32_t prev, uint32_t next, 
 	to->is_preempted = false;
 }
 
-/* Within a budget, the scheduler's events get half of it. */
-static COLD void check_for_storm(struct sleeps *sleeps, struct facts *facts, uint32_t cpus)
-{
-	uint64_t share_per_s = facts->tracer->merge.budget.events_per_s / 2;
-	uint64_t per_s = mul_div(sleeps->window_switches, NS_PER_S,
-				 sub_or_zero(facts->now_ns, sleeps->window_ns) + 1);
-
-	sleeps->window_ns = facts->now_ns;
-	sleeps->window_switches = 0;
-	/* A filter hides some. */
-	if (facts->now_ns < sleeps->sure_since_ns) {
-		sleeps->switches_per_s = max_u64(sleeps->switches_per_s, per_s);
-		return;
-	}
-	sleeps->switches_per_s = per_s;
-	if (per_s <= (share_per_s ? share_per_s : (uint64_t)cpus * STORM_SWITCHES_PER_S))
-		return;
-	begin_storm(sleeps, facts);
-	sleeps->retry_ns = facts->now_ns + STORM_RETRY_NS;
-}
-
 static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct io_event *event)
 {
 	uint32_t prev = (uint32_t)event->sched_switch.prev,
@@ -346,7 +243,7 @@ static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct i
 			    TASK_UNINTERRUPTIBLE)
 		switch_out(sleeps, facts, event);
 	if (unlikely(++sleeps->window_switches >= cpus * STORM_WINDOW_SWITCHES))
-		check_for_storm(sleeps, facts, cpus);
+		storm_check(sleeps, facts, cpus);
 }
 
 /* In an interrupt, the thread on the CPU is a bystander. */
@@ -459,26 +356,6 @@ static void review_sleep(const struct sleeps *sleeps, struct facts *facts, struc
 		note_slow_sleep(facts, sleeper, sub_or_zero(sleeper->seen_ns, sleeper->since_ns));
 }
 
-/* Without bios, short sleeps cannot be tied to their I/O. So shedding counts as a storm. */
-static void review_storm(struct sleeps *sleeps, struct facts *facts)
-{
-	bool is_shedding = facts->tracer->merge.budget.is_shedding;
-
-	if (sleeps->sure_since_ns != UINT64_MAX) {
-		if (is_shedding)
-			begin_storm(sleeps, facts);
-	} else if (!is_shedding && facts->now_ns >= sleeps->retry_ns) {
-		facts->polls = false;
-		switch_scheduler_events(sleeps, facts, true);
-		sleeps->sure_since_ns = sleeps->window_ns = facts_present_ns(facts);
-		sleeps->window_switches = 0;
-		tell_storm(sleeps, facts);
-	} else if (facts->polls != should_poll(sleeps, facts)) {
-		facts->polls = !facts->polls;
-		switch_scheduler_events(sleeps, facts, false);
-	}
-}
-
 static void sleeps_collect(void *state, struct facts *facts, bool last)
 {
 	struct sleeps *sleeps = state;
@@ -492,7 +369,7 @@ static void sleeps_collect(void *state, struct facts *facts, bool last)
 	if (last)
 		return;
 	sampler_ask(sleepers, facts);
-	review_storm(sleeps, facts);
+	storm_review(sleeps, facts);
 }
 
 static void sleeps_restate(void *state, struct facts *facts)
@@ -500,7 +377,7 @@ static void sleeps_restate(void *state, struct facts *facts)
 	struct sleeps *sleeps = state;
 
 	if (sleeps->sure_since_ns == UINT64_MAX)
-		tell_storm(sleeps, facts);
+		storm_tell(sleeps, facts);
 	for (uint32_t i = 0; i < sleeps->sleepers.count; i++) {
 		struct sleeper *sleeper = &sleeps->sleepers.all[i];
 
@@ -519,7 +396,7 @@ static bool sleeps_open(void *state, struct facts *facts)
 	struct sleeps *sleeps = state;
 
 	sampler_open(&sleeps->sleepers.sampler, facts->machine);
-	if (!switch_scheduler_events(sleeps, facts, true))
+	if (!storm_switch_events(sleeps, facts, true))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(reclaim); i++) {
 		if (tracer_switch_event(facts->tracer, reclaim[i][0], true, ""))

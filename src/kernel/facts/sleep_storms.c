@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Traces less of the scheduler in a storm of switches, and all of it again afterwards. */
+#include "base/text/number.h"
+#include "kernel/facts/sleepers.h"
+#include "kernel/tracefs/tracer.h"
+
+/* At so many switches a second for each CPU, tracing them takes about 2% of it. */
+#define STORM_SWITCHES_PER_S 20000
+/* To poll a thread costs as much as to filter so many switches a second. */
+#define POLL_COST_SWITCHES 200
+#define STORM_RETRY_NS (4 * NS_PER_S)
+
+void storm_tell(const struct sleeps *sleeps, struct facts *facts)
+{
+	facts_add(facts, IO_EVENT_SWITCH_STORM, NULL)->storm.is_on =
+		sleeps->sure_since_ns == UINT64_MAX;
+}
+
+bool storm_switch_events(const struct sleeps *sleeps, struct facts *facts, bool all)
+{
+	struct tracer *tracer = facts->tracer;
+
+	tracer_switch_event(tracer, IO_EVENT_SCHED_WAKING, all, "");
+	if (all)
+		return tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true, "");
+	/* Where filters are shared, ours would hide events from other tracers. */
+	if (facts->polls || !tracer->instances[0].own_filters ||
+	    !tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true,
+				 sleeps->state_shift ? "prev_state & 4" : "prev_state & 2"))
+		tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, false, "");
+	return true;
+}
+
+/* A scan whose list is full may have missed a thread. */
+static bool should_poll(const struct sleeps *sleeps, const struct facts *facts)
+{
+	const struct budget *budget = &facts->tracer->merge.budget;
+	const struct sampler *sampler = &sleeps->sleepers.sampler;
+
+	return budget->events_per_s && facts->now_ns >= budget->needed_until_ns &&
+	       sampler->thread_count && sampler->listed_count < SLEEPERS_LISTED &&
+	       !sampler->stuck_count &&
+	       (uint64_t)sampler->thread_count * POLL_COST_SWITCHES < sleeps->switches_per_s;
+}
+
+static COLD void begin_storm(struct sleeps *sleeps, struct facts *facts)
+{
+	facts->polls = should_poll(sleeps, facts);
+	storm_switch_events(sleeps, facts, false);
+	sleeps->sure_since_ns = UINT64_MAX;
+	for (uint32_t i = 0; i < sleeps->sleepers.count; i++) {
+		struct sleeper *sleeper = &sleeps->sleepers.all[i];
+
+		if (sleeper->is_sure)
+			sleeper->seen_ns = sleeper->woken_ns ? sleeper->woken_ns : facts->now_ns;
+		sleeper->is_sure = false;
+		sleeper->sample_due_ns = 0;
+	}
+	storm_tell(sleeps, facts);
+}
+
+/* Within a budget, the scheduler's events get half of it. */
+COLD void storm_check(struct sleeps *sleeps, struct facts *facts, uint32_t cpus)
+{
+	uint64_t share_per_s = facts->tracer->merge.budget.events_per_s / 2;
+	uint64_t per_s = mul_div(sleeps->window_switches, NS_PER_S,
+				 sub_or_zero(facts->now_ns, sleeps->window_ns) + 1);
+
+	sleeps->window_ns = facts->now_ns;
+	sleeps->window_switches = 0;
+	/* A filter hides some. */
+	if (facts->now_ns < sleeps->sure_since_ns) {
+		sleeps->switches_per_s = max_u64(sleeps->switches_per_s, per_s);
+		return;
+	}
+	sleeps->switches_per_s = per_s;
+	if (per_s <= (share_per_s ? share_per_s : (uint64_t)cpus * STORM_SWITCHES_PER_S))
+		return;
+	begin_storm(sleeps, facts);
+	sleeps->retry_ns = facts->now_ns + STORM_RETRY_NS;
+}
+
+/* Without bios, short sleeps cannot be tied to their I/O. So shedding counts as a storm. */
+void storm_review(struct sleeps *sleeps, struct facts *facts)
+{
+	bool is_shedding = facts->tracer->merge.budget.is_shedding;
+
+	if (sleeps->sure_since_ns != UINT64_MAX) {
+		if (is_shedding)
+			begin_storm(sleeps, facts);
+	} else if (!is_shedding && facts->now_ns >= sleeps->retry_ns) {
+		facts->polls = false;
+		storm_switch_events(sleeps, facts, true);
+		sleeps->sure_since_ns = sleeps->window_ns = facts_present_ns(facts);
+		sleeps->window_switches = 0;
+		storm_tell(sleeps, facts);
+	} else if (facts->polls != should_poll(sleeps, facts)) {
+		facts->polls = !facts->polls;
+		storm_switch_events(sleeps, facts, false);
+	}
+}
