@@ -42,6 +42,17 @@ static struct thread_query ask(enum thread_question question)
 	return query;
 }
 
+START_TEST(a_limit_that_was_hit_is_found_just_after_reclaim)
+{
+	mount_cgroups(false);
+	tree_write(tree_path("cgroup/pod/db/memory.current"), "4000000\n");
+	tree_write(tree_path("cgroup/pod/db/memory.max"), "8388608\n");
+	tree_write(tree_path("cgroup/pod/db/memory.events"),
+		   _i ? "low 0\nhigh 0\nmax 31\n" : "low 0\nhigh 0\nmax 0\n");
+	ck_assert_uint_eq(ask(THREAD_ASK_MEMORY).limit.amount, _i ? 8388608 : 0);
+}
+END_TEST
+
 START_TEST(a_full_limit_is_found_with_the_process_that_fills_it)
 {
 	const char *used = _i ? "memory.usage_in_bytes" : "memory.current";
@@ -111,6 +122,7 @@ START_TEST(a_sleep_in_a_file_system_has_the_device_of_its_descriptor)
 
 TEST_FILE(pressure)
 {
+	tcase_add_loop_test(tests, a_limit_that_was_hit_is_found_just_after_reclaim, 0, 2);
 	tcase_add_loop_test(tests, a_full_limit_is_found_with_the_process_that_fills_it, 0, 2);
 	tcase_add_loop_test(tests, a_quota_is_a_share_of_a_cpu, 0, 2);
 	tcase_add_test(tests, a_sleep_in_a_file_system_has_the_device_of_its_descriptor);

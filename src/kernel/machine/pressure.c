@@ -128,6 +128,23 @@ bool pressure_read_refaults(const struct cgroup_mounts *mounts, const char *proc
 	return read_in(proc, "vmstat", text, sizeof(text)) && find_refaults(text, pages);
 }
 
+/* Reclaim can free most of a small cgroup's page cache at a stroke, so that it is seldom seen full.
+ */
+static bool has_hit_limit(const struct cgroup_walk *walk)
+{
+	uint64_t high = 0, max = 0;
+	char text[256];
+
+	if (walk->version_1)
+		return walk_read(walk, "memory.failcnt", text, sizeof(text)) &&
+		       scan_u64(text, &max) && max;
+	if (!walk_read(walk, "memory.events", text, sizeof(text)))
+		return false;
+	scan_after(text, "\nhigh ", &high);
+	scan_after(text, "\nmax ", &max);
+	return high || max;
+}
+
 void pressure_find_memory_limit(const struct cgroup_mounts *mounts, const char *task,
 				struct pressure_limit *limit)
 {
@@ -140,7 +157,8 @@ void pressure_find_memory_limit(const struct cgroup_mounts *mounts, const char *
 						 min_u64(walk_read_number(&walk, "memory.max"),
 							 walk_read_number(&walk, "memory.high"));
 
-		if (used != UINT64_MAX && used >= most / 100 * FULL_PER_CENT) {
+		if (used != UINT64_MAX && (used >= most / 100 * FULL_PER_CENT ||
+					   (used >= most / 4 && has_hit_limit(&walk)))) {
 			memcpy(limit->cgroup, walk.path, sizeof(walk.path));
 			limit->amount = most;
 			return;
