@@ -340,6 +340,7 @@ START_TEST(the_rest_of_the_trace_rules_out_a_kind)
 	found = diagnose()->ceilings;
 	ck_assert_int_eq(found->kind, kinds[_i]);
 	assert_near(found->bytes_per_s, 20 << 20);
+	ck_assert_int_eq(report.summary.diagnosis.faults[0].why, WHY_LIMIT);
 }
 END_TEST
 

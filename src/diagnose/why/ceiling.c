@@ -6,14 +6,21 @@
 #include "diagnose/why/explanation.h"
 #include "render/units.h"
 
+/* Requests that pass the queue by hide that the disk had the victim's all along. */
+static uint64_t occupied_ns(const struct episode *episode)
+{
+	return max_u64(episode->load.busy_ns, min_u64(episode->in_disk_ns, episode->main.ns));
+}
+
 /*
  * Whether the disk went at about that rate, in one measure or the other, while it was busy. A
  * throttle may give out a second's worth at once, so a shorter wait cannot show otherwise.
  */
-static bool was_at(const struct load_summary_of_span *load, const struct ceiling *ceiling)
+static bool was_at(const struct episode *episode, const struct ceiling *ceiling)
 {
-	double seconds = (double)load->busy_ns / (double)NS_PER_S;
-	bool is_one_step = (double)load->busy_ns <= (1 + FLAT_BAND) * (double)STUCK_NS &&
+	const struct load_summary_of_span *load = &episode->load;
+	double seconds = (double)occupied_ns(episode) / (double)NS_PER_S;
+	bool is_one_step = (double)occupied_ns(episode) <= (1 + FLAT_BAND) * (double)STUCK_NS &&
 			   (load->requests < REPEATED ||
 			    2 * span_length_ns(load->longest.span) > load->busy_ns);
 
@@ -32,7 +39,7 @@ static bool is_limit(const struct episode *episode, const struct ceiling *ceilin
 {
 	const struct load_summary_of_span *load = &episode->load;
 	bool queues_inside = load->in_disk_ns >= 2 * load->busy_ns;
-	bool is_paced = load->busy_ns >= 2 * load->usual_ns &&
+	bool is_paced = occupied_ns(episode) >= 2 * load->usual_ns &&
 			(episode->load_explains || !ceiling->before_iops);
 	bool load_changed = ceiling->kind != CEILING_EITHER || ceiling->depth_changed;
 
@@ -49,19 +56,21 @@ static bool is_limit(const struct episode *episode, const struct ceiling *ceilin
 bool explain_ceiling(struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
-	const struct load_share *top = inquiry_top_load(inquiry);
+	const struct load_share *top = 2 * episode->load.top.busy_ns >= episode->main.ns ?
+					       inquiry_top_load(inquiry) :
+					       NULL;
 	const struct ceiling *ceiling = NULL;
 
 	if (!inquiry->disk || !inquiry_depends_on_disk(inquiry) ||
 	    episode->main.where == WHERE_MEMORY || !episode->count ||
-	    2 * episode->load.busy_ns < episode->main.ns ||
+	    2 * occupied_ns(episode) < episode->main.ns ||
 	    (episode->main.root == WHERE_STACK && !episode->load_explains) ||
 	    ledger_find_condition(inquiry->ledger, CONDITION_LOOP, episode->disk, episode->span))
 		return false;
 	for (size_t i = ARRAY_SIZE(inquiry->disk->ceilings); i--;) {
 		const struct ceiling *each = &inquiry->disk->ceilings[i];
 
-		if (each->kind != CEILING_NONE && was_at(&episode->load, each) &&
+		if (each->kind != CEILING_NONE && was_at(episode, each) &&
 		    is_limit(episode, each, top))
 			ceiling = each;
 	}
