@@ -330,7 +330,7 @@ static void find_top(const struct party_load *others, uint32_t count, const char
 	/* The workers of one program are no culprits of each other's, unless one does far more. */
 	if (2 * top.figures.busy_ns < others_ns ||
 	    (!strcmp(comm_of(&top), own_comm) &&
-	     (top.is_several ||
+	     (top.is_several || 4 * top.figures.busy_ns < 3 * others_ns ||
 	      top.figures.busy_ns <
 		      SLOW_FACTOR * (double)max_u64(sum->own_ns,
 						    sum->usual_ns / max_u64(sum->requests, 1)))))
