@@ -134,6 +134,18 @@ static struct episode episode_of_device(const struct candidates *all, enum where
 				 .main = wait_segment_in(where, dev, 0) };
 }
 
+/* The tracer's own requests make no wait, but a disk that keeps them is hung all the same. */
+static bool is_stuck_unfelt(const struct candidates *all, const struct device_summary *disk)
+{
+	for (uint32_t i = 0; i < all->count; i++) {
+		if (all->list[i].fault.is_open &&
+		    ledger_devices_meet(all->ledger, all->list[i].fault.disk, disk->dev))
+			return false;
+	}
+	return disk->finding == FINDING_STUCK && disk->stuck->issued &&
+	       disk->stuck->op != IO_DISCARD;
+}
+
 /* What a disk's own figures show is told even where no wait does. */
 static void add_disks(struct candidates *all)
 {
@@ -141,14 +153,14 @@ static void add_disks(struct candidates *all)
 		const struct device_summary *disk = &all->diagnosis->disks[i];
 		struct episode episode = episode_of_device(all, WHERE_DEVICE, disk->dev);
 
-		if (disk->errors && !has_candidate(all, disk->dev, WHY_ERRORS, NULL))
-			add_candidate(all, &episode);
-		else if (disk->finding == FINDING_SLOW_MEMBER &&
-			 !has_candidate(all, disk->dev, WHY_SLOWED, NULL))
+		if ((disk->errors && !has_candidate(all, disk->dev, WHY_ERRORS, NULL)) ||
+		    (disk->finding == FINDING_SLOW_MEMBER &&
+		     !has_candidate(all, disk->dev, WHY_SLOWED, NULL)))
 			add_candidate(all, &episode);
 		episode.span.start_ns = episode.span.end_ns;
 		episode.is_open = true;
-		if (disk->stuck_before && !has_candidate(all, disk->dev, WHY_HUNG, NULL))
+		if (disk->stuck_before ? !has_candidate(all, disk->dev, WHY_HUNG, NULL) :
+					 is_stuck_unfelt(all, disk))
 			add_candidate(all, &episode);
 	}
 }
