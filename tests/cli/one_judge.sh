@@ -38,6 +38,11 @@ while read -r name answer; do
 	agree "$name" "$faults/$name.blk"
 done <"$faults/answers"
 
+for name in swap cpu_max; do
+	same "$name: many short waits make an incident too" \
+		"$(blksnoop watch --json --input "$faults/$name.blk" | jq -r .why)" "$(awk -v name=$name '$1 == name { print $3 }' "$faults/answers")"
+done
+
 # These were taken without sleeps and conditions. diagnosis.sh has their answers.
 for capture in "$TESTS_DIR"/data/drills/*.blk; do
 	name=$(basename "$capture" .blk)

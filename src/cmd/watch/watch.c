@@ -6,9 +6,11 @@
 
 #include "base/clock.h"
 #include "cmd/watch/incident_writer.h"
+#include "cmd/watch/shortage.h"
 #include "cmd/watch/unfinished.h"
 #include "diagnose/disk/profile.h"
 #include "diagnose/party.h"
+#include "diagnose/thresholds.h"
 #include "kernel/facts/processes.h"
 #include "kernel/machine/sysfs.h"
 #include "model/failure.h"
@@ -32,6 +34,7 @@ struct watch {
 	uint64_t wall_lead_ns; /* over CLOCK_MONOTONIC, when the trace was last given it */
 	struct incidents incidents;
 	struct unfinished_table unfinished;
+	struct shortages shortages;
 	struct recorder recorder;
 	bool is_tracer[PROCESS_SLOTS]; /* in a capture */
 };
@@ -312,11 +315,28 @@ static bool is_somebodys_loss(const struct io_wait *wait)
 	return party_is_application(&party) && !party.is_tracer;
 }
 
+static void check_shortage(struct watch *watch, const struct io_wait *wait)
+{
+	struct symptom symptom;
+	struct span span;
+
+	if (!shortages_add(&watch->shortages, wait,
+			   2 * max_u64(watch->options.slow_ns, NOTABLE_LOST_NS), &span) ||
+	    !is_somebodys_loss(wait))
+		return;
+	symptom = symptom_of_wait(wait, &watch->sink.info->devices);
+	symptom.span = span;
+	symptom.call = WAIT_SLEEP;
+	notice(watch, symptom);
+}
+
 static void watch_wait(struct sink *sink, const struct io_wait *wait)
 {
 	struct watch *watch = watch_of(sink);
 	struct symptom symptom;
 
+	if (wait->state == WAIT_ENDED)
+		check_shortage(watch, wait);
 	if (span_length_ns(wait->span) < min_u64(watch->options.slow_ns, STUCK_NS))
 		return;
 	if (wait->state == WAIT_ENDED)
