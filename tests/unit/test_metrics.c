@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cmd/watch/exposition.h"
+#include "cmd/watch/metrics/exposition.h"
 #include "harness.h"
 #include "model/cause.h"
 

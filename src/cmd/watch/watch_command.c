@@ -6,7 +6,7 @@
 
 #include "cmd/watch/digest.h"
 #include "cmd/watch/follower.h"
-#include "cmd/watch/metrics.h"
+#include "cmd/watch/metrics/metrics.h"
 #include "cmd/watch/watch.h"
 #include "run/options.h"
 

@@ -5,8 +5,8 @@
  * The busiest cgroups of late have one each, and all else is "other". One that loses its place
  * takes its count with it: adding that to "other" would look like a burst of I/O.
  */
-#ifndef BLKSNOOP_CMD_WATCH_CGROUP_BYTES_H
-#define BLKSNOOP_CMD_WATCH_CGROUP_BYTES_H
+#ifndef BLKSNOOP_CMD_WATCH_METRICS_CGROUP_BYTES_H
+#define BLKSNOOP_CMD_WATCH_METRICS_CGROUP_BYTES_H
 
 #include "model/request.h"
 #include "stats/hitters.h"

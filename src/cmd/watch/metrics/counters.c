@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/watch/counters.h"
+#include "cmd/watch/metrics/counters.h"
 
 #include <stdlib.h>
 #include <string.h>

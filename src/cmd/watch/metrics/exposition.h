@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Writes the counters in Prometheus's text format. What was not measured is left out. */
-#ifndef BLKSNOOP_CMD_WATCH_EXPOSITION_H
-#define BLKSNOOP_CMD_WATCH_EXPOSITION_H
+#ifndef BLKSNOOP_CMD_WATCH_METRICS_EXPOSITION_H
+#define BLKSNOOP_CMD_WATCH_METRICS_EXPOSITION_H
 
 #include "base/outbuf.h"
-#include "cmd/watch/counters.h"
+#include "cmd/watch/metrics/counters.h"
 
 struct exposition {
 	const struct counters *counters; /* just settled */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The sink that counts for Prometheus, and keeps a file up to date for node_exporter. */
-#ifndef BLKSNOOP_CMD_WATCH_METRICS_H
-#define BLKSNOOP_CMD_WATCH_METRICS_H
+#ifndef BLKSNOOP_CMD_WATCH_METRICS_METRICS_H
+#define BLKSNOOP_CMD_WATCH_METRICS_METRICS_H
 
 #include "run/run.h"
 

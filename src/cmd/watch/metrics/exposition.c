@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/watch/exposition.h"
+#include "cmd/watch/metrics/exposition.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/watch/cgroup_bytes.h"
+#include "cmd/watch/metrics/cgroup_bytes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

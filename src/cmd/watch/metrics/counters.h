@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The figures behind watch's metrics, for a bounded set of devices that may come and go. */
-#ifndef BLKSNOOP_CMD_WATCH_COUNTERS_H
-#define BLKSNOOP_CMD_WATCH_COUNTERS_H
+#ifndef BLKSNOOP_CMD_WATCH_METRICS_COUNTERS_H
+#define BLKSNOOP_CMD_WATCH_METRICS_COUNTERS_H
 
-#include "cmd/watch/cgroup_bytes.h"
+#include "cmd/watch/metrics/cgroup_bytes.h"
 #include "diagnose/judge/judge.h"
 #include "model/sink.h"
 #include "stats/bursts.h"

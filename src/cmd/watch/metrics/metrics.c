@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "cmd/watch/metrics.h"
+#include "cmd/watch/metrics/metrics.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cmd/watch/exposition.h"
+#include "cmd/watch/metrics/exposition.h"
 #include "model/failure.h"
 #include "run/helper.h"
 
