@@ -327,13 +327,12 @@ static void find_top(const struct party_load *others, uint32_t count, const char
 		if (&others[i] != largest && !strcmp(comm_of(&others[i]), comm_of(largest)))
 			add_party(&top, &others[i], 1);
 	}
-	/* The workers of one program are no culprits of each other's, unless one does far more. */
+	/* The workers of one program are no culprits of each other's, unless one floods the disk.
+	 */
 	if (2 * top.figures.busy_ns < others_ns ||
 	    (!strcmp(comm_of(&top), own_comm) &&
-	     (top.is_several || 4 * top.figures.busy_ns < 3 * others_ns ||
-	      top.figures.busy_ns <
-		      SLOW_FACTOR * (double)max_u64(sum->own_ns,
-						    sum->usual_ns / max_u64(sum->requests, 1)))))
+	     (top.is_several ||
+	      (top.figures.requests < ENOUGH_REQUESTS && top.figures.bytes < (double)MIB))))
 		return;
 	party_set(&sum->top.party, top.cause, top.task, top.writes);
 	sum->top.is_several = top.is_several;
