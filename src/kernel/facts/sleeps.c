@@ -134,6 +134,8 @@ static void end_sleep(const struct sleeps *sleeps, struct facts *facts, struct s
 			note_slow_sleep(facts, sleeper, fact->sleep.asleep_ns);
 	}
 	sleeper->since_ns = 0;
+	/* It may exec before it next sleeps, and reclaim tells no name. */
+	sleeper->comm[0] = '\0';
 	if (sleeper->reclaim_ns)
 		sleeper->reclaim_ns = facts->now_ns;
 }
