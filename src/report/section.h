@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The parts of a report. Each is a file, sections/NAME.c, that defines "section_NAME" and writes
- * its part of a summary in every form. To add one, write that file and a line in REPORT_SECTIONS.
+ * The parts of a report. Each is a file, NAME.c under sections/, that defines "section_NAME" and
+ * writes its part of a summary in every form. To add one, write that file and a line in
+ * REPORT_SECTIONS.
  */
 #ifndef BLKSNOOP_REPORT_SECTION_H
 #define BLKSNOOP_REPORT_SECTION_H
