@@ -227,10 +227,7 @@ static void report_main(struct run *run, int argc, char **argv)
 const struct command command_report = {
 	.name = "report",
 	.summary = "Say whether a disk was slow, when, why and for whom",
-	.usage = "[-d DEVICE]... [--iops N] [--bandwidth MB/S]\n"
-		 "                       [--volume gp3] [--target TIME] [--all] [--json]\n"
-		 "                       [--html FILE] [--light] [--wear] [--fail-on-finding]\n"
-		 "                       [duration] [-- COMMAND ...]",
+	.usage = "[duration] [-- COMMAND ...]",
 	.options = options,
 	.examples =
 		"  blksnoop report 30                       all devices, for 30 seconds\n"

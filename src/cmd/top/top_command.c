@@ -194,8 +194,7 @@ static void top_main(struct run *run, int argc, char **argv)
 const struct command command_top = {
 	.name = "top",
 	.summary = "Show the devices and who is loading them, as it happens",
-	.usage = "[-d DEVICE]... [--by process|cgroup|file|device|waiter]\n"
-		 "                    [--sort ORDER] [-b] [--json] [--light] [interval [count]]",
+	.usage = "[interval [count]]",
 	.options = options,
 	.examples =
 		"  blksnoop top                             full screen; h for help, q to quit\n"
