@@ -40,7 +40,9 @@ same "a wait that makes no request is an incident" "$(incidents freeze)" '["slow
 same "also if it has not ended" "$(incidents freeze --until 4)" '["stuck","suspended","logger",true,27]'
 same "so is one for a CPU" "$(incidents cpu_max --slow 400ms)" '["slow","limit","api",true,4]'
 same "and one for swap" "$(incidents swap --slow 15ms)" '["slow","swap","cache",true,0]'
-same "but not one under --slow" "$(incidents cpu_max --slow 450ms | wc -l) $(incidents cpu_max --slow 460ms | wc -l)" "1 0"
+same "but not one under --slow" "$(incidents freeze --slow 3s | wc -l) $(incidents freeze --slow 3100ms | wc -l)" "1 0"
+same "and short ones only if they add up to twice that" \
+	"$(incidents cpu_max --slow 2s | wc -l) $(incidents cpu_max --slow 3s | wc -l)" "1 0"
 blksnoop watch --input "$faults/freeze.blk" --dir saved >out
 same "its text is the short report" "$(cat saved/*.txt)" "$(blksnoop report --input saved/*.blk)"
 
