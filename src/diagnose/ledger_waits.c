@@ -261,6 +261,10 @@ void ledger_wait(struct sink *sink, const struct io_wait *told)
 	if (length_ns < WAIT_LEAST_NS && !wait->error)
 		return;
 	main = io_wait_main_segment(wait, &index);
+	/* In a storm, a sleep is told apart from the I/O that it was for, and after it. */
+	if (wait->kind == WAIT_SLEEP && main.where == WHERE_UNKNOWN &&
+	    2 * told->counted_ns > length_ns)
+		return;
 	if (is_disks_longest(ledger, row, main, length_ns) || !is_short(ledger, wait, main))
 		add_episode(ledger, wait, main, index < WAIT_SEGMENTS ? wait->behind[index] : NULL,
 			    row);

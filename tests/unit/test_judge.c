@@ -416,6 +416,18 @@ START_TEST(a_request_that_never_ends_is_a_hang_that_goes_on)
 	ck_assert_uint_eq(span_length_ns(diagnosis->faults[0].longest), 8 * NS_PER_S);
 }
 
+START_TEST(a_wait_in_a_storm_is_told_once)
+{
+	scene_add(IO_EVENT_SWITCH_STORM, now_ms, 0)->storm.is_on = true;
+	slow_read(800);
+	scene_sleep(DB, SLEEP_IO, now_ms - 799, now_ms - 40, now_ms + 100)->sleep.state &=
+		~(uint64_t)SLEEP_RAN;
+	scene_play(&report.ledger.sink, now_ms + 500);
+	ck_assert_uint_eq(diagnosis->count, 1);
+	ck_assert_uint_eq(diagnosis->faults[0].count, 1);
+	ck_assert_int_eq(diagnosis->faults[0].where, WHERE_DEVICE);
+}
+
 /* Many processes wait a little, each beside trouble of another disk's. */
 static void pass_crowd(uint32_t count, double wait_ms)
 {
@@ -525,6 +537,7 @@ TEST_FILE(judge)
 	tcase_add_test(tests, a_sound_disk_has_no_fault);
 	tcase_add_loop_test(tests, an_explanation_holds_with_its_evidence, 0, ARRAY_SIZE(stories));
 	tcase_add_loop_test(tests, an_explanation_does_not_hold_without_it, 0, ARRAY_SIZE(stories));
+	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));
 	tcase_add_test(tests, a_crowd_leaves_the_ledger_in_bounds_and_a_longer_wait_in_it);
