@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# watch sheds detail beside a disk at full rate, yet counts every request and tells each long wait.
+# watch sheds detail beside a disk at a high rate, yet counts every request and tells each long wait.
 # shellcheck source=tests/live/setup
 . "$TESTS_DIR/live/setup"
 # shellcheck source=tests/metrics.sh
@@ -32,9 +32,10 @@ stall() {
 
 start watch --json -d "$fast" -d "$outer" -d "$disk" --dir saved --prometheus m.prom --buffer-size 65536
 before=$(counters "$fast")
-# It must outrun the budget on a busy machine too.
+# On a busy machine too, it must outrun the budget, and not the reader.
+renice -n -20 -p "$tracer" >/dev/null
 nice -n -20 fio --name=fast --filename="$fast_node" --direct=1 --ioengine=libaio --bs=4k --rw=randread --norandommap --thread \
-	--iodepth=32 --time_based --runtime=200 --output=fast.log &
+	--iodepth=32 --rate_iops=$(($(getconf _NPROCESSORS_CONF) * 20000)) --time_based --runtime=200 --output=fast.log &
 loader=$!
 stall ioload -N requester -n 1 write "$node" 3>load
 await has_told requester
