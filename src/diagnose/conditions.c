@@ -35,7 +35,8 @@ static void make_room(struct conditions *conditions)
 
 	while (gone < conditions->count && conditions->list[gone].is_needed)
 		gone++;
-	gone %= conditions->count--;
+	gone %= CONDITIONS_MAX;
+	conditions->count--;
 	memmove(&conditions->list[gone], &conditions->list[gone + 1],
 		(conditions->count - gone) * sizeof(*conditions->list));
 }

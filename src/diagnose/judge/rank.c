@@ -188,6 +188,8 @@ static void drop_contrary_advice(struct candidates *all)
 
 void candidates_rank(struct candidates *all)
 {
+	if (!all->count)
+		return;
 	for (uint32_t i = all->count; i--;) {
 		if (!is_worth_telling(all, &all->list[i]))
 			candidates_remove(all, i);

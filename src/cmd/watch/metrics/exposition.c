@@ -210,7 +210,7 @@ static void write_time_lost(struct page *page)
 	const struct counters *counters = page->from->counters;
 
 	for (const struct lost_counter *lost = counters->lost;
-	     lost < counters->lost + counters->lost_count; lost++)
+	     lost && lost < counters->lost + counters->lost_count; lost++)
 		put_time(page, "",
 			 (struct labels){ .device = lost->device,
 					  .cgroup = lost->cgroup.text,
