@@ -22,9 +22,9 @@ enum trace_feature {
 	TRACE_JOURNAL = 1 << 9,	      /* the commits of ext4's journal */
 	TRACE_DIRTY_PAUSES = 1 << 10, /* writers that are paused for dirtying too much memory */
 	TRACE_LIMITS = 1 << 11,	      /* the limits of cgroups, and how much of them is used */
-	TRACE_THROTTLE_WAITS = 1 << 12,	      /* how long such a limit held direct I/O */
-	TRACE_CAUSES = 1 << 13,	      /* who dirtied pages, and the cgroup of each task */
-	TRACE_FILES = 1 << 14,	      /* which sectors belong to which file */
+	TRACE_THROTTLE_WAITS = 1 << 12, /* how long such a limit held direct I/O */
+	TRACE_CAUSES = 1 << 13,		/* who dirtied pages, and the cgroup of each task */
+	TRACE_FILES = 1 << 14,		/* which sectors belong to which file */
 	/* What an old kernel's events hide. */
 	TRACE_HIDES_ERRORS = 1 << 15,	/* a request that failed may end with error 0 */
 	TRACE_HIDES_DISCARDS = 1 << 16, /* a discard may show as a write */
@@ -41,9 +41,9 @@ enum trace_feature {
 #define TRACE_OLD_BLOCK_LAYER (TRACE_HIDES_ERRORS | TRACE_HIDES_DISCARDS)
 
 /* All that --light leaves out. */
-#define TRACE_BEYOND_REQUESTS                                                           \
-	(TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL | TRACE_DIRTY_PAUSES | \
-	 TRACE_LIMITS | TRACE_THROTTLE_WAITS | TRACE_CAUSES | TRACE_FILES | TRACE_SLEEPS |       \
+#define TRACE_BEYOND_REQUESTS                                                              \
+	(TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL | TRACE_DIRTY_PAUSES |    \
+	 TRACE_LIMITS | TRACE_THROTTLE_WAITS | TRACE_CAUSES | TRACE_FILES | TRACE_SLEEPS | \
 	 TRACE_SLEEP_REASONS | TRACE_CONDITIONS | TRACE_KERNEL_LOG)
 
 /* The member of struct io_event that a field fills. */

@@ -56,7 +56,8 @@ static void update_event(struct volumes *volumes, const struct facts *facts,
 {
 	char devices[FILTER_SIZE];
 	bool on = list_devices(volumes, tracepoint->kind, devices) &&
-		  (tracepoint->need != FS_IF_THROTTLED || (facts->info->features & TRACE_THROTTLE_WAITS));
+		  (tracepoint->need != FS_IF_THROTTLED ||
+		   (facts->info->features & TRACE_THROTTLE_WAITS));
 
 	if (tracepoint->need == FS_IF_WRITES)
 		on &= (facts->info->features & TRACE_WRITES) != 0;

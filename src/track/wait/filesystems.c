@@ -34,7 +34,8 @@ static bool device_holds(const struct device *device, struct io_position positio
 		const struct io_extent *extent = &device->extents[i];
 
 		if (io_dev_equal(extent->disk, position.dev) &&
-		    (position.whole || (position.sector >= extent->first && position.sector < extent->end)))
+		    (position.whole ||
+		     (position.sector >= extent->first && position.sector < extent->end)))
 			return true;
 	}
 	return false;

@@ -12,7 +12,8 @@ static void gain(struct interval_union *covered, struct span span, struct interv
 		gains->spans[gains->count++] = span;
 }
 
-void interval_union_add(struct interval_union *covered, struct span span, struct interval_gains *gains)
+void interval_union_add(struct interval_union *covered, struct span span,
+			struct interval_gains *gains)
 {
 	struct span left = { max_u64(span.start_ns, covered->floor_ns), span.end_ns };
 	struct span joined = left;
@@ -32,7 +33,8 @@ void interval_union_add(struct interval_union *covered, struct span span, struct
 	gain(covered, left, gains);
 	if (covered->count == UNION_SPANS) {
 		covered->floor_ns = covered->spans[0].end_ns;
-		memmove(covered->spans, covered->spans + 1, --covered->count * sizeof(*covered->spans));
+		memmove(covered->spans, covered->spans + 1,
+			--covered->count * sizeof(*covered->spans));
 	}
 	covered->spans[covered->count++] = joined;
 }

@@ -23,6 +23,7 @@ struct interval_gains {
 };
 
 /* "gains" may be NULL. */
-void interval_union_add(struct interval_union *covered, struct span span, struct interval_gains *gains);
+void interval_union_add(struct interval_union *covered, struct span span,
+			struct interval_gains *gains);
 
 #endif
