@@ -38,7 +38,8 @@ incidents() {
 }
 same "a wait that makes no request is an incident" "$(incidents freeze)" '["slow","suspended","logger",true,30]'
 same "also if it has not ended" "$(incidents freeze --until 4)" '["stuck","suspended","logger",true,27]'
-same "so is one for a CPU" "$(incidents cpu_max --slow 400ms)" '["slow","limit","api",true,4]'
+same "a long direct read is over when it ends" "$(incidents scsi_timeout | cut -d, -f1,2)" '["slow","timeout"'
+same "a wait for a CPU is an incident" "$(incidents cpu_max --slow 400ms)" '["slow","limit","api",true,4]'
 same "and one for swap" "$(incidents swap --slow 15ms)" '["slow","swap","cache",true,0]'
 same "but not one under --slow" "$(incidents freeze --slow 3s | wc -l) $(incidents freeze --slow 3100ms | wc -l)" "1 0"
 same "and short ones only if they add up to twice that" \

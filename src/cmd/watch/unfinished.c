@@ -39,10 +39,20 @@ void unfinished_forget(struct unfinished_table *table, enum symptom_kind kind, s
 	for (uint32_t i = table->count; i--;) {
 		const struct symptom *symptom = &table->list[i].symptom;
 
-		if (symptom->kind == kind &&
-		    (kind == SYMPTOM_WAIT || io_dev_equal(symptom->dev, dev)) &&
+		if (symptom->kind == kind && io_dev_equal(symptom->dev, dev) &&
 		    symptom->span.start_ns >= start.start_ns &&
 		    symptom->span.start_ns <= start.end_ns)
+			unfinished_drop(table, i);
+	}
+}
+
+void unfinished_forget_thread(struct unfinished_table *table, uint32_t tid, uint64_t end_ns)
+{
+	for (uint32_t i = table->count; i--;) {
+		const struct symptom *symptom = &table->list[i].symptom;
+
+		if (symptom->kind == SYMPTOM_WAIT && symptom->task.tid == tid &&
+		    symptom->span.start_ns <= end_ns)
 			unfinished_drop(table, i);
 	}
 }

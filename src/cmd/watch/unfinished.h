@@ -27,6 +27,8 @@ void unfinished_drop(struct unfinished_table *table, uint32_t index);
 /* A request may have been noticed by any of its bios, or by its creation: so within "start". */
 void unfinished_forget(struct unfinished_table *table, enum symptom_kind kind, struct io_dev dev,
 		       struct span start);
+/* A wait of this thread has ended. It may turn out to have begun before its sleep did. */
+void unfinished_forget_thread(struct unfinished_table *table, uint32_t tid, uint64_t end_ns);
 /* After a loss, which may hold their ends. The counters still tell which disks hang. */
 void unfinished_forget_traced(struct unfinished_table *table);
 /* Those in the open incident have now been told. */

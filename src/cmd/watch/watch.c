@@ -297,8 +297,8 @@ static void watch_stuck(struct sink *sink, const struct io_request *request, uin
 static void watch_sync(struct sink *sink, const struct io_sync *sync)
 {
 	if (sync->state == SYNC_UNTIMED)
-		unfinished_forget(&watch_of(sink)->unfinished, SYMPTOM_WAIT, sync->dev,
-				  (struct span){ sync->start_ns, sync->start_ns });
+		unfinished_forget_thread(&watch_of(sink)->unfinished, sync->task.tid,
+					 sync->start_ns);
 }
 
 /* The kernel's threads sleep for much that is nobody's loss. Their requests are watched anyway. */
@@ -335,13 +335,12 @@ static void watch_wait(struct sink *sink, const struct io_wait *wait)
 	struct watch *watch = watch_of(sink);
 	struct symptom symptom;
 
-	if (wait->state == WAIT_ENDED)
+	if (wait->state == WAIT_ENDED) {
+		unfinished_forget_thread(&watch->unfinished, wait->task->tid, wait->span.end_ns);
 		check_shortage(watch, wait);
+	}
 	if (span_length_ns(wait->span) < min_u64(watch->options.slow_ns, STUCK_NS))
 		return;
-	if (wait->state == WAIT_ENDED)
-		unfinished_forget(&watch->unfinished, SYMPTOM_WAIT, wait->via,
-				  (struct span){ wait->span.start_ns, wait->span.start_ns });
 	if (!is_somebodys_loss(wait))
 		return;
 	symptom = symptom_of_wait(wait, &sink->info->devices);

@@ -225,7 +225,8 @@ static void end_sleep(struct waits *waits, struct thread *thread, const struct i
 	struct wait_segment cpu = wait_segment_in(WHERE_CPU, (struct io_dev){ 0 }, 0);
 	struct io_wait wait;
 
-	if (thread->reason == SLEEP_UNRELATED && !thread->is_paused && !thread->error)
+	if (thread->reason == SLEEP_UNRELATED && !thread->is_paused && !thread->error &&
+	    !thread->told_long)
 		return;
 	if (has_own_io)
 		sleep.span.start_ns = thread->own.span.start_ns;
@@ -238,7 +239,7 @@ static void end_sleep(struct waits *waits, struct thread *thread, const struct i
 		thread->submitted_ns = event->time_ns;
 	/* Nothing ties it to storage, unless its stack did, or no stack could have. */
 	if (2 * sleep.segments.total_ns < span_length_ns(sleep.span) &&
-	    thread->reason == SLEEP_UNKNOWN && !has_own_io &&
+	    thread->reason == SLEEP_UNKNOWN && !has_own_io && !thread->told_long &&
 	    ((waits->info->features & TRACE_SLEEP_REASONS) || !io_dev_key(thread->dev)))
 		return;
 	if (event->sleep.state & SLEEP_RAN) {
