@@ -311,6 +311,16 @@ static const struct io_cause *cause_of_commit(struct causes *causes, const struc
 	return or_kind(filler ? filler : syncing, CAUSE_JOURNAL);
 }
 
+static const struct io_cause *cause_of_checkpoint(struct causes *causes,
+						  const struct io_event *queue,
+						  const struct io_file *metadata)
+{
+	uint32_t pid = journal_fillers_find_lately(&causes->fillers, metadata->dev, queue->time_ns);
+
+	return or_kind(pid ? acting_process(causes, &(struct io_task){ .pid = pid }) : NULL,
+		       CAUSE_METADATA);
+}
+
 static const struct io_cause *find_cause(struct causes *causes, const struct io_event *queue,
 					 const struct io_bio_origin *origin,
 					 const struct io_task *syncer)
@@ -333,7 +343,7 @@ static const struct io_cause *find_cause(struct causes *causes, const struct io_
 		return cause_of_data_write(causes, queue, origin, submitter);
 	/* Whoever finds the journal full, for example, writes out everybody's. */
 	if (queue->type.op == IO_WRITE && kind == FILE_METADATA && submitter != syncing)
-		return io_cause_of_kind(CAUSE_METADATA);
+		return cause_of_checkpoint(causes, queue, origin->file);
 	return or_kind(submitter, kind == FILE_METADATA ? CAUSE_METADATA : CAUSE_UNKNOWN);
 }
 

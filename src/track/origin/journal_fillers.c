@@ -51,5 +51,19 @@ uint32_t journal_fillers_find(struct journal_fillers *fillers, struct io_dev dev
 	    (journal->lead >= FILLING_CHANGES || time_ns > journal->written_ns + COMMIT_GAP_NS))
 		commit(journal);
 	journal->written_ns = time_ns;
+	if (journal->filler_pid) {
+		journal->latest_pid = journal->filler_pid;
+		journal->latest_ns = time_ns;
+	}
 	return journal->filler_pid;
+}
+
+uint32_t journal_fillers_find_lately(struct journal_fillers *fillers, struct io_dev dev,
+				     uint64_t time_ns)
+{
+	struct journal *journal = journal_of(fillers, dev);
+
+	if (time_ns > journal->latest_ns + NS_PER_S)
+		return 0;
+	return journal->latest_pid;
 }

@@ -15,6 +15,8 @@ struct journal {
 	uint32_t pid,
 		lead; /* by how many changes it is ahead of all others, since the last commit */
 	uint32_t filler_pid; /* of the commit that is being written, or 0 */
+	uint32_t latest_pid; /* of the latest commit that had one, and when that was written */
+	uint64_t latest_ns;
 	bool shows_commits;
 	uint64_t written_ns;
 };
@@ -29,5 +31,8 @@ void journal_fillers_add_change(struct journal_fillers *fillers, const struct io
 void journal_fillers_begin_commit(struct journal_fillers *fillers, struct io_dev dev);
 /* For each write to the journal. Returns the process whose changes it mostly holds, or 0. */
 uint32_t journal_fillers_find(struct journal_fillers *fillers, struct io_dev dev, uint64_t time_ns);
+/* For a write of metadata to its own place, which soon follows a full journal. The same. */
+uint32_t journal_fillers_find_lately(struct journal_fillers *fillers, struct io_dev dev,
+				     uint64_t time_ns);
 
 #endif
