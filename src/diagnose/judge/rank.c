@@ -12,11 +12,24 @@ void candidates_remove(struct candidates *all, uint32_t index)
 		(--all->count - index) * sizeof(*all->list));
 }
 
+enum rank {
+	RANK_BROKEN_DEVICE,
+	RANK_VICTIM,
+	RANK_LOAD,
+	RANK_KERNEL_THREAD,
+};
+
+/* A broken device is best shown by whoever it held longest, not by the crowd that queued behind. */
+static uint64_t weight_ns(const struct candidate *candidate)
+{
+	return candidate->fault.lost_ns +
+	       (candidate->rank == RANK_BROKEN_DEVICE ? 0 : candidate->others_lost_ns);
+}
+
 static int by_rank(const void *first, const void *second)
 {
 	const struct candidate *a = first, *b = second;
-	uint64_t a_lost_ns = a->fault.lost_ns + a->others_lost_ns;
-	uint64_t b_lost_ns = b->fault.lost_ns + b->others_lost_ns;
+	uint64_t a_lost_ns = weight_ns(a), b_lost_ns = weight_ns(b);
 
 	if (a->rank != b->rank)
 		return a->rank < b->rank ? -1 : 1;
@@ -98,13 +111,6 @@ static bool is_a_culprit(const struct candidates *all, const struct fault *own)
 	}
 	return false;
 }
-
-enum rank {
-	RANK_BROKEN_DEVICE,
-	RANK_VICTIM,
-	RANK_LOAD,
-	RANK_KERNEL_THREAD,
-};
 
 static enum rank rank_of(const struct candidates *all, const struct candidate *candidate)
 {
