@@ -33,6 +33,9 @@ has "and keeps its doubts" "$(words)" "Events were lost (50)"
 one_screen "the same with sizing" --input many.txt --volume gp3 --target 10ms
 same "--all has every disk" "$(blksnoop report --all --input many.txt 2>err | grep -c '^Device ')" 40
 
+blksnoop report --input "$TESTS_DIR/data/wear/"*.blk >out
+has "without a fault, the busiest files are shown" "$(words)" "Files read written mostly by /"
+
 iocost=$TESTS_DIR/data/drills/iocost.blk
 blksnoop report --input "$iocost" >out
 same "the workers of one program share a paragraph" "$(grep -c waited out)" 1

@@ -148,6 +148,19 @@ static void files_page(struct page *page, const struct report_summary *summary,
 		write_touches(page, summary, files);
 }
 
+/* With no fault to tell, there is room for what the disks were used for. */
+static void files_brief_page(struct page *page, const struct report_summary *summary)
+{
+	for (uint32_t i = 0;
+	     !summary->diagnosis.count && i < min_u64(summary->device_count, page->list_rows / 2);
+	     i++) {
+		const struct files_summary *files = &summary->devices[i].files;
+
+		if (files->listed && files->list->kind == FILE_REGULAR)
+			write_files(page, files);
+	}
+}
+
 static void write_file_json(struct json *json, const struct file_summary *file)
 {
 	char number[32];
@@ -178,6 +191,7 @@ static void files_json(struct json *json, const struct report_summary *summary,
 }
 
 const struct section section_files = {
+	.brief_page = files_brief_page,
 	.device_page = files_page,
 	.device_json = files_json,
 	.needs_requests = true,
