@@ -162,9 +162,8 @@ static void sum_slices(const struct disk_load *load, struct span span, struct lo
 
 	while (first && load->slices[first - 1].span.end_ns > span.start_ns)
 		first--;
-	for (const struct load_slice *slice = load->slices + first;
-	     slice && slice < load->slices + load->count && slice->span.start_ns < span.end_ns;
-	     slice++) {
+	for (; first < load->count && load->slices[first].span.start_ns < span.end_ns; first++) {
+		const struct load_slice *slice = &load->slices[first];
 		uint64_t length_ns = span_length_ns(slice->span);
 		double share =
 			length_ns ? (double)span_overlap_ns(slice->span, span) / (double)length_ns :
