@@ -30,7 +30,7 @@ static struct {
 	struct disk disk;
 	bool waits_in_queue; /* the kernel holds requests back, so the device sees no wait */
 	double now_ns, requests_paid_ns, bytes_paid_ns;
-	struct io_event events[EVENTS_MAX];
+	struct io_event *events; /* not static, or the leak checker scans it after every test */
 	size_t count;
 } run;
 
@@ -88,6 +88,9 @@ static void offer(struct phase phase)
 static void begin(struct disk disk, int seed)
 {
 	random_seed((uint64_t)seed);
+	if (!run.events)
+		run.events = calloc(EVENTS_MAX, sizeof(*run.events));
+	ck_assert_ptr_nonnull(run.events);
 	run.disk = disk;
 	run.waits_in_queue = false;
 	run.now_ns = 100 * SECOND;
