@@ -160,10 +160,13 @@ hotplug() {
 	same "and none of its requests is missed" "$(rows out)" 200
 }
 
+# Under a scheduler, the name in a row may be that of a worker.
+has_rows() { [ "$(rows out)" -ge 20 ]; }
+
 overrun() {
 	start iosnoop -ts -d vdc --buffer-size 8
 	ioload -n 20 -e 4096 read /dev/vdc >load
-	await grep -q ioload out
+	await has_rows
 	suspend_run
 	ioload -n 1000 -e 4096 read /dev/vdc >load
 	sleep 2
