@@ -174,14 +174,6 @@ void loads_add(struct loads *loads, const struct io_request *request, uint64_t s
 	loads->columns.bytes[column] += (double)io_request_data_bytes(request);
 }
 
-const struct cause_name *loads_find_cause(const struct loads *loads, uint64_t key)
-{
-	uint32_t index = map_get(&loads->rows.index, key);
-
-	return index == MAP_MISSING ? NULL :
-				      &((struct load_row *)hitters_at(&loads->rows, index))->cause;
-}
-
 struct ranked_row {
 	double score;
 	uint32_t index;

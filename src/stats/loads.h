@@ -69,8 +69,6 @@ struct loads_summary {
 /* "start_ns" is when the trace, or the interval, began. */
 void loads_add(struct loads *loads, const struct io_request *request, uint64_t start_ns,
 	       struct error *err);
-/* Returns NULL if that cause is not among the rows, which must be by process. */
-const struct cause_name *loads_find_cause(const struct loads *loads, uint64_t key);
 /* Lists at most "most" rows, and the remainder. The columns reach "duration_ns". */
 void loads_summarize(const struct loads *loads, uint32_t most, uint64_t duration_ns,
 		     struct loads_summary *summary, struct error *err);

@@ -143,7 +143,7 @@ static void judge_device(struct comparison *comparison, struct device_comparison
 
 	if (!before || !after)
 		return;
-	findings.firm.change = device->troubles = judge_troubles(device->before, device->after);
+	findings.firm.change = judge_troubles(device->before, device->after);
 	if (!device->before->requests || !device->after->requests)
 		findings.firm.change = change_of_both(findings.firm.change, CHANGE_TOO_LITTLE_DATA);
 	for (enum io_op op = 0; op < IO_OP_COUNT; op++) {

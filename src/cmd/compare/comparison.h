@@ -23,7 +23,6 @@ struct op_comparison {
 struct device_comparison {
 	const struct device_summary *before, *after; /* one may be NULL */
 	enum change change;
-	enum change troubles; /* whether errors or stuck requests came or went */
 	enum load_change load;
 	enum io_op load_op; /* where that shows */
 	struct op_comparison ops[IO_OP_COUNT];

@@ -129,8 +129,6 @@ void profile_stuck(struct profile *profile, const struct io_request *request, ui
 						 .sector = request->sector,
 						 .bytes = request->bytes,
 						 .age_ns = age_ns,
-						 .admitted = request->created_ns < now_ns ||
-							     !request->admission_ns,
 						 .issued = request->issued_ns < now_ns,
 						 .pid = request->owner->pid };
 		memcpy(stuck->comm, request->owner->comm, sizeof(stuck->comm));

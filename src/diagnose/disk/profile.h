@@ -29,7 +29,6 @@ struct stuck_request {
 	uint64_t sector, bytes, age_ns;
 	char comm[IO_COMM_SIZE]; /* of its owner */
 	uint32_t pid;
-	bool admitted; /* else it is a bio that has no request yet */
 	bool issued;
 };
 
