@@ -55,6 +55,7 @@ struct fault {
 	struct span longest; /* of no length if no event shows a wait */
 	struct span extent;
 	uint64_t lost_ns, count;
+	uint32_t same_as_pid; /* the worker whose entry counts this one, and tells of it; or 0 */
 	bool is_open;
 	struct prose text;
 };

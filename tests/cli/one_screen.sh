@@ -51,6 +51,14 @@ has "which counts them" "$(words)" "The same held up app1 (pid 101) and 2 more, 
 same "in top too" "$(blksnoop top --input four.txt 600 2>err | grep -c '^\* ')" 1
 same "but not in JSON" "$(blksnoop report --json --input four.txt 2>err | jq -r '.diagnosis[].victim' | xargs)" "app0 app1 app2 app3"
 
+# Two workers read. One's request takes 1.6 s, and the other's has not ended when the trace does.
+awk 'BEGIN { for (i = 0; i < 100; i++) print 1 + i / 100, 1.001 + i / 100, "app", 100 + i % 2, "R", "8,0", i * 64, 8
+	print 2, 3.6, "app", 100, "R", "8,0", 9000, 8
+	print 2.1, 99, "app", 101, "R", "8,0", 9064, 8
+	print 6, 6.001, "other", 102, "R", "8,16", 0, 8 }' | trace_of | sed '$d' >two.txt
+one_screen "a report of two workers" --input two.txt
+has "a worker that the entry does not count is named" "$(words)" "The same held up app (pid 100), for up to 1.6 s."
+
 blksnoop report --all --input "$TESTS_DIR/data/faults/freeze.blk" >out
 has "a verdict gives no advice beside the diagnosis's" "$(words)" "too little I/O to judge: 18 requests in 5.47 s. Device nullb0"
 blksnoop report --all --input "$TESTS_DIR/data/pairing/stuck-in-scheduler.txt" >out

@@ -13,7 +13,6 @@ struct candidate {
 	bool is_notable, is_always_told;
 	uint32_t rank;
 	/* Workers of one name that met the same fault are told at length only once. */
-	uint32_t same_as_pid;
 	uint32_t others;
 	uint64_t others_lost_ns;
 };

@@ -22,12 +22,11 @@ static void write_text(struct fault *fault, const struct candidate *candidate,
 {
 	struct prose end = { "" };
 
-	if (candidate->same_as_pid) {
+	if (fault->same_as_pid) {
 		prose_add(&fault->text,
 			  "%s (pid %" PRIu32 ") waited up to %s, as pid %" PRIu32 " did.",
 			  name_words(party_name(&fault->victim)).text, fault->victim.pid,
-			  duration_words(span_length_ns(fault->longest)).text,
-			  candidate->same_as_pid);
+			  duration_words(span_length_ns(fault->longest)).text, fault->same_as_pid);
 		return;
 	}
 	if (candidate->others)

@@ -33,8 +33,8 @@ static int by_rank(const void *first, const void *second)
 
 	if (a->rank != b->rank)
 		return a->rank < b->rank ? -1 : 1;
-	if (!a->same_as_pid != !b->same_as_pid)
-		return a->same_as_pid ? 1 : -1;
+	if (!a->fault.same_as_pid != !b->fault.same_as_pid)
+		return a->fault.same_as_pid ? 1 : -1;
 	if (a_lost_ns != b_lost_ns)
 		return a_lost_ns > b_lost_ns ? -1 : 1;
 	if (a->episode.is_unfelt != b->episode.is_unfelt)
@@ -160,7 +160,7 @@ static void group_workers(struct candidates *all)
 		}
 		if (first == candidate)
 			continue;
-		candidate->same_as_pid = first->fault.victim.pid;
+		candidate->fault.same_as_pid = first->fault.victim.pid;
 		first->others++;
 		first->others_lost_ns += candidate->fault.lost_ns;
 	}

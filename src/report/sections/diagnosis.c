@@ -23,6 +23,14 @@ static bool is_folded(const struct diagnosis *diagnosis, uint32_t index)
 	return false;
 }
 
+/* Whether the judge's own text has counted that victim already. */
+static bool is_told_with(const struct fault *first, const struct fault *fault)
+{
+	uint32_t told_pid = first->same_as_pid ? first->same_as_pid : first->victim.pid;
+
+	return fault->victim.pid == told_pid || fault->same_as_pid == told_pid;
+}
+
 static void add_fellow_victims(struct prose *prose, const struct diagnosis *diagnosis,
 			       const struct fault *first)
 {
@@ -31,10 +39,7 @@ static void add_fellow_victims(struct prose *prose, const struct diagnosis *diag
 
 	for (const struct fault *fault = first + 1; fault < diagnosis->faults + diagnosis->count;
 	     fault++) {
-		/* The judge's own text counts the workers of one name. */
-		if (!has_same_cause(first, fault) ||
-		    (first->why != WHY_OWN_LOAD &&
-		     !strcmp(party_name(&first->victim), party_name(&fault->victim))))
+		if (!has_same_cause(first, fault) || is_told_with(first, fault))
 			continue;
 		count++;
 		if (!worst || span_length_ns(fault->longest) > span_length_ns(worst->longest))
