@@ -93,7 +93,7 @@ static void export_main(struct run *run, int argc, char **argv)
 
 const struct command command_export = {
 	.name = "export",
-	.summary = "Write a capture as a blktrace file, for blkparse, btt, iowatcher and fio",
+	.summary = "Write a blktrace file, for blkparse, btt, iowatcher and fio",
 	.usage = "--input FILE -o FILE",
 	.options = options,
 	.examples = "  blksnoop export --format blktrace --input run.blk -o run.blktrace.0\n"

@@ -14,9 +14,9 @@
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-	&command_iosnoop,     &command_iolatency, &command_biosnoop, &command_ioburst,
-	&command_iosnoop_cli, &command_record,	  &command_report,   &command_top,
-	&command_watch,	      &command_compare,	  &command_export,   &command_check,
+	&command_report,   &command_top,       &command_watch,	 &command_record,
+	&command_compare,  &command_export,    &command_check,	 &command_iosnoop,
+	&command_biosnoop, &command_iolatency, &command_ioburst, &command_iosnoop_cli,
 };
 
 static const struct command *command_by_alias(const char *name)
@@ -45,7 +45,7 @@ static _Noreturn void print_commands(void)
 	     "Trace block I/O without BPF, and say why a disk was slow.\n\nCommands:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-13s%s\n", commands[i]->name, commands[i]->summary);
-	puts("\nStart with 'sudo blksnoop report 10'. Each command has --help; see also blksnoop(8).");
+	puts("\nStart with 'sudo blksnoop report 10'. Each command has --help; see blksnoop(8).");
 	options_exit_after_printing();
 }
 

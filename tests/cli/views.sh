@@ -76,7 +76,9 @@ same "the page has charts, and no script or link" "$(grep -c '<svg' page.html) $
 has "its ticks are round times of day" "$(blksnoop report --html - --input "$TESTS_DIR/data/captures/v1.blk")" ">09:47:18.0<"
 has "CSV defuses a formula" "$(blksnoop iosnoop-cli --data names.txt csv --output -)" ",'=cmd|a,"
 
-for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report top watch compare check; do
+fits "the list of commands fits 80 columns" "$(blksnoop)" 80
+has "and opens with report" "$(blksnoop | grep -A 1 '^Commands:')" "  report "
+for command in iosnoop iolatency biosnoop ioburst iosnoop-cli record report top watch compare export check; do
 	has "$command is listed" "$(blksnoop)" "  $command "
 	blksnoop "$command" --help >help
 	has "the page that $command's help names is in the overview" "$(sed 's/\\-/-/g' "$TESTS_DIR/../man/blksnoop.8")" \
