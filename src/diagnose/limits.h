@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds the cgroups whose rate sat at their own limit. blksnoop(7) states the method. */
+/* Finds the cgroups whose rate sat at their own limit: within FLAT_BAND of it, for LASTING_NS. */
 #ifndef BLKSNOOP_DIAGNOSE_LIMITS_H
 #define BLKSNOOP_DIAGNOSE_LIMITS_H
 

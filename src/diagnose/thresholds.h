@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The thresholds by which waits are judged. blksnoop(7) states them for users. */
+/* The thresholds by which waits are judged. */
 #ifndef BLKSNOOP_DIAGNOSE_THRESHOLDS_H
 #define BLKSNOOP_DIAGNOSE_THRESHOLDS_H
 

@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Judges whether latency changed between two runs, by the METHOD in blksnoop-compare(8). */
+/*
+ * Judges whether latency changed between two runs.
+ *
+ * The spread over a run's batches (stats/batches.h) gives a standard error of a percentile's rank,
+ * never less than that of independent requests. A range of ranks gives a range of latencies, which
+ * a log's rounding or a coarse clock widens. The two runs' ranges combine, in quadrature, into a
+ * range for the factor between them. The table of rules in change.c says what that must show.
+ */
 #ifndef BLKSNOOP_CMD_COMPARE_CHANGE_H
 #define BLKSNOOP_CMD_COMPARE_CHANGE_H
 

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* blksnoop-compare(8) states these. */
 #define MAIN_SHARE 0.1 /* of the requests, from which an operation is a main one */
+/* The time in all is judged only if the waits above the queue make the p99 so much longer. */
 #define WAITS_ABOVE_FACTOR 2
+/* The load differs if a main operation's size, rate and depth, or share moved by this much. */
 #define LOAD_FACTOR 1.25
 #define MIX_DIFFERENCE 0.1
 #define LOAD_LEAST_REQUESTS 100

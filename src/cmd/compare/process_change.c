@@ -7,8 +7,8 @@
 
 #include "diagnose/thresholds.h"
 
-/* blksnoop-compare(8) states these. */
 #define MAIN_SHARE 0.1 /* of a process's waiting */
+/* A process is not the same if a kind of wait moved by this much in its share, or in its mean. */
 #define MIX_DIFFERENCE 0.25
 #define MEAN_FACTOR 2
 

@@ -7,9 +7,11 @@
 #include "diagnose/thresholds.h"
 #include "model/sink.h"
 
-/* blksnoop(7) states and explains all of these. */
+/* A hindered request waited if it took so many times its baseline. */
 #define WAIT_FACTOR 3
+/* An interval counts if its requests averaged so many times, or if most waited for a second. */
 #define LONG_WAIT_FACTOR 10
+/* An interval needs so many completions, as well as WINDOW_NS. */
 #define INTERVAL_REQUESTS 16
 
 static struct work busier_work(struct work a, struct work b)

@@ -5,13 +5,16 @@
 
 #include "diagnose/thresholds.h"
 
-/* blksnoop(7) states and explains all of these. */
+/* Shares of the backlog's time: at a ceiling, at a second one of the other kind, and above. */
 #define LEAST_SHARE (1.0 / 3)
 #define LEAST_SECOND_SHARE 0.2
 #define MOST_ABOVE 0.2
+/* A rate this close to one that the device kept without a backlog is the load's own. */
 #define SAME_RATE 0.03
+/* The least that a ceiling rests on. */
 #define LEAST_INTERVALS 2
 #define LEAST_REQUESTS 50
+/* In a step down, both rates fall by this factor from the median of the five seconds before. */
 #define STEP_FACTOR 1.5
 
 /* Of the intervals from "first" on, those that were held within FLAT_BAND of "centre". */

@@ -8,11 +8,12 @@
 #include "base/text/number.h"
 #include "diagnose/thresholds.h"
 
-/* blksnoop(7) states these. */
+/* How alike the work of two disks must be, for their latencies to be compared. */
 #define SAME_AMOUNT 1.25
 #define SAME_SEQUENTIAL_SHARE 0.25
 #define SAME_PEAK 2
 #define SAME_TIME_SHARE 0.75
+/* A smaller difference of the medians harms nobody, whatever the factor. */
 #define SLOW_BY_NS NS_PER_MS
 
 struct members {

@@ -3,7 +3,7 @@
 
 #include "diagnose/thresholds.h"
 
-/* blksnoop-top(8) states these. The intervals are those of a backlog: a quarter second or more. */
+/* About five seconds. The intervals are those of a backlog: a quarter second or more. */
 #define CEILING_INTERVALS 20
 #define BACKLOG_ENDED_NS (3 * NS_PER_S)
 

@@ -8,7 +8,7 @@
 #include "diagnose/thresholds.h"
 #include "model/sink.h"
 
-/* blksnoop(7) states and explains these. */
+/* A request is slow at so many times its baseline. */
 #define STALL_FACTOR 10
 
 bool stall_is_slow(uint64_t total_ns, uint64_t baseline_ns, bool alone)

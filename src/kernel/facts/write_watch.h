@@ -11,7 +11,7 @@
 
 #include "kernel/facts/facts.h"
 
-/* blksnoop(7) states these. */
+/* Beyond either of these, the pauses of one write() are told as separate waits. */
 #define WATCHED_WRITERS_MAX 32
 #define WATCHED_WRITES_PER_S 1000
 

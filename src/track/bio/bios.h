@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Follows each bio from its submission to its end, by the rules under Bios in blksnoop(7).
+ * Follows each bio from its submission to its end.
  *
  *    remap              queue           getrq, merge             its request ends
  *   ------> ANNOUNCED --------> QUEUED --------------> ADMITTED ------------------> one of its bios

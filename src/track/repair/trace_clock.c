@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "track/repair/trace_clock.h"
 
-/* From a 32 kHz timer to jiffies at HZ=100, with room to spare. blksnoop(8) states these. */
+/* From a 32 kHz timer to jiffies at HZ=100, with room to spare. */
 #define TICK_LEAST_NS (20 * NS_PER_US)
 #define TICK_MOST_NS (20 * NS_PER_MS)
 #define INSTANT_REQUESTS 4

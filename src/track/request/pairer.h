@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Turns events into requests, by the rules under Pairing in blksnoop(7).
+ * Turns events into requests. They carry no request ID, so they pair by device, operation and
+ * sector. Equal lengths are preferred, and equals pair first in, first out, unless the oldest
+ * seems to hang: the next was issued 100 ms later, and would have taken a hundredth of that.
  *
  *    getrq            insert             issue            complete
  *   ------> CREATED --------> INSERTED --------> ISSUED ------------> a request
