@@ -10,6 +10,7 @@
 #define GAP_COLUMNS 2
 #define LEAST_NAME_COLUMNS 8
 #define SHARE_DECIMALS 4
+#define ELLIPSIS "..."
 
 struct cell {
 	char text[CELL_SIZE];
@@ -88,6 +89,19 @@ static struct words field_words(enum column_kind kind, const void *field)
 	return (struct words){ "" };
 }
 
+/* Drops characters from the start of a text, until it fits with an ellipsis in their place. */
+static struct cell end_of(const char *text, size_t most, size_t (*length_of)(const char *))
+{
+	const char *mark = length_of(text) > most ? ELLIPSIS : "";
+	struct cell cell;
+
+	while (*text &&
+	       (strlen(mark) + length_of(text) > most || (*mark && (*text & 0xc0) == 0x80)))
+		text++;
+	snprintf(cell.text, CELL_SIZE, "%s%s", mark, text);
+	return cell;
+}
+
 /* Line 0 has the headings, and line 1 the first row. */
 static struct cell cell_at(const struct table *table, const struct column *column, size_t line)
 {
@@ -99,6 +113,11 @@ static struct cell cell_at(const struct table *table, const struct column *colum
 		snprintf(cell.text, CELL_SIZE, "%s", column->heading);
 	else if (is_absent(table, column, row))
 		snprintf(cell.text, CELL_SIZE, "-");
+	else if (column->keeps_end)
+		escape_into(
+			cell.text, CELL_SIZE,
+			end_of(raw_text(table, column, row, buffer), CELL_SIZE - 1, strlen).text,
+			ESCAPE_TEXT);
 	else if (column->kind == COLUMN_TEXT)
 		escape_into(cell.text, CELL_SIZE, raw_text(table, column, row, buffer),
 			    ESCAPE_TEXT);
@@ -142,6 +161,8 @@ static void write_text_line(const struct table *table, struct outbuf *out, size_
 		if (!is_shown(table, column))
 			continue;
 		cell = cell_at(table, column, line);
+		if (column->keeps_end)
+			cell = end_of(cell.text, widths[i], text_columns);
 		padding = (size_t)sub_or_zero(widths[i], text_columns(cell.text));
 		spaces += is_aligned_left(column) ? 0 : padding;
 		if (*cell.text) {

@@ -66,6 +66,7 @@ struct column {
 	bool (*is_absent)(const void *row, const void *context);
 	bool never_null;
 	bool align_right; /* although it is text */
+	bool keeps_end;	  /* if it must be cut: of a long path, the end says most */
 	/* People see a wide table in parts, numbered from 1. Columns of part 0 are in all. */
 	uint32_t part;
 };

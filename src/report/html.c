@@ -239,8 +239,7 @@ int report_write_html(const struct report_summary *summary, struct outbuf *out, 
 		.fault = html_fault,
 		.load_by_cause = html_load_by_cause,
 	};
-	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS, .is_wide = true },
-			     err };
+	struct html html = { { .ops = &ops, .out = out, .list_rows = LIST_ROWS }, err };
 
 	outbuf_puts(out, head);
 	write_origin(out, summary);

@@ -30,7 +30,6 @@ struct page {
 	const struct page_ops *ops;
 	struct outbuf *out;
 	uint32_t list_rows; /* how many stalls, owners or stuck requests to list */
-	bool is_wide;	    /* so paths need not be cut to fit a screen */
 };
 
 /* The table's first list_rows, and then a line such as "and 7 smaller" for the rest of "all". */

@@ -34,7 +34,7 @@ one_screen "the same with sizing" --input many.txt --volume gp3 --target 10ms
 same "--all has every disk" "$(blksnoop report --all --input many.txt 2>err | grep -c '^Device ')" 40
 
 blksnoop report --input "$TESTS_DIR/data/wear/"*.blk >out
-has "without a fault, the busiest files are shown" "$(words)" "Files read written mostly by /"
+has "without a fault, the busiest files of each disk are shown" "$(words)" "Files on vdb read written mostly by /"
 
 iocost=$TESTS_DIR/data/drills/iocost.blk
 blksnoop report --input "$iocost" >out

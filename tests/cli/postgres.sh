@@ -13,6 +13,8 @@ need jq
 ask() { blksnoop report --json --input "$TESTS_DIR/data/postgres/$1.blk" | jq -r "$2"; }
 
 same "undisturbed" "$(ask quiet '.diagnosis | length')" 0
+has "a long path in the table of wear keeps its end" "$(blksnoop report --wear --input "$TESTS_DIR/data/postgres/quiet.blk")" \
+	"postgres  ...00000001000000000000002D "
 
 # shellcheck disable=SC2016 # jq's variables
 for run in seqscan basebackup memory; do

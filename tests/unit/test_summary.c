@@ -180,9 +180,38 @@ START_TEST(one_list_of_columns_gives_every_form)
 }
 END_TEST
 
+START_TEST(a_path_that_is_cut_keeps_its_end)
+{
+	struct path_row {
+		char path[2 * CELL_SIZE];
+		uint64_t bytes;
+	} files[] = { { "/srv/data/mail/inbox.db", 1 }, { "/srv/fits/so", 2 } };
+	static const struct column columns[] = {
+		{ "file", NULL, COLUMN_FIELD(struct path_row, path, TEXT), .keeps_end = true },
+		{ "size", NULL, COLUMN_FIELD(struct path_row, bytes, BYTES) },
+	};
+	struct path_row huge = { .bytes = 3 };
+	char *text;
+
+	memset(huge.path, 'x', CELL_SIZE);
+	memcpy(huge.path + CELL_SIZE, "/last", sizeof("/last"));
+	begin_output();
+	table_write_text(&TABLE_OF(columns, files, 2), &out, "", 0, 18);
+	table_write_text(&TABLE_OF(columns, &huge, 1), &out, "", 0, 18);
+	text = end_output();
+	ck_assert_str_eq(text, "file          size\n"
+			       ".../inbox.db   1 B\n"
+			       "/srv/fits/so   2 B\n"
+			       "file          size\n"
+			       "...xxxx/last   3 B\n");
+	free(text);
+}
+END_TEST
+
 TEST_FILE(summary)
 {
 	tcase_add_test(tests, summaries_taken_midway_change_nothing);
 	tcase_add_test(tests, a_bio_that_never_gets_a_request_is_stuck_in_admission);
 	tcase_add_test(tests, one_list_of_columns_gives_every_form);
+	tcase_add_test(tests, a_path_that_is_cut_keeps_its_end);
 }

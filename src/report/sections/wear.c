@@ -58,7 +58,7 @@ static bool wrote_once(const void *row, const void *context)
 static const struct column columns[] = {
 	{ "process", "comm", FIELD(comm, TEXT), .is_absent = lacks_comm },
 	{ NULL, "pid", FIELD(pid, ID), .is_absent = lacks_pid },
-	{ "file", "path", .text = path_text, .is_absent = lacks_path },
+	{ "file", "path", .text = path_text, .keeps_end = true, .is_absent = lacks_path },
 	{ "wrote", "application_bytes", FIELD(application_bytes, BYTES),
 	  .is_absent = lacks_own_bytes },
 	{ "sent", "device_bytes", FIELD(device_bytes, BYTES) },

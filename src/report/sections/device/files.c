@@ -8,49 +8,18 @@
 #include "render/units.h"
 #include "report/section.h"
 
-/* What a line of the screen leaves for a file's title and a process's name together. */
-#define FILE_ROW_ROOM 49
-#define TOUCH_ROW_ROOM 43
-#define TITLE_LEAST 20
-
-/* Of a long path, the end says most. */
-static const char *end_of_title(const char *title, size_t most, char buffer[CELL_SIZE])
-{
-	size_t length = strlen(title);
-
-	if (length <= most)
-		return title;
-	title += length - most + strlen("...");
-	while ((*title & 0xc0) == 0x80) /* inside a character */
-		title++;
-	snprintf(buffer, CELL_SIZE, "...%s", title);
-	return buffer;
-}
-
-/* The context is how many bytes of a title fit. */
 static const char *file_text(const void *row, const void *context, char buffer[CELL_SIZE])
 {
 	const struct file_summary *file = row;
 
-	return file->is_rest ? "all others" :
-			       end_of_title(file->title, *(const size_t *)context, buffer);
+	(void)context;
+	(void)buffer;
+	return file->is_rest ? "all others" : file->title;
 }
-
-static const struct column file_columns[] = {
-	{ "", NULL, .text = file_text },
-	{ "read", NULL, COLUMN_FIELD(struct file_summary, read_bytes, BYTES) },
-	{ "written", NULL, COLUMN_FIELD(struct file_summary, write_bytes, BYTES) },
-	{ "mostly by", NULL, COLUMN_FIELD(struct file_summary, comm, TEXT) },
-};
-
-struct touch_context {
-	const struct report_summary *summary;
-	size_t title_bytes;
-};
 
 static const char *touch_time(const void *row, const void *context, char buffer[CELL_SIZE])
 {
-	const struct report_summary *summary = ((const struct touch_context *)context)->summary;
+	const struct report_summary *summary = context;
 	uint64_t time_ns = ((const struct touch *)row)->time_ns;
 
 	if (summary->info.has_wall_clock)
@@ -74,35 +43,30 @@ static const char *touch_work(const void *row, const void *context, char buffer[
 
 static const char *touch_file(const void *row, const void *context, char buffer[CELL_SIZE])
 {
-	return end_of_title(((const struct touch *)row)->title,
-			    ((const struct touch_context *)context)->title_bytes, buffer);
+	(void)context;
+	(void)buffer;
+	return ((const struct touch *)row)->title;
 }
 
 static const struct column touch_columns[] = {
 	{ "at", NULL, .text = touch_time },
 	{ "by", NULL, COLUMN_FIELD(struct touch, name, TEXT) },
 	{ "", NULL, .text = touch_work },
-	{ "", NULL, .text = touch_file },
+	{ "", NULL, .text = touch_file, .keeps_end = true },
 };
 
-static size_t title_room(const struct page *page, size_t row_room, uint64_t name_length)
+static void write_files(struct page *page, const struct files_summary *files, const char *heading)
 {
-	if (page->is_wide)
-		return CELL_SIZE - 1;
-	return (size_t)max_u64(sub_or_zero(row_room, name_length), TITLE_LEAST);
-}
-
-static void write_files(struct page *page, const struct files_summary *files)
-{
+	const struct column columns[] = {
+		{ heading, NULL, .text = file_text, .keeps_end = true },
+		{ "read", NULL, COLUMN_FIELD(struct file_summary, read_bytes, BYTES) },
+		{ "written", NULL, COLUMN_FIELD(struct file_summary, write_bytes, BYTES) },
+		{ "mostly by", NULL, COLUMN_FIELD(struct file_summary, comm, TEXT) },
+	};
 	struct file_summary rows[FILES_LISTED + 1] = { 0 };
 	uint32_t count = (uint32_t)min_u64(files->listed, page->list_rows);
-	struct table table = TABLE_OF(file_columns, rows, count);
-	uint64_t longest = strlen("mostly by");
-	size_t room;
+	struct table table = TABLE_OF(columns, rows, count);
 
-	for (uint32_t i = 0; i < count; i++)
-		longest = max_u64(longest, strlen(files->list[i].comm));
-	room = title_room(page, FILE_ROW_ROOM, longest);
 	memcpy(rows, files->list, count * sizeof(*rows));
 	for (uint32_t i = count; i < files->listed; i++) {
 		rows[count].is_rest = true;
@@ -110,7 +74,6 @@ static void write_files(struct page *page, const struct files_summary *files)
 		rows[count].write_bytes += files->list[i].write_bytes;
 		table.row_count = count + 1;
 	}
-	table.context = &room;
 	page->ops->table(page, "Files", &table);
 }
 
@@ -120,14 +83,9 @@ static void write_touches(struct page *page, const struct report_summary *summar
 	uint32_t count = (uint32_t)min_u64(files->touches_listed, 3 * (uint64_t)page->list_rows);
 	struct table table =
 		TABLE_OF(touch_columns, files->touches + files->touches_listed - count, count);
-	struct touch_context context = { .summary = summary };
-	uint64_t longest = 0;
 	struct prose prose = { "" };
 
-	for (uint32_t i = files->touches_listed - count; i < files->touches_listed; i++)
-		longest = max_u64(longest, strlen(files->touches[i].name));
-	context.title_bytes = title_room(page, TOUCH_ROW_ROOM, longest);
-	table.context = &context;
+	table.context = summary;
 	page->ops->table(page, "Touched", &table);
 	if (files->touch_count == count)
 		return;
@@ -143,7 +101,7 @@ static void files_page(struct page *page, const struct report_summary *summary,
 	if (!(summary->measured & TRACE_FILES))
 		return;
 	if (files->listed > 1 || (files->listed && files->list[0].kind != FILE_UNKNOWN))
-		write_files(page, files);
+		write_files(page, files, "");
 	if (files->touches_listed)
 		write_touches(page, summary, files);
 }
@@ -154,10 +112,12 @@ static void files_brief_page(struct page *page, const struct report_summary *sum
 	for (uint32_t i = 0;
 	     !summary->diagnosis.count && i < min_u64(summary->device_count, page->list_rows / 2);
 	     i++) {
-		const struct files_summary *files = &summary->devices[i].files;
+		const struct device_summary *device = &summary->devices[i];
+		struct prose heading = { "" };
 
-		if (files->listed && files->list->kind == FILE_REGULAR)
-			write_files(page, files);
+		prose_add(&heading, "on %s", name_words(device->name).text);
+		if (device->files.listed && device->files.list->kind == FILE_REGULAR)
+			write_files(page, &device->files, heading.text);
 	}
 }
 
