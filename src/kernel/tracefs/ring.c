@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tracefs.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text/number.h"
@@ -19,15 +20,21 @@
 
 #define STATS_SIZE 512
 
-int ring_open(struct ring *ring, int dir, uint32_t cpu, const struct page_layout *layout,
-	      struct error *err)
+static int open_cpu_file(int dir, uint32_t cpu, const char *name)
 {
 	char path[64];
 
-	*ring = (struct ring){ .dir = dir, .cpu = cpu, .layout = *layout };
-	snprintf(path, sizeof(path), "per_cpu/cpu%" PRIu32 "/trace_pipe_raw", cpu);
+	snprintf(path, sizeof(path), "per_cpu/cpu%" PRIu32 "/%s", cpu, name);
+	return openat(dir, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+int ring_open(struct ring *ring, int dir, uint32_t cpu, const struct page_layout *layout,
+	      struct error *err)
+{
+	*ring = (struct ring){ .cpu = cpu, .layout = *layout };
+	ring->stats_fd = open_cpu_file(dir, cpu, "stats");
 	/* libtracefs would open it without close-on-exec, and keep the descriptor from poll(). */
-	ring->fd = openat(dir, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	ring->fd = open_cpu_file(dir, cpu, "trace_pipe_raw");
 	if (ring->fd < 0)
 		return tracing_refused(err, "open a CPU's trace buffer", errno);
 	ring->reader = tracefs_cpu_alloc_fd(ring->fd, (int)layout->size, true);
@@ -41,23 +48,27 @@ void ring_close(struct ring *ring)
 		tracefs_cpu_free_fd(ring->reader);
 	free(ring->page);
 	close_fd(&ring->fd);
+	close_fd(&ring->stats_fd);
 }
 
-static bool read_stats(int dir, uint32_t cpu, char text[STATS_SIZE])
+static bool read_stats(int fd, char text[STATS_SIZE])
 {
-	char path[64];
+	ssize_t length = pread(fd, text, STATS_SIZE - 1, 0);
 
-	snprintf(path, sizeof(path), "per_cpu/cpu%" PRIu32 "/stats", cpu);
-	return file_read(dir, path, text, STATS_SIZE);
+	text[length > 0 ? length : 0] = '\0';
+	return length > 0;
 }
 
 bool ring_has_events(int dir, uint32_t cpu)
 {
+	int fd = open_cpu_file(dir, cpu, "stats");
 	char stats[STATS_SIZE];
-	uint64_t entries;
+	uint64_t entries = 0;
 
-	return read_stats(dir, cpu, stats) && text_field_u64(stats, "entries:", &entries) &&
-	       entries;
+	if (read_stats(fd, stats))
+		text_field_u64(stats, "entries:", &entries);
+	close_fd(&fd);
+	return entries;
 }
 
 /* Returns the part of a running total that is not yet reported, and counts it as reported. */
@@ -87,8 +98,8 @@ COLD static void count_marked_loss(struct ring *ring, uint32_t commit)
 	uint32_t count_offset = ring->layout.data_offset + (commit & COMMIT_LENGTH);
 	uint64_t total = ring->overruns_reported;
 	char stats[STATS_SIZE];
-	bool counted = read_stats(ring->dir, ring->cpu, stats) &&
-		       text_field_u64(stats, "overrun:", &total);
+	bool counted =
+		read_stats(ring->stats_fd, stats) && text_field_u64(stats, "overrun:", &total);
 
 	/* The page has the count only where it fits, so the statistics are the better source. */
 	if (!counted && (commit & MISSED_COUNT_STORED) &&
@@ -137,7 +148,7 @@ uint64_t ring_unmarked_loss(struct ring *ring, bool drained)
 	char stats[STATS_SIZE];
 
 	ring->active = false;
-	if (!read_stats(ring->dir, ring->cpu, stats))
+	if (!read_stats(ring->stats_fd, stats))
 		return 0;
 	if (drained)
 		text_field_u64(stats, "overrun:", &overruns);
@@ -150,7 +161,7 @@ uint64_t ring_unmarked_loss(struct ring *ring, bool drained)
 bool ring_clock(const struct ring *ring, uint64_t *now_ns)
 {
 	char stats[STATS_SIZE];
-	const char *p = read_stats(ring->dir, ring->cpu, stats) ? strstr(stats, "now ts:") : NULL;
+	const char *p = read_stats(ring->stats_fd, stats) ? strstr(stats, "now ts:") : NULL;
 	uint32_t decimals;
 
 	if (!p)

@@ -10,9 +10,11 @@
 #include "kernel/tracefs/page_walk.h"
 
 struct ring {
-	int dir; /* of the instance */
 	uint32_t cpu;
 	int fd;
+	/* It stays open, since an open waits while any other tracer makes or removes an instance.
+	 */
+	int stats_fd;
 	struct tracefs_cpu *reader;
 	struct page_layout layout;
 	uint8_t *page;

@@ -11,8 +11,8 @@
 #include "base/text/number.h"
 #include "kernel/tracefs/tracepoint.h"
 
-/* Half of the usual limit on descriptors. */
-#define MANY_RINGS 512
+/* These take half of the usual limit on descriptors. */
+#define MANY_RINGS 256
 
 /* 6 MiB holds a quarter of a second at 200,000 requests a second. */
 uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
