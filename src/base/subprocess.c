@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/priority.h"
 #include "base/stop.h"
 #include "base/text/number.h"
 
@@ -89,6 +90,7 @@ pid_t subprocess_fork(const char *name, const int *kept_fds, size_t kept_count)
 	if (getppid() != parent)
 		_exit(EXIT_FAILURE);
 	prctl(PR_SET_NAME, name);
+	priority_restore();
 	stop_signal = stop_requested = 0;
 	note_set_handler(NULL);
 	drop_descriptors(kept_fds, kept_count);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/priority.h"
 #include "base/stop.h"
 #include "kernel/facts/btrfs_bdi.h"
 #include "kernel/facts/cgroup_limits.h"
@@ -168,6 +169,7 @@ static int stop(struct live *live, struct error *err)
 	if (tracer_record(&live->tracer, false, err))
 		return -1;
 	live->stopped = true;
+	priority_restore();
 	live->stop_ns = trace_clock_ns(live);
 	count_devices(live, 3);
 	if (!stopped_late(live))
@@ -324,6 +326,7 @@ static void live_close(struct source *source)
 {
 	struct live *live = container_of(source, struct live, source);
 
+	priority_restore();
 	tracer_close(&live->tracer);
 	survey_close(&live->survey);
 	for (size_t i = 0; i < ARRAY_SIZE(live->counters); i++)
@@ -360,6 +363,7 @@ static int start(struct live *live, struct error *err)
 		~facts_open(&live->tracer.merge.facts, fact_finders, &this_machine, info, err);
 	if (err->failed)
 		return -1;
+	priority_raise();
 	calibrate(live);
 	count_devices(live, 0);
 	info->start_ns = trace_clock_ns(live);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "base/priority.h"
 #include "run/signals.h"
 
 #define EXIT_NOT_RUN 127
@@ -18,6 +19,7 @@ static _Noreturn void become(char **argv, bool quiet_stdout, int failure_fd)
 	int cause;
 
 	signals_restore();
+	priority_restore();
 	if (quiet_stdout)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(argv[0], argv);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/priority.h"
 
 /* The thread's own. */
 struct answerer {
@@ -32,6 +33,7 @@ static void *answer_queries(void *context)
 	ssize_t size = (ssize_t)answerer->size;
 	alignas(uint64_t) char query[PIPE_BUF];
 
+	priority_restore();
 	while (read(answerer->queries, query, answerer->size) == size) {
 		answerer->answer(query);
 		if (write(answerer->answers, query, answerer->size) != size)
