@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "base/stop.h"
 #include "kernel/facts/processes.h"
@@ -85,6 +86,16 @@ static int find_live_devices(struct run *run, struct device_table *table, enum c
 	return 0;
 }
 
+/*
+ * Our large tables are mostly untouched. Where huge pages are the default, khugepaged would fill
+ * them in, 2 MiB at a time, for as long as the run lasts. But a command would inherit the refusal.
+ */
+static void refuse_huge_pages(const struct run *run)
+{
+	if (!run->child_argv)
+		prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+}
+
 static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 				uint32_t sink_flags)
 {
@@ -97,6 +108,7 @@ static struct source *open_live(struct run *run, uint32_t needs, uint32_t wants,
 		.describes_devices = run->describes_devices || selection->cgroup[0],
 	};
 
+	refuse_huge_pages(run);
 	/* Finding a cause takes all of these. */
 	if (selection->cgroup[0] || (wants & TRACE_CAUSES))
 		wants |= TRACE_CREATIONS | TRACE_BIOS | TRACE_STACKS | TRACE_SYNCS | TRACE_JOURNAL |

@@ -17,6 +17,23 @@ blksnoop record -d "$disk" -o b.blk -- sh -c 'kill -CHLD $PPID; sleep 0.5; ioloa
 blksnoop iosnoop --input b.blk >out
 same "only the end of its own child ends a run" "$(rows out)" 9
 
+# nice_values LAUNCHER...: those of a run, and of its command.
+nice_values() {
+	# shellcheck disable=SC2016 # for the inner shell
+	exits 0 "$@" "$BLKSNOOP" record --force -d "$disk" -o c.blk -- sh -c 'cut -d" " -f19 /proc/$PPID/stat /proc/$$/stat' 2>err | xargs
+}
+same "a run reads ahead of ordinary processes, of which its command is one" "$(nice_values nice -n $((-$(nice))))" "-10 0"
+same "a priority that was chosen stays" "$(nice_values nice -n $((3 - $(nice))))" "3 3"
+
+# Linux says so since 5.0.
+if grep -q THP_enabled /proc/self/status; then
+	start iosnoop -d "$disk"
+	has "a run takes no huge pages" "$(tr -d '\t' <"/proc/$tracer/status")" THP_enabled:0
+	stop INT
+	blksnoop record --force -d "$disk" -o c.blk -- grep THP_enabled /proc/self/status >out 2>err
+	same "but its command may" "$(cat out)" "$(grep THP_enabled /proc/self/status)"
+fi
+
 is_off() {
 	grep -qx 0 tracing/instances/blksnoop-"$tracer"-*/tracing_on
 }
