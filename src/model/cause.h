@@ -26,7 +26,7 @@ enum cause_kind {
 
 /*
  * Whoever tells of processes and whoever listens both keep them by their ID modulo this. So the
- * listener forgets one only when the teller has, which will then tell of it again.
+ * listener loses one to another only when the teller has, which will then tell of it again.
  */
 #define PROCESS_SLOTS 32768
 

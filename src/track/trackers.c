@@ -170,7 +170,8 @@ static uint32_t route_of(enum io_event_kind kind)
 		route |= TO_BIOS;
 	if (feature == TRACE_THROTTLE_WAITS || kind == IO_EVENT_LOST)
 		route |= TO_THROTTLE_WAITS;
-	if (feature == TRACE_CAUSES || kind == IO_EVENT_COMMIT_START || kind == IO_EVENT_LOST)
+	if (feature == TRACE_CAUSES || kind == IO_EVENT_COMMIT_START || kind == IO_EVENT_LOST ||
+	    kind == IO_EVENT_CHECKPOINT)
 		route |= TO_CAUSES;
 	if (!io_event_is(kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
 		route |= TO_FILES;

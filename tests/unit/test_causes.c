@@ -117,6 +117,33 @@ START_TEST(writeback_belongs_to_the_dirtier_even_after_its_id_is_reused)
 	ck_assert_int_eq(write_file(THROTTLE, 1, 13)->kind, CAUSE_UNKNOWN);
 }
 
+static void pass_checkpoint(void)
+{
+	struct io_event event = event_by(IO_EVENT_CHECKPOINT, 0);
+
+	causes_event(&causes, &event);
+}
+
+START_TEST(processes_that_come_and_go_are_forgotten_unless_they_matter)
+{
+	uint32_t pid = 1000;
+
+	dirty_page(ANNA, 12);
+	for (int round = 0; round < 100; round++) {
+		introduce(BORIS, "/a.service");
+		for (int i = 0; i < 300; i++)
+			introduce(pid++, "/jobs");
+		pass_checkpoint();
+		ck_assert_ptr_nonnull(causes_find_process(&causes, pid - 300));
+		ck_assert_ptr_nonnull(causes_find_process(&causes, BORIS));
+	}
+	ck_assert_uint_lt(causes.copies.count, 1500);
+	ck_assert_ptr_nonnull(causes_find_process(&causes, ANNA));
+	ck_assert_ptr_null(causes_find_process(&causes, CARLA));
+	introduce(CARLA, "/b.service");
+	ck_assert_str_eq(causes_find_process(&causes, CARLA)->cgroup, "/b.service");
+}
+
 START_TEST(equal_inode_numbers_on_two_partitions_give_no_wrong_process)
 {
 	dirty_page(ANNA, 12);
@@ -315,6 +342,7 @@ TEST_FILE(causes)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, writeback_belongs_to_the_dirtier_even_after_its_id_is_reused);
+	tcase_add_test(tests, processes_that_come_and_go_are_forgotten_unless_they_matter);
 	tcase_add_test(tests, equal_inode_numbers_on_two_partitions_give_no_wrong_process);
 	tcase_add_test(tests, a_dirtier_is_not_guessed_while_two_partitions_are_written);
 	tcase_add_test(tests, a_reused_inode_number_has_no_dirtier);

@@ -50,8 +50,28 @@ static void store_process(struct causes *causes, const struct io_cause *process)
 	copy = intern_get(&causes->copies, process, sizeof(*process), causes->err);
 	if (!copy)
 		intern_release(process->cgroup);
+	causes->process_count += (uint32_t)(copy != NULL) - (uint32_t)(*slot != NULL);
 	io_cause_release(*slot);
 	*slot = copy;
+}
+
+/*
+ * No event shows a process's end. But after a checkpoint, each is told of again before it matters,
+ * so one that was silent since the last, and that nothing else holds, can go.
+ */
+static COLD void forget_silent_processes(struct causes *causes)
+{
+	for (uint32_t i = 0; causes->process_count > COPIES_KEPT && i < PROCESS_SLOTS; i++) {
+		const struct io_cause *process = causes->processes[i];
+
+		if (!process || causes->was_told[i] || intern_header_of(process)->holders > 1)
+			continue;
+		io_cause_release(process);
+		causes->processes[i] = NULL;
+		causes->process_count--;
+	}
+	if (causes->processes)
+		memset(causes->was_told, 0, sizeof(causes->was_told));
 }
 
 static const char *hold_cgroup(struct causes *causes, const char *path)
@@ -75,6 +95,7 @@ static void learn_process(struct causes *causes, const struct io_event *fact)
 			alloc_zeroed(PROCESS_SLOTS, sizeof(struct io_cause *), causes->err);
 	if (!causes->processes)
 		return;
+	causes->was_told[fact->task.pid % PROCESS_SLOTS] = true;
 	/* Copies are compared with their padding. */
 	memset(&process, 0, sizeof(process));
 	process.kind = CAUSE_PROCESS;
@@ -214,6 +235,9 @@ void causes_event(struct causes *causes, const struct io_event *event)
 	switch (event->kind) {
 	case IO_EVENT_PROCESS:
 		learn_process(causes, event);
+		break;
+	case IO_EVENT_CHECKPOINT:
+		forget_silent_processes(causes);
 		break;
 	case IO_EVENT_TITLE:
 		learn_title(causes, event);

@@ -16,6 +16,8 @@ struct causes {
 	struct error *err;
 	struct intern_table copies, cgroups;
 	const struct io_cause **processes; /* held; PROCESS_SLOTS of them, once one is known */
+	uint32_t process_count;
+	bool was_told[PROCESS_SLOTS]; /* since the last checkpoint */
 	struct dirtiers dirtiers;
 	struct journal_fillers fillers;
 	/* The kernel's flushes have no bios, so this keeps the cause of each thread's latest. */
@@ -33,7 +35,8 @@ struct causes {
 	uint64_t doubt_until_ns; /* and the pages that those dirtied may be written up to here */
 };
 
-/* Takes losses and the events of TRACE_CAUSES and TRACE_JOURNAL, and ignores others. */
+/* Takes losses, checkpoints and the events of TRACE_CAUSES and TRACE_JOURNAL, and ignores others.
+ */
 void causes_event(struct causes *causes, const struct io_event *event);
 void causes_free(struct causes *causes);
 
