@@ -144,6 +144,29 @@ START_TEST(processes_that_come_and_go_are_forgotten_unless_they_matter)
 	ck_assert_str_eq(causes_find_process(&causes, CARLA)->cgroup, "/b.service");
 }
 
+/* As on XFS and btrfs, where a new file seldom has the number of an old one. */
+START_TEST(a_trickle_of_new_files_takes_no_more_room_and_a_flood_loses_none)
+{
+	uint64_t inode = 1000;
+
+	for (uint32_t job = 0; job < 30000; job++) {
+		now_ns += 2 * NS_PER_S;
+		introduce(1000 + job, "/jobs");
+		dirty_inode(1000 + job, 1, inode);
+		dirty_page(1000 + job, inode++);
+		if (job % 3 == 0)
+			pass_checkpoint();
+	}
+	ck_assert_uint_lt(causes.copies.count, 5000);
+	for (uint64_t i = 0; i < 20000; i++) {
+		introduce(ANNA + i % 2, "/a.service");
+		dirty_inode(ANNA + i % 2, 1, inode + i);
+		dirty_page(ANNA + i % 2, inode + i);
+	}
+	for (uint64_t i = 0; i < 20000; i++)
+		ck_assert_uint_eq(write_file(FLUSHER, 1, inode + i)->pid, ANNA + i % 2);
+}
+
 START_TEST(equal_inode_numbers_on_two_partitions_give_no_wrong_process)
 {
 	dirty_page(ANNA, 12);
@@ -343,6 +366,7 @@ TEST_FILE(causes)
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, writeback_belongs_to_the_dirtier_even_after_its_id_is_reused);
 	tcase_add_test(tests, processes_that_come_and_go_are_forgotten_unless_they_matter);
+	tcase_add_test(tests, a_trickle_of_new_files_takes_no_more_room_and_a_flood_loses_none);
 	tcase_add_test(tests, equal_inode_numbers_on_two_partitions_give_no_wrong_process);
 	tcase_add_test(tests, a_dirtier_is_not_guessed_while_two_partitions_are_written);
 	tcase_add_test(tests, a_reused_inode_number_has_no_dirtier);

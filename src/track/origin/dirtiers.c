@@ -7,6 +7,9 @@
 
 /* A file and its twins can only be in one set of this many entries. */
 #define SET_SIZE 8
+/* So many sets are used at first. They double only to keep what was used within KEEP_S. */
+#define FIRST_SETS 512
+#define KEEP_S (10 * CLEAN_AFTER_S)
 /* Neighbouring inodes get neighbouring sets, so that a few files touch few pages of the table. */
 #define NEIGHBOURS 16
 /* No file has this number. Its entries stand for the file systems that are being written to. */
@@ -53,14 +56,42 @@ static bool is_of_inode(const struct dirtiers *dirtiers, const struct dirtier *e
 	       is_live(dirtiers, entry);
 }
 
-static struct inode_entries find_entries(const struct dirtiers *dirtiers, struct dirty_file file,
-					 uint64_t now_ns)
+static struct dirtier *set_of(const struct dirtiers *dirtiers, struct dirty_file file)
 {
 	uint32_t hash = hash_u64((file.inode / NEIGHBOURS) ^ (uint64_t)file.bdi << 29) +
 			(uint32_t)(file.inode % NEIGHBOURS);
-	struct inode_entries found = {
-		.set = dirtiers->entries + (size_t)(hash % (DIRTIERS_MAX / SET_SIZE)) * SET_SIZE,
-	};
+
+	return dirtiers->entries + (size_t)(hash & (dirtiers->set_count - 1)) * SET_SIZE;
+}
+
+/* Each entry stays, or moves to the same seat of a new set. */
+static COLD void double_sets(struct dirtiers *dirtiers)
+{
+	size_t count = (size_t)dirtiers->set_count * SET_SIZE;
+
+	dirtiers->set_count *= 2;
+	for (struct dirtier *entry = dirtiers->entries; entry < dirtiers->entries + count;
+	     entry++) {
+		if (!entry->file.bdi || set_of(dirtiers, entry->file) < dirtiers->entries + count)
+			continue;
+		entry[count] = *entry;
+		*entry = (struct dirtier){ 0 };
+	}
+}
+
+static bool is_full(const struct dirtiers *dirtiers, const struct dirtier *set, uint64_t now_ns)
+{
+	for (uint32_t i = SET_SIZE; i--;) {
+		if (!is_live(dirtiers, &set[i]) || seconds(now_ns) - set[i].used_s >= KEEP_S)
+			return false;
+	}
+	return true;
+}
+
+static struct inode_entries look_up(const struct dirtiers *dirtiers, struct dirty_file file,
+				    uint64_t now_ns)
+{
+	struct inode_entries found = { .set = set_of(dirtiers, file) };
 
 	for (struct dirtier *entry = found.set; entry < found.set + SET_SIZE; entry++) {
 		if (!is_of_inode(dirtiers, entry, file))
@@ -73,6 +104,16 @@ static struct inode_entries find_entries(const struct dirtiers *dirtiers, struct
 			found.has_equal |= is_recent(entry, now_ns);
 	}
 	return found;
+}
+
+/* This makes room for one more, if it can, and may move any entry. */
+static struct inode_entries find_entries(struct dirtiers *dirtiers, struct dirty_file file,
+					 uint64_t now_ns)
+{
+	while (dirtiers->set_count < DIRTIERS_MAX / SET_SIZE &&
+	       is_full(dirtiers, set_of(dirtiers, file), now_ns))
+		double_sets(dirtiers);
+	return look_up(dirtiers, file, now_ns);
 }
 
 static void clear_entry(struct dirtier *entry)
@@ -118,8 +159,10 @@ static bool has_table(struct dirtiers *dirtiers, struct error *err)
 	if (!dirtiers->doubt_until_s)
 		dirtiers->doubt_until_s =
 			alloc_zeroed(DIRTIERS_MAX / SET_SIZE, sizeof(uint32_t), err);
-	if (!dirtiers->entries && dirtiers->doubt_until_s)
+	if (!dirtiers->entries && dirtiers->doubt_until_s) {
 		dirtiers->entries = alloc_zeroed(DIRTIERS_MAX, sizeof(*dirtiers->entries), err);
+		dirtiers->set_count = FIRST_SETS;
+	}
 	return dirtiers->entries;
 }
 
@@ -167,7 +210,7 @@ static bool may_have_unseen_equal(const struct dirtiers *dirtiers, struct dirty_
 	if (file.inode == file.place)
 		return false;
 	file.inode = ANY_INODE;
-	return find_entries(dirtiers, file, now_ns).has_equal;
+	return look_up(dirtiers, file, now_ns).has_equal;
 }
 
 void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,
@@ -275,7 +318,7 @@ void dirtiers_forget(struct dirtiers *dirtiers)
 
 void dirtiers_free(struct dirtiers *dirtiers)
 {
-	for (uint32_t i = 0; dirtiers->entries && i < DIRTIERS_MAX; i++)
+	for (uint32_t i = 0; dirtiers->entries && i < dirtiers->set_count * SET_SIZE; i++)
 		io_cause_release(dirtiers->entries[i].cause);
 	free(dirtiers->entries);
 	free(dirtiers->doubt_until_s);

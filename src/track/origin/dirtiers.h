@@ -36,6 +36,7 @@ struct dirty_file {
 /* A zeroed struct is empty. */
 struct dirtiers {
 	struct dirtier *entries;
+	uint32_t set_count;	 /* that are in use; the rest of the table is untouched */
 	uint32_t *doubt_until_s; /* for each set of entries */
 	uint32_t losses;	 /* entries from before the last are void */
 };
