@@ -116,6 +116,7 @@ void facts_restate(struct facts *facts, uint64_t now_ns)
 {
 	facts->now_ns = now_ns;
 	facts->checkpoints++;
+	facts->stream = (struct bio_stream){ 0 };
 	/* What open() found out is told at the start. */
 	for (uint32_t i = facts->taken; i < facts->queued; i++)
 		facts->queue[i].event.time_ns = now_ns;
@@ -128,17 +129,17 @@ void facts_restate(struct facts *facts, uint64_t now_ns)
 void facts_collect(struct facts *facts, uint64_t now_ns, bool last)
 {
 	facts->now_ns = max_u64(facts->now_ns, now_ns);
+	facts->stream = (struct bio_stream){ 0 };
 	for (uint32_t i = 0; i < facts->running_count; i++) {
 		if (facts->running[i].finder->collect)
 			facts->running[i].finder->collect(facts->running[i].state, facts, last);
 	}
 }
 
-bool facts_observe(struct facts *facts, struct io_event *event)
+static NOINLINE bool tell_finders(struct facts *facts, struct io_event *event)
 {
 	bool kept = true;
 
-	facts->now_ns = event->time_ns;
 	for (uint32_t rest = facts->listeners[event->kind]; rest; rest &= rest - 1) {
 		int i = __builtin_ctz(rest);
 
@@ -148,6 +149,28 @@ bool facts_observe(struct facts *facts, struct io_event *event)
 		return kept;
 	*enqueue(facts, event->text) = *event;
 	return false;
+}
+
+static struct bio_stream stream_of(const struct io_event *event)
+{
+	return (struct bio_stream){ event->dev, event->task.tid, event->type.op + 1U };
+}
+
+bool facts_observe(struct facts *facts, struct io_event *event)
+{
+	enum io_event_kind kind = event->kind;
+
+	facts->now_ns = event->time_ns;
+	if (kind == IO_EVENT_BIO_QUEUE || kind == IO_EVENT_CREATE || kind == IO_EVENT_BACK_MERGE) {
+		struct bio_stream stream = stream_of(event);
+
+		if (!memcmp(&stream, &facts->stream, sizeof(stream)))
+			return true;
+		facts->stream = kind == IO_EVENT_BIO_QUEUE ? stream : (struct bio_stream){ 0 };
+	} else {
+		facts->stream = (struct bio_stream){ 0 };
+	}
+	return tell_finders(facts, event);
 }
 
 void facts_close(struct facts *facts)

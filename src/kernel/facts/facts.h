@@ -36,7 +36,10 @@ struct fact_finder {
 	bool (*open)(void *state, struct facts *facts);
 	/* At the start, and after each checkpoint. */
 	void (*restate)(void *state, struct facts *facts);
-	/* It may complete the event, or return false to drop it. Its facts go first. */
+	/*
+	 * It may complete the event, or return false to drop it. Its facts go first. Of a stream of
+	 * bios it hears only the first; any other event that is heard ends the stream.
+	 */
 	bool (*observe)(void *state, struct facts *facts, struct io_event *event);
 	/* Names a task that no event has named, and tells what is known of it. */
 	void (*introduce)(void *state, struct facts *facts, struct io_task *task);
@@ -48,6 +51,13 @@ struct fact_finder {
 struct queued_fact {
 	struct io_event event;
 	size_t text_at;
+};
+
+/* The bios that one thread submits to one device in a row, with their admissions. Zeroed for none. */
+struct bio_stream {
+	struct io_dev dev;
+	uint32_t tid;
+	uint32_t op_plus_one;
 };
 
 /* A zeroed struct has no finders. */
@@ -71,6 +81,7 @@ struct facts {
 	} running[FACT_FINDERS_MAX];
 	uint32_t running_count;
 	uint16_t listeners[IO_EVENT_KINDS]; /* a bit for each of "running" that hears the kind */
+	struct bio_stream stream;
 
 	struct queued_fact *queue;
 	uint32_t queued, taken;
@@ -103,6 +114,7 @@ void facts_close(struct facts *facts);
 static inline void facts_note_loss(struct facts *facts, const struct io_loss *loss)
 {
 	facts->losses++;
+	facts->stream = (struct bio_stream){ 0 };
 	facts->loss_end_ns = max_u64(facts->loss_end_ns, loss->until_ns);
 }
 
