@@ -39,6 +39,15 @@ static inline void heap_sink_from_top(struct heap *heap, struct heap_item item)
 	heap->items[at] = item;
 }
 
+/* UINT64_MAX if there is no second item. */
+static inline uint64_t heap_second_time_ns(const struct heap *heap)
+{
+	if (heap->count < 2)
+		return UINT64_MAX;
+	return heap->items[heap->count > 2 && heap_before(heap->items[2], heap->items[1]) ? 2 : 1]
+		.time_ns;
+}
+
 /* Gives the earliest item a new time: a pop and a push in one pass. */
 static inline void heap_retime_first(struct heap *heap, uint64_t time_ns)
 {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/text/number.h"
 
 /* A value is the first half of one. */
@@ -63,15 +64,17 @@ static const char *locate_fields(struct decoder *decoder, struct layout *layout,
 	return NULL;
 }
 
-static bool is_usual(const struct layout *layout)
+static bool is_usual_block_layout(const struct decoder *decoder, const struct layout *layout)
 {
 	const struct field *fields = layout->fields;
 
-	return fields[FIELD_DEV].size == sizeof(uint32_t) &&
+	return !decoder->swap && !decoder->id.offset && decoder->id.size == sizeof(uint16_t) &&
+	       layout->tid.size == sizeof(uint32_t) && fields[FIELD_DEV].size == sizeof(uint32_t) &&
 	       fields[FIELD_SECTOR].size == sizeof(uint64_t) &&
-	       fields[FIELD_SECTORS].size == sizeof(uint32_t) && fields[FIELD_TYPE].size &&
-	       !fields[FIELD_TEXT].size && !layout->value_count &&
-	       layout->tid.size == sizeof(uint32_t);
+	       fields[FIELD_SECTORS].size == sizeof(uint32_t) &&
+	       fields[FIELD_TYPE].size >= sizeof(uint64_t) &&
+	       (!fields[FIELD_ERROR].size || fields[FIELD_ERROR].size == sizeof(uint32_t)) &&
+	       !fields[FIELD_TEXT].size && !layout->value_count;
 }
 
 int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_kind kind,
@@ -94,10 +97,12 @@ int decoder_add(struct decoder *decoder, struct tep_event *event, enum io_event_
 		return error_set(err, "%s is described twice", event_table[kind].name);
 	if (kind == IO_EVENT_COMPLETE && tep_find_field(event, "errors"))
 		decoder->hides = TRACE_OLD_BLOCK_LAYER;
-	layout.is_usual = is_usual(&layout);
 	layout.has_place = layout.fields[FIELD_SECTOR].size || layout.fields[FIELD_SECTORS].size ||
 			   layout.fields[FIELD_COMMAND_BYTES].size ||
 			   layout.fields[FIELD_ERROR].size || layout.fields[FIELD_TYPE].size;
+	if (is_usual_block_layout(decoder, &layout))
+		decoder->block_layouts[layout.id % DECODER_IDS] =
+			&decoder->layouts[decoder->layout_count];
 	decoder->layouts[decoder->layout_count++] = layout;
 	return 0;
 }
@@ -160,58 +165,99 @@ static inline uint64_t load_value(const uint8_t *record, struct field field, boo
 	return (load(record, field, swap) ^ sign) - sign;
 }
 
-static ALWAYS_INLINE void decode_task(struct decoder *decoder, const struct layout *layout,
-				      const uint8_t *record, struct io_task *task, bool usual)
+static inline uint64_t load_native(const uint8_t *record, struct field field, uint16_t size)
 {
-	struct field at = { .offset = layout->tid.offset,
-			    .size = usual ? sizeof(uint32_t) : layout->tid.size };
-	uint32_t tid = (uint32_t)load(record, at, !usual && decoder->swap);
-	struct field field = layout->fields[FIELD_COMM];
-	const char *comm = (const char *)record + field.offset;
-
-	if (!field.size) {
-		*task = (struct io_task){ .tid = tid, .pid = tid };
-		return;
-	}
-	if (field.size != sizeof(decoder->raw_comm)) {
-		io_task_set(task, tid, tid, comm, field.size);
-		return;
-	}
-	if (tid != decoder->task.tid ||
-	    memcmp(comm, decoder->raw_comm, sizeof(decoder->raw_comm)) != 0) {
-		memcpy(decoder->raw_comm, comm, sizeof(decoder->raw_comm));
-		io_task_set(&decoder->task, tid, tid, comm, field.size);
-	}
-	*task = decoder->task;
+	return load(record, (struct field){ .offset = field.offset, .size = size }, false);
 }
 
-/* With a constant for "usual", the compiler drops the tests of sizes and byte order. */
-static ALWAYS_INLINE void decode_place(struct decoder *decoder, const struct field *fields,
-				       const uint8_t *record, struct io_event *event, bool usual)
+static inline void decode_task(struct decoder *decoder, const struct layout *layout,
+			       const uint8_t *record, uint32_t tid, struct io_task *task)
 {
-	struct field dev = fields[FIELD_DEV], sector = fields[FIELD_SECTOR];
-	struct field sectors = fields[FIELD_SECTORS];
-	bool swap = !usual && decoder->swap;
+	struct known_comm *known = &decoder->tasks[tid % DECODER_TASKS];
+	const struct field *field = &layout->fields[FIELD_COMM];
+	const char *comm = (const char *)record + field->offset;
 
-	if (usual) {
-		dev.size = sectors.size = sizeof(uint32_t);
-		sector.size = sizeof(uint64_t);
+	if (unlikely(field->size != sizeof(known->raw))) {
+		*task = (struct io_task){ .tid = tid, .pid = tid };
+		if (field->size)
+			io_task_set(task, tid, tid, comm, field->size);
+		return;
 	}
-	event->dev = io_dev_from_kernel(load(record, dev, swap));
-	event->sector = load(record, sector, swap);
-	if (sector.size == 4 && event->sector == UINT32_MAX)
-		event->sector = SECTOR_UNSET;
-	event->sectors = (uint32_t)load(record, sectors, swap);
+	if (unlikely(tid != known->task.tid || memcmp(comm, known->raw, sizeof(known->raw)) != 0)) {
+		memcpy(known->raw, comm, sizeof(known->raw));
+		io_task_set(&known->task, tid, tid, comm, sizeof(known->raw));
+	}
+	*task = known->task;
+}
+
+static COLD void learn_type(struct known_type *known, uint64_t key, const uint8_t *text,
+			    size_t size, bool empty)
+{
+	io_type_parse(&known->type, (const char *)text, size, empty);
+	known->key = known->type.length < sizeof(key) ? key : 0;
+}
+
+/* The field has at least eight bytes. Those after the first zero are whatever was in the ring. */
+static inline void decode_type(struct decoder *decoder, const uint8_t *record,
+			       const struct field *field, struct io_event *event)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t word = load_le64(record + field->offset);
+	uint64_t zeros = (word - ones) & ~word & ones << 7;
+	uint64_t key = 4 * (word & (zeros ^ (zeros - 1))) + 2 + !event->sectors;
+	struct known_type *known =
+		&decoder->types[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DECODER_TYPE_BITS)];
+
+	if (unlikely(known->key != key))
+		learn_type(known, key, record + field->offset, field->size, !event->sectors);
+	event->type = known->type;
+}
+
+bool decoder_decode_block(struct decoder *decoder, const void *record, size_t size,
+			  struct io_event *restrict event)
+{
+	const struct layout *layout;
+	const struct field *fields;
+	uint16_t id;
+
+	if (size < sizeof(id))
+		return false;
+	memcpy(&id, record, sizeof(id));
+	layout = decoder->block_layouts[id % DECODER_IDS];
+	if (!layout || layout->id != id || size < layout->min_size)
+		return false;
+	fields = layout->fields;
+	event->kind = layout->kind;
+	event->text = "";
+	event->dev = io_dev_from_kernel(load_native(record, fields[FIELD_DEV], sizeof(uint32_t)));
+	event->sector = load_native(record, fields[FIELD_SECTOR], sizeof(uint64_t));
+	event->sectors = (uint32_t)load_native(record, fields[FIELD_SECTORS], sizeof(uint32_t));
 	event->command_bytes =
-		event->sectors ? 0 : (uint32_t)load(record, fields[FIELD_COMMAND_BYTES], swap);
-	event->error =
-		fields[FIELD_ERROR].size ? (int32_t)load(record, fields[FIELD_ERROR], swap) : 0;
-	if (usual || fields[FIELD_TYPE].size)
-		event->type = *io_type_parse_cached(
-			&decoder->types, (const char *)record + fields[FIELD_TYPE].offset,
-			fields[FIELD_TYPE].size, !event->sectors);
-	else
-		event->type = (struct io_type){ .op = IO_OTHER };
+		event->sectors ? 0 : (uint32_t)load(record, fields[FIELD_COMMAND_BYTES], false);
+	event->error = fields[FIELD_ERROR].size ?
+			       (int32_t)load_native(record, fields[FIELD_ERROR], sizeof(uint32_t)) :
+			       0;
+	decode_type(decoder, record, &fields[FIELD_TYPE], event);
+	if (layout->has_task)
+		decode_task(decoder, layout, record,
+			    (uint32_t)load_native(record, layout->tid, sizeof(uint32_t)),
+			    &event->task);
+	return true;
+}
+
+static void decode_place(const struct field *fields, const uint8_t *record, bool swap,
+			 struct io_event *event)
+{
+	event->sector = load(record, fields[FIELD_SECTOR], swap);
+	if (fields[FIELD_SECTOR].size == 4 && event->sector == UINT32_MAX)
+		event->sector = SECTOR_UNSET;
+	event->sectors = (uint32_t)load(record, fields[FIELD_SECTORS], swap);
+	if (!event->sectors)
+		event->command_bytes = (uint32_t)load(record, fields[FIELD_COMMAND_BYTES], swap);
+	event->error = (int32_t)load(record, fields[FIELD_ERROR], swap);
+	if (fields[FIELD_TYPE].size)
+		io_type_parse(&event->type, (const char *)record + fields[FIELD_TYPE].offset,
+			      fields[FIELD_TYPE].size, !event->sectors);
 }
 
 /* Returns false if the text does not lie inside the record. */
@@ -232,40 +278,47 @@ static bool decode_text(const uint8_t *record, size_t size, struct field field, 
 	return true;
 }
 
-static inline const struct layout *layout_of(struct decoder *decoder, uint64_t id)
+static const struct layout *layout_of(struct decoder *decoder, uint64_t id)
 {
-	uint8_t *guess = &decoder->layout_by_id[id % ARRAY_SIZE(decoder->layout_by_id)];
+	const struct layout **latest = &decoder->latest_layouts[id % DECODER_IDS];
 
-	if (decoder->layouts[*guess].id == id && decoder->layout_count)
-		return &decoder->layouts[*guess];
+	if (*latest && (*latest)->id == id)
+		return *latest;
 	for (uint32_t i = 0; i < decoder->layout_count; i++) {
-		if (decoder->layouts[i].id == id) {
-			*guess = (uint8_t)i;
-			return &decoder->layouts[i];
-		}
+		if (decoder->layouts[i].id == id)
+			return *latest = &decoder->layouts[i];
 	}
 	return NULL;
 }
 
-static NOINLINE FLATTEN enum decoded decode_other(struct decoder *decoder,
-						  const struct layout *layout,
-						  const uint8_t *record, size_t size,
-						  struct io_event *restrict event,
-						  char text[IO_TEXT_SIZE])
+enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
+			    struct io_event *restrict event, char text[IO_TEXT_SIZE])
 {
-	const struct field *fields = layout->fields;
+	const struct layout *layout;
+	const struct field *fields;
 	bool swap = decoder->swap;
 
+	if (size < (size_t)decoder->id.offset + decoder->id.size)
+		return DECODED_TOO_SHORT;
+	layout = layout_of(decoder, load(record, decoder->id, swap));
+	if (!layout)
+		return DECODED_NOTHING;
+	if (size < layout->min_size)
+		return DECODED_TOO_SHORT;
+	if (layout->has_place && decoder_decode_block(decoder, record, size, event))
+		return DECODED_EVENT;
+	fields = layout->fields;
+	event->kind = layout->kind;
+	event->text = "";
+	event->dev = io_dev_from_kernel(load(record, fields[FIELD_DEV], swap));
+	event->sector = event->sectors = event->command_bytes = 0;
+	event->error = 0;
+	event->type = (struct io_type){ .op = IO_OTHER };
 	if (layout->has_task)
-		decode_task(decoder, layout, record, &event->task, false);
-	if (layout->has_place) {
-		decode_place(decoder, fields, record, event, false);
-	} else {
-		event->dev = io_dev_from_kernel(load(record, fields[FIELD_DEV], swap));
-		event->sector = event->sectors = event->command_bytes = 0;
-		event->error = 0;
-		event->type = (struct io_type){ .op = IO_OTHER };
-	}
+		decode_task(decoder, layout, record, (uint32_t)load(record, layout->tid, swap),
+			    &event->task);
+	if (layout->has_place)
+		decode_place(fields, record, swap, event);
 	for (uint32_t i = 0; i < layout->value_count; i++)
 		event->values[i] = load_value(record, fields[FIELD_VALUE + i], swap);
 	if (fields[FIELD_TEXT].size) {
@@ -273,28 +326,6 @@ static NOINLINE FLATTEN enum decoded decode_other(struct decoder *decoder,
 			return DECODED_TOO_SHORT;
 		event->text = text;
 	}
-	return DECODED_EVENT;
-}
-
-enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
-			    struct io_event *restrict event, char text[IO_TEXT_SIZE])
-{
-	const struct layout *layout;
-
-	if (size < (size_t)decoder->id.offset + decoder->id.size)
-		return DECODED_TOO_SHORT;
-	layout = layout_of(decoder, load(record, decoder->id, decoder->swap));
-	if (!layout)
-		return DECODED_NOTHING;
-	if (size < layout->min_size)
-		return DECODED_TOO_SHORT;
-	event->kind = layout->kind;
-	event->text = "";
-	if (!layout->is_usual || decoder->swap)
-		return decode_other(decoder, layout, record, size, event, text);
-	if (layout->has_task)
-		decode_task(decoder, layout, record, &event->task, true);
-	decode_place(decoder, layout->fields, record, event, true);
 	return DECODED_EVENT;
 }
 

@@ -23,24 +23,33 @@ struct layout {
 	uint32_t value_count;
 	bool has_task;
 	bool has_place; /* beyond a device */
-	bool is_usual; /* a block event with nothing of its own, and the sizes of today's kernels */
 	struct field tid;
 	struct field fields[FIELD_ROLES];
 };
 
-/* Starts out zeroed, with "swap" set if the records' byte order is not the host's. */
+#define DECODER_IDS 256
+#define DECODER_TYPE_BITS 5
+#define DECODER_TASKS 16
+
+/* Starts out zeroed, with "swap" set if the records' byte order is not the host's. It must not move. */
 struct decoder {
 	bool swap;
 	struct field id;
 	struct layout layouts[IO_EVENT_KINDS];
 	uint32_t layout_count;
-	uint32_t hides;		   /* enum trace_feature: what the layouts show to be hidden */
-	uint8_t layout_by_id[256]; /* a guess, by the lowest byte of the ID */
+	uint32_t hides; /* enum trace_feature: what the layouts show to be hidden */
+	/* By the lowest bits of the ID. The first are for decoder_decode_block(); the rest guesses. */
+	const struct layout *block_layouts[DECODER_IDS], *latest_layouts[DECODER_IDS];
 
-	/* Flags and tasks repeat, so the last of each is kept ready. */
-	struct io_type_cache types;
-	struct io_task task;
-	char raw_comm[16];
+	/* Flags and tasks repeat, so some of each are kept ready. */
+	struct known_type {
+		uint64_t key;
+		struct io_type type;
+	} types[1 << DECODER_TYPE_BITS];
+	struct known_comm {
+		char raw[16];
+		struct io_task task;
+	} tasks[DECODER_TASKS];
 };
 
 /* Where a ring-buffer page keeps its length, as events/header_page tells. */
@@ -64,6 +73,12 @@ int decoder_add_format(struct decoder *decoder, const char *format, enum io_even
 /* Fills in all but the time. The task's pid is its tid. Any text of the event goes into "text". */
 enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
 			    struct io_event *event, char text[IO_TEXT_SIZE]);
+/*
+ * The same for nearly all records, in a few instructions: those of requests and bios, with no values
+ * of their own and the sizes of today's kernels. Returns false for any other.
+ */
+bool decoder_decode_block(struct decoder *decoder, const void *record, size_t size,
+			  struct io_event *event);
 
 int page_layout_parse(struct page_layout *page, const char *header_page, struct error *err);
 

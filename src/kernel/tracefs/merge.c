@@ -41,8 +41,24 @@ int merge_begin_round(struct merge *merge, uint64_t horizon_ns, struct error *er
 	return 0;
 }
 
-/* Returns whether the record made an event. */
-static bool decode(struct merge *merge, const struct ring *ring, struct batch *batch)
+/* Returns false if the event goes no further, or goes behind its facts. */
+static inline bool admit(struct merge *merge, struct io_event *event, bool is_of_io)
+{
+	if (is_of_io && !sector_filter_passes(&merge->places, event))
+		return false;
+	if (merge->budget.events_per_s && !budget_admits(&merge->budget, event))
+		return false;
+	if (is_of_io)
+		merge->facts.latest_io_ns = event->time_ns;
+	if (merge->tasks && io_event_has_task(event->kind))
+		event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
+	if (!is_of_io && unlikely(event->kind == IO_EVENT_NEW_TASK) && merge->tasks)
+		task_cache_add(merge->tasks, event);
+	return !merge->facts.listeners[event->kind] || facts_observe(&merge->facts, event);
+}
+
+static NOINLINE FLATTEN void read_any_record(struct merge *merge, struct ring *ring,
+					     struct batch *batch)
 {
 	struct io_event *event = &batch->events[batch->event_count];
 	enum decoded decoded = decoder_decode(&merge->decoder, ring->record, ring_record_room(ring),
@@ -51,24 +67,46 @@ static bool decode(struct merge *merge, const struct ring *ring, struct batch *b
 	if (unlikely(decoded == DECODED_TOO_SHORT)) {
 		io_event_lost(event, ring->time_ns, (struct io_loss){ .events = 1 });
 		facts_note_loss(&merge->facts, &event->loss);
+		batch->event_count++;
+	} else if (decoded == DECODED_EVENT) {
+		event->time_ns = ring->time_ns;
+		/* A new task has served to tell threads from processes. */
+		if (admit(merge, event, io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO)) &&
+		    event->kind != IO_EVENT_NEW_TASK)
+			batch_add_event(batch);
 	}
-	if (unlikely(decoded != DECODED_EVENT))
-		return decoded == DECODED_TOO_SHORT;
-	if (!sector_filter_passes(&merge->places, event))
-		return false;
-	event->time_ns = ring->time_ns;
-	if (merge->budget.events_per_s && !budget_admits(&merge->budget, event))
-		return false;
-	if (io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
-		merge->facts.latest_io_ns = event->time_ns;
-	if (merge->tasks && io_event_has_task(event->kind))
-		event->task.pid = task_cache_pid(merge->tasks, event->task.tid);
-	if (unlikely(event->kind == IO_EVENT_NEW_TASK) && merge->tasks)
-		task_cache_add(merge->tasks, event);
-	if (merge->facts.listeners[event->kind] && !facts_observe(&merge->facts, event))
-		return false;
-	/* It has served to tell threads from processes. */
-	return event->kind != IO_EVENT_NEW_TASK;
+	merge->records++;
+	ring_step(ring);
+}
+
+/* Reads one record, and goes on while they are the block layer's and come before "until_ns". */
+static inline void read_records(struct merge *merge, struct ring *ring, struct batch *batch,
+				uint64_t until_ns)
+{
+	struct io_event *event = &batch->events[batch->event_count];
+	const uint8_t *page_end = ring->page + ring->layout.size, *record = ring->record;
+	struct page_walk walk = ring->walk;
+	uint32_t room = BATCH_SIZE - batch->event_count, left = room;
+
+	while (decoder_decode_block(&merge->decoder, record, (size_t)(page_end - record), event)) {
+		event->time_ns = walk.time_ns;
+		if (admit(merge, event, true))
+			event++;
+		else if (facts_are_queued(&merge->facts))
+			until_ns = 0;
+		record = page_walk_next(&walk);
+		if (!--left || !record || walk.time_ns >= until_ns)
+			break;
+	}
+	if (left == room) {
+		read_any_record(merge, ring, batch);
+		return;
+	}
+	batch->event_count = (uint32_t)(event - batch->events);
+	merge->records += room - left;
+	ring->walk = walk;
+	ring->record = record;
+	ring->time_ns = walk.time_ns;
 }
 
 FLATTEN int merge_read(struct merge *merge, struct batch *batch, struct error *err)
@@ -90,10 +128,8 @@ FLATTEN int merge_read(struct merge *merge, struct batch *batch, struct error *e
 			facts_note_loss(&merge->facts, &ring->loss);
 			ring->lost = false;
 		} else {
-			if (decode(merge, ring, batch))
-				batch_add_event(batch);
-			merge->records++;
-			ring_step(ring);
+			read_records(merge, ring, batch,
+				     min_u64(merge->horizon_ns, heap_second_time_ns(heap)));
 		}
 		if (!ring->record && ring_fill(ring, err))
 			return -1;
