@@ -150,9 +150,8 @@ static uint32_t categories_of(const struct io_request *request)
 	if (request->is_command || (type->op == IO_OTHER && !request->bytes))
 		return BLK_TC_PC | BLK_TC_READ;
 	return BLK_TC_FS | of_op[type->op] | (type->fua ? BLK_TC_FUA : 0U) |
-	       (type->op == IO_READ && strchr(type->text, 'A') ? BLK_TC_AHEAD : 0U) |
-	       (strchr(type->text, 'S') ? BLK_TC_SYNC : 0U) |
-	       (strchr(type->text, 'M') ? BLK_TC_META : 0U);
+	       (type->readahead ? BLK_TC_AHEAD : 0U) | (type->sync ? BLK_TC_SYNC : 0U) |
+	       (type->meta ? BLK_TC_META : 0U);
 }
 
 static void on_request(struct sink *sink, const struct io_request *request)

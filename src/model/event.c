@@ -57,6 +57,9 @@ void io_type_parse(struct io_type *type, const char *text, size_t length, bool e
 	p += type->preflush;
 	type->op = (uint8_t)(type->preflush && empty ? IO_FLUSH : op_from_letters(p));
 	type->fua = p[0] && p[1] == 'F';
+	type->sync = strchr(p, 'S');
+	type->readahead = type->op == IO_READ && strchr(p, 'A');
+	type->meta = strchr(p, 'M');
 }
 
 const struct io_event io_event_blank = { .type.op = IO_OTHER, .text = "" };

@@ -65,7 +65,7 @@ struct io_type {
 	uint8_t length;
 	uint8_t op; /* enum io_op */
 	bool preflush;
-	bool fua;
+	bool fua : 1, sync : 1, readahead : 1, meta : 1;
 };
 
 /* "empty" says that the request has no sectors, which makes a flagged write a flush. */

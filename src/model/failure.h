@@ -43,8 +43,7 @@ static inline bool io_stacked_bio_failed(const struct io_stacked_bio *stacked)
 {
 	const struct io_bio *bio = stacked->bio;
 
-	return io_error_is_failure(stacked->error, bio->type.op, false) &&
-	       !(bio->type.op == IO_READ && strchr(bio->type.text, 'A'));
+	return io_error_is_failure(stacked->error, bio->type.op, false) && !bio->type.readahead;
 }
 
 /* A queue without a disk, such as NVMe's admin queue, is traced as 0,0. It takes only commands. */

@@ -150,7 +150,7 @@ static bool is_writeback(const struct io_request *request)
 {
 	const char *comm = io_request_submitter(request)->comm;
 
-	return request->type.op == IO_WRITE && !strchr(request->type.text, 'S') &&
+	return request->type.op == IO_WRITE && !request->type.sync &&
 	       (!strncmp(comm, "kworker/u", 9) || !strncmp(comm, "flush-", 6));
 }
 

@@ -141,8 +141,7 @@ static bool is_direct_write(const struct trackers *trackers, const struct io_eve
 			    const struct io_file *file)
 {
 	return queue->type.op == IO_WRITE && io_file_kind(file) == FILE_REGULAR &&
-	       memchr(queue->type.text, 'S', queue->type.length) &&
-	       (trackers->info->features & TRACE_SYNCS) &&
+	       queue->type.sync && (trackers->info->features & TRACE_SYNCS) &&
 	       !syncs_has_call(&trackers->syncs, queue->task.tid);
 }
 

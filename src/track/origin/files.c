@@ -241,7 +241,7 @@ const struct io_file *files_label(struct files *files, const struct io_event *qu
 	if (place->file->kind != FILE_METADATA)
 		return place->file;
 	filesystem = place->file;
-	if (memchr(queue->type.text, 'M', queue->type.length)) {
+	if (queue->type.meta) {
 		file = find_mapped(files, queue, key);
 		if (io_file_kind(file) != FILE_JOURNAL)
 			return filesystem;

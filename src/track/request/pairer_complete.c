@@ -61,7 +61,6 @@ NOINLINE static void interpret_old_request(struct pairer *pairer, struct pending
 {
 	struct io_request *request = &entry->request;
 	const char *type = request->type.text;
-	bool is_sync = strchr(type, 'S');
 
 	pairer->commands_complete |= entry->key.op == IO_OTHER && !request->bytes;
 	pairer->names_discards |= entry->key.op == IO_DISCARD || !strncmp(type, "FF", 2);
@@ -72,7 +71,7 @@ NOINLINE static void interpret_old_request(struct pairer *pairer, struct pending
 	 * time. For a synchronous write, the first may as well have closed another's flush
 	 * sequence.
 	 */
-	if (entry->emptied && !request->error && (entry->key.op == IO_READ || !is_sync))
+	if (entry->emptied && !request->error && (entry->key.op == IO_READ || !request->type.sync))
 		request->error = -EIO;
 }
 

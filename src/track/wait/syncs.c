@@ -310,11 +310,6 @@ NOINLINE void syncs_bio_queued(struct syncs *syncs, const struct io_event *event
 	}
 }
 
-static bool has_flag(const struct io_type *type, char flag)
-{
-	return memchr(type->text, flag, type->length);
-}
-
 /* 0 for the flush that the kernel sends to a disk. */
 static uint32_t tid_of(const struct ended_io *io)
 {
@@ -325,7 +320,7 @@ static bool is_journal(const struct filesystem *fs, const struct ended_io *io)
 {
 	if (!fs->has_log)
 		return fs->journal_tid && tid_of(io) == fs->journal_tid;
-	return io->type->op == IO_WRITE && has_flag(io->type, 'M') && has_flag(io->type, 'S');
+	return io->type->op == IO_WRITE && io->type->meta && io->type->sync;
 }
 
 static enum sync_part own_part(const struct filesystem *fs, const struct ended_io *io)
@@ -334,7 +329,7 @@ static enum sync_part own_part(const struct filesystem *fs, const struct ended_i
 		return SYNC_FLUSH;
 	if (is_journal(fs, io))
 		return SYNC_JOURNAL;
-	return io->type->op == IO_WRITE && !has_flag(io->type, 'M') ? SYNC_DATA : SYNC_OTHER;
+	return io->type->op == IO_WRITE && !io->type->meta ? SYNC_DATA : SYNC_OTHER;
 }
 
 /* A flush or a write of the journal serves every call on the file system. */

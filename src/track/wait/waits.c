@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "track/wait/waits.h"
 
-#include <string.h>
-
 #include "track/wait/filesystems.h"
 #include "track/wait/syncs.h"
 #include "track/wait/throttle_waits.h"
@@ -108,9 +106,7 @@ static void add_to_call(struct thread *thread, struct span span,
 /* Nobody need be waiting for read-ahead, or for a write that is not synchronous. */
 bool io_type_is_awaited(const struct io_type *type)
 {
-	if (type->op == IO_READ)
-		return !memchr(type->text, 'A', type->length);
-	return type->op != IO_WRITE || memchr(type->text, 'S', type->length);
+	return type->op == IO_WRITE ? type->sync : !type->readahead;
 }
 
 static bool is_limited(const struct waits *waits, struct io_dev dev)
