@@ -38,7 +38,7 @@ static inline uint32_t find_parts(const struct bio_tracker *tracker,
 {
 	struct bio_query query = { request->dev, sector, request->type.op,
 				   BIO_ADMITTED | (tracker->sees_admissions ? 0 : BIO_QUEUED) };
-	uint32_t found = bio_table_find(&tracker->table, query, parts), count = 0;
+	uint32_t found = bio_table_find_starting(&tracker->table, query, parts), count = 0;
 	bool has_fit = false;
 
 	/* Those that the search left out are not given the times of the one that is taken. */
@@ -47,7 +47,7 @@ static inline uint32_t find_parts(const struct bio_tracker *tracker,
 	for (uint32_t i = 0; i < found; i++) {
 		struct open_bio *at = parts[i];
 
-		if (at->bio.sector != sector || at->state_ns > request->issued_ns)
+		if (at->state_ns > request->issued_ns)
 			continue;
 		parts[count++] = at;
 		if (fits(at, request) && (!has_fit || at->state_ns > parts[0]->state_ns)) {
@@ -173,7 +173,7 @@ COLD static void list_flush_bios(struct bio_tracker *tracker, struct io_request 
 {
 	struct bio_query query = { request->dev, 0, IO_FLUSH, BIO_ADMITTED };
 	struct open_bio *waiters[BIO_MATCHES];
-	uint32_t count = bio_table_find(&tracker->table, query, waiters);
+	uint32_t count = bio_table_find_starting(&tracker->table, query, waiters);
 
 	for (uint32_t i = 0; i < count; i++) {
 		struct io_bio *bio = &waiters[i]->bio;

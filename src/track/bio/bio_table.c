@@ -174,6 +174,13 @@ struct open_bio *bio_table_oldest(const struct bio_table *table)
 	return !other || (watched && watched->serial < other->serial) ? watched : other;
 }
 
+static inline bool is_candidate(const struct open_bio *entry, const struct bio_query *query,
+				uint32_t size_class)
+{
+	return (entry->state & query->states) && entry->bio.type.op == query->op &&
+	       io_dev_equal(entry->bio.dev, query->dev) && entry->size_class == size_class;
+}
+
 static inline uint32_t search_cell(const struct bio_table *table, const struct bio_query *query,
 				   uint32_t size_class, uint64_t cell, struct open_bio **matches,
 				   uint32_t count)
@@ -184,8 +191,7 @@ static inline uint32_t search_cell(const struct bio_table *table, const struct b
 		const struct io_bio *bio = &at->bio;
 
 		if (query->sector - bio->sector < max_u64(bio->sectors, 1) &&
-		    (at->state & query->states) && bio->type.op == query->op &&
-		    io_dev_equal(bio->dev, query->dev) && at->size_class == size_class &&
+		    is_candidate(at, query, size_class) &&
 		    bio->sector >> cell_shift(size_class) == cell)
 			matches[count++] = at;
 	}
@@ -203,6 +209,24 @@ uint32_t bio_table_find(const struct bio_table *table, struct bio_query query,
 
 		count = search_cell(table, &query, size_class, cell, matches, count);
 		count = search_cell(table, &query, size_class, cell - 1, matches, count);
+	}
+	return count;
+}
+
+uint32_t bio_table_find_starting(const struct bio_table *table, struct bio_query query,
+				 struct open_bio *matches[BIO_MATCHES])
+{
+	uint32_t count = 0;
+
+	for (uint32_t classes = table->classes; classes; classes &= classes - 1) {
+		uint32_t size_class = (uint32_t)__builtin_ctz(classes), left = CHAIN_SEARCH;
+		struct open_bio *at = *bucket_of(table, query.dev, size_class,
+						 query.sector >> cell_shift(size_class));
+
+		for (; at && left && count < BIO_MATCHES; at = at->chain, left--) {
+			if (at->bio.sector == query.sector && is_candidate(at, &query, size_class))
+				matches[count++] = at;
+		}
 	}
 	return count;
 }

@@ -109,6 +109,9 @@ struct open_bio *bio_table_next_watched(const struct bio_table *table,
 /* Lists the bios that contain the sector, in no order. Of too many, the oldest are left out. */
 uint32_t bio_table_find(const struct bio_table *table, struct bio_query query,
 			struct open_bio *matches[BIO_MATCHES]);
+/* The same for those that start there. */
+uint32_t bio_table_find_starting(const struct bio_table *table, struct bio_query query,
+				 struct open_bio *matches[BIO_MATCHES]);
 
 void bio_table_free(struct bio_table *table);
 

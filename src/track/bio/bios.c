@@ -155,13 +155,13 @@ struct open_bio *bios_find_exact(const struct bio_tracker *tracker, struct bio_q
 				 uint32_t sectors)
 {
 	struct open_bio *matches[BIO_MATCHES], *best = NULL;
-	uint32_t count = bio_table_find(&tracker->table, query, matches);
+	uint32_t count = bio_table_find_starting(&tracker->table, query, matches);
 
 	for (uint32_t i = 0; i < count; i++) {
 		struct open_bio *at = matches[i];
 
 		/* An announcement that has outlived its parent came to nothing. */
-		if (at->bio.sector != query.sector || at->bio.sectors != sectors ||
+		if (at->bio.sectors != sectors ||
 		    (at->state == BIO_ANNOUNCED && !bio_ref_get(at->parent)))
 			continue;
 		if (!best || at->serial > best->serial)
@@ -217,12 +217,12 @@ static struct open_bio *find_to_admit(const struct bio_tracker *tracker,
 {
 	struct bio_query query = bio_query_of(event, BIO_ANNOUNCED | BIO_QUEUED);
 	struct open_bio *matches[BIO_MATCHES], *own = NULL, *any = NULL;
-	uint32_t count = bio_table_find(&tracker->table, query, matches);
+	uint32_t count = bio_table_find_starting(&tracker->table, query, matches);
 
 	for (uint32_t i = 0; i < count; i++) {
 		struct open_bio *at = matches[i];
 
-		if (at->bio.sector != query.sector || at->bio.sectors < event->sectors)
+		if (at->bio.sectors < event->sectors)
 			continue;
 		if (at->tid == event->task.tid && (!own || at->serial > own->serial))
 			own = at;
