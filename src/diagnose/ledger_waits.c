@@ -175,7 +175,7 @@ static bool is_short(const struct ledger *ledger, const struct io_wait *wait,
 }
 
 static void add_episode(struct ledger *ledger, const struct io_wait *wait, struct wait_segment main,
-			const struct io_cause *holder, struct time_lost_row *row)
+			struct time_lost_row *row)
 {
 	bool is_unfelt = !wait->is_blocked && party_is_application(&row->party);
 	struct episode episode = {
@@ -198,8 +198,8 @@ static void add_episode(struct ledger *ledger, const struct io_wait *wait, struc
 		.has_flush = wait->segments->has_flush,
 	};
 
-	if (holder && !holder->is_tracer)
-		party_set(&episode.holder, holder, NULL, false);
+	if (wait->holder && !wait->holder->is_tracer)
+		party_set(&episode.holder, wait->holder, NULL, false);
 	find_disk(ledger, &episode);
 	episode.load_explains = load_explains(&episode);
 	episode.is_notable = span_length_ns(wait->span) >= ledger->notable_ns || wait->error;
@@ -238,7 +238,6 @@ void ledger_wait(struct sink *sink, const struct io_wait *told)
 	struct time_lost_row *row;
 	struct wait_segment main;
 	struct io_wait clipped;
-	uint32_t index;
 
 	if (told->state == WAIT_LONG || (told->process && told->process->is_tracer))
 		return;
@@ -260,12 +259,11 @@ void ledger_wait(struct sink *sink, const struct io_wait *told)
 		time_lost_add(table, row, wait, sink->start_ns);
 	if (length_ns < WAIT_LEAST_NS && !wait->error)
 		return;
-	main = io_wait_main_segment(wait, &index);
+	main = io_wait_main_segment(wait);
 	/* In a storm, a sleep is told apart from the I/O that it was for, and after it. */
 	if (wait->kind == WAIT_SLEEP && main.where == WHERE_UNKNOWN &&
 	    2 * told->counted_ns > length_ns)
 		return;
 	if (is_disks_longest(ledger, row, main, length_ns) || !is_short(ledger, wait, main))
-		add_episode(ledger, wait, main, index < WAIT_SEGMENTS ? wait->behind[index] : NULL,
-			    row);
+		add_episode(ledger, wait, main, row);
 }

@@ -36,14 +36,13 @@ static void assert_adds_up(const struct io_wait *wait)
 static void on_wait(struct sink *to, const struct io_wait *wait)
 {
 	__auto_type thread = &told[wait->task->tid - ANNA];
-	uint32_t index;
 
 	(void)to;
 	assert_adds_up(wait);
 	if (wait->state == WAIT_LONG || !wait->is_blocked)
 		return;
 	io_wait_add_lost(wait, thread->lost_ns);
-	thread->behind_pid = io_wait_main_segment(wait, &index).behind_pid;
+	thread->behind_pid = io_wait_main_segment(wait).behind_pid;
 	thread->count++;
 }
 
@@ -178,7 +177,6 @@ START_TEST(time_that_finds_no_room_is_unknown)
 	struct wait_segments segments = { 0 };
 	struct io_wait wait = { .segments = &segments };
 	uint64_t lost_ns[WHERE_COUNT] = { 0 };
-	uint32_t index;
 
 	for (uint32_t i = 1; i <= WAIT_SEGMENTS + 2; i++) {
 		wait_segments_add(&segments,
@@ -188,7 +186,7 @@ START_TEST(time_that_finds_no_room_is_unknown)
 	assert_adds_up(&wait);
 	ck_assert_uint_eq(io_wait_add_lost(&wait, lost_ns), wait.span.end_ns);
 	ck_assert_uint_eq(lost_ns[WHERE_UNKNOWN], 1 + 2);
-	ck_assert_uint_eq(io_wait_main_segment(&wait, &index).dev.minor, WAIT_SEGMENTS + 2);
+	ck_assert_uint_eq(io_wait_main_segment(&wait).dev.minor, WAIT_SEGMENTS + 2);
 }
 
 START_TEST(a_disks_queues_count_together_with_it)
@@ -196,16 +194,15 @@ START_TEST(a_disks_queues_count_together_with_it)
 	struct wait_segments segments = { 0 };
 	struct io_wait wait = { .span.end_ns = 100, .segments = &segments };
 	struct wait_segment largest;
-	uint32_t index;
 
 	wait_segments_add(&segments, wait_segment_in(WHERE_FILESYSTEM, SCENE_DISK, 40));
 	wait_segments_add(&segments, wait_segment_in(WHERE_SCHEDULER, SCENE_DISK, 30));
 	wait_segments_add(&segments, wait_segment_in(WHERE_DEVICE, SCENE_DISK, 20));
-	largest = io_wait_main_segment(&wait, &index);
-	ck_assert(largest.where == WHERE_SCHEDULER && largest.ns == 50 && index == 1);
+	largest = io_wait_main_segment(&wait);
+	ck_assert(largest.where == WHERE_SCHEDULER && largest.ns == 50);
 	wait.span.end_ns = 200;
-	largest = io_wait_main_segment(&wait, &index);
-	ck_assert(largest.where == WHERE_UNKNOWN && largest.ns == 110 && index == WAIT_SEGMENTS);
+	largest = io_wait_main_segment(&wait);
+	ck_assert(largest.where == WHERE_UNKNOWN && largest.ns == 110);
 }
 
 /* From the innermost function out. */

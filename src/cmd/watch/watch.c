@@ -309,13 +309,11 @@ static void watch_sync(struct sink *sink, const struct io_sync *sync)
 static bool is_somebodys_loss(const struct io_wait *wait)
 {
 	struct party party;
-	uint32_t index;
 
 	party_set(&party, wait->process, wait->task, false);
 	/* A throttle's events may name no task. */
 	if (party.kind == CAUSE_UNKNOWN)
-		return wait->kind == WAIT_IO &&
-		       io_wait_main_segment(wait, &index).root == WHERE_CGROUP;
+		return wait->kind == WAIT_IO && io_wait_main_segment(wait).root == WHERE_CGROUP;
 	return party_is_application(&party) && !party.is_tracer;
 }
 

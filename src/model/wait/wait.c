@@ -20,6 +20,7 @@ void wait_segments_add(struct wait_segments *segments, struct wait_segment segme
 		}
 		least = at->ns < least->ns ? at : least;
 	}
+	segments->has_holder |= segment.behind_pid != 0;
 	if (segments->count < WAIT_SEGMENTS) {
 		segments->list[segments->count++] = segment;
 		segments->total_ns += segment.ns;
@@ -72,7 +73,7 @@ static bool are_of_one_resource(const struct wait_segment *a, const struct wait_
 	return a->where == b->where && (a->where == WHERE_MEMORY || io_dev_equal(a->dev, b->dev));
 }
 
-struct wait_segment io_wait_main_segment(const struct io_wait *wait, uint32_t *index)
+struct wait_segment io_wait_main_segment(const struct io_wait *wait)
 {
 	const struct wait_segments *segments = wait->segments;
 	struct wait_segment main =
@@ -80,7 +81,6 @@ struct wait_segment io_wait_main_segment(const struct io_wait *wait, uint32_t *i
 				sub_or_zero(span_length_ns(wait->span), segments->total_ns));
 	uint64_t own_ns = main.ns;
 
-	*index = WAIT_SEGMENTS;
 	for (uint32_t i = 0; i < segments->count; i++) {
 		const struct wait_segment *segment = &segments->list[i];
 		uint64_t sum_ns = 0;
@@ -94,7 +94,6 @@ struct wait_segment io_wait_main_segment(const struct io_wait *wait, uint32_t *i
 		main = *segment;
 		main.ns = sum_ns;
 		own_ns = segment->ns;
-		*index = i;
 	}
 	return main;
 }

@@ -35,7 +35,8 @@ struct wait_segments {
 	uint64_t total_ns;
 	uint64_t in_disk_ns; /* the longest that any one request of theirs was in a disk */
 	uint32_t count;
-	bool has_flush; /* most of that request's time was a flush of the disk's cache */
+	bool has_flush;	 /* most of that request's time was a flush of the disk's cache */
+	bool has_holder; /* some segment may have a behind_pid */
 	struct wait_segment list[WAIT_SEGMENTS];
 };
 
@@ -67,7 +68,7 @@ struct io_wait {
 	bool is_blocked;   /* else the thread may have worked meanwhile, as writeback does */
 	bool was_issued;   /* it is open, for a request that is in the device */
 	const struct wait_segments *segments;
-	const struct io_cause *behind[WAIT_SEGMENTS]; /* the process of each behind_pid, or NULL */
+	const struct io_cause *holder; /* the process that its main segment was behind, or NULL */
 };
 
 void wait_segments_add(struct wait_segments *segments, struct wait_segment segment);
@@ -80,15 +81,15 @@ void wait_segments_add_share(struct wait_segments *to, const struct wait_segment
 uint64_t io_wait_add_lost(const struct io_wait *wait, uint64_t lost_ns[WHERE_COUNT]);
 /*
  * The segment that says most. The queues of a disk count together with it, and so the result has
- * the length of all three. Sets "index" to its place, or to WAIT_SEGMENTS for the unknown rest.
+ * the length of all three. It may be the unknown rest.
  */
-struct wait_segment io_wait_main_segment(const struct io_wait *wait, uint32_t *index);
+struct wait_segment io_wait_main_segment(const struct io_wait *wait);
 
 static inline void wait_segments_clear(struct wait_segments *segments)
 {
 	segments->total_ns = segments->in_disk_ns = 0;
 	segments->count = 0;
-	segments->has_flush = false;
+	segments->has_flush = segments->has_holder = false;
 }
 
 static inline struct wait_segment wait_segment_in(enum where where, struct io_dev dev, uint64_t ns)

@@ -30,7 +30,7 @@ static void begin(struct ended_io *io, const struct io_bio *bio, uint64_t submit
 	extend(&io->stages, WHERE_CGROUP, bio->dev, submitted_ns);
 }
 
-void ended_io_of_request(struct ended_io *io, const struct io_request *request,
+void ended_io_of_request(struct ended_io *restrict io, const struct io_request *request,
 			 const struct io_bio *bio)
 {
 	uint64_t entered_ns = io_request_entered_ns(request);
@@ -48,6 +48,7 @@ void ended_io_of_request(struct ended_io *io, const struct io_request *request,
 	extend(&io->stages, WHERE_SCHEDULER, request->dev, entered_ns);
 	extend(&io->stages, WHERE_DEVICE, request->dev, request->issued_ns + request->latency_ns);
 	io->stages.in_disk_ns = request->issued_ns - entered_ns + request->latency_ns;
+	io->stages.may_repeat = false;
 	io->stages.is_flush =
 		request->type.op == IO_FLUSH ||
 		(request->awaited_flush && io->stages.in_disk_ns > 2 * request->latency_ns);
@@ -78,6 +79,26 @@ void ended_io_of_stacked_bio(struct ended_io *io, const struct io_stacked_bio *s
 	extend(&io->stages, WHERE_DEVICE, path->disk, stacked->done_ns);
 	io->stages.in_disk_ns = path->device_ns;
 	io->stages.is_flush = bio->type.op == IO_FLUSH;
+	io->stages.may_repeat = true;
+}
+
+void io_stages_to_segments(const struct io_stages *stages, struct wait_segments *segments)
+{
+	uint64_t start_ns = stages->span.start_ns;
+
+	if (unlikely(stages->may_repeat)) {
+		wait_segments_clear(segments);
+		io_stages_add_to(stages, stages->span, segments);
+		return;
+	}
+	for (uint32_t i = 0; i < stages->count; start_ns = stages->list[i++].end_ns)
+		segments->list[i] = wait_segment_in(stages->list[i].where, stages->list[i].dev,
+						    stages->list[i].end_ns - start_ns);
+	segments->count = stages->count;
+	segments->total_ns = start_ns - stages->span.start_ns;
+	segments->in_disk_ns = stages->in_disk_ns;
+	segments->has_flush = stages->is_flush && stages->in_disk_ns;
+	segments->has_holder = false;
 }
 
 void io_stages_add_to(const struct io_stages *stages, struct span within,

@@ -18,14 +18,15 @@ struct io_position {
 /* Each stage starts where the last ended. */
 struct io_stages {
 	struct span span;
-	uint32_t count;
-	struct {
-		enum where where;
-		struct io_dev dev;
-		uint64_t end_ns;
-	} list[IO_STAGES_MAX];
 	uint64_t in_disk_ns;
-	bool is_flush; /* or it waited longer for one than for its data */
+	uint32_t count;
+	bool is_flush;	 /* or it waited longer for one than for its data */
+	bool may_repeat; /* two stages may be in one layer of one device */
+	struct io_stage {
+		uint64_t end_ns;
+		struct io_dev dev;
+		enum where where;
+	} list[IO_STAGES_MAX];
 };
 
 struct ended_io {
@@ -44,6 +45,7 @@ void ended_io_of_request(struct ended_io *io, const struct io_request *request,
 			 const struct io_bio *bio);
 void ended_io_of_stacked_bio(struct ended_io *io, const struct io_stacked_bio *stacked);
 
+void io_stages_to_segments(const struct io_stages *stages, struct wait_segments *segments);
 /* Adds the part of each stage that lies within a span. */
 void io_stages_add_to(const struct io_stages *stages, struct span within,
 		      struct wait_segments *segments);

@@ -27,6 +27,14 @@ static bool is_selected(const struct waits *waits, const struct io_wait *wait)
 	return io_dev_key(wait->via) && meets_chosen_device(devices, wait->via);
 }
 
+static NOINLINE const struct io_cause *find_holder(const struct waits *waits,
+						   const struct io_wait *wait)
+{
+	uint32_t pid = io_wait_main_segment(wait).behind_pid;
+
+	return pid ? causes_find_process(waits->causes, pid) : NULL;
+}
+
 /* "thread" may be NULL. */
 void waits_deliver(struct waits *waits, struct thread *thread, struct io_wait *wait,
 		   struct sink *only)
@@ -44,11 +52,8 @@ void waits_deliver(struct waits *waits, struct thread *thread, struct io_wait *w
 	wait->process = causes_find_process(waits->causes, wait->task->pid);
 	if (!is_selected(waits, wait))
 		return;
-	for (uint32_t i = 0; i < wait->segments->count; i++) {
-		uint32_t pid = wait->segments->list[i].behind_pid;
-
-		wait->behind[i] = pid ? causes_find_process(waits->causes, pid) : NULL;
-	}
+	if (unlikely(wait->segments->has_holder))
+		wait->holder = find_holder(waits, wait);
 	if (!only)
 		DISPATCH(waits->dispatch, SINK_WAITS, wait, wait);
 	else if (only->ops->wait)
@@ -173,8 +178,7 @@ void waits_io_ended(struct waits *waits, const struct ended_io *io)
 		add_own_io(thread, io);
 		return;
 	}
-	wait_segments_clear(&segments);
-	io_stages_add_to(&io->stages, io->stages.span, &segments);
+	io_stages_to_segments(&io->stages, &segments);
 	if (syncs_has_call(waits->syncs, thread->task.tid)) {
 		add_to_call(thread, io->stages.span, &segments);
 		thread->error = io->error ? io->error : thread->error;
