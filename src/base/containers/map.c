@@ -4,19 +4,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+static uint64_t fold_word(uint64_t digest, uint64_t word)
+{
+	digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return digest ^ digest >> 29;
+}
+
 uint64_t hash_bytes(uint64_t digest, const void *data, size_t length)
 {
-	for (size_t at = 0; at < length; at += sizeof(uint64_t)) {
-		uint64_t word = 0;
+	const char *at = data;
+	uint64_t word;
 
-		if (length - at >= sizeof(word))
-			memcpy(&word, (const char *)data + at, sizeof(word));
-		else
-			memcpy(&word, (const char *)data + at, length - at);
-		digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-		digest ^= digest >> 29;
+	for (; length >= sizeof(word); at += sizeof(word), length -= sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		digest = fold_word(digest, word);
 	}
-	return digest;
+	if (!length)
+		return digest;
+	word = 0;
+	memcpy(&word, at, length);
+	return fold_word(digest, word);
 }
 
 static struct map_slot *find_slot(const struct map *map, uint64_t key)

@@ -160,8 +160,8 @@ static uint32_t bdi_from_name(const char *name)
 }
 
 /* The kernel names a partition after its whole device: md0p1, nvme0n1p1. */
-static COLD struct io_dev find_whole_device(const struct device_table *table,
-					    const struct device *device)
+static struct io_dev find_whole_device(const struct device_table *table,
+				       const struct device *device)
 {
 	size_t length = strlen(device->name);
 	char name[DEVICE_NAME_SIZE];
@@ -177,24 +177,29 @@ static COLD struct io_dev find_whole_device(const struct device_table *table,
 	return whole ? whole->dev : device->dev;
 }
 
-static uint32_t bdi_of_filesystem(struct causes *causes, struct io_dev dev)
+static NOINLINE uint32_t find_bdi(const struct device_table *table, struct io_dev dev)
 {
-	const struct device_table *table = &causes->info->devices;
 	const struct device *device = device_table_find(table, dev);
 
 	/* btrfs has a device number of its own making. */
 	if (!dev.major || (device && !strcmp(device->fs_type, "btrfs")))
 		return BDI_OF_BTRFS;
-	if (device && device->stacked) {
-		if (causes->stacked != device || causes->stacked_revision != table->revision)
-			causes->whole_of_stacked = find_whole_device(table, device);
-		causes->stacked = device;
-		causes->stacked_revision = table->revision;
-		dev = causes->whole_of_stacked;
-	} else if (device && device->extent_count == 1) {
+	if (device && device->stacked)
+		dev = find_whole_device(table, device);
+	else if (device && device->extent_count == 1)
 		dev = device->extents[0].disk;
-	}
 	return (uint32_t)io_dev_to_kernel(dev);
+}
+
+static uint32_t bdi_of_filesystem(struct causes *causes, struct io_dev dev)
+{
+	const struct device_table *table = &causes->info->devices;
+	struct known_bdi *known = &causes->bdis[dev.minor % KNOWN_BDIS];
+
+	if (!known->bdi || !io_dev_equal(known->filesystem, dev) ||
+	    known->revision != table->revision)
+		*known = (struct known_bdi){ dev, table->revision, find_bdi(table, dev) };
+	return known->bdi;
 }
 
 static uint32_t place_of(uint64_t subvolume, uint32_t dev)

@@ -9,6 +9,7 @@
 #include "track/origin/journal_fillers.h"
 
 #define FLUSH_ASKERS 64
+#define KNOWN_BDIS 7
 
 /* A zeroed struct with "info" and "err" is ready. It must not move. */
 struct causes {
@@ -25,11 +26,11 @@ struct causes {
 		uint32_t tid;
 		const struct io_cause *cause; /* held */
 	} flush_askers[FLUSH_ASKERS];
-	/* The latest stacked device that was written to, and the whole device if it is a partition.
-	 */
-	const struct device *stacked;
-	uint64_t stacked_revision;
-	struct io_dev whole_of_stacked;
+	struct known_bdi {
+		struct io_dev filesystem;
+		uint64_t revision; /* of the table of devices */
+		uint32_t bdi;
+	} bdis[KNOWN_BDIS];
 	uint64_t now_ns;
 	uint64_t gap_until_ns;	 /* events may be missing up to here */
 	uint64_t doubt_until_ns; /* and the pages that those dirtied may be written up to here */

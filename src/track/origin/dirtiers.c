@@ -191,16 +191,18 @@ static struct dirtier *find_placed_by(const struct dirtiers *dirtiers, struct di
 void dirtiers_filesystem_written(struct dirtiers *dirtiers, struct dirty_file file, uint64_t now_ns,
 				 struct error *err)
 {
-	struct inode_entries found;
+	struct dirtier *entry = dirtiers->last_written;
 
 	if (file.bdi == BDI_OF_BTRFS || !has_table(dirtiers, err))
 		return;
 	file.inode = ANY_INODE;
-	found = find_entries(dirtiers, file, now_ns);
-	if (found.placed)
-		found.placed->used_s = seconds(now_ns);
-	else
-		add_entry(dirtiers, found.set, file, now_ns);
+	if (!entry || entry->file.place != file.place || !is_of_inode(dirtiers, entry, file)) {
+		struct inode_entries found = find_entries(dirtiers, file, now_ns);
+
+		entry = found.placed ? found.placed : add_entry(dirtiers, found.set, file, now_ns);
+	}
+	entry->used_s = seconds(now_ns);
+	dirtiers->last_written = entry;
 }
 
 static bool may_have_unseen_equal(const struct dirtiers *dirtiers, struct dirty_file file,

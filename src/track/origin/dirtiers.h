@@ -36,9 +36,10 @@ struct dirty_file {
 /* A zeroed struct is empty. */
 struct dirtiers {
 	struct dirtier *entries;
-	uint32_t set_count;	 /* that are in use; the rest of the table is untouched */
-	uint32_t *doubt_until_s; /* for each set of entries */
-	uint32_t losses;	 /* entries from before the last are void */
+	struct dirtier *last_written; /* that stood for a file system, and may still */
+	uint32_t set_count;	      /* that are in use; the rest of the table is untouched */
+	uint32_t *doubt_until_s;      /* for each set of entries */
+	uint32_t losses;	      /* entries from before the last are void */
 };
 
 void dirtiers_page_dirtied(struct dirtiers *dirtiers, struct dirty_file file,

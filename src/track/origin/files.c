@@ -21,15 +21,18 @@ void files_init(struct files *files, struct error *err)
 	files->copies.key_length = offsetof(struct io_file, path);
 	files->places.capacity = FILE_RANGES_MAX;
 	files->extents.capacity = FILE_EXTENTS_MAX;
+	files->last_disk = MAP_MISSING;
 	files->err = err;
 }
 
-static bool find_key(const struct files *files, const struct io_event *event, uint64_t *key)
+static bool find_key(struct files *files, const struct io_event *event, uint64_t *key)
 {
-	uint32_t disk = map_get(&files->disks, io_dev_key(event->dev));
-
-	*key = (uint64_t)disk << SECTOR_BITS | event->sector;
-	return disk != MAP_MISSING && event->sector < SECTOR_LIMIT;
+	if (!io_dev_equal(files->last_dev, event->dev) || files->last_disk == MAP_MISSING) {
+		files->last_dev = event->dev;
+		files->last_disk = map_get(&files->disks, io_dev_key(event->dev));
+	}
+	*key = (uint64_t)files->last_disk << SECTOR_BITS | event->sector;
+	return files->last_disk != MAP_MISSING && event->sector < SECTOR_LIMIT;
 }
 
 /* The shared copy of the file that a fact speaks of; NULL if memory ran out. */

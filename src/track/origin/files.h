@@ -38,6 +38,8 @@ struct files {
 	struct intern_table copies;
 	const struct io_file *recent; /* of the latest fact; held */
 	struct map disks;	      /* their numbers in the keys of the two maps */
+	struct io_dev last_dev;
+	uint32_t last_disk; /* its number */
 	struct extents places, extents;
 	struct file_upcoming
 		turns[FILE_UPCOMING_MAX]; /* by thread ID; a thread may displace another */
