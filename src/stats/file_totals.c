@@ -39,7 +39,7 @@ static void add_cause(struct file_total *total, const char comm[IO_COMM_SIZE], u
 	struct file_cause *least = total->causes;
 
 	for (struct file_cause *at = total->causes; at < total->causes + CAUSES_PER_FILE; at++) {
-		if (!strcmp(at->comm, comm)) {
+		if (!memcmp(at->comm, comm, IO_COMM_SIZE)) {
 			at->bytes += bytes;
 			return;
 		}
@@ -81,15 +81,16 @@ static NOINLINE void add_touch(struct file_totals *totals, const struct io_reque
 	const char *name = cause ? io_cause_name(cause) : task->comm;
 	struct touch *slot;
 
-	memcpy(touch.name, name, strnlen(name, sizeof(touch.name) - 1));
 	for (uint64_t i = 0; i < min_u64(totals->touch_count, TOUCHES_KEPT); i++) {
 		slot = &totals->touches[i];
 		if (slot->file == touch.file && slot->op == touch.op && slot->pid == touch.pid &&
-		    touch.time_ns < slot->time_ns + TOUCH_NS && !strcmp(slot->name, touch.name)) {
+		    touch.time_ns < slot->time_ns + TOUCH_NS &&
+		    !strncmp(slot->name, name, sizeof(touch.name) - 1)) {
 			slot->bytes += bytes;
 			return;
 		}
 	}
+	memcpy(touch.name, name, strnlen(name, sizeof(touch.name) - 1));
 	if (!totals->touches)
 		totals->touches = alloc_zeroed(TOUCHES_KEPT, sizeof(touch), err);
 	if (!totals->touches)

@@ -63,15 +63,20 @@ static NOINLINE FLATTEN void end_io_of_request(struct trackers *trackers,
 			waits_io_ended(&trackers->waits, &io);
 	}
 	for (const struct io_bio *bio = request->bios; bio; bio = bio->next) {
+		bool is_news = bio->origin.submitter != previous || bio == request->oldest_bio;
+
 		/* What a stack has passed down is counted when its own bio ends. */
 		if (bio->from_above && bios_device_completes(&trackers->bios, bio->origin.dev))
+			continue;
+		previous = bio->origin.submitter;
+		/* Unless its thread began a sync in between, a later bio adds no time. */
+		if (!is_news && !syncs_has_call(&trackers->syncs, previous->tid))
 			continue;
 		ended_io_of_request(&io, request, bio);
 		if (to_syncs && !is_flush)
 			syncs_io_ended(&trackers->syncs, &io);
-		if (is_selected && (io.submitter != previous || bio == request->oldest_bio))
+		if (is_selected && is_news)
 			waits_io_ended(&trackers->waits, &io);
-		previous = io.submitter;
 	}
 }
 

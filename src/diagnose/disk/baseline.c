@@ -46,7 +46,9 @@ void baseline_learn(struct baseline *baseline, enum io_op op, uint64_t bytes, ui
 			return;
 		}
 	}
-	class->latest_ns[class->count++ % BASELINE_SAMPLES] = latency_ns;
+	class->latest_ns[class->next] = latency_ns;
+	class->next = class->next + 1 < BASELINE_SAMPLES ? class->next + 1 : 0;
+	class->count++;
 	class->bytes = bytes;
 	if (!baseline->best_known || class->count > baseline->best_known->count)
 		baseline->best_known = class;

@@ -20,6 +20,7 @@ struct baseline_class {
 	uint64_t fastest_ns; /* hindered or not; 0 before the first */
 	uint64_t bytes;	     /* of the latest sample */
 	uint64_t *latest_ns; /* a ring of BASELINE_SAMPLES, allocated for the first */
+	uint32_t next;
 };
 
 /* A zeroed struct is ready. */
