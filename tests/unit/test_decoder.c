@@ -41,6 +41,30 @@ START_TEST(decodes_each_width_and_byte_order)
 }
 END_TEST
 
+/* The kernel does not clear the field, and there are more types than the decoder keeps ready. */
+START_TEST(flags_end_at_their_terminator_whatever_came_before)
+{
+	static const char *const types[] = { "W",  "WS",  "WSM", "FWS", "FWFSM", "R",	    "RA",
+					     "RM", "RAM", "D",	 "DS",	"FF",	 "FWFASME", "N" };
+	struct decoder decoder = { 0 };
+	struct error err = { 0 };
+
+	decoder_add_format(&decoder, fake_format(IO_EVENT_ISSUE), IO_EVENT_ISSUE, &err);
+	assert_no_error(err);
+	for (uint32_t i = 0; i < 8 * ARRAY_SIZE(types); i++) {
+		const char *type = types[i / 4 % ARRAY_SIZE(types)];
+		struct io_event got,
+			sent = make_event(IO_EVENT_ISSUE, 0, type, 8, i & 2 ? 8 : 0, 7);
+		uint8_t record[64];
+		size_t size = fake_record(record, &sent, false);
+		uint8_t *field = record + decoder.layouts[0].fields[FIELD_TYPE].offset;
+
+		memset(field + strlen(type) + 1, 'A' + (int)i % 26, 7 - strlen(type));
+		ck_assert(decoder_decode_block(&decoder, record, size, &got));
+		ck_assert_mem_eq(&got.type, &sent.type, sizeof(got.type));
+	}
+}
+
 START_TEST(a_missing_field_is_named)
 {
 	struct decoder decoder = { 0 };
@@ -120,6 +144,7 @@ END_TEST
 TEST_FILE(decoder)
 {
 	tcase_add_loop_test(tests, decodes_each_width_and_byte_order, 0, 4);
+	tcase_add_test(tests, flags_end_at_their_terminator_whatever_came_before);
 	tcase_add_test(tests, a_missing_field_is_named);
 	tcase_add_test(tests, values_go_to_their_named_members);
 	tcase_add_test(tests, each_kind_has_a_name_of_its_own);

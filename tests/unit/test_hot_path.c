@@ -121,10 +121,55 @@ START_TEST(the_kernel_takes_over_once_others_are_busy_and_the_busier)
 	ck_assert(!sector_filter_is_overtaken(&filter, NS_PER_S));
 }
 
+static bool count_event(void *state, struct facts *facts, struct io_event *event)
+{
+	(void)facts;
+	(void)event;
+	++*(uint32_t *)state;
+	return true;
+}
+
+static bool is_heard(struct facts *facts, enum io_event_kind kind, const char *type, uint32_t tid)
+{
+	struct io_event event = make_event(kind, 0, type, 8, 8, tid);
+	uint32_t *count = facts->running[0].state;
+
+	*count = 0;
+	ck_assert(facts_observe(facts, &event));
+	return *count;
+}
+
+START_TEST(finders_hear_the_first_bio_of_each_stream)
+{
+	static const struct fact_finder counter = { .feature = TRACE_BIOS,
+						    .hears = UINT32_MAX,
+						    .size = sizeof(uint32_t),
+						    .observe = count_event };
+	struct trace_info info = { .features = TRACE_BIOS };
+	struct facts facts = { 0 };
+	struct error err = { 0 };
+
+	facts_open(&facts, (const struct fact_finder *[]){ &counter, NULL }, NULL, &info, &err);
+	assert_no_error(err);
+	ck_assert(is_heard(&facts, IO_EVENT_BIO_QUEUE, "R", 7));
+	ck_assert(!is_heard(&facts, IO_EVENT_CREATE, "R", 7));
+	ck_assert(!is_heard(&facts, IO_EVENT_BIO_QUEUE, "R", 7));
+	ck_assert(is_heard(&facts, IO_EVENT_BIO_QUEUE, "W", 7));
+	ck_assert(is_heard(&facts, IO_EVENT_BIO_QUEUE, "W", 8));
+	ck_assert(is_heard(&facts, IO_EVENT_BIO_COMPLETE, "W", 8));
+	ck_assert(is_heard(&facts, IO_EVENT_BIO_QUEUE, "W", 8));
+	facts_restate(&facts, 1);
+	ck_assert(is_heard(&facts, IO_EVENT_BIO_QUEUE, "W", 8));
+	facts_note_loss(&facts, &(struct io_loss){ .events = 1 });
+	ck_assert(is_heard(&facts, IO_EVENT_BIO_QUEUE, "W", 8));
+	facts_close(&facts);
+}
+
 TEST_FILE(hot_path)
 {
 	tcase_add_test(tests, a_page_is_walked_as_the_library_walks_it);
 	tcase_add_test(tests, a_false_length_does_not_lead_out_of_the_page);
+	tcase_add_test(tests, finders_hear_the_first_bio_of_each_stream);
 	tcase_add_test(tests, user_space_chooses_as_the_kernel_would);
 	tcase_add_test(tests, the_kernel_takes_over_once_others_are_busy_and_the_busier);
 }

@@ -190,27 +190,43 @@ static inline void decode_task(struct decoder *decoder, const struct layout *lay
 	*task = known->task;
 }
 
-static COLD void learn_type(struct known_type *known, uint64_t key, const uint8_t *text,
-			    size_t size, bool empty)
+/* The bytes after the letters' terminator are whatever was in the ring. */
+static inline bool is_type(const struct known_type *known, uint64_t word, bool empty)
 {
-	io_type_parse(&known->type, (const char *)text, size, empty);
-	known->key = known->type.length < sizeof(key) ? key : 0;
+	return (word & known->mask) == known->letters && known->is_valid[empty];
 }
 
-/* The field has at least eight bytes. Those after the first zero are whatever was in the ring. */
+static NOINLINE const struct known_type *find_type(struct decoder *decoder, const uint8_t *text,
+						   size_t size, bool empty)
+{
+	uint64_t word = load_le64(text);
+	struct known_type *known = decoder->types;
+
+	for (; known < decoder->types + DECODER_TYPES; known++) {
+		if (is_type(known, word, empty))
+			return known;
+	}
+	known = &decoder->types[decoder->next_type++ % DECODER_TYPES];
+	*known = (struct known_type){ 0 };
+	io_type_parse(&known->type, (const char *)text, size, empty);
+	if (known->type.length < sizeof(word)) {
+		known->mask = UINT64_MAX >> 8 * (sizeof(word) - 1 - known->type.length);
+		known->letters = word & known->mask;
+		known->is_valid[empty] = true;
+	}
+	return known;
+}
+
+/* The field has at least eight bytes. */
 static inline void decode_type(struct decoder *decoder, const uint8_t *record,
 			       const struct field *field, struct io_event *event)
 {
-	const uint64_t ones = UINT64_MAX / 0xff;
-	uint64_t word = load_le64(record + field->offset);
-	uint64_t zeros = (word - ones) & ~word & ones << 7;
-	uint64_t key = 4 * (word & (zeros ^ (zeros - 1))) + 2 + !event->sectors;
-	struct known_type *known =
-		&decoder->types[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DECODER_TYPE_BITS)];
+	const uint8_t *text = record + field->offset;
 
-	if (unlikely(known->key != key))
-		learn_type(known, key, record + field->offset, field->size, !event->sectors);
-	event->type = known->type;
+	if (unlikely(!decoder->last_type ||
+		     !is_type(decoder->last_type, load_le64(text), !event->sectors)))
+		decoder->last_type = find_type(decoder, text, field->size, !event->sectors);
+	event->type = decoder->last_type->type;
 }
 
 bool decoder_decode_block(struct decoder *decoder, const void *record, size_t size,

@@ -28,24 +28,29 @@ struct layout {
 };
 
 #define DECODER_IDS 256
-#define DECODER_TYPE_BITS 5
+#define DECODER_TYPES 16
 #define DECODER_TASKS 16
 
-/* Starts out zeroed, with "swap" set if the records' byte order is not the host's. It must not move. */
+/* Starts out zeroed, with "swap" set if the records' byte order is not the host's. It must not
+ * move. */
 struct decoder {
 	bool swap;
 	struct field id;
 	struct layout layouts[IO_EVENT_KINDS];
 	uint32_t layout_count;
 	uint32_t hides; /* enum trace_feature: what the layouts show to be hidden */
-	/* By the lowest bits of the ID. The first are for decoder_decode_block(); the rest guesses. */
+	/* By the lowest bits of the ID. The first are for decoder_decode_block(); the rest guesses.
+	 */
 	const struct layout *block_layouts[DECODER_IDS], *latest_layouts[DECODER_IDS];
 
 	/* Flags and tasks repeat, so some of each are kept ready. */
 	struct known_type {
-		uint64_t key;
+		uint64_t letters, mask;
+		bool is_valid[2]; /* for an event with sectors, and for one without */
 		struct io_type type;
-	} types[1 << DECODER_TYPE_BITS];
+	} types[DECODER_TYPES];
+	const struct known_type *last_type;
+	uint32_t next_type;
 	struct known_comm {
 		char raw[16];
 		struct io_task task;
@@ -74,8 +79,8 @@ int decoder_add_format(struct decoder *decoder, const char *format, enum io_even
 enum decoded decoder_decode(struct decoder *decoder, const void *record, size_t size,
 			    struct io_event *event, char text[IO_TEXT_SIZE]);
 /*
- * The same for nearly all records, in a few instructions: those of requests and bios, with no values
- * of their own and the sizes of today's kernels. Returns false for any other.
+ * The same for nearly all records, in a few instructions: those of requests and bios, with no
+ * values of their own and the sizes of today's kernels. Returns false for any other.
  */
 bool decoder_decode_block(struct decoder *decoder, const void *record, size_t size,
 			  struct io_event *event);
