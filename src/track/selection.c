@@ -103,8 +103,8 @@ bool selection_is_narrow(const struct selection *selection)
 	       selection->has_name || selection->cgroup[0];
 }
 
-bool selection_has_sector(const struct selection *selection, struct io_dev dev, uint64_t sector,
-			  bool empty, enum io_op op)
+const struct io_extent *selection_find_extent(const struct selection *selection, struct io_dev dev,
+					      uint64_t sector, bool empty, enum io_op op)
 {
 	for (uint32_t i = 0; i < selection->extent_count; i++) {
 		const struct io_extent *extent = &selection->extents[i];
@@ -114,9 +114,15 @@ bool selection_has_sector(const struct selection *selection, struct io_dev dev, 
 		/* Flushes, and the empty completions around them, serve every partition. */
 		if (extent->end == UINT64_MAX || (empty && op != IO_OTHER) ||
 		    (sector >= extent->first && sector < extent->end))
-			return true;
+			return extent;
 	}
-	return !selection->extents;
+	return NULL;
+}
+
+bool selection_has_sector(const struct selection *selection, struct io_dev dev, uint64_t sector,
+			  bool empty, enum io_op op)
+{
+	return !selection->extents || selection_find_extent(selection, dev, sector, empty, op);
 }
 
 bool selection_has_stack(const struct selection *selection, struct io_dev dev)

@@ -49,6 +49,9 @@ void selection_free(struct selection *selection);
 
 /* Whether anything but the device is asked for. */
 bool selection_is_narrow(const struct selection *selection);
+/* NULL also where all devices are selected. */
+const struct io_extent *selection_find_extent(const struct selection *selection, struct io_dev dev,
+					      uint64_t sector, bool empty, enum io_op op);
 bool selection_has_sector(const struct selection *selection, struct io_dev dev, uint64_t sector,
 			  bool empty, enum io_op op);
 bool selection_has_stack(const struct selection *selection, struct io_dev dev);

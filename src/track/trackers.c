@@ -109,8 +109,12 @@ NOINLINE bool trackers_advance(struct trackers *trackers, uint64_t time_ns)
 bool trackers_have_sector(struct trackers *trackers, struct io_dev dev, uint64_t sector, bool empty,
 			  enum io_op op)
 {
-	bool chosen = selection_has_sector(trackers->selection, dev, sector, empty, op);
+	const struct io_extent *extent =
+		selection_find_extent(trackers->selection, dev, sector, empty, op);
+	bool chosen = extent || !trackers->selection->extents;
 
+	if (extent && extent->end == UINT64_MAX)
+		trackers->whole_disk = extent;
 	trackers->saw_others |= !chosen;
 	return chosen;
 }
@@ -275,6 +279,8 @@ static inline void track_event(struct trackers *trackers, const struct io_event 
 
 static bool is_on_chosen_device(struct trackers *trackers, const struct io_event *event)
 {
+	if (trackers->whole_disk && io_dev_equal(trackers->whole_disk->disk, event->dev))
+		return true;
 	if (io_event_is(event->kind, EVENT_OF_REQUEST))
 		return trackers_have_sector(trackers, event->dev, event->sector, !event->sectors,
 					    event->type.op);

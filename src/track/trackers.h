@@ -34,6 +34,7 @@ struct trackers {
 	struct cut cut;
 	struct trace_clock clock;
 	struct selection *selection;
+	const struct io_extent *whole_disk; /* of those that are selected, the latest to be used */
 	const struct trace_info *info;
 	struct error *err;
 	bool narrow;	      /* the selection asks for more than the device */

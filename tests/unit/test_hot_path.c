@@ -3,6 +3,7 @@
 #include <kbuffer.h>
 
 #include "harness.h"
+#include "kernel/facts/facts.h"
 #include "kernel/tracefs/page_walk.h"
 #include "kernel/tracefs/sector_filter.h"
 
