@@ -222,6 +222,8 @@ static const struct {
 	{ SLEEP_JOURNAL, "jbd2_log_wait_commit ext4_sync_file do_fsync" },
 	{ SLEEP_JOURNAL, "xlog_wait_on_iclog xfs_log_force_seq xfs_file_fsync" },
 	{ SLEEP_INODE_LOCK, "rwsem_down_write_slowpath ext4_buffered_write_iter vfs_write" },
+	{ SLEEP_INODE_LOCK, "f2fs_file_write_iter vfs_write" },
+	{ SLEEP_FILESYSTEM, "ext4_da_get_block_prep generic_perform_write ext4_buffered_write_iter vfs_write" },
 	{ SLEEP_GARBAGE_COLLECTION, "f2fs_gc f2fs_balance_fs f2fs_write_begin vfs_write" },
 	{ SLEEP_FROZEN, "percpu_rwsem_wait vfs_write ksys_write" },
 	{ SLEEP_FROZEN, "__sb_start_write mnt_want_write do_unlinkat" },

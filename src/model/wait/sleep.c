@@ -36,8 +36,10 @@ const struct sleep_descriptor sleep_table[SLEEP_REASONS] = {
 		"filemap_fault filemap_read filemap_get_pages generic_file_buffered_read do_generic_file_read" },
 	[SLEEP_IO] = { WHERE_UNKNOWN, NULL,
 		"iomap_dio_rw blkdev_* blockdev_direct_IO submit_bio_wait wait_on_buffer blk_execute_rq io_schedule*" },
+	/* Only where it is the innermost: most of these go on to sleep for other things too. */
 	[SLEEP_INODE_LOCK] = { WHERE_FILESYSTEM, "for a file's lock",
-		"xfs_ilock* btrfs_inode_lock ext4_buffered_write_iter ext4_llseek" },
+		"xfs_ilock* btrfs_inode_lock ext4_buffered_write_iter ext4_dio_write_iter ext4_file_write_iter "
+		"ext4_llseek f2fs_file_write_iter generic_file_write_iter" },
 	[SLEEP_FILESYSTEM] = { WHERE_FILESYSTEM, NULL,
 		"vfs_* ext4_* xfs_* btrfs_* f2fs_* fat_* exfat_* squashfs_* erofs_* z_erofs_* jbd2_* zfs_* zpl_* "
 		"ksys_read ksys_write wb_* writeback_* iomap_* path_openat "
@@ -70,16 +72,30 @@ static bool is_listed(const char *list, const char *name, size_t length)
 }
 
 /* A line is like "[<0>] __wait_on_buffer.constprop.0+0x30/0x40 [module]". */
+static bool line_shows(const char *line, const char *functions)
+{
+	if (*line == '[')
+		line += strcspn(line, " \n");
+	line += strspn(line, " _");
+	return is_listed(functions, line, strcspn(line, "+. \n"));
+}
+
+static const char *next_line(const char *line)
+{
+	line += strcspn(line, "\n");
+	return line + (*line == '\n');
+}
+
 static bool stack_shows(const char *stack, enum sleep_reason reason)
 {
-	while (*stack) {
-		if (*stack == '[')
-			stack += strcspn(stack, " \n");
-		stack += strspn(stack, " _");
-		if (is_listed(sleep_table[reason].functions, stack, strcspn(stack, "+. \n")))
+	/* From Linux 6.1, the kernel hides them itself. */
+	static const char lock_functions[] = "rwsem_* call_rwsem_* down_* mutex_lock*";
+
+	for (; *stack; stack = next_line(stack)) {
+		if (line_shows(stack, sleep_table[reason].functions))
 			return true;
-		stack += strcspn(stack, "\n");
-		stack += *stack == '\n';
+		if (reason == SLEEP_INODE_LOCK && !line_shows(stack, lock_functions))
+			break;
 	}
 	return false;
 }
