@@ -53,7 +53,7 @@ struct queued_fact {
 	size_t text_at;
 };
 
-/* The bios that one thread submits to one device in a row, with their admissions. Zeroed for none. */
+/* The bios that a thread submits to a device in a row, and their admissions. Zeroed for none. */
 struct bio_stream {
 	struct io_dev dev;
 	uint32_t tid;

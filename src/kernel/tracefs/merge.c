@@ -71,7 +71,8 @@ static NOINLINE FLATTEN void read_any_record(struct merge *merge, struct ring *r
 	} else if (decoded == DECODED_EVENT) {
 		event->time_ns = ring->time_ns;
 		/* A new task has served to tell threads from processes. */
-		if (admit(merge, event, io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO)) &&
+		if (admit(merge, event,
+			  io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO)) &&
 		    event->kind != IO_EVENT_NEW_TASK)
 			batch_add_event(batch);
 	}
