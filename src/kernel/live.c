@@ -31,6 +31,8 @@
 #define PAUSE_NS (10 * NS_PER_MS)
 /* After a round of fewer, that pause would only be one more wake-up. */
 #define BUSY_RECORDS 100
+/* Between checkpoints, new devices are looked for in one part of the time in so many, at most. */
+#define SURVEY_SHARE 200
 
 static const struct fact_finder *const fact_finders[] = {
 	&process_finder,
@@ -53,6 +55,7 @@ struct live {
 	struct tracer tracer;
 	struct live_config config;
 	struct survey survey;
+	uint64_t survey_ns; /* none is made before then, except at a checkpoint */
 	int *ring_fds;
 	uint32_t ring_fd_count;
 	struct diskstats counters[4]; /* before and after the start, and the same for the end */
@@ -155,6 +158,20 @@ static int survey_machine(struct live *live, struct error *err)
 	if (!live->config.describes_devices)
 		return 0;
 	return survey_update(&live->survey, &this_machine, &live->source.info, err);
+}
+
+/* A device may be gone again by the next checkpoint, or have left its number to another. */
+static int survey_if_changed(struct live *live, struct error *err)
+{
+	uint64_t began_ns = trace_clock_ns(live);
+
+	if (!live->config.describes_devices || began_ns < live->survey_ns ||
+	    survey_uevents(&this_machine) == live->survey.uevents)
+		return 0;
+	if (survey_machine(live, err))
+		return -1;
+	live->survey_ns = began_ns + (trace_clock_ns(live) - began_ns) * SURVEY_SHARE;
+	return 0;
 }
 
 /* The process was suspended, say, and the kernel went on tracing past the deadline. */
@@ -293,6 +310,8 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 		if (merge->horizon_ns >= live->check_ns && !live->stopped) {
 			live->check_ns = merge->horizon_ns + NS_PER_S;
 			calibrate(live);
+			if (survey_if_changed(live, err))
+				return SOURCE_FAILED;
 		}
 	}
 	more = merge_read(merge, batch, err);
