@@ -172,6 +172,9 @@ FLATTEN void ledger_request(struct sink *sink, const struct io_request *request)
 	    request->done_ns >= disk->profile.stalls.culprit_due_ns)
 		stalls_find_culprit(&disk->profile.stalls, &disk->load);
 	profile_complete(&disk->profile, request, sink->start_ns, sink->err);
+	/* They take up to 4 MiB for each disk, and only a whole run's are shown. */
+	if (request->cause && !ledger_of(sink)->interval_ns)
+		loads_add(&disk->profile.causes, request, sink->start_ns, sink->err);
 	add_load(sink, disk, request, disk->profile.last_usual_ns);
 }
 

@@ -96,8 +96,6 @@ void profile_complete(struct profile *profile, const struct io_request *request,
 		count_error(profile, request->error, io_request_failed(request));
 	timeline_add(&profile->timeline, sub_or_zero(request->done_ns, start_ns),
 		     io_request_data_bytes(request), io_request_total_ns(request));
-	if (request->cause)
-		loads_add(&profile->causes, request, start_ns, err);
 	if (owner)
 		track_stalls_and_backlog(profile, request, owner, err);
 }

@@ -64,7 +64,7 @@ struct profile {
 	struct stuck_request *stuck; /* the oldest, up to PROFILE_STUCK */
 
 	struct owners owners;
-	struct loads causes; /* it stays empty unless causes are traced */
+	struct loads causes; /* the ledger fills it, if causes are traced and it has no intervals */
 	struct baseline baseline;
 	struct timeline timeline;
 	struct stall_finder stalls;
