@@ -66,7 +66,7 @@ tests_bench_merge_LDFLAGS = $(fake_kernel_wraps)
 bench: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT) $(EXTRA_PROGRAMS)
 	@$(test_environment) PATH='$(abs_builddir)/tests/bench':"$$PATH" $(abs_srcdir)/tests/bench/run $(PARTS)
 
-soak: blksnoop$(EXEEXT)
+soak: blksnoop$(EXEEXT) tests/tools/ioload$(EXEEXT)
 	@$(test_environment) $(abs_srcdir)/tests/bench/soak
 
 # Compiles without linking, which needs no library built for the same C library.
