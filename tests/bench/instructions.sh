@@ -27,6 +27,11 @@ operate() {
 	esac
 }
 
+# measure NAME LOAD
+measure() {
+	operate "$2" | awk -v name="$1 $2" '{ printf "instructions: %s %.0f\n", name, 500000 * $2 / $1 }'
+}
+
 for load in read fsync; do operate $load >/dev/null; done
 for name in untraced biolatency ioburst watch report; do
 	case $name in
@@ -35,9 +40,14 @@ for name in untraced biolatency ioburst watch report; do
 	*) blksnoop "$name" >/dev/null 2>/tmp/err & ;;
 	esac
 	sleep 6
-	for load in read fsync switch; do
-		operate $load | awk -v name="$name $load" '{ printf "instructions: %s %.0f\n", name, 500000 * $2 / $1 }'
-	done
+	for load in read fsync switch; do measure $name $load; done
+	# With its reader stopped, what is left is the kernel's writing of the events: the floor.
+	# The storm of switches has just made report step down, as the fsync load does too.
+	if [ $name = ioburst ] || [ $name = report ]; then
+		kill -STOP $!
+		for load in read fsync; do measure $name-floor $load; done
+		kill -CONT $!
+	fi
 	kill $!
 	wait
 done

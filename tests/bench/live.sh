@@ -108,9 +108,13 @@ instructions() {
 		biolatency read
 		biolatency fsync
 		ioburst read 2.4
+		ioburst-floor read
 		ioburst fsync
+		ioburst-floor fsync
 		report read 6
+		report-floor read
 		report fsync 65
+		report-floor fsync
 		report switch 0.7
 		watch read 3.5
 		watch fsync 35
