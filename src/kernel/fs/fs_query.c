@@ -8,6 +8,7 @@
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <linux/stat.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -144,10 +145,27 @@ static void name_by_open_files(struct fs_answer *answer, uint32_t tid)
 	file_list_close(list);
 }
 
+static bool may_be_unplugged(const char *device_name)
+{
+	char folder[sizeof("/sys/class/block/") + DEVICE_NAME_SIZE], place[PATH_MAX];
+	uint64_t removable = 0;
+	int dir;
+
+	snprintf(folder, sizeof(folder), "/sys/class/block/%s", device_name);
+	dir = file_open_dir(AT_FDCWD, folder);
+	file_read_u64(dir, file_exists(dir, "partition") ? "../removable" : "removable",
+		      &removable);
+	close_fd(&dir);
+	return removable || (realpath(folder, place) && strstr(place, "/usb"));
+}
+
 static void find_name(struct fs_answer *answer)
 {
 	uint32_t ways = answer->question.state.fs->flags;
 
+	/* While a clone exists, umount returns before the data is written. */
+	if (may_be_unplugged(answer->question.device_name))
+		ways &= FS_NAME_BY_OPEN_FILES;
 	if (ways & FS_NAME_BY_QUICK_HANDLE)
 		fs_roots_visit(&answer->question, name_by_handle, answer);
 	if (!answer->found && (ways & FS_NAME_BY_OPEN_FILES))

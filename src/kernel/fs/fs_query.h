@@ -13,8 +13,9 @@
  *       All that follows goes through this private clone, so umount does not find the mount busy.
  *       It has no submounts or automounts, and is made read-only (Linux 5.12), so that no access
  *       time changes. It goes when the questions pause; if it is then the last mount, the file
- *       system is shut down at that moment. Without a clone (before Linux 5.2), the mount itself
- *       serves only for the layout, btrfs's chunks and swap files, and never for a name.
+ *       system is shut down at that moment. So none is made for a name on a removable or USB disk,
+ *       which may be pulled out as soon as umount returns. Without a clone (before Linux 5.2), the
+ *       mount itself serves only for the layout, btrfs's chunks and swap files, never for a name.
  *   open(O_DIRECTORY | O_NOATIME) and getdents(), in the clone
  *       No FIFO, device node or leased file is a directory, and no link is followed. What a search
  *       finds (fs_search.h) is opened with O_PATH.

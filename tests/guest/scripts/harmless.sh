@@ -55,6 +55,22 @@ unmount_during_lookup() {
 	stop INT
 }
 
+# A lookup that held this one would let umount return while its data was still being written.
+removable_disk() {
+	modprobe sd_mod && modprobe scsi_debug dev_size_mb=32 removable=1 && await test -b /dev/sda
+	mkfs.ext4 -q /dev/sda && mount -t ext4 /dev/sda /m
+	start report --json -d sda
+	suspend_run
+	put /m/closed
+	exec 4>/m/open
+	echo data >&4 && sync
+	kill -CONT "$tracer"
+	stop_once_named /open
+	exec 4>&-
+	same "on a removable disk, only open files are looked up" "$(names)" "/m/open ?"
+	umount /m && await rmmod scsi_debug
+}
+
 # The file is in /m/volume, which its writer sees as /srv, and keeps open.
 container() {
 	mount -t "$1" "/dev/$2" /m && mkdir /m/volume
@@ -112,6 +128,7 @@ helper_dies() {
 mkdir -p /m /srv
 hidden_inodes
 unmount_during_lookup
+removable_disk
 container ext4 vda
 container xfs vdb
 mounted_elsewhere
