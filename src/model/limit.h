@@ -3,6 +3,9 @@
 #ifndef BLKSNOOP_MODEL_LIMIT_H
 #define BLKSNOOP_MODEL_LIMIT_H
 
+#include <string.h>
+
+#include "base/text/number.h"
 #include "model/event.h"
 
 /* No more limits than this are followed. */
@@ -25,6 +28,14 @@ static inline enum io_op limit_kind_op(enum limit_kind kind)
 static inline bool limit_kind_is_bytes(enum limit_kind kind)
 {
 	return kind == LIMIT_READ_BYTES || kind == LIMIT_WRITE_BYTES;
+}
+
+/* The throttle's workers are bound to a CPU, unlike those of writeback: "kworker/0:2". */
+static inline bool is_throttle_worker(const struct io_task *task)
+{
+	static const char prefix[] = "kworker/";
+
+	return !strncmp(task->comm, prefix, strlen(prefix)) && is_digit(task->comm[strlen(prefix)]);
 }
 
 #endif

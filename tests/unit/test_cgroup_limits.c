@@ -37,7 +37,7 @@ static const struct io_event *only_fact(struct facts *facts)
 static void start_finding(struct facts *facts, const struct machine *machine)
 {
 	static const struct fact_finder *const finders[] = { &cgroup_limit_finder, NULL };
-	static const struct trace_info info = { .features = TRACE_LIMITS };
+	static const struct trace_info info = { .features = TRACE_LIMITS | TRACE_THROTTLE_WAITS };
 	struct error err = { 0 };
 
 	ck_assert_uint_eq(facts_open(facts, finders, machine, &info, &err), 0);

@@ -13,13 +13,14 @@
 #include "kernel/machine/cgroup_busiest.h"
 #include "kernel/machine/mounts.h"
 #include "kernel/machine/tasks.h"
+#include "kernel/tracefs/tracer.h"
 #include "model/limit.h"
 
 #define SAMPLE_NS (500 * NS_PER_MS)
 /* Looking for new limits takes at most this part of the time, and is done at most this often. */
 #define SCAN_SHARE 4000
 #define SCAN_NS NS_PER_S
-/* While threads wait, a new limit may be the reason, so both are this much less strict. */
+/* Both are this much less strict while threads wait, or bios come as if from a throttle. */
 #define ALERT_SCAN_FACTOR 10
 #define DEPTH_MAX 32
 
@@ -58,6 +59,8 @@ struct limit_list {
 	uint32_t count;
 	uint64_t scanned_ns, scan_gap_ns;
 	uint64_t sample_ns; /* when that is due */
+	bool saw_worker;    /* submit a bio, since the last scan */
+	bool times_waits;   /* the events of TRACE_THROTTLE_WAITS are on, if the kernel has them */
 };
 
 /* Where a walk down one hierarchy is. */
@@ -289,11 +292,40 @@ static bool limits_open(void *state, struct facts *facts)
 	struct limit_list *list = state;
 
 	list->machine = facts->machine;
+	list->times_waits = facts->info->features & TRACE_THROTTLE_WAITS;
 	/* A namespace hides the cgroups outside it, and gives the rest other paths. */
 	if (!in_initial_cgroup_namespace(facts->machine->proc))
 		return false;
 	/* Where cgroups exist but are not mounted, a limit could not be seen. */
 	return scan(list) || !cgroups_are_in_use(facts->machine);
+}
+
+/* Asynchronous I/O that a limit holds makes no thread wait, and gives no event until it is let go.
+ */
+static bool limits_observe(void *state, struct facts *facts, struct io_event *event)
+{
+	struct limit_list *list = state;
+
+	(void)facts;
+	list->saw_worker |= event->kind == IO_EVENT_BIO_QUEUE && is_throttle_worker(&event->task);
+	return true;
+}
+
+static void look_for_new_limits(struct limit_list *list, struct facts *facts)
+{
+	list->saw_worker = false;
+	scan(list);
+	for (uint32_t i = 0; i < list->count; i++) {
+		if (list->limits[i].is_told)
+			continue;
+		tell(facts, &list->limits[i]);
+		list->sample_ns = 0;
+	}
+	if (!list->count || list->times_waits)
+		return;
+	list->times_waits = true;
+	if (tracer_switch_event(facts->tracer, IO_EVENT_IOMAP, true, ""))
+		tracer_switch_event(facts->tracer, IO_EVENT_IOMAP_STEP, true, "");
 }
 
 static void limits_collect(void *state, struct facts *facts, bool last)
@@ -302,15 +334,10 @@ static void limits_collect(void *state, struct facts *facts, bool last)
 	struct limit_list *list = state;
 
 	if (!last &&
-	    (facts_had_slow_wait(facts) ?
+	    (facts_had_slow_wait(facts) || list->saw_worker ?
 		     now_ns >= list->scanned_ns + list->scan_gap_ns / ALERT_SCAN_FACTOR :
-		     facts_scan_is_due(facts, now_ns, list->scanned_ns + list->scan_gap_ns))) {
-		scan(list);
-		for (uint32_t i = 0; i < list->count; i++) {
-			if (!list->limits[i].is_told)
-				tell(facts, &list->limits[i]);
-		}
-	}
+		     facts_scan_is_due(facts, now_ns, list->scanned_ns + list->scan_gap_ns)))
+		look_for_new_limits(list, facts);
 	if (now_ns < list->sample_ns && !last)
 		return;
 	list->sample_ns = now_ns + SAMPLE_NS;
@@ -333,9 +360,11 @@ static void limits_close(void *state)
 
 const struct fact_finder cgroup_limit_finder = {
 	.feature = TRACE_LIMITS,
+	.hears = TRACE_BIOS,
 	.size = sizeof(struct limit_list),
 	.open = limits_open,
 	.restate = limits_restate,
+	.observe = limits_observe,
 	.collect = limits_collect,
 	.close = limits_close,
 };

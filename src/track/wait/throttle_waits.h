@@ -8,9 +8,7 @@
 #ifndef BLKSNOOP_TRACK_WAIT_THROTTLE_WAITS_H
 #define BLKSNOOP_TRACK_WAIT_THROTTLE_WAITS_H
 
-#include <string.h>
-
-#include "base/text/number.h"
+#include "model/limit.h"
 #include "model/source.h"
 
 /* Mappings that wait for their bio. One that finds its place taken replaces the older. */
@@ -37,13 +35,5 @@ void throttle_waits_event(struct throttle_waits *waits, const struct device_tabl
 bool throttle_waits_take(struct throttle_waits *waits, const struct io_event *queued,
 			 struct throttle_wait *wait);
 void throttle_waits_free(struct throttle_waits *waits);
-
-/* The throttle's workers are bound to a CPU, unlike those of writeback: "kworker/0:2". */
-static inline bool is_throttle_worker(const struct io_task *task)
-{
-	static const char prefix[] = "kworker/";
-
-	return !strncmp(task->comm, prefix, strlen(prefix)) && is_digit(task->comm[strlen(prefix)]);
-}
 
 #endif
