@@ -56,6 +56,7 @@ struct fault {
 	struct span extent;
 	uint64_t lost_ns, count;
 	uint32_t same_as_pid; /* the worker whose entry counts this one, and tells of it; or 0 */
+	bool is_repeat;	      /* the entry for a namesake of its culprit counts this one */
 	bool is_open;
 	struct prose text;
 };

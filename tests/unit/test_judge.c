@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "report/report.h"
+#include "report/section.h"
 #include "scene.h"
 
 #define NO_DEV ((struct io_dev){ 0 })
@@ -15,7 +16,8 @@ enum {
 	DB = 100,
 	BACKUP,
 	LAZY_INIT,
-	OTHER_KERNEL_THREAD
+	OTHER_KERNEL_THREAD,
+	NEXT_BACKUP
 };
 
 static struct report report;
@@ -442,6 +444,21 @@ static void pass_crowd(uint32_t count, double wait_ms)
 	now_ms += wait_ms;
 }
 
+START_TEST(a_job_that_runs_again_is_told_at_length_once)
+{
+	scene_process(NEXT_BACKUP, "backup", "/backup");
+	flood(BACKUP, "R", 512, 8);
+	read_for(3000, USUAL_MS);
+	flood(NEXT_BACKUP, "R", 512, 8);
+	play();
+	ck_assert(diagnosis->faults[0].victim.pid == DB && diagnosis->faults[1].victim.pid == DB);
+	ck_assert_uint_eq(diagnosis->faults[0].culprit.pid + diagnosis->faults[1].culprit.pid,
+			  BACKUP + NEXT_BACKUP);
+	ck_assert(!diagnosis->faults[0].is_repeat && diagnosis->faults[1].is_repeat);
+	assert_contains(diagnosis->faults[0].text.text, "Behind 1 more process named backup");
+	ck_assert_ptr_null(strstr(section_diagnosis_paragraph(diagnosis, 1).text, "db waited"));
+}
+
 START_TEST(a_fault_does_not_fade)
 {
 	stories[_i].tell(true);
@@ -537,6 +554,7 @@ TEST_FILE(judge)
 	tcase_add_test(tests, a_sound_disk_has_no_fault);
 	tcase_add_loop_test(tests, an_explanation_holds_with_its_evidence, 0, ARRAY_SIZE(stories));
 	tcase_add_loop_test(tests, an_explanation_does_not_hold_without_it, 0, ARRAY_SIZE(stories));
+	tcase_add_test(tests, a_job_that_runs_again_is_told_at_length_once);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));

@@ -15,6 +15,9 @@ struct candidate {
 	/* Workers of one name that met the same fault are told at length only once. */
 	uint32_t others;
 	uint64_t others_lost_ns;
+	/* So are culprits of one name that held up the same victim. */
+	uint32_t repeats;
+	uint64_t repeats_lost_ns;
 };
 
 struct candidates {

@@ -33,6 +33,12 @@ static void write_text(struct fault *fault, const struct candidate *candidate,
 		prose_add(&end, " Beside pid %" PRIu32 ", %s more of that name lost %s.",
 			  fault->victim.pid, count_words(candidate->others).text,
 			  duration_words(candidate->others_lost_ns).text);
+	if (candidate->repeats)
+		prose_add(&end, " Behind %s more %s named %s, %s more was lost.",
+			  count_words(candidate->repeats).text,
+			  candidate->repeats > 1 ? "processes" : "process",
+			  name_words(party_name(&fault->culprit)).text,
+			  duration_words(candidate->repeats_lost_ns).text);
 	prose_add(&end, "%s", candidate->advice.text);
 	fault_write_text(fault, &candidate->episode, devices, candidate->evidence.text, end.text);
 }

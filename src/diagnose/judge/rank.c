@@ -23,7 +23,9 @@ enum rank {
 static uint64_t weight_ns(const struct candidate *candidate)
 {
 	return candidate->fault.lost_ns +
-	       (candidate->rank == RANK_BROKEN_DEVICE ? 0 : candidate->others_lost_ns);
+	       (candidate->rank == RANK_BROKEN_DEVICE ?
+			0 :
+			candidate->others_lost_ns + candidate->repeats_lost_ns);
 }
 
 static int by_rank(const void *first, const void *second)
@@ -130,39 +132,76 @@ static enum rank rank_of(const struct candidates *all, const struct candidate *c
 										RANK_VICTIM;
 }
 
-static bool is_fellow_worker(const struct fault *a, const struct fault *b)
+static bool are_namesakes(const struct party *a, const struct party *b)
 {
-	return party_is_application(&a->victim) && a->count && b->count &&
-	       a->victim.pid != b->victim.pid && !strcmp(a->victim.comm, b->victim.comm) &&
-	       !strcmp(a->victim.title, b->victim.title) &&
-	       !strcmp(a->victim.cgroup, b->victim.cgroup) && a->why == b->why &&
+	return a->pid != b->pid && !strcmp(a->comm, b->comm) && !strcmp(a->title, b->title) &&
+	       !strcmp(a->cgroup, b->cgroup);
+}
+
+static bool is_same_trouble(const struct fault *a, const struct fault *b)
+{
+	return party_is_application(&a->victim) && a->count && b->count && a->why == b->why &&
 	       a->why != WHY_OWN_LOAD && a->action == b->action && a->is_open == b->is_open &&
-	       a->culprit.key == b->culprit.key && !strcmp(a->cgroup, b->cgroup) &&
+	       !strcmp(a->cgroup, b->cgroup) &&
 	       (a->where == b->where ||
 		(where_is_at_disk(a->where) && where_is_at_disk(b->where))) &&
 	       (a->where == WHERE_MEMORY || io_dev_equal(a->dev, b->dev));
 }
 
+static bool is_fellow_worker(const struct fault *a, const struct fault *b)
+{
+	return is_same_trouble(a, b) && are_namesakes(&a->victim, &b->victim) &&
+	       a->culprit.key == b->culprit.key;
+}
+
+static bool is_by_same_job(const struct fault *a, const struct fault *b)
+{
+	return is_same_trouble(a, b) && a->victim.key == b->victim.key && !b->same_as_pid &&
+	       are_namesakes(&a->culprit, &b->culprit);
+}
+
+/* Of its rank and the like of it, the one that waited longest. */
+static struct candidate *find_first(const struct candidates *all, struct candidate *candidate,
+				    bool (*is_like)(const struct fault *, const struct fault *))
+{
+	struct candidate *first = candidate;
+
+	for (struct candidate *other = all->list; other < all->list + all->count; other++) {
+		if (other->rank == candidate->rank && is_like(&candidate->fault, &other->fault) &&
+		    span_length_ns(other->fault.longest) + (other < first) >
+			    span_length_ns(first->fault.longest))
+			first = other;
+	}
+	return first;
+}
+
 /* The one that waited longest stands for all, and is ranked by what they lost together. */
 static void group_workers(struct candidates *all)
 {
-	struct candidate *end = all->list + all->count;
+	for (uint32_t i = 0; i < all->count; i++) {
+		struct candidate *candidate = &all->list[i];
+		struct candidate *first = find_first(all, candidate, is_fellow_worker);
 
-	for (struct candidate *candidate = all->list; candidate < end; candidate++) {
-		struct candidate *first = candidate;
-
-		for (struct candidate *other = all->list; other < end; other++) {
-			if (other->rank == candidate->rank &&
-			    is_fellow_worker(&candidate->fault, &other->fault) &&
-			    span_length_ns(other->fault.longest) + (other < first) >
-				    span_length_ns(first->fault.longest))
-				first = other;
-		}
 		if (first == candidate)
 			continue;
 		candidate->fault.same_as_pid = first->fault.victim.pid;
 		first->others++;
 		first->others_lost_ns += candidate->fault.lost_ns;
+	}
+}
+
+/* So is the fault of a job that runs again and again, as a new process each time. */
+static void group_repeats(struct candidates *all)
+{
+	for (uint32_t i = 0; i < all->count; i++) {
+		struct candidate *candidate = &all->list[i];
+		struct candidate *first = find_first(all, candidate, is_by_same_job);
+
+		if (first == candidate || candidate->fault.same_as_pid)
+			continue;
+		candidate->fault.is_repeat = true;
+		first->repeats++;
+		first->repeats_lost_ns += candidate->fault.lost_ns + candidate->others_lost_ns;
 	}
 }
 
@@ -203,6 +242,7 @@ void candidates_rank(struct candidates *all)
 	for (uint32_t i = 0; i < all->count; i++)
 		all->list[i].rank = rank_of(all, &all->list[i]);
 	group_workers(all);
+	group_repeats(all);
 	candidates_sort(all);
 	drop_contrary_advice(all);
 }

@@ -20,7 +20,7 @@ static bool is_folded(const struct diagnosis *diagnosis, uint32_t index)
 		if (has_same_cause(&diagnosis->faults[i], &diagnosis->faults[index]))
 			return true;
 	}
-	return false;
+	return diagnosis->faults[index].is_repeat;
 }
 
 /* Whether the judge's own text has counted that victim already. */
