@@ -459,6 +459,19 @@ START_TEST(a_job_that_runs_again_is_told_at_length_once)
 	ck_assert_ptr_null(strstr(section_diagnosis_paragraph(diagnosis, 1).text, "db waited"));
 }
 
+START_TEST(a_ceiling_is_one_fault_whoever_else_uses_the_volume)
+{
+	uint32_t entries = 0;
+
+	ceiling(true);
+	flood(DB, "R", 4, 8);
+	play();
+	for (uint32_t i = 0; i < diagnosis->count; i++)
+		entries += diagnosis->faults[i].victim.pid == DB &&
+			   diagnosis->faults[i].why == WHY_LIMIT;
+	ck_assert_uint_eq(entries, 1);
+}
+
 START_TEST(a_fault_does_not_fade)
 {
 	stories[_i].tell(true);
@@ -555,6 +568,7 @@ TEST_FILE(judge)
 	tcase_add_loop_test(tests, an_explanation_holds_with_its_evidence, 0, ARRAY_SIZE(stories));
 	tcase_add_loop_test(tests, an_explanation_does_not_hold_without_it, 0, ARRAY_SIZE(stories));
 	tcase_add_test(tests, a_job_that_runs_again_is_told_at_length_once);
+	tcase_add_test(tests, a_ceiling_is_one_fault_whoever_else_uses_the_volume);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));

@@ -5,10 +5,17 @@
 #include "diagnose/judge/candidates.h"
 #include "diagnose/thresholds.h"
 
+/* A volume's limit is the same whether or not another process stood out in the load. */
+static bool has_same_culprit(const struct fault *a, const struct fault *b)
+{
+	return (a->culprit.key == b->culprit.key && !strcmp(a->cgroup, b->cgroup)) ||
+	       (a->action == ACTION_PROVISION_MORE && b->action == ACTION_PROVISION_MORE &&
+		(!a->culprit.key || !b->culprit.key));
+}
+
 static bool is_same_fault(const struct fault *a, const struct fault *b)
 {
-	return a->victim.key == b->victim.key && a->why == b->why &&
-	       a->culprit.key == b->culprit.key && !strcmp(a->cgroup, b->cgroup) &&
+	return a->victim.key == b->victim.key && a->why == b->why && has_same_culprit(a, b) &&
 	       (io_dev_equal(a->dev, b->dev) || io_dev_equal(a->disk, b->disk) ||
 		(a->action == ACTION_RESCHEDULE && io_dev_equal(a->via, b->via))) &&
 	       (a->why != WHY_UNKNOWN || a->where == b->where ||
