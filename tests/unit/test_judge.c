@@ -472,6 +472,28 @@ START_TEST(a_ceiling_is_one_fault_whoever_else_uses_the_volume)
 	ck_assert_uint_eq(entries, 1);
 }
 
+/* The disk serves 48 parts of 4 KiB in turn, each as quickly as ever. */
+START_TEST(the_parts_of_a_split_bio_are_no_stall)
+{
+	static const enum io_event_kind kinds[] = { IO_EVENT_CREATE, IO_EVENT_ISSUE,
+						    IO_EVENT_COMPLETE };
+
+	for (uint32_t i = 0; i <= 3 * 48; i++) {
+		enum io_event_kind kind = i ? kinds[(i - 1) % 3] : IO_EVENT_BIO_QUEUE;
+		struct io_event *event;
+
+		now_ms += kind == IO_EVENT_COMPLETE ? USUAL_MS : 0;
+		event = scene_add(kind, now_ms, DB);
+		event->dev = SCENE_DISK;
+		io_type_parse(&event->type, "R", 1, false);
+		event->sector = i ? (i - 1) / 3 * 8 : 0;
+		event->sectors = i ? 8 : 48 * 8;
+	}
+	play();
+	ck_assert_uint_eq(diagnosis->disks[0].stalls.count, 0);
+	ck_assert_int_eq(diagnosis->disks[0].finding, FINDING_HEALTHY);
+}
+
 START_TEST(a_fault_does_not_fade)
 {
 	stories[_i].tell(true);
@@ -569,6 +591,7 @@ TEST_FILE(judge)
 	tcase_add_loop_test(tests, an_explanation_does_not_hold_without_it, 0, ARRAY_SIZE(stories));
 	tcase_add_test(tests, a_job_that_runs_again_is_told_at_length_once);
 	tcase_add_test(tests, a_ceiling_is_one_fault_whoever_else_uses_the_volume);
+	tcase_add_test(tests, the_parts_of_a_split_bio_are_no_stall);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));

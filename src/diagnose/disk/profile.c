@@ -41,6 +41,16 @@ static void count_error(struct profile *profile, int32_t code, bool failed)
 	}
 }
 
+/* A bio that is too large for one request is split, and each part waits for those before it. */
+static uint64_t parts_up_to(const struct io_request *request)
+{
+	const struct io_bio *bio = request->oldest_bio;
+
+	if (!bio || !bio->sectors || bio->from_above)
+		return 1;
+	return 1 + sub_or_zero(bio->sector, bio->origin.sector) / bio->sectors;
+}
+
 /* What the application felt is the time from submission, so stalls and ceilings go by that. */
 static void track_stalls_and_backlog(struct profile *profile, const struct io_request *request,
 				     const struct owner *owner, struct error *err)
@@ -63,8 +73,8 @@ static void track_stalls_and_backlog(struct profile *profile, const struct io_re
 		backlog_add(&profile->backlog, request->done_ns, total_ns, bytes, usual_ns,
 			    hindered);
 	history_add(&profile->stalls.history, request->done_ns, owner, bytes, err);
-	if (unlikely(slow) &&
-	    stall_is_slow(total_ns, usual_ns, !hindered && !profile->last_was_slow))
+	if (unlikely(slow) && stall_is_slow(total_ns, usual_ns * parts_up_to(request),
+					    !hindered && !profile->last_was_slow))
 		stalls_add_slow(&profile->stalls, request->done_ns, total_ns, queue_ns,
 				request->awaited_flush, err);
 	profile->last_usual_ns = usual_ns;
