@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "scene.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define NAMED_MAX 256
@@ -109,6 +110,14 @@ void scene_process(uint32_t pid, const char *comm, const char *cgroup)
 	event = scene_add(IO_EVENT_PROCESS, 0, pid);
 	event->text = cgroup ? cgroup : "/";
 	event->process.is_kernel_thread = !cgroup;
+}
+
+void scene_mount(struct io_dev dev, const char *type, const char *point)
+{
+	struct device *device = device_table_find(&scene.info.devices, dev);
+
+	snprintf(device->fs_type, sizeof(device->fs_type), "%s", type);
+	snprintf(device->mount_point, sizeof(device->mount_point), "%s", point);
 }
 
 static int by_time(const void *first, const void *second)

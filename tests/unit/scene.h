@@ -25,6 +25,7 @@ struct io_event *scene_request(uint32_t tid, const char *type, uint32_t kib, dou
 			       double to_ms);
 /* Names a thread that is a process of its own. One without a cgroup is a kernel thread. */
 void scene_process(uint32_t pid, const char *comm, const char *cgroup);
+void scene_mount(struct io_dev dev, const char *type, const char *point);
 /* Plays it up to the end, and finishes the sink. */
 void scene_play(struct sink *sink, double end_ms);
 /* After the sink has been freed. */

@@ -494,6 +494,20 @@ START_TEST(the_parts_of_a_split_bio_are_no_stall)
 	ck_assert_int_eq(diagnosis->disks[0].finding, FINDING_HEALTHY);
 }
 
+/* A sleep in mkdir shows no device. */
+START_TEST(a_frozen_file_system_is_named_if_it_is_the_only_one)
+{
+	scene_mount(SCENE_DISK, "f2fs", "/data");
+	scene_mount(SCENE_VOLUME, _i ? "ext4" : "squashfs", "/");
+	scene_sleep(BACKUP, SLEEP_FROZEN, now_ms, now_ms + 2000, now_ms + 2000);
+	now_ms += 2000;
+	play();
+	ck_assert_int_eq(diagnosis->faults->why, WHY_SUSPENDED);
+	ck_assert(io_dev_equal(diagnosis->faults->dev, _i ? NO_DEV : SCENE_DISK));
+	assert_contains(diagnosis->faults->text.text, _i ? "The file system was frozen" :
+							   "The file system, on /data, was frozen");
+}
+
 START_TEST(a_fault_does_not_fade)
 {
 	stories[_i].tell(true);
@@ -592,6 +606,7 @@ TEST_FILE(judge)
 	tcase_add_test(tests, a_job_that_runs_again_is_told_at_length_once);
 	tcase_add_test(tests, a_ceiling_is_one_fault_whoever_else_uses_the_volume);
 	tcase_add_test(tests, the_parts_of_a_split_bio_are_no_stall);
+	tcase_add_loop_test(tests, a_frozen_file_system_is_named_if_it_is_the_only_one, 0, 2);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));

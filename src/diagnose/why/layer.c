@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "diagnose/why/explanation.h"
+#include "render/units.h"
 
 /* The thread of a loop device then sleeps for as long as the victim's request takes. */
 static bool is_on_frozen_filesystem(const struct inquiry *inquiry)
@@ -20,6 +21,46 @@ static bool is_on_frozen_filesystem(const struct inquiry *inquiry)
 	return false;
 }
 
+/* A call that takes a path shows no device. Only a file system that can be written can be frozen.
+ */
+static const struct device *sole_writable_filesystem(const struct device_table *table)
+{
+	static const char *const read_only[] = { "", "squashfs", "erofs", "iso9660" };
+	const struct device *found = NULL;
+
+	for (uint32_t i = 0; i < table->count; i++) {
+		bool is_writable = true;
+
+		for (size_t j = 0; j < ARRAY_SIZE(read_only); j++)
+			is_writable &= strcmp(table->devices[i]->fs_type, read_only[j]) != 0;
+		if (is_writable && found)
+			return NULL;
+		found = is_writable ? table->devices[i] : found;
+	}
+	return found;
+}
+
+/* Its mount point is what fsfreeze takes. */
+static void add_frozen_filesystem(struct inquiry *inquiry, bool is_beneath_loop)
+{
+	const struct device_table *table = &inquiry->ledger->sink.info->devices;
+	const struct condition *loop = inquiry_condition(inquiry, CONDITION_LOOP);
+	struct fault *fault = inquiry->fault;
+	const struct device *frozen = NULL;
+
+	if (is_beneath_loop) {
+		prose_add(&inquiry->evidence,
+			  " That is a loop device, whose file is on another file system.");
+		frozen = device_table_find(table, io_dev_from_kernel(loop->amount));
+	} else if (!io_dev_key(fault->dev) && (frozen = sole_writable_filesystem(table))) {
+		fault->dev = fault->disk = device_table_disk_of(table, frozen->dev);
+	}
+	prose_add(&inquiry->evidence, " %s file system", is_beneath_loop ? "That" : "The");
+	if (frozen && *frozen->mount_point)
+		prose_add(&inquiry->evidence, ", on %s,", name_words(frozen->mount_point).text);
+	prose_add(&inquiry->evidence, " %s frozen.", inquiry->episode->is_open ? "is" : "was");
+}
+
 bool explain_suspended(struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
@@ -29,11 +70,7 @@ bool explain_suspended(struct inquiry *inquiry)
 	/* Volumes share their disks, so another one counts only if the I/O was inside a stack. */
 	if (!suspended && episode->main.root == WHERE_STACK)
 		suspended = inquiry_condition(inquiry, CONDITION_SUSPENDED);
-	if (!suspended && !is_frozen && is_on_frozen_filesystem(inquiry)) {
-		prose_add(&inquiry->evidence,
-			  " That is a loop device, whose file is on another file system.");
-		is_frozen = true;
-	}
+	is_frozen |= !suspended && is_on_frozen_filesystem(inquiry);
 	if (suspended) {
 		inquiry->fault->where = WHERE_STACK;
 		inquiry->fault->dev = suspended->dev;
@@ -47,9 +84,7 @@ bool explain_suspended(struct inquiry *inquiry)
 				" Look for what suspends it, such as LVM for a resize or a snapshot.");
 	} else if (is_frozen) {
 		inquiry->fault->where = WHERE_FILESYSTEM;
-		prose_add(&inquiry->evidence, " %s file system %s frozen.",
-			  episode->main.reason == SLEEP_FROZEN ? "The" : "That",
-			  episode->is_open ? "is" : "was");
+		add_frozen_filesystem(inquiry, episode->main.reason != SLEEP_FROZEN);
 		prose_add(
 			&inquiry->advice,
 			episode->is_open ?
