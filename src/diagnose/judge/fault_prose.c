@@ -43,8 +43,8 @@ static void add_call(struct prose *prose, const struct fault *fault, const struc
 	else if (episode->kind == WAIT_IO)
 		prose_add(prose, " for a %s",
 			  episode->op == IO_OTHER ? "request" : io_op_name(episode->op));
-	if (via && *via->mount_point && episode->main.reason != SLEEP_SWAP &&
-	    episode->main.reason != SLEEP_NETWORK)
+	if (via && *via->mount_point && episode->main.reason != SLEEP_NETWORK &&
+	    (fault->where != WHERE_MEMORY || episode->main.reason == SLEEP_REFAULT))
 		prose_add(prose, " on %s", name_words(via->mount_point).text);
 	else if (io_dev_key(fault->via) && !io_dev_equal(fault->via, fault->dev) &&
 		 fault->where <= WHERE_CGROUP)

@@ -133,10 +133,12 @@ static bool explain_inversion(struct inquiry *inquiry)
 			  culprit->pid ? party_words(culprit).text : "another process");
 	}
 	add_limit(inquiry, limit);
-	prose_add(&inquiry->advice,
-		  inquiry->fault->where == WHERE_LOCK ?
-			  " Raise that limit, or give that cgroup a file system of its own." :
+	if (inquiry->fault->where != WHERE_LOCK)
+		prose_add(&inquiry->advice,
 			  " Raise the limit if it is not meant to be this tight.");
+	else
+		prose_add(&inquiry->advice, " Raise that limit, or give that cgroup %s of its own.",
+			  episode->reason == SLEEP_PAGE_READ ? "files" : "a file system");
 	return true;
 }
 

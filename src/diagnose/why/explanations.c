@@ -152,7 +152,7 @@ void inquiry_add_holder(struct inquiry *inquiry)
 	prose_add(&inquiry->evidence, " %s %s",
 		  holder->key == episode->victim.key ? "Another of its threads" :
 						       party_words(holder).text,
-		  episode->is_open ? "likely holds it" : "held it");
+		  episode->is_open ? "likely holds the lock" : "held the lock");
 	if (root <= WHERE_STACK)
 		prose_add(&inquiry->evidence, " while waiting for %s",
 			  inquiry_device_words(inquiry, episode->main.dev).text);
