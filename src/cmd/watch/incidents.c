@@ -110,16 +110,7 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 
 static bool may_share_a_disk(const struct device_table *devices, struct io_dev a, struct io_dev b)
 {
-	const struct device *first = device_table_find(devices, a);
-	const struct device *second = device_table_find(devices, b);
-
-	if (!a.major || !b.major || io_dev_equal(a, b))
-		return true;
-	for (uint32_t i = 0; first && i < first->extent_count; i++) {
-		if (device_lies_on(second, first->extents[i].disk))
-			return true;
-	}
-	return false;
+	return !a.major || !b.major || device_table_meet(devices, a, b);
 }
 
 bool incident_may_involve(const struct incident *incident, const struct device_table *devices,
