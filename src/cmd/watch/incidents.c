@@ -64,15 +64,6 @@ static struct incident *extend(struct incidents *incidents, struct span span, ui
 	return &incidents->open;
 }
 
-/* A wait's end can be told late, when it has already been taken to be longer. */
-static bool is_end_of(const struct symptom *symptom, const struct symptom *unfinished)
-{
-	return unfinished->unfinished && !symptom->unfinished &&
-	       symptom->kind == unfinished->kind && symptom->task.tid == unfinished->task.tid &&
-	       io_dev_equal(symptom->dev, unfinished->dev) &&
-	       symptom->span.start_ns <= unfinished->span.start_ns;
-}
-
 bool incidents_add(struct incidents *incidents, const struct symptom *symptom, uint64_t now_ns)
 {
 	struct troubled_device *device = find_device(incidents, symptom->dev);
@@ -102,8 +93,7 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 		return true;
 	}
 	device->longest_ns = max_u64(device->longest_ns, length_ns);
-	if (!incident->waits++ || length_ns >= span_length_ns(incident->longest_wait.span) ||
-	    is_end_of(symptom, &incident->longest_wait))
+	if (!incident->waits++ || length_ns >= span_length_ns(incident->longest_wait.span))
 		incident->longest_wait = *symptom;
 	return true;
 }

@@ -65,6 +65,24 @@ void unfinished_forget_traced(struct unfinished_table *table)
 	}
 }
 
+bool unfinished_goes_on(const struct unfinished_table *table, const struct device_table *devices,
+			const struct symptom *symptom)
+{
+	const struct device *disk = device_table_find(devices, symptom->dev);
+
+	/* A hang from before the run is not followed here. */
+	if (symptom->kind == SYMPTOM_HUNG)
+		return disk && disk->hung;
+	for (uint32_t i = 0; i < table->count; i++) {
+		const struct symptom *each = &table->list[i].symptom;
+
+		if (each->kind == symptom->kind && io_dev_equal(each->dev, symptom->dev) &&
+		    each->span.start_ns == symptom->span.start_ns)
+			return true;
+	}
+	return false;
+}
+
 void unfinished_close_incident(struct unfinished_table *table)
 {
 	for (uint32_t i = 0; i < table->count; i++) {

@@ -31,6 +31,9 @@ void unfinished_forget(struct unfinished_table *table, enum symptom_kind kind, s
 void unfinished_forget_thread(struct unfinished_table *table, uint32_t tid, uint64_t end_ns);
 /* After a loss, which may hold their ends. The counters still tell which disks hang. */
 void unfinished_forget_traced(struct unfinished_table *table);
+/* A symptom cannot say this itself: its end may be told late, as a shorter one, or not at all. */
+bool unfinished_goes_on(const struct unfinished_table *table, const struct device_table *devices,
+			const struct symptom *symptom);
 /* Those in the open incident have now been told. */
 void unfinished_close_incident(struct unfinished_table *table);
 bool unfinished_are_in_incident(const struct unfinished_table *table);

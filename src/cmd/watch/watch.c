@@ -53,10 +53,8 @@ static void close_incident(struct watch *watch)
 {
 	struct incident incident = incidents_close(&watch->incidents, watch->sink.now_ns);
 
-	/* Its end may have been told late, or by the counters. Only an old hang is not followed. */
-	if (!incident.ongoing && (incident.longest_wait.kind != SYMPTOM_HUNG ||
-				  incident.longest_wait.span.start_ns > watch->sink.start_ns))
-		incident.longest_wait.unfinished = false;
+	incident.longest_wait.unfinished = unfinished_goes_on(
+		&watch->unfinished, &watch->sink.info->devices, &incident.longest_wait);
 	unfinished_close_incident(&watch->unfinished);
 	/* A device may have come since the last checkpoint. */
 	if (watch->sink.info->live)
