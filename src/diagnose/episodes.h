@@ -29,7 +29,8 @@ struct episode {
 	struct io_dev via;
 	int32_t error;
 	bool is_open, was_issued;
-	bool is_unfelt;		  /* an application only started this I/O, as with read-ahead */
+	bool is_unfelt; /* an application only started this I/O, as with read-ahead */
+	bool lacks_detail;
 	struct wait_segment main; /* see io_wait_main_segment() */
 	uint64_t in_disk_ns;
 	bool has_flush;

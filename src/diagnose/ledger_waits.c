@@ -193,6 +193,7 @@ static void add_episode(struct ledger *ledger, const struct io_wait *wait, struc
 		.is_open = wait->state == WAIT_OPEN,
 		.was_issued = wait->was_issued,
 		.is_unfelt = is_unfelt,
+		.lacks_detail = wait->lacks_detail,
 		.main = main,
 		.in_disk_ns = wait->segments->in_disk_ns,
 		.has_flush = wait->segments->has_flush,

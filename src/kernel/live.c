@@ -11,6 +11,7 @@
 #include "kernel/facts/drivers.h"
 #include "kernel/facts/hung_disks.h"
 #include "kernel/facts/processes.h"
+#include "kernel/facts/shed_counters.h"
 #include "kernel/facts/sleeps.h"
 #include "kernel/facts/stack_states.h"
 #include "kernel/facts/sync_calls.h"
@@ -26,6 +27,8 @@
 #define ROUND_NS (150 * NS_PER_MS)
 /* For a second after a slow wait, so that the next can be looked at while it lasts. */
 #define ALERT_ROUND_NS (40 * NS_PER_MS)
+/* While sleeps are known only by their samples, which take a few rounds to count. */
+#define SAMPLING_ROUND_NS (50 * NS_PER_MS)
 #define DOZE_AFTER_NS NS_PER_S
 /* Some kernels wake a reader for every event; a pause after each round batches them. */
 #define PAUSE_NS (10 * NS_PER_MS)
@@ -35,19 +38,13 @@
 #define SURVEY_SHARE 200
 
 static const struct fact_finder *const fact_finders[] = {
-	&process_finder,
-	&cgroup_limit_finder,
-	&file_finder,
-	&btrfs_bdi_finder,
-	&write_watch_finder,
-	&sync_calls_finder,
-	&hung_disk_finder,
-	&sleep_finder,
-	&sleep_reason_finder,
-	&driver_event_finder,
-	&kernel_log_finder,
-	&stack_state_finder,
-	NULL,
+	&process_finder,      &cgroup_limit_finder,
+	&file_finder,	      &btrfs_bdi_finder,
+	&write_watch_finder,  &sync_calls_finder,
+	&hung_disk_finder,    &shed_counters_finder,
+	&sleep_finder,	      &sleep_reason_finder,
+	&driver_event_finder, &kernel_log_finder,
+	&stack_state_finder,  NULL,
 };
 
 struct live {
@@ -116,8 +113,9 @@ static uint64_t round_ns(const struct live *live, uint64_t now_ns)
 
 	if (facts_had_slow_wait(&live->tracer.merge.facts))
 		return ALERT_ROUND_NS;
-	if (live->config.dozes && !live->tracer.merge.facts.polls &&
-	    now_ns > latest_ns + DOZE_AFTER_NS)
+	if (live->config.has_budget && live->tracer.merge.facts.samples_sleeps)
+		return SAMPLING_ROUND_NS;
+	if (live->config.dozes && now_ns > latest_ns + DOZE_AFTER_NS)
 		return DOZING_ROUND_NS;
 	return ROUND_NS;
 }
@@ -373,10 +371,12 @@ static int start(struct live *live, struct error *err)
 	if ((info->features & TRACE_HIDES_DISCARDS) &&
 	    !discards_may_show_as_writes(&this_machine, &info->devices))
 		info->features &= ~(uint32_t)TRACE_HIDES_DISCARDS;
-	if (live->config.has_budget)
+	if (live->config.has_budget) {
 		live->tracer.merge.budget.events_per_s =
 			BUDGET_EVENTS_PER_S *
 			min_u64(live->tracer.merge.ring_count, BUDGET_CPUS_MAX);
+		instance_wake_early(&live->tracer.instances[0], true);
+	}
 	live->tracer.merge.facts.tracer = &live->tracer;
 	info->features &=
 		~facts_open(&live->tracer.merge.facts, fact_finders, &this_machine, info, err);

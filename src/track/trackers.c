@@ -206,6 +206,7 @@ static COLD void note_shedding(struct trackers *trackers, const struct io_event 
 	if (!event->shedding.is_on)
 		return;
 	io_event_lost(&gap, event->time_ns, (struct io_loss){ .until_ns = event->time_ns });
+	trackers->bios.has_shed = true;
 	bios_event(&trackers->bios, &gap);
 	throttle_waits_event(&trackers->throttle_waits, &trackers->info->devices, &gap,
 			     trackers->err);

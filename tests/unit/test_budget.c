@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <errno.h>
+
 #include "harness.h"
 #include "kernel/tracefs/budget.h"
 
@@ -49,7 +51,7 @@ START_TEST(a_load_within_the_budget_keeps_its_detail_and_so_does_a_burst)
 {
 	begin();
 	ck_assert_uint_eq(load(9900, 20 * NS_PER_S), 0);
-	ck_assert_uint_eq(load(30000, 100 * NS_PER_MS), 0);
+	ck_assert_uint_eq(load(30000, 40 * NS_PER_MS), 0);
 	ck_assert_uint_eq(load(1000, NS_PER_S), 0);
 }
 END_TEST
@@ -57,8 +59,8 @@ END_TEST
 START_TEST(a_fast_load_has_detail_only_for_short_tries)
 {
 	begin();
-	/* The burst's 5,000 events last for three steps, at the start and after each 10 s. */
-	ck_assert_uint_eq(load(100000, 25 * NS_PER_S), 25 * NS_PER_S - 9 * STEP_NS);
+	/* The burst's 2,000 events last for two steps, at the start and after each 10 s. */
+	ck_assert_uint_eq(load(100000, 25 * NS_PER_S), 25 * NS_PER_S - 6 * STEP_NS);
 	ck_assert(!admit(IO_EVENT_BIO_QUEUE, 0));
 	ck_assert(!admit(IO_EVENT_EXT4_CACHED_EXTENT, 0));
 	ck_assert(admit(IO_EVENT_ISSUE, 0) && admit(IO_EVENT_REQUEUE, 0));
@@ -102,6 +104,20 @@ START_TEST(nothing_is_shed_while_requests_are_slow)
 }
 END_TEST
 
+START_TEST(a_bio_that_fails_is_never_shed_and_brings_detail_back)
+{
+	struct io_event failed;
+
+	begin();
+	load(100000, NS_PER_S);
+	failed = make_event(IO_EVENT_BIO_COMPLETE, now_ns, "W", 8, 8, 7);
+	ck_assert(!budget_admits(&budget, &failed));
+	failed.error = -EIO;
+	ck_assert(budget_admits(&budget, &failed));
+	ck_assert_uint_eq(load(100000, NS_PER_S), STEP_NS);
+}
+END_TEST
+
 START_TEST(a_storm_of_switches_alone_sheds_nothing)
 {
 	begin();
@@ -118,5 +134,6 @@ TEST_FILE(budget)
 	tcase_add_test(tests, detail_returns_when_the_rate_falls);
 	tcase_add_test(tests, one_slow_request_among_many_brings_detail_back_while_it_lasts);
 	tcase_add_test(tests, nothing_is_shed_while_requests_are_slow);
+	tcase_add_test(tests, a_bio_that_fails_is_never_shed_and_brings_detail_back);
 	tcase_add_test(tests, a_storm_of_switches_alone_sheds_nothing);
 }

@@ -312,6 +312,39 @@ START_TEST(a_storm_steps_down_and_the_events_return_after_it)
 	assert_ms(told.last.sleep.asleep_ns, 40);
 }
 
+START_TEST(while_detail_is_shed_a_calm_scheduler_still_times_long_sleeps)
+{
+	tracer.merge.budget =
+		(struct budget){ .events_per_s = BUDGET_EVENTS_PER_S, .is_shedding = true };
+	sample_at(50);
+	ck_assert(told.is_storm);
+	ck_assert_str_eq(setting("sched_waking/enable"), "1");
+	switch_at(100, ANNA, STATE_D, 0);
+	switch_at(102, 0, RUNNING, ANNA);
+	ck_assert_uint_eq(told.sleeps, 0);
+	switch_at(200, ANNA, STATE_D, 0);
+	wake_at(800, ANNA, BORIS, 0);
+	switch_at(801, BORIS, STATE_S, ANNA);
+	assert_ms(told.last.sleep.asleep_ns, 600);
+	ck_assert_uint_eq(told.last.sleep.waker_tid, BORIS);
+}
+END_TEST
+
+/* 16,000 switches a second are too many only while nothing is slow. */
+START_TEST(the_events_return_at_once_when_a_budget_needs_them)
+{
+	tracer.merge.budget.events_per_s = BUDGET_EVENTS_PER_S * tracer.merge.ring_count;
+	for (uint64_t i = 0; i < 100000 && !told.is_storm; i++)
+		switch_at(10 + i / 16 / tracer.merge.ring_count, BORIS, STATE_S, CARLA);
+	sample_at(1000);
+	ck_assert(told.is_storm);
+	budget_keep_detail(&tracer.merge.budget, 1000 * NS_PER_MS);
+	sample_at(1050);
+	ck_assert(!told.is_storm);
+	ck_assert_str_eq(setting("sched_waking/enable"), "1");
+}
+END_TEST
+
 START_TEST(a_storm_sets_no_filter_that_other_tracers_share)
 {
 	tracer.instances[0].own_filters = false;
@@ -460,6 +493,8 @@ TEST_FILE(sleeps)
 			    0, 2);
 	tcase_add_test(tests, a_stack_from_after_the_waking_is_not_the_sleeps);
 	tcase_add_test(tests, a_storm_steps_down_and_the_events_return_after_it);
+	tcase_add_test(tests, while_detail_is_shed_a_calm_scheduler_still_times_long_sleeps);
+	tcase_add_test(tests, the_events_return_at_once_when_a_budget_needs_them);
 	tcase_add_test(tests, a_storm_sets_no_filter_that_other_tracers_share);
 	tcase_add_test(tests, in_a_storm_a_sleep_lasts_only_as_long_as_proc_shows_it);
 	tcase_add_test(tests, no_sleep_is_timed_across_lost_events);

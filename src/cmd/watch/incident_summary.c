@@ -35,6 +35,11 @@ static void add_wait(struct prose *prose, const struct symptom *wait, const char
 			  device, duration_words(span_length_ns(wait->span)).text);
 		return;
 	}
+	if (wait->kind == SYMPTOM_STALL) {
+		prose_add(prose, "%s completed no I/O for %s.", device,
+			  duration_words(span_length_ns(wait->span)).text);
+		return;
+	}
 	prose_add(prose, "%s %s %s ",
 		  *wait->task.comm ? name_words(wait->task.comm).text : "A task",
 		  wait->unfinished ? "has waited" : "waited",
@@ -134,8 +139,9 @@ static void take_fault(struct fault *summary, const struct incident *incident,
 		if (!is_of_incident(&diagnosis->faults[i], incident, devices))
 			continue;
 		*summary = diagnosis->faults[i];
-		/* No event shows the waits of such a disk, but its counters have been timed. */
-		if (!summary->count && summary->why == WHY_HUNG)
+		/* No event shows the waits of such a device, but its counters have been timed. */
+		if (!summary->count &&
+		    (summary->why == WHY_HUNG || incident->longest_wait.kind == SYMPTOM_STALL))
 			summary->longest = incident->longest_wait.span;
 		return;
 	}
@@ -181,6 +187,8 @@ static struct prose whole_text(const struct fault *summary, const struct inciden
 		prose_add(&prose, "%s ", summary->text.text);
 	if (incident->ongoing)
 		prose_add(&prose, "It may not be over. ");
+	if (incident->detail_shed)
+		prose_add(&prose, "Detail was shed for some of that time. ");
 	if (incident->untold)
 		prose_add(&prose, "Since the last incident, %s more like it went untold. ",
 			  count_words(incident->untold).text);
@@ -243,6 +251,7 @@ void incident_write_json(const struct incident_line *line, struct outbuf *out)
 	section_diagnosis_write_members(&json, summary);
 	json_u64(&json, "errors", incident->errors);
 	json_bool(&json, "ongoing", incident->ongoing);
+	json_bool(&json, "detail_shed", incident->detail_shed);
 	json_u64(&json, "untold", incident->untold);
 	json_string(&json, "text", whole_text(line->summary, line->incident).text);
 	json_string_or_null(&json, "capture", line->file);

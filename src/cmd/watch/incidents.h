@@ -18,6 +18,7 @@ struct incident {
 	struct symptom longest_wait, first_error; /* where those counts are not 0 */
 	bool requested;				  /* by SIGUSR1 */
 	bool ongoing;
+	bool detail_shed;	 /* for some of the time that is told of */
 	uint64_t untold;	 /* symptoms that made no incident, since the one before */
 	uint64_t earlier_end_ns; /* of the last symptom that is not of this incident */
 	struct io_dev devices[INCIDENT_DEVICES_MAX]; /* the first that had symptoms */

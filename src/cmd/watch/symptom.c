@@ -36,6 +36,15 @@ struct symptom symptom_of_hung_disk(const struct io_event *event)
 	};
 }
 
+struct symptom symptom_of_stall(const struct io_event *condition)
+{
+	return (struct symptom){
+		.kind = SYMPTOM_STALL,
+		.span = { condition->condition.since_ns, condition->condition.until_ns },
+		.dev = condition->dev,
+	};
+}
+
 struct symptom symptom_of_failed_request(const struct io_request *request)
 {
 	struct symptom symptom = symptom_of_request(request, request->done_ns);

@@ -8,9 +8,10 @@
 #include "model/wait/wait.h"
 
 enum symptom_kind {
-	SYMPTOM_IO,   /* a slow request or bio */
-	SYMPTOM_HUNG, /* a disk, on requests that the trace does not know */
-	SYMPTOM_WAIT, /* of a thread */
+	SYMPTOM_IO,    /* a slow request or bio */
+	SYMPTOM_HUNG,  /* a disk, on requests that the trace does not know */
+	SYMPTOM_STALL, /* a stacked device, on bios that the trace does not know */
+	SYMPTOM_WAIT,  /* of a thread */
 	SYMPTOM_ERROR,
 };
 
@@ -29,6 +30,7 @@ struct symptom {
 struct symptom symptom_of_request(const struct io_request *request, uint64_t end_ns);
 struct symptom symptom_of_wait(const struct io_wait *wait, const struct device_table *devices);
 struct symptom symptom_of_hung_disk(const struct io_event *event);
+struct symptom symptom_of_stall(const struct io_event *condition);
 struct symptom symptom_of_failed_request(const struct io_request *request);
 struct symptom symptom_of_failed_bio(const struct io_stacked_bio *stacked);
 /* For a completion whose issue was not seen. */

@@ -13,6 +13,7 @@
 #include "diagnose/thresholds.h"
 #include "kernel/facts/processes.h"
 #include "kernel/machine/sysfs.h"
+#include "model/condition.h"
 #include "model/failure.h"
 #include "render/units.h"
 #include "track/request/stuck.h"
@@ -31,7 +32,8 @@ struct watch {
 	struct watch_options options;
 	struct loop_handler request; /* for SIGUSR1 */
 	struct incident_writer *writer;
-	uint64_t wall_lead_ns; /* over CLOCK_MONOTONIC, when the trace was last given it */
+	uint64_t wall_lead_ns;	/* over CLOCK_MONOTONIC, when the trace was last given it */
+	uint64_t shed_until_ns; /* 0 if detail has never been shed; UINT64_MAX while it is */
 	struct incidents incidents;
 	struct unfinished_table unfinished;
 	struct shortages shortages;
@@ -52,7 +54,11 @@ static void wake_soon(struct watch *watch)
 static void close_incident(struct watch *watch)
 {
 	struct incident incident = incidents_close(&watch->incidents, watch->sink.now_ns);
+	uint64_t told_since_ns =
+		sub_or_zero(incident.span.start_ns,
+			    incident.waits || incident.errors ? 0 : watch->options.keep_ns);
 
+	incident.detail_shed = watch->shed_until_ns > told_since_ns;
 	incident.longest_wait.unfinished = unfinished_goes_on(
 		&watch->unfinished, &watch->sink.info->devices, &incident.longest_wait);
 	unfinished_close_incident(&watch->unfinished);
@@ -232,6 +238,15 @@ static void follow_hung_disk(struct watch *watch, const struct io_event *event)
 		follow_unfinished(watch, symptom_of_hung_disk(event));
 }
 
+/* It is told again and again while it lasts, and so need not be followed. */
+static void notice_stall(struct watch *watch, const struct io_event *condition)
+{
+	struct symptom symptom = symptom_of_stall(condition);
+
+	if (condition->condition.kind == CONDITION_STALLED && is_slow(watch, &symptom))
+		notice(watch, symptom);
+}
+
 static void watch_event(struct sink *sink, const struct io_event *event)
 {
 	struct watch *watch = watch_of(sink);
@@ -243,6 +258,12 @@ static void watch_event(struct sink *sink, const struct io_event *event)
 		unfinished_forget_traced(&watch->unfinished);
 	else if (unlikely(event->kind == IO_EVENT_DISK_HUNG))
 		follow_hung_disk(watch, event);
+	else if (unlikely(event->kind == IO_EVENT_SHEDDING))
+		watch->shed_until_ns = event->shedding.is_on ?
+					       UINT64_MAX :
+					       event->time_ns + event->shedding.lag_ns;
+	else if (unlikely(event->kind == IO_EVENT_CONDITION))
+		notice_stall(watch, event);
 }
 
 static void watch_request(struct sink *sink, const struct io_request *request)

@@ -187,8 +187,44 @@ static void add_limits(struct candidates *all)
 	}
 }
 
+/* Whether a wait that will be told was on that device, or beneath it, during that time. */
+static bool is_felt(const struct candidates *all, const struct condition *stall)
+{
+	for (uint32_t i = 0; i < all->count; i++) {
+		const struct candidate *other = &all->list[i];
+
+		if ((other->is_notable || other->is_always_told) &&
+		    span_overlap_ns(other->fault.extent, stall->span) &&
+		    (!other->fault.count || party_is_application(&other->fault.victim) ||
+		     why_is_hardware(other->fault.why)) &&
+		    ledger_devices_meet(all->ledger, other->fault.dev, stall->dev))
+			return true;
+	}
+	return false;
+}
+
+/* Asynchronous I/O that was shed has neither an event nor a thread that sleeps for it. */
+static void add_stalls(struct candidates *all)
+{
+	const struct ledger *ledger = all->ledger;
+
+	for (uint32_t i = 0; i < ledger->conditions.count; i++) {
+		const struct condition *stall = &ledger->conditions.list[i];
+		struct episode episode = episode_of_device(all, WHERE_STACK, stall->dev);
+
+		if (stall->kind != CONDITION_STALLED || stall->span.end_ns < ledger->interval_ns ||
+		    span_length_ns(stall->span) < NOTABLE_LOST_NS || is_felt(all, stall))
+			continue;
+		episode.span = episode.extent = stall->span;
+		episode.is_open = stall->span.end_ns + WINDOW_NS >= ledger->sink.now_ns;
+		episode.is_notable = true;
+		add_candidate(all, &episode);
+	}
+}
+
 void candidates_add_counted(struct candidates *all)
 {
 	add_disks(all);
 	add_limits(all);
+	add_stalls(all);
 }

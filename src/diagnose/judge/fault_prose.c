@@ -111,6 +111,10 @@ static void add_wait(struct fault *fault, const struct episode *episode,
 	if (!fault->count) {
 		if (party_comm(&fault->victim))
 			prose_add(prose, "%s was held back.", name_words(fault->victim.comm).text);
+		else if (episode->main.where == WHERE_STACK)
+			prose_add(prose, "%s completed no I/O for %s.",
+				  device_words(table, episode->main.dev).text,
+				  duration_words(length_ns).text);
 		return;
 	}
 	add_victim(prose, fault);

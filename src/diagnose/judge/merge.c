@@ -27,6 +27,11 @@ static bool is_load(enum why why)
 	return why == WHY_NEIGHBOUR || why == WHY_OWN_LOAD;
 }
 
+static bool names_no_cause(const struct fault *fault)
+{
+	return fault->why == WHY_UNKNOWN || (fault->why == WHY_NEIGHBOUR && !fault->culprit.key);
+}
+
 /* At the edges of a fault the evidence is mixed, so a few of its waits get another explanation or
  * none.
  */
@@ -34,9 +39,7 @@ static bool is_edge_of(const struct fault *edge, const struct fault *fault)
 {
 	bool is_near = edge->extent.start_ns + STUCK_NS >= fault->extent.start_ns &&
 		       edge->extent.end_ns <= fault->extent.end_ns + STUCK_NS;
-	bool is_vague = edge->why == WHY_UNKNOWN ||
-			(edge->why == WHY_NEIGHBOUR && !edge->culprit.key) ||
-			(edge->why == WHY_SLOWED && !is_load(fault->why));
+	bool is_vague = names_no_cause(edge) || (edge->why == WHY_SLOWED && !is_load(fault->why));
 
 	return edge->victim.key == fault->victim.key && is_near && fault->why != WHY_UNKNOWN &&
 	       (!io_dev_key(edge->disk) || io_dev_equal(edge->disk, fault->disk)) &&
@@ -100,9 +103,35 @@ static void merge_all(struct candidates *all,
 	}
 }
 
+/* Whatever its share, a start that the trace did not show is no fault of its own. */
+static bool is_shed_start_of(const struct candidate *start, const struct candidate *rest)
+{
+	const struct fault *a = &start->fault, *b = &rest->fault;
+
+	return start->episode.lacks_detail && names_no_cause(a) && rest->is_notable &&
+	       !names_no_cause(b) && a->victim.key == b->victim.key &&
+	       (!io_dev_key(a->disk) || io_dev_equal(a->disk, b->disk)) &&
+	       a->extent.start_ns <= b->extent.end_ns &&
+	       b->extent.start_ns <= a->extent.end_ns + WINDOW_NS;
+}
+
+static void merge_shed_starts(struct candidates *all)
+{
+	for (uint32_t i = all->count; i--;) {
+		for (uint32_t j = 0; j < all->count; j++) {
+			if (!is_shed_start_of(&all->list[i], &all->list[j]))
+				continue;
+			merge(&all->list[j], &all->list[i]);
+			candidates_remove(all, i);
+			break;
+		}
+	}
+}
+
 void candidates_merge(struct candidates *all)
 {
 	merge_all(all, is_same_fault);
 	merge_all(all, is_same_shortage);
 	merge_all(all, is_edge_of);
+	merge_shed_starts(all);
 }

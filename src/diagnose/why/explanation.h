@@ -74,6 +74,7 @@ const struct condition *inquiry_cgroup_condition(const struct inquiry *inquiry,
 						 const struct party *party);
 /* Whether a disk that does not answer could have caused this wait. */
 bool inquiry_depends_on_disk(const struct inquiry *inquiry);
+bool inquiry_is_inside_stack(const struct inquiry *inquiry);
 /* Makes the fault the disk's own, whichever queue or lock the victim happened to wait in. */
 void inquiry_blame_device(struct inquiry *inquiry, struct io_dev dev);
 /* The process that made most of the load, if that is not the victim; else NULL. */

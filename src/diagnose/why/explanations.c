@@ -67,6 +67,15 @@ const struct condition *inquiry_layer_condition(const struct inquiry *inquiry,
 	return NULL;
 }
 
+/* No event tells where a bio waited that was shed, but its device's counters may. */
+bool inquiry_is_inside_stack(const struct inquiry *inquiry)
+{
+	enum where root = inquiry->episode->main.root;
+
+	return root == WHERE_STACK ||
+	       (root == WHERE_UNKNOWN && inquiry_layer_condition(inquiry, CONDITION_STALLED));
+}
+
 /* These are looked for only once a wait has ended, so any time near the episode will do. */
 const struct condition *inquiry_cgroup_condition(const struct inquiry *inquiry,
 						 enum condition_kind kind,

@@ -68,7 +68,7 @@ bool explain_suspended(struct inquiry *inquiry)
 	bool is_frozen = episode->main.reason == SLEEP_FROZEN;
 
 	/* Volumes share their disks, so another one counts only if the I/O was inside a stack. */
-	if (!suspended && episode->main.root == WHERE_STACK)
+	if (!suspended && inquiry_is_inside_stack(inquiry))
 		suspended = inquiry_condition(inquiry, CONDITION_SUSPENDED);
 	is_frozen |= !suspended && is_on_frozen_filesystem(inquiry);
 	if (suspended) {
@@ -99,7 +99,7 @@ bool explain_no_space(struct inquiry *inquiry)
 	const struct episode *episode = inquiry->episode;
 	const struct condition *full = inquiry_layer_condition(inquiry, CONDITION_NO_SPACE);
 
-	if (!full && episode->main.root == WHERE_STACK)
+	if (!full && inquiry_is_inside_stack(inquiry))
 		full = inquiry_condition(inquiry, CONDITION_NO_SPACE);
 	if (!full && episode->error != -ENOSPC)
 		return false;

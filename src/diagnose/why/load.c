@@ -184,6 +184,9 @@ bool explain_unknown(struct inquiry *inquiry)
 	const struct condition *target = inquiry_layer_condition(inquiry, CONDITION_TARGET);
 	enum where where = episode->main.where;
 
+	if (where == WHERE_UNKNOWN && inquiry_is_inside_stack(inquiry) &&
+	    2 * episode->load.busy_ns < episode->main.ns)
+		where = inquiry->fault->where = WHERE_STACK;
 	/* That was inferred from a worker's I/O, and no limit has borne it out. */
 	if (where == WHERE_CGROUP && episode->kind != WAIT_IO)
 		inquiry->fault->where = WHERE_UNKNOWN;

@@ -23,6 +23,8 @@
 /* Both are this much less strict while threads wait, or bios come as if from a throttle. */
 #define ALERT_SCAN_FACTOR 10
 #define DEPTH_MAX 32
+/* At a higher rate, not even a queue of a thousand waits for long. */
+#define SLOW_LIMIT_IOPS 2000
 
 /* How each version of cgroups spells a limit and its counter. */
 static const struct {
@@ -48,9 +50,10 @@ struct limit {
 	uint64_t per_second;
 
 	bool still_set, is_told;
-	uint64_t used;		 /* its counter */
-	uint64_t sampled_ns;	 /* when that was read; 0 before the first time */
-	struct busiest *busiest; /* only while it is nearly reached */
+	uint64_t used;		  /* its counter */
+	uint64_t sampled_ns;	  /* when that was read; 0 before the first time */
+	uint64_t ios, counted_ns; /* its requests, counted only while it is nearly reached */
+	struct busiest *busiest;  /* only while it is nearly reached */
 };
 
 struct limit_list {
@@ -220,12 +223,11 @@ static bool scan(struct limit_list *list)
 }
 
 /* A device that the cgroup has not used yet has no line. */
-static uint64_t read_used(const struct limit *limit)
+static uint64_t read_used(const struct limit *limit, enum limit_kind kind)
 {
-	FILE *file = open_in(limit->folder,
-			     limit->version_1 ? spellings[limit->kind].used_file : "io.stat");
-	const char *key = limit->version_1 ? spellings[limit->kind].used_label :
-					     spellings[limit->kind].used_key;
+	FILE *file =
+		open_in(limit->folder, limit->version_1 ? spellings[kind].used_file : "io.stat");
+	const char *key = limit->version_1 ? spellings[kind].used_label : spellings[kind].used_key;
 	uint64_t used = 0;
 	struct io_dev dev;
 	const char *rest;
@@ -252,9 +254,22 @@ static struct io_event *tell(struct facts *facts, struct limit *limit)
 	return fact;
 }
 
+/* Asynchronous I/O that waits at a limit is timed only by the events that a budget sheds. */
+static void keep_detail_if_slow(struct limit *limit, struct facts *facts, uint64_t now_ns)
+{
+	uint64_t ios = read_used(limit, limit_kind_op(limit->kind) == IO_READ ? LIMIT_READ_IOPS :
+										LIMIT_WRITE_IOPS);
+
+	if (limit->counted_ns &&
+	    ios - limit->ios < mul_div(SLOW_LIMIT_IOPS, now_ns - limit->counted_ns, NS_PER_S))
+		budget_keep_detail(&facts->tracer->merge.budget, facts->now_ns);
+	limit->ios = ios;
+	limit->counted_ns = now_ns;
+}
+
 static void sample(const struct limit_list *list, struct limit *limit, struct facts *facts)
 {
-	uint64_t used = read_used(limit), now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t used = read_used(limit, limit->kind), now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t increase = limit->sampled_ns ? sub_or_zero(used, limit->used) : 0;
 	uint64_t interval_ns = now_ns - limit->sampled_ns;
 	bool is_near = increase > mul_div(limit->per_second, interval_ns, 2 * NS_PER_S);
@@ -262,6 +277,10 @@ static void sample(const struct limit_list *list, struct limit *limit, struct fa
 
 	limit->used = used;
 	limit->sampled_ns = now_ns;
+	if (is_near && facts->sheddings)
+		keep_detail_if_slow(limit, facts, now_ns);
+	else
+		limit->counted_ns = 0;
 	if (!increase)
 		return;
 	fact = tell(facts, limit);

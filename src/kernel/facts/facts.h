@@ -21,6 +21,7 @@
 #define FACTS_QUEUED_MAX 65536
 #define FACT_TEXTS_MAX (4 * MIB)
 
+#define SUSPECT_STACKS_MAX 16
 #define IDLE_SCAN_DELAY_NS (4 * NS_PER_S)
 
 struct facts;
@@ -71,7 +72,11 @@ struct facts {
 	uint64_t now_ns;
 	uint64_t latest_io_ns; /* of a request or a bio on a traced device */
 	uint64_t slow_ns;      /* when a thread last waited long, so that a closer look may pay */
-	bool polls;	       /* a finder needs its rounds even while the devices are idle */
+	bool samples_sleeps;   /* no event shows their ends */
+	bool polls;	       /* nor their beginnings */
+	/* Stacked devices that may hold bios which were shed. Whoever looks at them empties it. */
+	struct io_dev suspects[SUSPECT_STACKS_MAX];
+	uint32_t suspect_count;
 	/* So far. A fact that was told at this count need not be told again. */
 	uint64_t checkpoints;
 
@@ -116,6 +121,12 @@ static inline void facts_note_loss(struct facts *facts, const struct io_loss *lo
 	facts->losses++;
 	facts->stream = (struct bio_stream){ 0 };
 	facts->loss_end_ns = max_u64(facts->loss_end_ns, loss->until_ns);
+}
+
+static inline void facts_suspect_stack(struct facts *facts, struct io_dev dev)
+{
+	if (facts->suspect_count < SUSPECT_STACKS_MAX)
+		facts->suspects[facts->suspect_count++] = dev;
 }
 
 /* While the traced devices are idle there is nothing to explain, so looking around can wait. */

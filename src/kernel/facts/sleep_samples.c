@@ -114,7 +114,7 @@ static void take_memory(struct sampler *sampler, struct facts *facts,
 	fact->condition.amount = answer->hog.bytes;
 }
 
-/* A thread that two scans find in one sleep has slept since the first. */
+/* A thread that two scans find in one sleep went to sleep between the first and the one before. */
 static void take_polled(struct sleepers *sleepers, const struct listed_sleeper *found)
 {
 	const struct sampler *sampler = &sleepers->sampler;
@@ -125,7 +125,7 @@ static void take_polled(struct sleepers *sleepers, const struct listed_sleeper *
 						  sleepers_get(sleepers, found->tid);
 
 		if (sleeper && !sleeper->since_ns) {
-			sleeper_begin(sleeper, sampler->scan_ns, false);
+			sleeper_begin(sleeper, sampler->scan_ns - sampler->scan_gap_ns / 2, false);
 			sleeper->sleeps = found->sleeps;
 		}
 	}
@@ -151,6 +151,7 @@ static void take_sleepers(struct sleepers *sleepers, const struct facts *facts,
 	memcpy(sampler->listed, answer->sleepers, sizeof(sampler->listed));
 	sampler->listed_count = answer->sleeper_count;
 	sampler->thread_count = answer->thread_count;
+	sampler->scan_gap_ns = min_u64(span.end_ns - sampler->scan_ns, 2 * POLL_NS);
 	sampler->scan_ns = span.end_ns;
 	sampler->rescan_ns = facts->now_ns + RESCAN_SHARE * span_length_ns(span);
 }
@@ -182,18 +183,18 @@ void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
 	}
 }
 
-static void ask(struct sampler *sampler, enum thread_question question, uint32_t tid)
+static void ask(struct sampler *sampler, struct thread_query query)
 {
-	struct thread_query query = sampler->blank;
 
 	for (uint32_t i = 0; i < sampler->stuck_count; i++) {
-		if (sampler->stuck[i].tid == tid)
+		if (sampler->stuck[i].tid == query.tid)
 			return;
 	}
-	query.question = question;
-	query.tid = tid;
+	query.proc = sampler->blank.proc;
+	query.mounts = sampler->blank.mounts;
 	if (query_thread_ask(&sampler->thread, &query))
-		sampler->asked[sampler->asked_count++] = question == THREAD_ASK_SLEEP ? tid : 0;
+		sampler->asked[sampler->asked_count++] =
+			query.question == THREAD_ASK_SLEEP ? query.tid : 0;
 }
 
 /* Another thread takes the place of one that hangs. Returns whether there is none at work. */
@@ -227,9 +228,10 @@ static uint64_t urgency_ns(const struct sleeper *sleeper, uint64_t now_ns, uint6
 }
 
 /* A sure sleep is sampled at doubling ages. An unsure one is known by its samples alone. */
-static void ask_most_urgent(struct sleepers *sleepers, uint64_t now_ns)
+static void ask_most_urgent(struct sleepers *sleepers, const struct facts *facts)
 {
 	struct sampler *sampler = &sleepers->sampler;
+	uint64_t now_ns = facts->now_ns;
 
 	for (uint32_t round = 0; round < SAMPLES_AT_ONCE; round++) {
 		struct sleeper *first = NULL;
@@ -244,7 +246,11 @@ static void ask_most_urgent(struct sleepers *sleepers, uint64_t now_ns)
 		}
 		if (!first)
 			return;
-		ask(sampler, THREAD_ASK_SLEEP, first->tid);
+		ask(sampler,
+		    (struct thread_query){ .question = THREAD_ASK_SLEEP,
+					   .tid = first->tid,
+					   .wants_device = sleeper_began_shed(first, facts) &&
+							   !io_dev_key(first->dev) });
 		if (first->since_ns && !first->is_sure)
 			first->sample_due_ns = now_ns + 1;
 		else
@@ -265,10 +271,10 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 	sampler->answered_ns = now_ns;
 	if (!sampler->has_scanned && now_ns >= sampler->rescan_ns) {
 		sampler->has_scanned = true;
-		ask(sampler, THREAD_ASK_SLEEPERS, 0);
+		ask(sampler, (struct thread_query){ .question = THREAD_ASK_SLEEPERS });
 		return;
 	}
-	ask_most_urgent(sleepers, now_ns);
+	ask_most_urgent(sleepers, facts);
 	for (struct sleeper *each = sleepers->all; each < sleepers->all + sleepers->count; each++) {
 		short_of_cpu = each->waited_for_cpu ? each->tid : short_of_cpu;
 		if (each->shortage_until_ns > now_ns && (each->asleep_ns || each->since_ns))
@@ -277,10 +283,12 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 		each->asleep_ns = 0;
 	}
 	if (short_of_cpu)
-		ask(sampler, THREAD_ASK_CPU_LIMIT, short_of_cpu);
+		ask(sampler,
+		    (struct thread_query){ .question = THREAD_ASK_CPU_LIMIT, .tid = short_of_cpu });
 	if (short_of_memory && now_ns >= sampler->memory_due_ns)
-		ask(sampler, THREAD_ASK_MEMORY, short_of_memory);
-	if (facts->polls && now_ns >= sampler->scan_ns + POLL_NS)
-		ask(sampler, THREAD_ASK_SLEEPERS, 0);
+		ask(sampler,
+		    (struct thread_query){ .question = THREAD_ASK_MEMORY, .tid = short_of_memory });
+	if (facts->polls && facts_present_ns(facts) >= sampler->scan_ns + POLL_NS)
+		ask(sampler, (struct thread_query){ .question = THREAD_ASK_SLEEPERS });
 	sampler->round_ns = now_ns;
 }

@@ -10,10 +10,27 @@
 #define POLL_COST_SWITCHES 200
 #define STORM_RETRY_NS (4 * NS_PER_S)
 
-void storm_tell(const struct sleeps *sleeps, struct facts *facts)
+/* Without bios, short sleeps cannot be tied to their I/O. So shedding is told as a storm. */
+static bool hides_short(const struct sleeps *sleeps, const struct facts *facts)
 {
-	facts_add(facts, IO_EVENT_SWITCH_STORM, NULL)->storm.is_on =
-		sleeps->sure_since_ns == UINT64_MAX;
+	return sleeps->sure_since_ns == UINT64_MAX || facts->tracer->merge.budget.is_shedding;
+}
+
+void storm_tell(struct sleeps *sleeps, struct facts *facts)
+{
+	sleeps->hides_short = hides_short(sleeps, facts);
+	facts_add(facts, IO_EVENT_SWITCH_STORM, NULL)->storm.is_on = sleeps->hides_short;
+}
+
+/* While nothing is slow, they get half of a budget, or an eighth once it has had to shed. */
+static uint64_t most_switches_per_s(const struct facts *facts)
+{
+	const struct merge *merge = &facts->tracer->merge;
+	const struct budget *budget = &merge->budget;
+
+	if (!budget->events_per_s || facts->now_ns < budget->needed_until_ns)
+		return min_u64(merge->ring_count, BUDGET_CPUS_MAX) * STORM_SWITCHES_PER_S;
+	return budget->events_per_s / (budget->is_shedding ? 8 : 2);
 }
 
 bool storm_switch_events(const struct sleeps *sleeps, struct facts *facts, bool all)
@@ -47,7 +64,9 @@ static COLD void begin_storm(struct sleeps *sleeps, struct facts *facts)
 {
 	facts->polls = should_poll(sleeps, facts);
 	storm_switch_events(sleeps, facts, false);
+	facts->samples_sleeps = true;
 	sleeps->sure_since_ns = UINT64_MAX;
+	sleeps->retry_ns = facts->now_ns + STORM_RETRY_NS;
 	for (uint32_t i = 0; i < sleeps->sleepers.count; i++) {
 		struct sleeper *sleeper = &sleeps->sleepers.all[i];
 
@@ -59,10 +78,8 @@ static COLD void begin_storm(struct sleeps *sleeps, struct facts *facts)
 	storm_tell(sleeps, facts);
 }
 
-/* Within a budget, the scheduler's events get half of it. */
-COLD void storm_check(struct sleeps *sleeps, struct facts *facts, uint32_t cpus)
+COLD void storm_check(struct sleeps *sleeps, struct facts *facts)
 {
-	uint64_t share_per_s = facts->tracer->merge.budget.events_per_s / 2;
 	uint64_t per_s = mul_div(sleeps->window_switches, NS_PER_S,
 				 sub_or_zero(facts->now_ns, sleeps->window_ns) + 1);
 
@@ -74,28 +91,33 @@ COLD void storm_check(struct sleeps *sleeps, struct facts *facts, uint32_t cpus)
 		return;
 	}
 	sleeps->switches_per_s = per_s;
-	if (per_s <= (share_per_s ? share_per_s : (uint64_t)cpus * STORM_SWITCHES_PER_S))
-		return;
-	begin_storm(sleeps, facts);
-	sleeps->retry_ns = facts->now_ns + STORM_RETRY_NS;
+	if (per_s > most_switches_per_s(facts))
+		begin_storm(sleeps, facts);
 }
 
-/* Without bios, short sleeps cannot be tied to their I/O. So shedding counts as a storm. */
+static bool may_be_over(const struct sleeps *sleeps, const struct facts *facts)
+{
+	uint64_t most_per_s = most_switches_per_s(facts);
+
+	/* The limit has risen. */
+	if (most_per_s >= sleeps->switches_per_s)
+		return true;
+	return facts->now_ns >= sleeps->retry_ns && !facts->tracer->merge.budget.is_shedding;
+}
+
 void storm_review(struct sleeps *sleeps, struct facts *facts)
 {
-	bool is_shedding = facts->tracer->merge.budget.is_shedding;
+	bool is_storm = sleeps->sure_since_ns == UINT64_MAX;
 
-	if (sleeps->sure_since_ns != UINT64_MAX) {
-		if (is_shedding)
-			begin_storm(sleeps, facts);
-	} else if (!is_shedding && facts->now_ns >= sleeps->retry_ns) {
-		facts->polls = false;
+	if (is_storm && may_be_over(sleeps, facts)) {
+		facts->samples_sleeps = facts->polls = false;
 		storm_switch_events(sleeps, facts, true);
 		sleeps->sure_since_ns = sleeps->window_ns = facts_present_ns(facts);
 		sleeps->window_switches = 0;
-		storm_tell(sleeps, facts);
-	} else if (facts->polls != should_poll(sleeps, facts)) {
+	} else if (is_storm && facts->polls != should_poll(sleeps, facts)) {
 		facts->polls = !facts->polls;
 		storm_switch_events(sleeps, facts, false);
 	}
+	if (sleeps->hides_short != hides_short(sleeps, facts))
+		storm_tell(sleeps, facts);
 }

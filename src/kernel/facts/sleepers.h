@@ -6,6 +6,7 @@
 #include "kernel/facts/sleeps.h"
 #include "kernel/machine/query_thread.h"
 #include "kernel/machine/thread_query.h"
+#include "kernel/tracefs/tracer.h"
 
 /* Threads that are followed at once. One that is awake gives way to another. */
 #define SLEEPERS_MAX 2048
@@ -18,7 +19,7 @@
 #define LONG_SLEEP_NS (10 * NS_PER_MS)
 
 /* Where the scheduler is not traced at all, all threads are scanned this often. */
-#define POLL_NS (250 * NS_PER_MS)
+#define POLL_NS (150 * NS_PER_MS)
 
 struct sleep_sample {
 	struct span span; /* in which /proc was read; of no length once it has been used */
@@ -69,7 +70,7 @@ struct sampler {
 	bool has_scanned;
 	uint64_t rescan_ns; /* not before this, however often events are lost */
 	/* The latest scan of all threads. */
-	uint64_t scan_ns;
+	uint64_t scan_ns, scan_gap_ns; /* when it ended, and how long after the one before */
 	struct listed_sleeper listed[SLEEPERS_LISTED];
 	uint32_t listed_count, thread_count;
 	struct {
@@ -106,6 +107,7 @@ struct sleeps {
 
 	uint64_t losses;
 	uint64_t sure_since_ns; /* UINT64_MAX in a storm */
+	bool hides_short;	/* as was last told: in a storm, or while detail is shed */
 	uint64_t window_ns, retry_ns;
 	uint32_t window_switches;
 	uint64_t switches_per_s; /* in the last window */
@@ -116,6 +118,12 @@ static inline struct sleeper *sleepers_find(struct sleepers *sleepers, uint32_t 
 	struct sleeper *sleeper = &sleepers->all[sleepers->by_tid[tid % PROCESS_SLOTS]];
 
 	return tid && sleeper->tid == tid ? sleeper : NULL;
+}
+
+/* Then no bio has shown the device that it waits for. */
+static inline bool sleeper_began_shed(const struct sleeper *sleeper, const struct facts *facts)
+{
+	return sleeper->since_ns && sleeper->since_ns < facts->tracer->merge.budget.detail_since_ns;
 }
 
 /* Finds or adds. Returns NULL if all are asleep. */
@@ -131,8 +139,8 @@ void sampler_take_answers(struct sleepers *sleepers, struct facts *facts);
 void sampler_ask(struct sleepers *sleepers, struct facts *facts);
 
 /* In sleep_storms.c. The first counts the switches of a window, and the last runs each round. */
-void storm_check(struct sleeps *sleeps, struct facts *facts, uint32_t cpus);
-void storm_tell(const struct sleeps *sleeps, struct facts *facts);
+void storm_check(struct sleeps *sleeps, struct facts *facts);
+void storm_tell(struct sleeps *sleeps, struct facts *facts);
 bool storm_switch_events(const struct sleeps *sleeps, struct facts *facts, bool all);
 void storm_review(struct sleeps *sleeps, struct facts *facts);
 

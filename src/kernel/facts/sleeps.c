@@ -16,6 +16,9 @@
 
 #define STORM_WINDOW_SWITCHES 1024
 
+/* On a busy machine, shorter waits for a CPU are too common to bring back what was shed. */
+#define RISEN_CPU_WAIT_NS (4 * RISEN_LATENCY_NS)
+
 #define SHORTAGE_NS (1500 * NS_PER_MS)
 /* Reclaim that is over sooner than this is the ordinary price of a page. */
 #define LONG_RECLAIM_NS NS_PER_MS
@@ -85,7 +88,8 @@ static bool use_sample(const struct sleeps *sleeps, struct sleeper *sleeper,
 	sleeper->seen_ns = sample.span.end_ns;
 	sleeper->is_sure |= sample.span.start_ns >= sleeps->sure_since_ns;
 	sleeper->sleeps = sample.sleeps;
-	sleeper->dev = sample.dev;
+	if (io_dev_key(sample.dev))
+		sleeper->dev = sample.dev;
 	if (sample.reason != SLEEP_UNKNOWN) {
 		sleeper->reason = sample.reason;
 		note_shortage(sleeper, sample.reason, sample.span.end_ns);
@@ -107,6 +111,13 @@ static void note_slow_sleep(struct facts *facts, const struct sleeper *sleeper, 
 		budget_keep_detail(&facts->tracer->merge.budget, facts->now_ns);
 }
 
+/* Without bios, a short sleep cannot be tied to its I/O, and only adds to the cost. */
+static bool is_shed(const struct sleeper *sleeper, const struct facts *facts)
+{
+	return facts->tracer->merge.budget.is_shedding &&
+	       facts->now_ns < sleeper->since_ns + LONG_SLEEP_NS;
+}
+
 /* "displaced" is the thread that had the CPU for most of the wait for it, or 0. */
 static void end_sleep(const struct sleeps *sleeps, struct facts *facts, struct sleeper *sleeper,
 		      uint32_t displaced)
@@ -118,7 +129,8 @@ static void end_sleep(const struct sleeps *sleeps, struct facts *facts, struct s
 		until_ns = sleeper->seen_ns;
 	if (sleeper->reason == SLEEP_UNKNOWN && until_ns < sleeper->shortage_until_ns)
 		sleeper->reason = sleeper->shortage;
-	if (sleeper->is_told || (until_ns && may_be_for_storage(sleeper, facts))) {
+	if (sleeper->is_told ||
+	    (until_ns && may_be_for_storage(sleeper, facts) && !is_shed(sleeper, facts))) {
 		uint32_t waker = sleeper->is_sure ? sleeper->waker : 0;
 		uint32_t waker_pid = waker ? facts_introduce(facts, waker, "").pid : 0;
 		uint32_t displaced_pid = displaced ? facts_introduce(facts, displaced, "").pid : 0;
@@ -180,7 +192,8 @@ static void switch_out(struct sleeps *sleeps, struct facts *facts, const struct 
 			 strnlen(event->text, sizeof(sleeper->comm) - 1)) = '\0';
 	sleeper_begin(sleeper, event->time_ns, event->time_ns >= sleeps->sure_since_ns);
 	/* Its I/O is then known to end while it sleeps. */
-	if (sleeper->is_sure && sleeps->submitters[tid % RECENT_THREADS] == tid)
+	if (sleeper->is_sure && !sleeps->hides_short &&
+	    sleeps->submitters[tid % RECENT_THREADS] == tid)
 		tell(facts, sleeper, event->time_ns);
 }
 
@@ -192,6 +205,8 @@ static void switch_in(const struct sleeps *sleeps, struct facts *facts, struct s
 	bool is_long = span_length_ns(waited) >= LONG_SLEEP_NS;
 
 	sleeper->waited_for_cpu |= is_long;
+	if (unlikely(span_length_ns(waited) >= RISEN_CPU_WAIT_NS) && sleeper->is_sure)
+		budget_keep_detail(&facts->tracer->merge.budget, facts->now_ns);
 	end_sleep(sleeps, facts, sleeper,
 		  is_long && 2 * span_overlap_ns(before->span, waited) > span_length_ns(waited) ?
 			  before->tid :
@@ -245,7 +260,7 @@ static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct i
 			    TASK_UNINTERRUPTIBLE)
 		switch_out(sleeps, facts, event);
 	if (unlikely(++sleeps->window_switches >= cpus * STORM_WINDOW_SWITCHES))
-		storm_check(sleeps, facts, cpus);
+		storm_check(sleeps, facts);
 }
 
 /* In an interrupt, the thread on the CPU is a bystander. */
@@ -351,6 +366,8 @@ static void review_sleep(const struct sleeps *sleeps, struct facts *facts, struc
 	if (is_confirmed &&
 	    (sleeper->is_told ? sleeper->reason != before : may_be_for_storage(sleeper, facts)))
 		tell(facts, sleeper, sleeper->seen_ns);
+	if (is_confirmed && io_dev_key(sleeper->dev) && sleeper_began_shed(sleeper, facts))
+		facts_suspect_stack(facts, sleeper->dev);
 	/* The next round comes sooner for a sleep that has just become long. */
 	if (facts->now_ns >= sleeper->since_ns + LONG_SLEEP_NS &&
 	    facts->now_ns < sleeper->since_ns + NS_PER_S && sleeper->is_told &&
@@ -378,7 +395,7 @@ static void sleeps_restate(void *state, struct facts *facts)
 {
 	struct sleeps *sleeps = state;
 
-	if (sleeps->sure_since_ns == UINT64_MAX)
+	if (sleeps->hides_short)
 		storm_tell(sleeps, facts);
 	for (uint32_t i = 0; i < sleeps->sleepers.count; i++) {
 		struct sleeper *sleeper = &sleeps->sleepers.all[i];

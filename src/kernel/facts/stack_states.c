@@ -11,6 +11,7 @@
 #include "kernel/machine/dm_status.h"
 #include "kernel/machine/mountinfo.h"
 #include "kernel/machine/query_thread.h"
+#include "kernel/tracefs/tracer.h"
 
 /* Devices take their slot by their number, and one that finds it taken waits until it is idle. */
 #define SLOTS 256
@@ -134,10 +135,15 @@ static COLD void identify(struct stack_states *states, struct stack *stack,
 		ask(states, stack, facts);
 }
 
+static struct stack *slot_of(struct stack_states *states, struct io_dev dev)
+{
+	return &states->slots[hash_u64(io_dev_key(dev)) % SLOTS];
+}
+
 static bool stacks_observe(void *state, struct facts *facts, struct io_event *event)
 {
 	struct stack_states *states = state;
-	struct stack *stack = &states->slots[hash_u64(io_dev_key(event->dev)) % SLOTS];
+	struct stack *stack = slot_of(states, event->dev);
 	bool is_known = io_dev_equal(stack->dev, event->dev),
 	     is_current = stack->known_at == facts->checkpoints + 1;
 
@@ -206,16 +212,32 @@ static void look(struct stack_states *states, struct stack *stack, struct facts 
 	}
 }
 
+static void take_suspects(struct stack_states *states, struct facts *facts)
+{
+	while (facts->suspect_count) {
+		struct io_dev dev = facts->suspects[--facts->suspect_count];
+		struct stack *stack = slot_of(states, dev);
+
+		if (!io_dev_equal(stack->dev, dev) || stack->known_at != facts->checkpoints + 1)
+			identify(states, stack, facts, dev);
+		stack->was_slow |= stack->kind == STACK_DM || stack->kind == STACK_MD;
+	}
+}
+
 static void stacks_collect(void *state, struct facts *facts, bool last)
 {
 	struct stack_states *states = state;
 	uint32_t looks = last ? LOOKS_AT_ONCE : 0;
+	bool is_shedding = facts->tracer && facts->tracer->merge.budget.is_shedding;
 	struct stack_query answer;
 
 	while (query_thread_next(&states->thread, &answer, last ? LAST_ANSWER_MS : 0))
 		tell_answer(facts, &answer);
+	take_suspects(states, facts);
 	for (struct stack *stack = states->slots;
 	     stack < states->slots + SLOTS && looks < LOOKS_AT_ONCE; stack++) {
+		if (is_shedding)
+			stack->timed_ns = 0;
 		if ((!stack->was_slow &&
 		     (!stack->timed_ns || facts->now_ns < stack->timed_ns + SLOW_BIO_NS)) ||
 		    facts->now_ns < stack->look_ns)

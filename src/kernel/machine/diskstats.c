@@ -15,18 +15,34 @@ enum column {
 	COLUMN_NAME = 2,
 	COLUMN_READS = 3,
 	COLUMN_READ_SECTORS = 5,
+	COLUMN_READ_MS = 6,
 	COLUMN_WRITES = 7,
 	COLUMN_WRITTEN_SECTORS = 9,
+	COLUMN_WRITE_MS = 10,
 	COLUMN_IN_FLIGHT = 11,
 	COLUMN_DISCARDS = 14, /* from Linux 4.18 on */
-	COLUMN_FLUSHES = 18,  /* from 5.5 on */
+	COLUMN_DISCARD_MS = 17,
+	COLUMN_FLUSHES = 18, /* from 5.5 on */
+	COLUMN_FLUSH_MS = 19,
 	COLUMNS,
 };
 
+/* 0 for a column that this kernel lacks. */
+static uint64_t number_of(const char *word)
+{
+	uint64_t number;
+
+	return word && parse_u64(word, &number) ? number : 0;
+}
+
 static bool parse_row(char *line, struct diskstats_row *row)
 {
-	static const enum column completions[] = { COLUMN_READS, COLUMN_WRITES, COLUMN_DISCARDS,
-						   COLUMN_FLUSHES };
+	static const struct {
+		enum column count, ms;
+	} ops[] = { { COLUMN_READS, COLUMN_READ_MS },
+		    { COLUMN_WRITES, COLUMN_WRITE_MS },
+		    { COLUMN_DISCARDS, COLUMN_DISCARD_MS },
+		    { COLUMN_FLUSHES, COLUMN_FLUSH_MS } };
 	const char *words[COLUMNS];
 	char *rest;
 
@@ -35,12 +51,10 @@ static bool parse_row(char *line, struct diskstats_row *row)
 	if (!words[COLUMN_IN_FLIGHT])
 		return false;
 	snprintf(row->name, sizeof(row->name), "%s", words[COLUMN_NAME]);
-	row->completed = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(completions); i++) {
-		uint64_t count;
-
-		if (words[completions[i]] && parse_u64(words[completions[i]], &count))
-			row->completed += count;
+	row->completed = row->spent_ms = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
+		row->completed += number_of(words[ops[i].count]);
+		row->spent_ms += (uint32_t)number_of(words[ops[i].ms]);
 	}
 	return parse_u64(words[COLUMN_IN_FLIGHT], &row->in_flight) &&
 	       scan_u32(words[COLUMN_MAJOR], &row->dev.major) &&

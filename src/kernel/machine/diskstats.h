@@ -10,6 +10,7 @@ struct diskstats_row {
 	char name[DEVICE_NAME_SIZE];
 	struct io_counters counters;
 	uint64_t completed, in_flight;
+	uint32_t spent_ms; /* by those that have completed, in the queue too; it wraps */
 };
 
 /* A zeroed struct is empty. */

@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -30,12 +32,27 @@ static bool is_in_state_d(int dir, const char *path, uint32_t *sleeps)
 	return true;
 }
 
+/* Anything outside /dev might lie on a disk that hangs. */
+static struct io_dev find_block_device(int task, uint64_t fd)
+{
+	char name[32], target[sizeof("/dev/") - 1];
+	struct stat st;
+
+	snprintf(name, sizeof(name), "fd/%" PRIu64, fd);
+	if (readlinkat(task, name, target, sizeof(target)) != sizeof(target) ||
+	    memcmp(target, "/dev/", sizeof(target)) != 0 || fstatat(task, name, &st, 0) ||
+	    !S_ISBLK(st.st_mode))
+		return (struct io_dev){ 0 };
+	return (struct io_dev){ major(st.st_rdev), minor(st.st_rdev) };
+}
+
 /* "syscall" starts with the call's number and its first argument, which is often a descriptor. */
 static struct io_dev find_file_device(int task, const char *folder)
 {
 	char text[256], name[32];
 	const char *argument;
 	uint64_t fd, mount_id;
+	struct io_dev dev;
 
 	if (!file_read(task, "syscall", text, sizeof(text)) || !is_digit(*text) ||
 	    !(argument = strchr(text, ' ')))
@@ -45,7 +62,8 @@ static struct io_dev find_file_device(int task, const char *folder)
 	if (fd >= DESCRIPTORS_MAX || !file_read(task, name, text, sizeof(text)) ||
 	    !text_field_u64(text, "mnt_id:", &mount_id))
 		return (struct io_dev){ 0 };
-	return mountinfo_device_of_id(folder, mount_id);
+	dev = mountinfo_device_of_id(folder, mount_id);
+	return dev.major ? dev : find_block_device(task, fd);
 }
 
 static void read_counters(struct thread_query *query, int task, const char *folder)
@@ -71,7 +89,9 @@ static void look_at_sleep(struct thread_query *query, const char *folder)
 	query->ended_ns = clock_ns(CLOCK_MONOTONIC);
 	if (query->reason == SLEEP_PAGE_READ)
 		read_counters(query, task, folder);
-	else if (sleep_table[query->reason].where == WHERE_FILESYSTEM)
+	if (sleep_table[query->reason].where == WHERE_FILESYSTEM ||
+	    (query->wants_device && query->reason > SLEEP_UNRELATED &&
+	     sleep_table[query->reason].where != WHERE_MEMORY))
 		query->dev = find_file_device(task, folder);
 	close_fd(&task);
 }

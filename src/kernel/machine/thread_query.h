@@ -27,6 +27,7 @@ struct thread_query {
 	struct cgroup_mounts mounts;
 	enum thread_question question;
 	uint32_t tid;
+	bool wants_device; /* also where it waits for I/O, whose bio would else tell */
 
 	uint64_t began_ns, ended_ns; /* by CLOCK_MONOTONIC */
 	bool is_asleep;		     /* in state D */

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "model/failure.h"
+
 /* Rates are not judged over less. */
 #define LEAST_WINDOW_NS (100 * NS_PER_MS)
 
@@ -35,6 +37,11 @@ bool budget_admits(struct budget *budget, const struct io_event *event)
 		return true;
 	}
 	budget->events++;
+	if (unlikely(event->error) && event->kind == IO_EVENT_BIO_COMPLETE) {
+		if (io_completion_failed(event))
+			budget_keep_detail(budget, event->time_ns);
+		return true;
+	}
 	return event->time_ns >= budget->detail_since_ns;
 }
 

@@ -8,7 +8,8 @@
  *         detail  <----------------------------------------------------------- detail
  *                   something is slow; or they would now fit; or it is time to try again
  *
- * Issues, completions, syncs, dirtied pages and processes are always traced.
+ * Issues, completions, failed bios, syncs, dirtied pages and processes are always traced.
+ * kernel/facts/shed_counters.h and sleeps.h find what else is slow meanwhile.
  */
 #ifndef BLKSNOOP_KERNEL_TRACEFS_BUDGET_H
 #define BLKSNOOP_KERNEL_TRACEFS_BUDGET_H
@@ -21,7 +22,7 @@
 /* One reader cannot keep up with more than the budget of so many CPUs. */
 #define BUDGET_CPUS_MAX 16
 /* A burst may spend the budget of this much time at once. */
-#define BUDGET_BURST_NS (250 * NS_PER_MS)
+#define BUDGET_BURST_NS (100 * NS_PER_MS)
 #define BUDGET_RETRY_NS (10 * NS_PER_S)
 /* A request or a sleep of this length brings the detail back, and keeps it for the second time. */
 #define RISEN_LATENCY_NS (50 * NS_PER_MS)

@@ -18,6 +18,7 @@
 #define NAME_SIZE 32
 /* The reader is woken when a buffer is this full. */
 #define WAKE_PERCENT "10"
+#define EARLY_WAKE_PERCENT "1"
 
 static int create_locked(struct instance *instance, int instances, struct error *err)
 {
@@ -176,14 +177,20 @@ static void reset_options(struct tracefs_instance *handle)
 	tracefs_option_disable(handle, TRACEFS_OPTION_USERSTACKTRACE);
 }
 
+void instance_wake_early(const struct instance *instance, bool early)
+{
+	if (!instance->borrowed)
+		tracefs_instance_file_write(instance->handle, "buffer_percent",
+					    early ? EARLY_WAKE_PERCENT : WAKE_PERCENT);
+}
+
 int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error *err)
 {
 	if (!instance->borrowed)
 		expand_top_level(instance);
 	if (set_clock(instance, err) || resize(instance, buffer_kb, err))
 		return -1;
-	if (!instance->borrowed)
-		tracefs_instance_file_write(instance->handle, "buffer_percent", WAKE_PERCENT);
+	instance_wake_early(instance, false);
 	if (instance->own_options)
 		reset_options(instance->handle);
 	/* Last, because resizing a buffer that is switched off waits for an RCU grace period. */

@@ -26,6 +26,8 @@ uint32_t instance_sweep(struct tracefs_instance *top);
 
 /* Picks a clock that all CPUs share, sizes the buffer, sets options, and stops recording. */
 int instance_prepare(struct instance *instance, uint64_t buffer_kb, struct error *err);
+/* Has the reader woken by far fewer events, so that it sees a flood begin. */
+void instance_wake_early(const struct instance *instance, bool early);
 /* An empty filter is none. */
 int instance_enable(struct instance *instance, const char *system, const char *event,
 		    const char *filter, struct error *err);

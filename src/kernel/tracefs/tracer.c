@@ -212,14 +212,34 @@ static const char *traced_name(const struct tracer *tracer, enum io_event_kind k
 	return tracer->switched[kind].on ? tracer->switched[kind].name : tracer->enabled[kind];
 }
 
+/* Nothing else shows an error that arises in a stacked device. Returns false if it cannot be done.
+ */
+static bool narrow_to_failed_bios(struct tracer *tracer, bool narrow)
+{
+	const struct event_descriptor *event = &event_table[IO_EVENT_BIO_COMPLETE];
+	const struct instance *instance = &tracer->instances[0];
+
+	if (!instance->own_filters)
+		return false;
+	if (narrow)
+		return tracepoint_set_filter(instance->handle, event->system, event->name,
+					     "error != 0");
+	tracepoint_clear_filter(instance->handle, event->system, event->name);
+	return false;
+}
+
 void tracer_follow_budget(struct tracer *tracer)
 {
+	bool is_shedding = tracer->merge.budget.is_shedding;
+
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
-		if (io_event_is_detail(kind) && traced_name(tracer, kind))
-			tracepoint_switch(instance_for(tracer, kind)->handle,
-					  event_table[kind].system, traced_name(tracer, kind),
-					  !tracer->merge.budget.is_shedding);
+		if (!io_event_is_detail(kind) || !traced_name(tracer, kind) ||
+		    (kind == IO_EVENT_BIO_COMPLETE && narrow_to_failed_bios(tracer, is_shedding)))
+			continue;
+		tracepoint_switch(instance_for(tracer, kind)->handle, event_table[kind].system,
+				  traced_name(tracer, kind), !is_shedding);
 	}
+	instance_wake_early(&tracer->instances[0], !is_shedding);
 }
 
 /* If the kernel refuses one, user space goes on choosing. */

@@ -66,6 +66,7 @@ struct io_wait {
 	struct io_dev via; /* that the thread used, which may be above the slow one; or 0,0 */
 	int32_t error;	   /* if its I/O failed */
 	bool is_blocked;   /* else the thread may have worked meanwhile, as writeback does */
+	bool lacks_detail; /* its I/O, or what was ahead of that, may have been shed */
 	bool was_issued;   /* it is open, for a request that is in the device */
 	const struct wait_segments *segments;
 	const struct io_cause *holder; /* the process that its main segment was behind, or NULL */

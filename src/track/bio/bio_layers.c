@@ -289,6 +289,19 @@ static void deliver(struct bio_tracker *tracker, struct open_bio *entry, uint64_
 	bios_end(tracker, entry, now_ns, &stacked.path);
 }
 
+/* Only its failure was traced, so neither its time nor its submitter is known. */
+static COLD void deliver_shed(struct bio_tracker *tracker, struct bio_layer *layer,
+			      const struct io_event *event)
+{
+	struct io_event queue = *event;
+	struct open_bio *entry;
+
+	queue.task = (struct io_task){ 0 };
+	entry = bios_begin(tracker, layer, &queue, NULL);
+	if (entry)
+		deliver(tracker, entry, event->time_ns, event->error);
+}
+
 NOINLINE void layers_end_handed_on(struct bio_tracker *tracker, struct open_bio *entry,
 				   uint64_t now_ns)
 {
@@ -313,8 +326,11 @@ void layers_on_complete(struct bio_tracker *tracker, const struct io_event *even
 	if (layer->completes && !layer->remaps[event->type.op])
 		offsets_on_complete(tracker, layer, event);
 	offsets_note_end(tracker, layer, event->sector, event->sectors);
-	if (!entry)
+	if (!entry) {
+		if (unlikely(event->error) && tracker->has_shed && layer->completes)
+			deliver_shed(tracker, layer, event);
 		return;
+	}
 	/* A volume that fails every bio shows nothing else of itself. */
 	if ((layer->completes || (event->error && !layer->makes_requests &&
 				  !device_table_find(&tracker->info->devices, event->dev))) &&

@@ -89,6 +89,7 @@ struct bio_tracker {
 	struct device_states layers;
 	struct bio_thread threads[BIO_THREADS];
 	uint64_t gap_until_ns;
+	bool has_shed; /* so that a bio may end whose start was not traced */
 	bool has_unmarked_gaps;
 	bool sees_admissions; /* getrq and both merges are traced */
 	bool has_stacks;      /* a bio has had a child */

@@ -54,6 +54,8 @@ void waits_deliver(struct waits *waits, struct thread *thread, struct io_wait *w
 		return;
 	if (unlikely(wait->segments->has_holder))
 		wait->holder = find_holder(waits, wait);
+	wait->lacks_detail =
+		sub_or_zero(wait->span.start_ns, STUCK_NS) < waits->syncs->bios_since_ns;
 	if (!only)
 		DISPATCH(waits->dispatch, SINK_WAITS, wait, wait);
 	else if (only->ops->wait)
@@ -365,16 +367,18 @@ void waits_add_sync(struct waits *waits, const struct io_sync *sync, enum wait_s
 				.error = thread ? thread->error : 0,
 				.is_blocked = true,
 				.segments = &segments };
+	struct wait_segments slept = { 0 };
 
-	if (!thread || !waits_see_sleeps(waits) || sync->start_ns < waits->sees_sleeps_since_ns) {
+	if (thread && thread->has_call && thread->call.span.end_ns > sync->start_ns)
+		slept = thread->call.segments;
+	if (thread && thread->is_asleep && state != WAIT_ENDED)
+		waits_add_open_sleep(waits, thread, &slept);
+	if (!thread || !waits_see_sleeps(waits) || sync->start_ns < waits->sees_sleeps_since_ns)
 		split_sync(waits, sync, &segments);
-	} else {
-		struct wait_segments slept = { 0 };
-
-		if (thread->has_call && thread->call.span.end_ns > sync->start_ns)
-			slept = thread->call.segments;
-		if (thread->is_asleep && state != WAIT_ENDED)
-			waits_add_open_sleep(waits, thread, &slept);
+	/* Where some sleeps may be missing, the rest can still account for more than the I/O does.
+	 */
+	if (slept.total_ns > segments.total_ns && !(segments.total_ns && sync->has_parts)) {
+		wait_segments_clear(&segments);
 		/* These reach back to I/O that it submitted before the call. */
 		wait_segments_add_share(&segments, &slept, io_sync_length_ns(sync), slept.total_ns);
 	}
