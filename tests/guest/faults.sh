@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The guest's half of the drills. Each has, in faults/, NAME_fault, which sets it up, and NAME_load,
 # whose applications time themselves. This leaves what was seen in /out, and "drills" judges it.
-# NAME_smp is the same drill as NAME.
+# NAME_smp is the same drill as NAME, and so is NAME_shed, beside a disk that makes watch shed detail.
 #
 #   faults.sh run NAME...
 set -eu
@@ -119,7 +119,8 @@ done
 
 prepare() {
 	modprobe -a dm-mod raid1 && modprobe null_blk nr_devices=0
-	mkdir /data /freezer
+	mkdir /data /freezer /tracing
+	mount -t tracefs none /tracing
 	mount -t configfs none /sys/kernel/config
 	mount -t cgroup -o freezer none /freezer
 	mount -t cgroup2 none $cgroups
@@ -140,19 +141,49 @@ clear_away() {
 	sysctl -qw vm.dirty_background_ratio=10 vm.dirty_ratio=20 vm.page-cluster=3
 }
 
-# One load is seen twice: by a live report, and by a recorder.
+# It takes the next name, and is read at its full rate of 16,000 requests a second.
+load_fast_disk() {
+	fast=nullb$(find $nullb -mindepth 1 -type d | wc -l)
+	mkdir "$nullb/$fast"
+	for setting in size=256 irqmode=2 completion_nsec=2000000 power=1; do
+		echo "${setting#*=}" >"$nullb/$fast/${setting%=*}"
+	done
+	schedule "$fast" none
+	ioload -N neighbour -n 100000000 -q 32 read "/dev/$fast" &
+	neighbour=$!
+}
+
+is_shedding() { grep -qx 0 /tracing/instances/blksnoop-"$watch"-*/events/block/block_bio_queue/enable; }
+
+# One load is seen three times: by watch, a live report and a recorder. Only watch sheds.
 observe() {
 	traced=
-	"${drill%_smp}_fault"
-	set -- ${traced:+-d "$traced"}
-	blksnoop record -o "/out/$drill.blk" "$@" -- blksnoop report --json "$@" -- sh "$0" load "$drill" >"/out/$drill.json"
+	"${kind}_fault"
+	blksnoop watch --json --dir "/out/$drill.incidents" --prometheus "/out/$drill.prom" >"/out/$drill.lines" 2>"/out/$drill.notes" &
+	watch=$!
+	[ "$drill" = "${drill%_shed}" ] || load_fast_disk
+	retry grep -q tracing "/out/$drill.notes"
+	if [ -n "${neighbour:-}" ]; then
+		retry is_shedding
+		sh "$0" load "$drill"
+		kill "$neighbour"
+	else
+		set -- ${traced:+-d "$traced"}
+		blksnoop record -o "/out/$drill.blk" "$@" -- blksnoop report --json "$@" -- sh "$0" load "$drill" >"/out/$drill.json"
+	fi
+	sleep 0.3
+	kill -USR1 "$watch"
+	retry grep -q SIGUSR1 "/out/$drill.lines"
+	kill "$watch" && wait "$watch"
+	wait
 }
 
 mode=$1 drill=$2
+kind=${drill%_smp} && kind=${kind%_shed}
 shift
 case $mode in
 load)
-	"${drill%_smp}_load"
+	"${kind}_load"
 	wait
 	;;
 observe) observe ;;

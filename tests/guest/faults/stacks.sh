@@ -64,6 +64,20 @@ suspended_load() {
 	dmsetup suspend --noudevsync top && sleep 2 && dmsetup resume --noudevsync top
 }
 
+# No thread sleeps for these reads, and none is submitted once the queue is full.
+suspended_aio_fault() { suspended_fault; }
+suspended_aio_load() {
+	app reader -n 10000 -q 2 -m 4000 read /dev/mapper/top &
+	sleep 1 && dmsetup suspend --noudevsync top && sleep 2 && dmsetup resume --noudevsync top
+}
+
+# Half of the volume fails every read, and the disk beneath never sees those.
+failing_volume_fault() {
+	disk nullb0 1 64
+	printf '0 65536 linear /dev/nullb0 0\n65536 65536 error\n' | dmsetup create --noudevsync top && dmsetup mknodes
+}
+failing_volume_load() { sleep 1 && app reader -n 1 -o $((48 * MiB)) -e $MiB read /dev/mapper/top; }
+
 # The pool has 32 blocks. It keeps the write that needs one more for 2 s, and then fails it.
 pool_full_fault() {
 	disk nullb0 1 64 && disk nullb1 1 64 && modprobe dm-thin-pool
