@@ -44,6 +44,18 @@ static uint8_t *put_sector(struct capture_encoder *encoder, uint8_t *p, uint64_t
 	return p;
 }
 
+static uint32_t slot_of_pattern(const struct capture_pattern *pattern)
+{
+	uint64_t words[3], hash = 0;
+
+	_Static_assert(sizeof(words) <= sizeof(*pattern),
+		       "only the tail of a long type is left out");
+	memcpy(words, pattern, sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		hash = (hash + words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+	return (uint32_t)(hash >> (64 - log2_floor(CAPTURE_SLOTS)));
+}
+
 /* Writes nothing if the last event had the same. */
 static uint8_t *put_pattern(struct capture_state *state, uint8_t *p, const struct io_event *event,
 			    uint8_t *tag)
@@ -55,7 +67,7 @@ static uint8_t *put_pattern(struct capture_state *state, uint8_t *p, const struc
 	if (state->pattern && !memcmp(state->pattern, &pattern, sizeof(pattern)))
 		return p;
 	*tag |= TAG_PATTERN;
-	slot = hash_u64(hash_bytes(0, &pattern, sizeof(pattern))) % CAPTURE_SLOTS;
+	slot = slot_of_pattern(&pattern);
 	state->pattern = &state->patterns[slot];
 	if (state->defined.patterns[slot] && !memcmp(state->pattern, &pattern, sizeof(pattern)))
 		return put_number(p, slot);
@@ -113,8 +125,8 @@ static uint8_t *put_kind(struct capture_state *state, uint8_t *p, enum io_event_
 	return put_number(put_number(p, slot->parts), slot->value_count);
 }
 
-static uint8_t *put_named_event(struct capture_encoder *encoder, uint8_t *tag,
-				const struct io_event *event)
+static NOINLINE FLATTEN uint8_t *put_named_event(struct capture_encoder *encoder, uint8_t *tag,
+						 const struct io_event *event)
 {
 	struct capture_state *state = &encoder->state;
 	struct capture_kind *kind = &state->kinds[event->kind];

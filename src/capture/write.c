@@ -35,7 +35,7 @@ static void begin_block(struct capture_writer *writer, uint64_t time_ns)
 	capture_state_reset(&writer->encoder.state, time_ns);
 }
 
-static void end_block(struct capture_writer *writer)
+static NOINLINE void end_block(struct capture_writer *writer)
 {
 	uint8_t *header = writer->block;
 	const uint8_t *payload = header + BLOCK_HEADER_SIZE;
@@ -94,7 +94,7 @@ static void put_device(struct capture_writer *writer, const struct device *devic
 	}
 }
 
-static void put_new_devices(struct capture_writer *writer)
+static COLD void put_new_devices(struct capture_writer *writer)
 {
 	const struct device_table *table = &writer->sink.info->devices;
 
@@ -133,7 +133,7 @@ static void begin_segment(struct capture_writer *writer, uint64_t start_ns)
 	writer->events_before_segment = writer->events;
 }
 
-void capture_writer_split(struct capture_writer *writer, uint64_t start_ns)
+COLD void capture_writer_split(struct capture_writer *writer, uint64_t start_ns)
 {
 	end_block(writer);
 	begin_segment(writer, start_ns);
@@ -150,7 +150,7 @@ static void capture_start(struct sink *sink)
 	begin_segment(writer_of(sink), sink->is_cut ? sink->start_ns : sink->info->start_ns);
 }
 
-static void put_mark(struct capture_writer *writer, const struct io_event *event)
+static NOINLINE void put_mark(struct capture_writer *writer, const struct io_event *event)
 {
 	if (event->kind == IO_EVENT_CHECKPOINT) {
 		next_segment(writer, event->time_ns);
@@ -166,9 +166,9 @@ static void put_mark(struct capture_writer *writer, const struct io_event *event
 	}
 }
 
-static void capture_event(struct sink *sink, const struct io_event *event)
+void capture_writer_add(struct capture_writer *writer, const struct io_event *event)
 {
-	struct capture_writer *writer = writer_of(sink);
+	const struct sink *sink = &writer->sink;
 
 	if (unlikely(writer->devices_revision != sink->info->devices.revision))
 		put_new_devices(writer);
@@ -186,6 +186,11 @@ static void capture_event(struct sink *sink, const struct io_event *event)
 	make_room(writer);
 	writer->next = capture_encode_event(&writer->encoder, writer->next, event);
 	writer->events++;
+}
+
+static FLATTEN void capture_event(struct sink *sink, const struct io_event *event)
+{
+	capture_writer_add(writer_of(sink), event);
 }
 
 static void capture_finish(struct sink *sink, const struct io_audit *audit)

@@ -29,5 +29,7 @@ struct capture_writer {
 void capture_writer_init(struct capture_writer *writer, struct outbuf *out);
 /* Starts a segment where the source has no checkpoint, so that no facts are repeated in it. */
 void capture_writer_split(struct capture_writer *writer, uint64_t start_ns);
+/* As its sink's operation, for an owner that hears the events itself. */
+void capture_writer_add(struct capture_writer *writer, const struct io_event *event);
 
 #endif

@@ -112,7 +112,9 @@ static inline void deliver_request(struct trackers *trackers, const struct io_re
 	}
 	/* After the sinks have had the request, so that it is among the load that the wait saw. */
 	is_selected &= is_for_waits(trackers, request, foreign);
-	if (trackers->syncs.count || is_selected)
+	/* While detail is shed no sync is split into parts, so only slow requests are of use to it.
+	 */
+	if ((trackers->syncs.count && !trackers->shed_since_ns) || is_selected)
 		end_io_of_request(trackers, request, is_selected);
 }
 
@@ -122,7 +124,8 @@ static NOINLINE FLATTEN void deliver_with_bios(struct trackers *trackers,
 	struct io_request with_bios = *request;
 	bool foreign = shunned_by(trackers, request);
 
-	bios_attach(&trackers->bios, &with_bios);
+	if (!trackers->shed_since_ns)
+		bios_attach(&trackers->bios, &with_bios);
 	if (causes_are_traced(&trackers->causes))
 		with_bios.cause = causes_of_request(&trackers->causes, request, with_bios.bios);
 	deliver_request(trackers, &with_bios, foreign);

@@ -51,16 +51,25 @@ START_TEST(a_load_within_the_budget_keeps_its_detail_and_so_does_a_burst)
 {
 	begin();
 	ck_assert_uint_eq(load(9900, 20 * NS_PER_S), 0);
-	ck_assert_uint_eq(load(30000, 40 * NS_PER_MS), 0);
+	ck_assert_uint_eq(load(30000, 20 * NS_PER_MS), 0);
 	ck_assert_uint_eq(load(1000, NS_PER_S), 0);
+}
+END_TEST
+
+START_TEST(a_flood_for_a_slow_disk_may_spend_more_at_once)
+{
+	begin();
+	for (uint32_t i = 0; i < 4000; i++)
+		admit(IO_EVENT_BIO_QUEUE, i);
+	ck_assert_uint_eq(load(100, NS_PER_S), 0);
 }
 END_TEST
 
 START_TEST(a_fast_load_has_detail_only_for_short_tries)
 {
 	begin();
-	/* The burst's 2,000 events last for two steps, at the start and after each 10 s. */
-	ck_assert_uint_eq(load(100000, 25 * NS_PER_S), 25 * NS_PER_S - 6 * STEP_NS);
+	/* The burst's 1,000 events last for one step, at the start and after each 10 s. */
+	ck_assert_uint_eq(load(100000, 25 * NS_PER_S), 25 * NS_PER_S - 3 * STEP_NS);
 	ck_assert(!admit(IO_EVENT_BIO_QUEUE, 0));
 	ck_assert(!admit(IO_EVENT_EXT4_CACHED_EXTENT, 0));
 	ck_assert(admit(IO_EVENT_ISSUE, 0) && admit(IO_EVENT_REQUEUE, 0));
@@ -130,6 +139,7 @@ END_TEST
 TEST_FILE(budget)
 {
 	tcase_add_test(tests, a_load_within_the_budget_keeps_its_detail_and_so_does_a_burst);
+	tcase_add_test(tests, a_flood_for_a_slow_disk_may_spend_more_at_once);
 	tcase_add_test(tests, a_fast_load_has_detail_only_for_short_tries);
 	tcase_add_test(tests, detail_returns_when_the_rate_falls);
 	tcase_add_test(tests, one_slow_request_among_many_brings_detail_back_while_it_lasts);

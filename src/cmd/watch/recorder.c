@@ -101,7 +101,7 @@ void recorder_add(struct recorder *recorder, const struct io_event *event)
 		/* The list of devices alone may be large, and must not ask for the next split. */
 		recorder->split_ns = event->time_ns + SEGMENT_MOST_NS;
 	}
-	writer->sink.ops->event(&writer->sink, event);
+	capture_writer_add(writer, event);
 }
 
 void recorder_forget(struct recorder *recorder, uint64_t before_ns)

@@ -247,23 +247,29 @@ static void notice_stall(struct watch *watch, const struct io_event *condition)
 		notice(watch, symptom);
 }
 
-static void watch_event(struct sink *sink, const struct io_event *event)
+static NOINLINE void note_event(struct watch *watch, const struct io_event *event)
 {
-	struct watch *watch = watch_of(sink);
-
-	if (event->kind == IO_EVENT_PROCESS && !sink->info->live)
+	if (event->kind == IO_EVENT_PROCESS && !watch->sink.info->live)
 		watch->is_tracer[event->task.pid % PROCESS_SLOTS] = event->process.is_tracer;
-	recorder_add(&watch->recorder, event);
-	if (unlikely(event->kind == IO_EVENT_LOST))
+	else if (event->kind == IO_EVENT_LOST)
 		unfinished_forget_traced(&watch->unfinished);
-	else if (unlikely(event->kind == IO_EVENT_DISK_HUNG))
+	else if (event->kind == IO_EVENT_DISK_HUNG)
 		follow_hung_disk(watch, event);
-	else if (unlikely(event->kind == IO_EVENT_SHEDDING))
+	else if (event->kind == IO_EVENT_SHEDDING)
 		watch->shed_until_ns = event->shedding.is_on ?
 					       UINT64_MAX :
 					       event->time_ns + event->shedding.lag_ns;
-	else if (unlikely(event->kind == IO_EVENT_CONDITION))
+	else if (event->kind == IO_EVENT_CONDITION)
 		notice_stall(watch, event);
+}
+
+static FLATTEN void watch_event(struct sink *sink, const struct io_event *event)
+{
+	struct watch *watch = watch_of(sink);
+
+	recorder_add(&watch->recorder, event);
+	if (!io_event_is(event->kind, EVENT_OF_REQUEST | EVENT_OF_BIO))
+		note_event(watch, event);
 }
 
 static void watch_request(struct sink *sink, const struct io_request *request)

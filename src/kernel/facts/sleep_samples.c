@@ -289,6 +289,7 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 		ask(sampler,
 		    (struct thread_query){ .question = THREAD_ASK_MEMORY, .tid = short_of_memory });
 	if (facts->polls && facts_present_ns(facts) >= sampler->scan_ns + POLL_NS)
-		ask(sampler, (struct thread_query){ .question = THREAD_ASK_SLEEPERS });
+		ask(sampler, (struct thread_query){ .question = THREAD_ASK_SLEEPERS,
+						    .skips_kernel_threads = true });
 	sampler->round_ns = now_ns;
 }

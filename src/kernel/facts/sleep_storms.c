@@ -60,9 +60,17 @@ static bool should_poll(const struct sleeps *sleeps, const struct facts *facts)
 	       (uint64_t)sampler->thread_count * POLL_COST_SWITCHES < sleeps->switches_per_s;
 }
 
+/* Polls leave out the kernel's threads, and the sleeps that began since the last. */
+static void set_polling(struct sleeps *sleeps, struct facts *facts, bool polls)
+{
+	if (facts->polls && !polls)
+		sleeps->sleepers.sampler.has_scanned = false;
+	facts->polls = polls;
+}
+
 static COLD void begin_storm(struct sleeps *sleeps, struct facts *facts)
 {
-	facts->polls = should_poll(sleeps, facts);
+	set_polling(sleeps, facts, should_poll(sleeps, facts));
 	storm_switch_events(sleeps, facts, false);
 	facts->samples_sleeps = true;
 	sleeps->sure_since_ns = UINT64_MAX;
@@ -110,12 +118,13 @@ void storm_review(struct sleeps *sleeps, struct facts *facts)
 	bool is_storm = sleeps->sure_since_ns == UINT64_MAX;
 
 	if (is_storm && may_be_over(sleeps, facts)) {
-		facts->samples_sleeps = facts->polls = false;
+		facts->samples_sleeps = false;
+		set_polling(sleeps, facts, false);
 		storm_switch_events(sleeps, facts, true);
 		sleeps->sure_since_ns = sleeps->window_ns = facts_present_ns(facts);
 		sleeps->window_switches = 0;
 	} else if (is_storm && facts->polls != should_poll(sleeps, facts)) {
-		facts->polls = !facts->polls;
+		set_polling(sleeps, facts, !facts->polls);
 		storm_switch_events(sleeps, facts, false);
 	}
 	if (sleeps->hides_short != hides_short(sleeps, facts))

@@ -15,6 +15,7 @@
 #define IN_INTERRUPT 0x18U /* TRACE_FLAG_HARDIRQ and TRACE_FLAG_SOFTIRQ */
 
 #define STORM_WINDOW_SWITCHES 1024
+#define SHED_WINDOW_SWITCHES 256 /* as the limit is then lower */
 
 /* On a busy machine, shorter waits for a CPU are too common to bring back what was shed. */
 #define RISEN_CPU_WAIT_NS (4 * RISEN_LATENCY_NS)
@@ -104,10 +105,12 @@ static bool may_be_for_storage(const struct sleeper *sleeper, const struct facts
 	return facts->latest_io_ns >= sleeper->since_ns || sleeper->seen_ns;
 }
 
+/* Nothing that a budget sheds would explain a wait for the network. */
 static void note_slow_sleep(struct facts *facts, const struct sleeper *sleeper, uint64_t asleep_ns)
 {
 	facts->slow_ns = facts->now_ns;
-	if (asleep_ns >= RISEN_LATENCY_NS && sleeper->reason > SLEEP_UNRELATED)
+	if (asleep_ns >= RISEN_LATENCY_NS && sleeper->reason > SLEEP_UNRELATED &&
+	    sleeper->reason != SLEEP_NETWORK)
 		budget_keep_detail(&facts->tracer->merge.budget, facts->now_ns);
 }
 
@@ -259,7 +262,8 @@ static void on_switch(struct sleeps *sleeps, struct facts *facts, const struct i
 	if (prev && ((state >> sleeps->state_shift) & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) ==
 			    TASK_UNINTERRUPTIBLE)
 		switch_out(sleeps, facts, event);
-	if (unlikely(++sleeps->window_switches >= cpus * STORM_WINDOW_SWITCHES))
+	if (unlikely(++sleeps->window_switches >=
+		     cpus * (sleeps->hides_short ? SHED_WINDOW_SWITCHES : STORM_WINDOW_SWITCHES)))
 		storm_check(sleeps, facts);
 }
 

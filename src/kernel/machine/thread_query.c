@@ -96,33 +96,64 @@ static void look_at_sleep(struct thread_query *query, const char *folder)
 	close_fd(&task);
 }
 
-static void list_sleepers_of(struct thread_query *query, int proc, const char *pid)
+static void list_if_asleep(struct thread_query *query, int dir, const char *tid)
 {
+	struct listed_sleeper *next = &query->sleepers[query->sleeper_count];
 	char path[32];
+
+	snprintf(path, sizeof(path), "%.16s/status", tid);
+	if (query->sleeper_count < SLEEPERS_LISTED && scan_u32(tid, &next->tid) &&
+	    is_in_state_d(dir, path, &next->sleeps))
+		query->sleeper_count++;
+}
+
+/* Returns how many threads it has. "stat" costs less than "status", and most threads are awake. */
+static uint32_t list_sleepers_of(struct thread_query *query, int proc, const char *pid)
+{
+	uint32_t count = 0;
+	char path[32], text[128];
 	DIR *threads;
 
 	snprintf(path, sizeof(path), "%.16s/task", pid);
 	threads = file_list(proc, path);
-	for (const char *name;
-	     query->sleeper_count < SLEEPERS_LISTED && (name = file_list_next(threads));) {
-		struct listed_sleeper *next = &query->sleepers[query->sleeper_count];
+	for (const char *name; (name = file_list_next(threads)); count++) {
+		const char *end_of_name;
 
-		snprintf(path, sizeof(path), "%.16s/status", name);
-		query->thread_count++;
-		if (scan_u32(name, &next->tid) &&
-		    is_in_state_d(dirfd(threads), path, &next->sleeps))
-			query->sleeper_count++;
+		snprintf(path, sizeof(path), "%.16s/stat", name);
+		end_of_name = file_read(dirfd(threads), path, text, sizeof(text)) ?
+				      strrchr(text, ')') :
+				      NULL;
+		if (!end_of_name || !strncmp(end_of_name, ") D", 3))
+			list_if_asleep(query, dirfd(threads), name);
 	}
 	file_list_close(threads);
+	return count;
 }
 
+static bool is_listed_child(const char *children, const char *pid)
+{
+	char word[32];
+
+	snprintf(word, sizeof(word), " %.16s ", pid);
+	return strstr(children, word);
+}
+
+/* Kernel threads are kthreadd's children. One that its list lacks only costs more. */
 static void list_sleepers(struct thread_query *query)
 {
 	DIR *processes = file_list(AT_FDCWD, query->proc);
+	char kernel_threads[16384] = " ";
 
+	if (processes)
+		file_read(dirfd(processes), "2/task/2/children", kernel_threads + 1,
+			  sizeof(kernel_threads) - 1);
 	for (const char *name; (name = file_list_next(processes));) {
-		if (is_digit(*name))
-			list_sleepers_of(query, dirfd(processes), name);
+		if (!is_digit(*name))
+			continue;
+		if (!is_listed_child(kernel_threads, name))
+			query->thread_count += list_sleepers_of(query, dirfd(processes), name);
+		else if (!query->skips_kernel_threads)
+			list_if_asleep(query, dirfd(processes), name);
 	}
 	file_list_close(processes);
 }

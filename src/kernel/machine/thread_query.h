@@ -27,6 +27,7 @@ struct thread_query {
 	struct cgroup_mounts mounts;
 	enum thread_question question;
 	uint32_t tid;
+	bool skips_kernel_threads;
 	bool wants_device; /* also where it waits for I/O, whose bio would else tell */
 
 	uint64_t began_ns, ended_ns; /* by CLOCK_MONOTONIC */
@@ -40,7 +41,8 @@ struct thread_query {
 	struct pressure_limit limit;
 	struct memory_hog hog;
 	struct listed_sleeper sleepers[SLEEPERS_LISTED];
-	uint32_t sleeper_count, thread_count;
+	uint32_t sleeper_count;
+	uint32_t thread_count; /* of applications */
 };
 
 void thread_answer(void *thread_query);

@@ -13,8 +13,8 @@ static void time_request(struct budget *budget, const struct io_event *event)
 	uint64_t key = (event->sector + io_dev_key(event->dev)) * UINT64_C(0x9e3779b97f4a7c15);
 	struct timed_request *slot = &budget->timed[key >> (64 - log2_floor(TIMED_REQUESTS))];
 
+	budget->requests += event->kind == IO_EVENT_COMPLETE;
 	if (event->kind == IO_EVENT_ISSUE) {
-		budget->requests++;
 		if (!slot->issued_ns)
 			*slot = (struct timed_request){ key, event->time_ns };
 	} else if (slot->issued_ns && slot->key == key) {
@@ -74,8 +74,10 @@ static bool should_shed(struct budget *budget, uint64_t now_ns)
 	double events = (double)budget->events;
 	/* The scheduler's cost half as much, and kernel/facts/sleeps.c holds them to half of it. */
 	double excess = events + fmin((double)budget->scheduler_events, allowed) / 2 - allowed;
+	uint64_t burst_ns =
+		budget->requests < BUDGET_FAST_REQUESTS ? BUDGET_BURST_NS : BUDGET_FAST_BURST_NS;
 
-	if (excess > 0 && excess < events_allowed(budget, BUDGET_BURST_NS))
+	if (excess > 0 && excess < events_allowed(budget, burst_ns))
 		return false;
 	if (excess > 0 && now_ns >= budget->needed_until_ns)
 		find_slow_requests(budget, now_ns);

@@ -21,8 +21,11 @@
 #define BUDGET_EVENTS_PER_S 20000
 /* One reader cannot keep up with more than the budget of so many CPUs. */
 #define BUDGET_CPUS_MAX 16
-/* A burst may spend the budget of this much time at once. */
-#define BUDGET_BURST_NS (100 * NS_PER_MS)
+/* A burst may spend the budget of this much time at once. It may be a flood for a slow disk. */
+#define BUDGET_BURST_NS (250 * NS_PER_MS)
+/* And only this much, once so many requests have ended in it as to show that it is not. */
+#define BUDGET_FAST_BURST_NS (50 * NS_PER_MS)
+#define BUDGET_FAST_REQUESTS 256
 #define BUDGET_RETRY_NS (10 * NS_PER_S)
 /* A request or a sleep of this length brings the detail back, and keeps it for the second time. */
 #define RISEN_LATENCY_NS (50 * NS_PER_MS)
@@ -55,7 +58,7 @@ static inline bool io_event_is_detail(enum io_event_kind kind)
 {
 	const uint32_t features = TRACE_CREATIONS | TRACE_INSERTS | TRACE_MERGES |
 				  TRACE_FRONT_MERGES | TRACE_BIOS | TRACE_STACKS |
-				  TRACE_THROTTLE_WAITS | TRACE_FILES;
+				  TRACE_THROTTLE_WAITS | TRACE_FILES | TRACE_JOURNAL;
 
 	return (event_table[kind].feature & features) && kind != IO_EVENT_NEW_TASK;
 }

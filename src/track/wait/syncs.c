@@ -210,14 +210,19 @@ static void on_commit(struct syncs *syncs, const struct io_event *event)
 	}
 }
 
-static void on_gap(struct syncs *syncs, const struct io_loss *loss)
+static void forget_commits(struct syncs *syncs)
 {
 	struct device_states *states = &syncs->filesystems.states;
 
-	while (syncs->count)
-		end_call(syncs, &syncs->calls[syncs->count - 1], SYNC_UNTIMED);
 	for (uint32_t i = 0; i < states->count; i++)
 		((struct filesystem *)states->blocks[i])->commit_ns = 0;
+}
+
+static void on_gap(struct syncs *syncs, const struct io_loss *loss)
+{
+	while (syncs->count)
+		end_call(syncs, &syncs->calls[syncs->count - 1], SYNC_UNTIMED);
+	forget_commits(syncs);
 	syncs->doubt_until_ns = max_u64(syncs->doubt_until_ns, loss->until_ns);
 }
 
@@ -276,6 +281,7 @@ void syncs_event(struct syncs *syncs, const struct io_event *event)
 		on_gap(syncs, &event->loss);
 		break;
 	case IO_EVENT_SHEDDING:
+		forget_commits(syncs);
 		syncs->bios_since_ns = event->shedding.is_on ?
 					       UINT64_MAX :
 					       event->time_ns + event->shedding.lag_ns;
