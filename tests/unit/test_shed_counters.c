@@ -55,7 +55,7 @@ static void begin_shedding(uint64_t leaked)
 
 	snprintf(proc, sizeof(proc), "%s", tree_path("proc"));
 	snprintf(sys, sizeof(sys), "%s", tree_path("sys"));
-	tree_remove(tree_path(SUSPENDED));
+	tree_write(tree_path(SUSPENDED), "0\n");
 	tree_write(tree_path("proc/pressure/memory"), "some avg10=0.00 total=0\n");
 	show(0, 0, leaked);
 	info = (struct trace_info){ .features = TRACE_BIOS };

@@ -117,6 +117,9 @@ static void add_wait(struct fault *fault, const struct episode *episode,
 				  duration_words(length_ns).text);
 		return;
 	}
+	/* Of a bio that was shed, only the failure is known. */
+	if (!length_ns && episode->lacks_detail)
+		return;
 	add_victim(prose, fault);
 	add_call(prose, fault, episode, table);
 	/* What it waited for has said that already. */

@@ -135,16 +135,22 @@ static void take_sleepers(struct sleepers *sleepers, const struct facts *facts,
 			  const struct thread_query *answer, struct span span)
 {
 	struct sampler *sampler = &sleepers->sampler;
+	bool follows_polls = sampler->polled_until_ns > sampler->scan_ns;
+	/* No event showed the sleeps that began between the last poll and the end of polling. */
+	uint64_t since_ns =
+		follows_polls ?
+			sampler->scan_ns + (sampler->polled_until_ns - sampler->scan_ns) / 2 :
+			facts->now_ns;
 
 	for (uint32_t i = 0; i < answer->sleeper_count; i++) {
 		const struct listed_sleeper *found = &answer->sleepers[i];
 		struct sleeper *sleeper = facts->polls ? NULL : sleepers_get(sleepers, found->tid);
 
-		if (facts->polls)
+		if (facts->polls || follows_polls)
 			take_polled(sleepers, found);
 		/* One that the trace last showed awake may have gone to sleep among lost events. */
 		if (sleeper && !sleeper->since_ns) {
-			sleeper_begin(sleeper, facts->now_ns, false);
+			sleeper_begin(sleeper, min_u64(since_ns, facts->now_ns), false);
 			sleeper->sleeps = found->sleeps;
 		}
 	}

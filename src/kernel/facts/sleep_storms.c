@@ -63,8 +63,10 @@ static bool should_poll(const struct sleeps *sleeps, const struct facts *facts)
 /* Polls leave out the kernel's threads, and the sleeps that began since the last. */
 static void set_polling(struct sleeps *sleeps, struct facts *facts, bool polls)
 {
-	if (facts->polls && !polls)
+	if (facts->polls && !polls) {
 		sleeps->sleepers.sampler.has_scanned = false;
+		sleeps->sleepers.sampler.polled_until_ns = facts_present_ns(facts);
+	}
 	facts->polls = polls;
 }
 

@@ -71,6 +71,7 @@ struct sampler {
 	uint64_t rescan_ns; /* not before this, however often events are lost */
 	/* The latest scan of all threads. */
 	uint64_t scan_ns, scan_gap_ns; /* when it ended, and how long after the one before */
+	uint64_t polled_until_ns;      /* when polls last gave way to events */
 	struct listed_sleeper listed[SLEEPERS_LISTED];
 	uint32_t listed_count, thread_count;
 	struct {
@@ -120,10 +121,11 @@ static inline struct sleeper *sleepers_find(struct sleepers *sleepers, uint32_t 
 	return tid && sleeper->tid == tid ? sleeper : NULL;
 }
 
-/* Then no bio has shown the device that it waits for. */
+/* Then no bio has shown the device that it waits for. A poll may date it a little late. */
 static inline bool sleeper_began_shed(const struct sleeper *sleeper, const struct facts *facts)
 {
-	return sleeper->since_ns && sleeper->since_ns < facts->tracer->merge.budget.detail_since_ns;
+	return sleeper->since_ns && sub_or_zero(sleeper->since_ns, POLL_NS) <
+					    facts->tracer->merge.budget.detail_since_ns;
 }
 
 /* Finds or adds. Returns NULL if all are asleep. */
