@@ -195,7 +195,7 @@ static void write_line(const struct digest *digest, const struct group *group, s
 		outbuf_printf(out, " to %s",
 			      wall_time_text(time, &since_1970, group->last_ns, "%F %T", 0));
 	outbuf_printf(out, ": %s",
-		      !*group->why  ? "nothing was slow" :
+		      !*group->why  ? "nothing that report would call slow" :
 		      *group->where ? group->where :
 				      "a wait");
 	if (*group->device)
