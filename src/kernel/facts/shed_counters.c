@@ -118,8 +118,10 @@ static bool read_devices(struct shed_counters *counters, struct facts *facts, ui
 	snprintf(path, sizeof(path), "%s/diskstats", facts->machine->proc);
 	diskstats_read_file(&stats, path);
 	histories = calloc(stats.count + 1, sizeof(*histories));
-	if (!histories)
+	if (!histories) {
 		diskstats_free(&stats);
+		return false;
+	}
 	counters->has_stall = false;
 	for (uint32_t i = 0; i < stats.count; i++) {
 		const struct diskstats_row *row = &stats.rows[i];

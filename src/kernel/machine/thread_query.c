@@ -144,9 +144,10 @@ static void list_sleepers(struct thread_query *query)
 	DIR *processes = file_list(AT_FDCWD, query->proc);
 	char kernel_threads[16384] = " ";
 
-	if (processes)
-		file_read(dirfd(processes), "2/task/2/children", kernel_threads + 1,
-			  sizeof(kernel_threads) - 1);
+	if (!processes)
+		return;
+	file_read(dirfd(processes), "2/task/2/children", kernel_threads + 1,
+		  sizeof(kernel_threads) - 1);
 	for (const char *name; (name = file_list_next(processes));) {
 		if (!is_digit(*name))
 			continue;
