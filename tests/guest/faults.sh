@@ -5,6 +5,8 @@
 # NAME_smp is the same drill as NAME, and so is NAME_shed, beside a disk that makes watch shed detail.
 #
 #   faults.sh run NAME...
+#
+# For a tracer that is running already, there are "faults.sh prepare", and then "faults.sh play NAME".
 set -eu
 
 MiB=1048576
@@ -123,7 +125,7 @@ prepare() {
 	mount -t tracefs none /tracing
 	mount -t configfs none /sys/kernel/config
 	mount -t cgroup -o freezer none /freezer
-	mount -t cgroup2 none $cgroups
+	[ -e $cgroups/cgroup.procs ] || mount -t cgroup2 none $cgroups
 	mkdir -p /freezer/journal $cgroups/svc $cgroups/backup $cgroups/pod/db
 	for parent in / /pod; do echo +io +memory +cpu >$cgroups$parent/cgroup.subtree_control; done
 }
@@ -137,7 +139,7 @@ clear_away() {
 	dmsetup remove_all --noudevsync
 	[ ! -d /sys/block/md0/md ] || retry mdadm --quiet --stop /dev/md0
 	[ ! -d $scsi_debug ] || retry rmmod scsi_debug
-	find $nullb -mindepth 1 -type d -exec rmdir {} +
+	find $nullb -mindepth 1 -type d -name 'nullb*' -exec rmdir {} +
 	sysctl -qw vm.dirty_background_ratio=10 vm.dirty_ratio=20 vm.page-cluster=3
 }
 
@@ -178,7 +180,7 @@ observe() {
 	wait
 }
 
-mode=$1 drill=$2
+mode=$1 drill=${2:-}
 kind=${drill%_smp} && kind=${kind%_shed}
 shift
 case $mode in
@@ -187,6 +189,15 @@ load)
 	wait
 	;;
 observe) observe ;;
+prepare) prepare ;;
+play)
+	"${drill}_fault"
+	"${drill}_load"
+	wait
+	# A tracer that held on to a file system would make this fail.
+	! grep -q ' /data ' /proc/mounts || umount /data
+	clear_away
+	;;
 run)
 	prepare
 	for drill; do

@@ -1,16 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Runs in the guest that "package" makes.
-# shellcheck source=tests/lib.sh
-. /tests/lib.sh
-# shellcheck source=tests/tracing.sh
-. /tests/tracing.sh
+# shellcheck source=tests/guest/service.sh
+. /tests/guest/service.sh
 
-metrics=/var/lib/prometheus/node-exporter/blksnoop.prom
-property() { systemctl show -P "$1" blksnoop-watch; }
-# By its path, since busybox has a dpkg of its own.
-package() { /sbin/dpkg --force-depends "$@" >log 2>&1 || fault "dpkg $*: $(cat log)"; }
-instances() { find /sys/kernel/tracing/instances -mindepth 1 -maxdepth 1 | wc -l; }
 has_incident() { ls /var/log/blksnoop/*.txt >/dev/null 2>&1; }
 dm() { dmsetup --noudevsync "$@" && dmsetup mknodes; }
 has_reason() { grep -q "^blksnoop_time_lost_seconds_total.*why=\"$1\"" $metrics; }
@@ -24,10 +17,9 @@ saves() {
 }
 
 modprobe -a virtio_pci virtio_blk crc32c_generic ext4 dm-thin-pool
-mkdir -p /data /etc/default && mount -t ext4 /dev/vda /data && dmsetup mknodes
+mkdir /data && mount -t ext4 /dev/vda /data && dmsetup mknodes
 echo 'OPTIONS="-i 1"' >/etc/default/blksnoop
 sysctl -qw kernel.dmesg_restrict=1
-mount -t tracefs nodev /sys/kernel/tracing
 default_kb=$(sed 's/.*expanded: \([0-9]*\).*/\1/' /sys/kernel/tracing/buffer_size_kb)
 package -i /blksnoop.deb
 same "installing starts nothing" "$(property ActiveState) $(property UnitFileState)" "inactive disabled"
@@ -48,6 +40,7 @@ has "an incident names files" "$(/usr/bin/blksnoop report --all --input "$captur
 same "it measures all that root does outside" \
 	"$(/usr/bin/blksnoop report --json --input "$capture" | jq -c .not_measured)" \
 	"$(/usr/bin/blksnoop report --json -- dd if=/dev/zero of=/data/table bs=64k count=16 conv=fsync 2>log | jq -c .not_measured)"
+same "it raises its priority" "$(cut -d' ' -f19 "/proc/$first/stat")" -10
 has "it reads the kernel's log" "$(ls -l "/proc/$first/fd")" /dev/kmsg
 
 fsfreeze --freeze /data

@@ -9,6 +9,9 @@ cgroup_iops_load() { within /svc app reader -n 40 read /data/table; }
 cgroup_bytes_fault() { disk nullb0 1 64 && file_system && limit /pod io.max wbps=131072; }
 cgroup_bytes_load() { within /pod/db app writer -n 40 -s 65536 write /data/table; }
 
+cgroup_trickle_fault() { disk nullb0 1 64 && file_system && limit /svc io.max rbps=32768; }
+cgroup_trickle_load() { within /svc app reader -n 3 -s 65536 read /data/table; }
+
 # Scattered pages go out slowly, though each request is quick.
 dirty_pages_fault() {
 	disk nullb0 24 1 && file_system
