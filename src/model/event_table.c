@@ -59,6 +59,12 @@ _Static_assert(offsetof(struct io_event, values[IO_EVENT_VALUES]) == sizeof(stru
 #define FILE_TRACEPOINT(group, event) \
 	.system = (group), NAME(event), .feature = TRACE_FILES, \
 	.flags = EVENT_FOR_FINDER | EVENT_HAS_TASK
+#define WRITEBACK_STEP(event) { \
+	.system = "writeback", NAME(event), \
+	.feature = TRACE_FILES, \
+	.flags = EVENT_FOR_FINDER | EVENT_HAS_TASK | EVENT_NAMES_BDI, \
+	.fields = { WRITEBACK_FIELDS }, \
+}
 #define FILE_WRITE(group, event, bytes) { \
 	FILE_TRACEPOINT(group, event), .fields = { INODE_FIELDS, MAPPING(length, bytes) }, \
 }
@@ -238,7 +244,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 	[IO_EVENT_DIRTY_PAUSE] = {
 		.system = "writeback", NAME("balance_dirty_pages"),
 		.feature = TRACE_DIRTY_PAUSES,
-		.flags = EVENT_HAS_TASK,
+		.flags = EVENT_HAS_TASK | EVENT_NAMES_BDI,
 		.filter = "pause > 0",
 		.fields = {
 			{ .role = FIELD_DEV, .optional = true },
@@ -417,18 +423,9 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 			{ .role = VALUE(mapping.length), .name = "order", .optional = true },
 		},
 	},
-	[IO_EVENT_WRITEBACK_PAGES] = {
-		FILE_TRACEPOINT("writeback", "writeback_single_inode_start"),
-		.fields = { WRITEBACK_FIELDS },
-	},
-	[IO_EVENT_WRITEBACK_INODE] = {
-		FILE_TRACEPOINT("writeback", "writeback_write_inode_start"),
-		.fields = { WRITEBACK_FIELDS },
-	},
-	[IO_EVENT_WRITEBACK_END] = {
-		FILE_TRACEPOINT("writeback", "writeback_single_inode"),
-		.fields = { WRITEBACK_FIELDS },
-	},
+	[IO_EVENT_WRITEBACK_PAGES] = WRITEBACK_STEP("writeback_single_inode_start"),
+	[IO_EVENT_WRITEBACK_INODE] = WRITEBACK_STEP("writeback_write_inode_start"),
+	[IO_EVENT_WRITEBACK_END] = WRITEBACK_STEP("writeback_single_inode"),
 
 	[IO_EVENT_PROCESS] = {
 		NAME("process"),
@@ -468,7 +465,7 @@ const struct event_descriptor event_table[IO_EVENT_KINDS] = {
 		.system = "writeback", NAME("writeback_dirty_folio"),
 		.other_name = "writeback_dirty_page",
 		.feature = TRACE_CAUSES,
-		.flags = EVENT_HAS_TASK | EVENT_OPTIONAL,
+		.flags = EVENT_HAS_TASK | EVENT_OPTIONAL | EVENT_NAMES_BDI,
 		.filter = "!(index & 63)", /* a sample, to find who writes a file that stays dirty */
 		.fields = {
 			{ .role = FIELD_TEXT, .name = "name" },

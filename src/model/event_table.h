@@ -89,6 +89,9 @@ enum event_flag {
 	EVENT_SPARED_ON_EXT4 = 1 << 7,
 	/* It is off until a finder of facts asks for it, and only that finder sees it. */
 	EVENT_FOR_FINDER = 1 << 8,
+	/* It can crash an old kernel, which is then taken to lack it: kernel/tracefs/bdi_names.h.
+	 */
+	EVENT_NAMES_BDI = 1 << 9,
 };
 
 struct event_descriptor {

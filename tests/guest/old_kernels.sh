@@ -91,3 +91,16 @@ incident() {
 	stop INT
 	has "watch saves an incident" "$(find incidents -name '*.blk' -exec "$BLKSNOOP" report --input {} \; 2>err)" flood
 }
+
+# Its pages are still being dirtied after the disk has gone.
+unplugged() {
+	for host in /sys/class/scsi_host/*; do echo '- - -' >"$host/scan"; done
+	await test -b /dev/sda
+	start record -o unplugged.blk
+	exec 3>/dev/sda
+	echo 1 >/sys/block/sda/device/delete
+	dd if=/dev/zero bs=4k count=8 >&3 2>load
+	exec 3>&-
+	stop INT
+	same "a disk that goes away does not crash the kernel" "$status $(dmesg | grep -c Oops)" "0 0"
+}

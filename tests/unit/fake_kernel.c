@@ -155,6 +155,29 @@ static void build_cpu(const char *dir, uint32_t cpu)
 	fclose(page.file);
 }
 
+/* It has the fields that the table asks for. */
+static void build_writeback_event(const char *dir, enum io_event_kind kind)
+{
+	const struct event_descriptor *event = &event_table[kind];
+	char format[1024], *end = format;
+	uint32_t offset = 8;
+
+	end += sprintf(end,
+		       "name: %s\nID: %d\nformat:\n"
+		       "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+		       "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n",
+		       event->name, FIRST_ID + kind);
+	for (const struct event_field *field = event->fields; field->role; field++, offset += 8) {
+		if (field->name)
+			end += sprintf(end, "\tfield:long %s;\toffset:%u;\tsize:8;\tsigned:0;\n",
+				       field->name, offset);
+	}
+	sprintf(end, "\nprint fmt: \"\"\n");
+	tree_write(tree_path("%s/events/writeback/%s/format", dir, event->name), format);
+	tree_write(tree_path("%s/events/writeback/%s/enable", dir, event->name), "0");
+	tree_write(tree_path("%s/events/writeback/%s/filter", dir, event->name), "none\n");
+}
+
 static void build_events(const char *dir, bool is_instance)
 {
 	char header[256];
@@ -171,6 +194,9 @@ static void build_events(const char *dir, bool is_instance)
 		const char *name = event_table[kind].name;
 		const char *filter = tree_path("%s/events/block/%s/filter", dir, name);
 
+		if (fake.writeback_events && event_table[kind].system &&
+		    !strcmp(event_table[kind].system, "writeback"))
+			build_writeback_event(dir, kind);
 		if (!io_event_is(kind, EVENT_OF_REQUEST) ||
 		    (kind == IO_EVENT_MERGE && !fake.merge_events) ||
 		    (kind == IO_EVENT_ISSUE && fake.lacks_issue_event))
@@ -204,18 +230,20 @@ static void build_buffer(const char *dir, bool is_instance)
 
 struct live_config fake_kernel_build(void)
 {
-	static char tracing[PATH_MAX], sysfs[PATH_MAX];
+	static char tracing[PATH_MAX], sysfs[PATH_MAX], proc[PATH_MAX];
 	char online[32];
 
 	snprintf(online, sizeof(online), "0-%u\n", fake.cpus - 1);
 	tree_write(tree_path("sys/devices/system/cpu/online"), online);
+	tree_write(tree_path("proc/sys/kernel/osrelease"), fake.release ? fake.release : "6.1.0\n");
 	build_buffer("tracing", false);
 	if (fake.instances)
 		tree_write(tree_path("tracing/instances/.keep"), "");
 	snprintf(tracing, sizeof(tracing), "%s", tree_path("tracing"));
 	snprintf(sysfs, sizeof(sysfs), "%s", tree_path("sys"));
+	snprintf(proc, sizeof(proc), "%s", tree_path("proc"));
 	return (struct live_config){
-		.tracer = { .tracing_path = tracing, .sysfs_path = sysfs },
+		.tracer = { .tracing_path = tracing, .sysfs_path = sysfs, .proc_path = proc },
 		.duration_ns = 20 * NS_PER_MS,
 	};
 }

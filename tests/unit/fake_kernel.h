@@ -14,7 +14,8 @@ struct fake_kernel {
 	uint32_t cpus;
 	bool instances, options, shared_filters, mono_clock, merge_events;
 	bool narrow; /* 32-bit longs and sectors, and "errors" for "error" */
-	bool refuses_filters, lacks_issue_event;
+	bool refuses_filters, lacks_issue_event, writeback_events;
+	const char *release; /* NULL for a recent one */
 
 	/* What each new buffer holds. An event's CPU is its place in "event_cpus". */
 	const struct io_event *events;

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 
 #include "harness.h"
+#include "kernel/fs/file_mappings.h"
 #include "kernel/fs/file_names.h"
+#include "kernel/tracefs/tracer.h"
 #include "model/bio.h"
 #include "stats/file_totals.h"
 #include "track/origin/files.h"
@@ -261,8 +263,49 @@ START_TEST(a_late_small_user_is_not_a_files_cause)
 }
 END_TEST
 
+START_TEST(writes_show_who_dirtied_a_file_where_pages_cannot)
+{
+	static const struct {
+		uint32_t ms, tid, inode;
+		bool is_news;
+	} writes[] = { { 100, 7, 12, true },
+		       { 101, 7, 12, false },
+		       { 102, 8, 12, true },
+		       { 103, 8, 13, true },
+		       { 200, 8, 13, true } };
+	static struct file_finder finder;
+	static struct tracer tracer;
+	static struct batch batch;
+	static struct queued_fact queue[2];
+	static char texts[2 * IO_TEXT_SIZE];
+	struct trace_info info = { .features = TRACE_FILES | TRACE_CAUSES };
+	struct facts facts = { .info = &info, .tracer = &tracer, .queue = queue, .texts = texts };
+	struct volume volume = { .dev = first_part, .disk = disk };
+	struct io_event event;
+
+	tracer.bdi_names_may_oops = _i;
+	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
+		io_event_init(&event, IO_EVENT_EXT4_DELAYED_WRITE, writes[i].ms * NS_PER_MS);
+		event.task.tid = writes[i].tid;
+		mapping_tell_write(
+			&(struct mapping){
+				&finder, &facts, &event, &volume, { .inode = writes[i].inode } },
+			4096);
+		ck_assert_uint_eq(facts.queued, _i && writes[i].is_news);
+		if (!facts.queued)
+			continue;
+		batch.event_count = 0;
+		facts_take(&facts, &batch);
+		ck_assert_int_eq(batch.events->kind, IO_EVENT_PAGE_DIRTIED);
+		ck_assert_str_eq(batch.events->text, "8:0");
+		ck_assert_uint_eq(batch.events->task.tid, writes[i].tid);
+		ck_assert_uint_eq(batch.events->dirty.inode, writes[i].inode);
+	}
+}
+
 TEST_FILE(files)
 {
+	tcase_add_loop_test(tests, writes_show_who_dirtied_a_file_where_pages_cannot, 0, 2);
 	tcase_add_test(tests, bios_are_labelled_by_place_flag_and_extent);
 	tcase_add_test(tests, a_turn_is_for_one_thread_direction_and_length);
 	tcase_add_test(tests, what_is_left_of_a_turn_is_not_for_a_later_read);

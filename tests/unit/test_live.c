@@ -76,6 +76,47 @@ START_TEST(modern_kernel_gets_a_private_instance)
 }
 END_TEST
 
+static const struct {
+	const char *release, *symbols;
+	bool is_safe;
+} bdi_kernels[] = {
+	{ "3.10.0-1160.el7.x86_64\n", "ffffffff811d9a40 T bdi_register\n", false },
+	{ "4.19.48\n", "0000000000000000 t bdi_dev_name_show\n", false },
+	{ "5.5.0\n", NULL, false },
+	{ "4.18.0-553.el8\n", "0000000000000000 T _text\n0000000000000000 T bdi_dev_name\n", true },
+	{ "5.6.0\n", NULL, true },
+	{ "5.10.0-33-amd64\n", NULL, true },
+};
+
+START_TEST(no_event_is_enabled_that_would_oops_when_a_disk_goes_away)
+{
+	static const enum io_event_kind switched[] = { IO_EVENT_WRITEBACK_PAGES,
+						       IO_EVENT_WRITEBACK_INODE,
+						       IO_EVENT_WRITEBACK_END };
+	static struct tracer tracer;
+	bool is_safe = bdi_kernels[_i].is_safe;
+	struct error err = { 0 };
+	struct live_config config;
+
+	fake = FAKE_MODERN;
+	fake.writeback_events = true;
+	fake.release = bdi_kernels[_i].release;
+	config = fake_kernel_build();
+	config.tracer.wants = TRACE_CAUSES | TRACE_DIRTY_PAUSES | TRACE_FILES;
+	if (bdi_kernels[_i].symbols)
+		tree_write(tree_path("proc/kallsyms"), bdi_kernels[_i].symbols);
+	tracer_open(&tracer, &config.tracer, &err);
+	assert_no_error(err);
+	ck_assert_str_eq(own("events/writeback/balance_dirty_pages/enable"), is_safe ? "1" : "0");
+	ck_assert_str_eq(own("events/writeback/writeback_dirty_folio/enable"), is_safe ? "1" : "0");
+	ck_assert_str_eq(own("events/writeback/writeback_mark_inode_dirty/enable"), "1");
+	ck_assert_uint_eq(tracer.features & TRACE_DIRTY_PAUSES, is_safe ? TRACE_DIRTY_PAUSES : 0);
+	for (size_t i = 0; i < ARRAY_SIZE(switched); i++)
+		ck_assert_int_eq(tracer_switch_event(&tracer, switched[i], true, ""), is_safe);
+	tracer_close(&tracer);
+}
+END_TEST
+
 static uint32_t count_inheritable_descriptors(void)
 {
 	uint32_t count = 0;
@@ -273,7 +314,10 @@ END_TEST
 TEST_FILE(live)
 {
 	tcase_add_test(tests, modern_kernel_gets_a_private_instance);
+	tcase_add_loop_test(tests, no_event_is_enabled_that_would_oops_when_a_disk_goes_away, 0,
+			    ARRAY_SIZE(bdi_kernels));
 	tcase_add_test(tests, no_descriptor_reaches_a_child);
+	tcase_add_test(tests, a_run_ends_by_removing_what_others_could_not_beside_it);
 	tcase_add_test(tests, instances_without_options_still_filter);
 	tcase_add_test(tests, shared_filters_are_left_alone);
 	tcase_add_test(tests, top_level_is_borrowed_and_restored);

@@ -30,6 +30,13 @@ struct reservation {
 	uint64_t subvolume, inode;
 };
 
+/* The latest write that stood in for a dirtied page. */
+struct dirtying {
+	struct file_key key;
+	uint32_t tid;
+	uint64_t time_ns;
+};
+
 struct file_finder {
 	struct volumes volumes;
 	struct fs_helper helper;
@@ -41,6 +48,7 @@ struct file_finder {
 	struct reservation reservations[RESERVATIONS]; /* by thread ID */
 	/* By inode number: a process that may have the file open, when writeback names it. */
 	uint32_t dirtier_hints[DIRTIER_HINTS];
+	struct dirtying last_dirtying;
 	struct swap_range swap[SWAP_RANGES_MAX];
 	uint32_t swap_count;
 	uint64_t swap_digest; /* of the names in /proc/swaps */
@@ -63,6 +71,8 @@ const struct btrfs_chunk_map *file_finder_chunk(struct file_finder *finder, stru
 /* Takes one of the events that file_tracepoints_update() enables, or IO_EVENT_IOMAP. */
 void file_mappings_observe(struct file_finder *finder, struct facts *facts,
 			   const struct io_event *event);
+/* Whether the file systems' events for writes stand in for IO_EVENT_PAGE_DIRTIED. */
+bool writes_show_dirtiers(const struct facts *facts);
 /* Traces the volumes, and notes in each whether the kernel lacks something for it. */
 void file_tracepoints_update(struct volumes *volumes, const struct facts *facts);
 

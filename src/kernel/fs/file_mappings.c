@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* A thread that goes on writing one file is told of this often. */
+#define DIRTYING_NS (10 * NS_PER_MS)
+
 void mapping_describe(const struct mapping *mapping, enum io_event_kind kind, uint64_t sectors,
 		      struct io_event *fact)
 {
@@ -92,10 +95,34 @@ void mapping_tell_exact_upcoming(const struct mapping *mapping, uint64_t flags, 
 	mapping_tell_upcoming(mapping, flags, sectors, sectors);
 }
 
+static void tell_dirtied(const struct mapping *mapping)
+{
+	struct dirtying *last = &mapping->finder->last_dirtying;
+	const struct io_event *event = mapping->event;
+	struct io_dev disk = mapping->volume->disk;
+	struct io_event *fact;
+	char bdi[32];
+
+	if (last->tid == event->task.tid && event->time_ns < last->time_ns + DIRTYING_NS &&
+	    !memcmp(&last->key, &mapping->key, sizeof(last->key)))
+		return;
+	*last = (struct dirtying){ mapping->key, event->task.tid, event->time_ns };
+	mapping->finder->dirtier_hints[mapping->key.inode % DIRTIER_HINTS] = event->task.pid;
+	snprintf(bdi, sizeof(bdi), "%u:%u", disk.major, disk.minor);
+	fact = facts_add(mapping->facts, IO_EVENT_PAGE_DIRTIED, bdi);
+	fact->time_ns = event->time_ns;
+	fact->task = event->task;
+	fact->dirty.inode = mapping->key.inode;
+}
+
 void mapping_tell_write(const struct mapping *mapping, uint64_t bytes)
 {
 	struct io_event fact;
 
+	if (bytes && writes_show_dirtiers(mapping->facts))
+		tell_dirtied(mapping);
+	if (!(mapping->facts->info->features & TRACE_WRITES))
+		return;
 	/* It is counted here, whatever inode of another partition has the same number. */
 	if (bytes)
 		write_calls_forget(&mapping->finder->write_calls, mapping->event->task.tid);

@@ -51,6 +51,11 @@ static uint32_t list_devices(const struct volumes *volumes, enum io_event_kind k
 	return count;
 }
 
+bool writes_show_dirtiers(const struct facts *facts)
+{
+	return facts->tracer->bdi_names_may_oops && (facts->info->features & TRACE_CAUSES);
+}
+
 static void update_event(struct volumes *volumes, const struct facts *facts,
 			 const struct fs_tracepoint *tracepoint)
 {
@@ -60,7 +65,7 @@ static void update_event(struct volumes *volumes, const struct facts *facts,
 		   (facts->info->features & TRACE_THROTTLE_WAITS));
 
 	if (tracepoint->need == FS_IF_WRITES)
-		on &= (facts->info->features & TRACE_WRITES) != 0;
+		on &= (facts->info->features & TRACE_WRITES) || writes_show_dirtiers(facts);
 	/* Without a filter, every system call on the machine would be an event. */
 	if (tracepoint->kind == IO_EVENT_SYSCALL_ENTER ||
 	    tracepoint->kind == IO_EVENT_SYSCALL_EXIT) {

@@ -29,7 +29,7 @@ enum fs_need {
 	FS_NEEDED = 1,
 	FS_IF_PRESENT,
 	FS_IF_THROTTLED, /* a cgroup's limit hands bios to another thread, so turns do not serve */
-	FS_IF_WRITES,	 /* TRACE_WRITES is wanted */
+	FS_IF_WRITES,	 /* TRACE_WRITES is wanted, or writes stand in for dirtied pages */
 };
 
 struct fs_tracepoint {

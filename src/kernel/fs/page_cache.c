@@ -96,8 +96,7 @@ static void on_writeback(const struct mapping *mapping)
 		return;
 	}
 	mapping_tell_upcoming(mapping, 0, 0, WHOLE_TURN);
-	if (mapping->facts->info->features & TRACE_WRITES)
-		mapping_tell_write(mapping, 0);
+	mapping_tell_write(mapping, 0);
 }
 
 /* A write adds pages too. */

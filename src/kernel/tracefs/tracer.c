@@ -9,6 +9,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/text/number.h"
+#include "kernel/tracefs/bdi_names.h"
 #include "kernel/tracefs/tracepoint.h"
 
 /* These take half of the usual limit on descriptors. */
@@ -65,14 +66,18 @@ static int add_instance(struct tracer *tracer, struct error *err)
 }
 
 /* Sets "name" to this kernel's for the event. Returns text to free, or NULL with errno set. */
-static char *read_format(const struct instance *instance, const struct event_descriptor *event,
-			 const char **name)
+static char *read_format(const struct tracer *tracer, const struct instance *instance,
+			 const struct event_descriptor *event, const char **name)
 {
 	/* Debian's Linux 5.10 has both generations of iomap's events, and uses the older. */
 	const char *const names[] = { event->other_name, event->name };
 	char *format = NULL;
 
 	*name = event->name;
+	if (tracer->bdi_names_may_oops && (event->flags & EVENT_NAMES_BDI)) {
+		errno = ENOENT;
+		return NULL;
+	}
 	for (size_t i = 0; !format && i < ARRAY_SIZE(names); i++) {
 		if (!names[i])
 			continue;
@@ -110,7 +115,7 @@ static bool enable_event(struct tracer *tracer, const struct tracer_config *conf
 {
 	struct instance *instance = instance_for(tracer, kind);
 	const char *system = event_table[kind].system, *name;
-	char *format = read_format(instance, &event_table[kind], &name);
+	char *format = read_format(tracer, instance, &event_table[kind], &name);
 	char filter[FILTER_SIZE] = "";
 	struct error ignored = { 0 };
 	bool enabled;
@@ -167,7 +172,7 @@ static int enable_events(struct tracer *tracer, const struct tracer_config *conf
 static bool describe_event(struct tracer *tracer, enum io_event_kind kind)
 {
 	const char *name;
-	char *format = read_format(&tracer->instances[0], &event_table[kind], &name);
+	char *format = read_format(tracer, &tracer->instances[0], &event_table[kind], &name);
 	struct error ignored = { 0 };
 
 	if (format && !decoder_add_format(&tracer->merge.decoder, format, kind, &ignored))
@@ -356,12 +361,25 @@ static int add_cpus(struct tracer *tracer, const char *list, bool only_with_even
 	return 0;
 }
 
+static bool may_name_bdis(const struct tracer_config *config)
+{
+	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
+		if (io_event_is(kind, EVENT_NAMES_BDI) &&
+		    (event_table[kind].feature & (config->needs | config->wants)))
+			return true;
+	}
+	return false;
+}
+
 int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err)
 {
 	bool wants_owners = (config->needs | config->wants) & TRACE_CREATIONS;
 	const struct instance *first = &tracer->instances[0];
 
 	*tracer = (struct tracer){ .tracing.fd = -1, .cpus = CPUS_CLOSED };
+	tracer->bdi_names_may_oops =
+		may_name_bdis(config) &&
+		bdi_names_may_oops(config->proc_path ? config->proc_path : "/proc");
 	if (tracing_dir_open(&tracer->tracing, config->tracing_path, err) ||
 	    cpus_open(&tracer->cpus, config->sysfs_path ? config->sysfs_path : "/sys", err) ||
 	    choose_buffer_size(tracer, config, err))

@@ -19,9 +19,10 @@ struct tracer_config {
 			    * the run
 			    */
 	uint64_t buffer_kb; /* 0 to suit the machine */
-	/* Where tracefs and sysfs are; NULL for this machine's own. */
+	/* Where tracefs, sysfs and procfs are; NULL for this machine's own. */
 	const char *tracing_path;
 	const char *sysfs_path;
+	const char *proc_path;
 };
 
 /* An event that is EVENT_FOR_FINDER. */
@@ -41,6 +42,7 @@ struct tracer {
 	struct switched_event switched[IO_EVENT_KINDS];
 	const char *enabled[IO_EVENT_KINDS]; /* the names of the others, where they are on */
 	bool told_of_foreign_filter;
+	bool bdi_names_may_oops;
 
 	uint32_t features;
 	bool tasks_filtered;
