@@ -115,6 +115,12 @@ START_TEST(a_sleep_in_a_file_system_has_the_device_of_its_descriptor)
 	ck_assert(answer.is_asleep && answer.reason == SLEEP_JOURNAL);
 	ck_assert(io_dev_equal(answer.dev, (struct io_dev){ 8, 17 }));
 
+	/* Before Linux 3.15 only its path tells, and not in a chroot. */
+	tree_write(tree_path("proc/7/task/7/fdinfo/17"), "pos:\t0\nflags:\t02\n");
+	tree_link(tree_path("proc/7/task/7/fd/17"), "/srv/table");
+	tree_link(tree_path("proc/7/task/7/root"), _i ? "/jail" : "/");
+	ck_assert(io_dev_equal(ask(THREAD_ASK_SLEEP).dev, _i ? (struct io_dev){ 0 } : answer.dev));
+
 	/* AT_FDCWD */
 	tree_write(tree_path("proc/7/task/7/syscall"), "257 0xffffff9c 0x7ffd 0x0\n");
 	ck_assert_uint_eq(io_dev_key(ask(THREAD_ASK_SLEEP).dev), 0);
@@ -125,5 +131,5 @@ TEST_FILE(pressure)
 	tcase_add_loop_test(tests, a_limit_that_was_hit_is_found_just_after_reclaim, 0, 2);
 	tcase_add_loop_test(tests, a_full_limit_is_found_with_the_process_that_fills_it, 0, 2);
 	tcase_add_loop_test(tests, a_quota_is_a_share_of_a_cpu, 0, 2);
-	tcase_add_test(tests, a_sleep_in_a_file_system_has_the_device_of_its_descriptor);
+	tcase_add_loop_test(tests, a_sleep_in_a_file_system_has_the_device_of_its_descriptor, 0, 2);
 }

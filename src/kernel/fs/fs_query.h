@@ -30,6 +30,8 @@
  *       The superblock is in memory. The open is not exclusive, and udev heeds only writers.
  *   statx(AT_STATX_DONT_SYNC), open(O_PATH) and readlink() of /proc/TID/fd/N
  *       The thread has the file open itself, no server is asked, and its locks are not touched.
+ *   name_to_handle_at() of such a file, before Linux 3.15
+ *       It only encodes the inode that is in memory.
  *   open(O_RDONLY | O_NONBLOCK | O_NOATIME) and FS_IOC_FIEMAP of a swap file
  *       Only once O_PATH has shown a regular file of that size. The map is had without a sync.
  *   stat() of nodes in /dev, and of "/"

@@ -303,14 +303,28 @@ static bool find_id(const struct root_list *list, uint64_t id, struct fs_mount *
 	return false;
 }
 
+/* Before Linux 3.15, only a request for a handle tells, which it does even with no room for one. */
+static bool read_mount_id(int fd, uint64_t *id)
+{
+	struct file_handle no_room = { 0 };
+	char path[64], text[256];
+	int found = -1;
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+	if (file_read(AT_FDCWD, path, text, sizeof(text)) && text_field_u64(text, "mnt_id:", id))
+		return true;
+	name_to_handle_at(fd, "", &no_room, &found, AT_EMPTY_PATH);
+	*id = (uint64_t)found;
+	return found >= 0;
+}
+
 bool fs_roots_find_mount(const struct fs_question *question, uint32_t tid, int fd,
 			 struct fs_mount *mount)
 {
 	char path[64], text[256];
 	uint64_t id;
 
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	if (!file_read(AT_FDCWD, path, text, sizeof(text)) || !text_field_u64(text, "mnt_id:", &id))
+	if (!read_mount_id(fd, &id))
 		return false;
 	refresh(&own, question);
 	if (find_id(&own, id, mount))

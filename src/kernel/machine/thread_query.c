@@ -46,6 +46,18 @@ static struct io_dev find_block_device(int task, uint64_t fd)
 	return (struct io_dev){ major(st.st_rdev), minor(st.st_rdev) };
 }
 
+/* Before Linux 3.15, fdinfo names no mount. In a chroot, paths start elsewhere than mounts do. */
+static struct io_dev find_device_by_path(int task, const char *folder, uint64_t fd)
+{
+	char name[32], path[PATH_MAX] = "";
+
+	snprintf(name, sizeof(name), "fd/%" PRIu64, fd);
+	if (readlinkat(task, "root", path, sizeof(path) - 1) != 1 ||
+	    readlinkat(task, name, path, sizeof(path) - 1) <= 0)
+		return (struct io_dev){ 0 };
+	return mountinfo_device_of_path(folder, path);
+}
+
 /* "syscall" starts with the call's number and its first argument, which is often a descriptor. */
 static struct io_dev find_file_device(int task, const char *folder)
 {
@@ -59,10 +71,11 @@ static struct io_dev find_file_device(int task, const char *folder)
 		return (struct io_dev){ 0 };
 	fd = strtoull(argument, NULL, 16);
 	snprintf(name, sizeof(name), "fdinfo/%" PRIu64, fd);
-	if (fd >= DESCRIPTORS_MAX || !file_read(task, name, text, sizeof(text)) ||
-	    !text_field_u64(text, "mnt_id:", &mount_id))
+	if (fd >= DESCRIPTORS_MAX || !file_read(task, name, text, sizeof(text)))
 		return (struct io_dev){ 0 };
-	dev = mountinfo_device_of_id(folder, mount_id);
+	dev = text_field_u64(text, "mnt_id:", &mount_id) ?
+		      mountinfo_device_of_id(folder, mount_id) :
+		      find_device_by_path(task, folder, fd);
 	return dev.major ? dev : find_block_device(task, fd);
 }
 
