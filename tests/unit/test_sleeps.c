@@ -353,6 +353,23 @@ START_TEST(a_storm_sets_no_filter_that_other_tracers_share)
 	ck_assert_str_eq(setting("sched_switch/filter"), "none\n");
 }
 
+START_TEST(where_switches_cannot_be_filtered_a_long_sleep_in_a_storm_is_found_in_proc)
+{
+	tracer.instances[0].own_filters = fake.refuses_filters = _i;
+	storm_at(100);
+	/* The storm goes on. */
+	((struct sleeps *)facts.running[0].state)->retry_ns = UINT64_MAX;
+	show_in_proc(ANNA, 'D', JOURNAL_STACK);
+	tree_write(tree_path("proc/%u/task/%u/status", ANNA, ANNA),
+		   "Name:\tapp\nState:\tD\nvoluntary_ctxt_switches:\t5\n");
+	for (uint64_t round = 1; round <= 6; round++)
+		sample_at(round * 100 * LONG_MS);
+	ck_assert_str_eq(setting("sched_switch/enable"), "0");
+	ck_assert(told.is_storm && told.sleeps == 1);
+	ck_assert_uint_eq(told.last.task.tid, ANNA);
+	ck_assert_uint_eq(told.last.sleep.state, SLEEP_JOURNAL);
+}
+
 START_TEST(in_a_storm_a_sleep_lasts_only_as_long_as_proc_shows_it)
 {
 	storm_at(100);
@@ -496,6 +513,9 @@ TEST_FILE(sleeps)
 	tcase_add_test(tests, while_detail_is_shed_a_calm_scheduler_still_times_long_sleeps);
 	tcase_add_test(tests, the_events_return_at_once_when_a_budget_needs_them);
 	tcase_add_test(tests, a_storm_sets_no_filter_that_other_tracers_share);
+	tcase_add_loop_test(
+		tests, where_switches_cannot_be_filtered_a_long_sleep_in_a_storm_is_found_in_proc,
+		0, 2);
 	tcase_add_test(tests, in_a_storm_a_sleep_lasts_only_as_long_as_proc_shows_it);
 	tcase_add_test(tests, no_sleep_is_timed_across_lost_events);
 	tcase_add_test(tests, in_a_pid_namespace_sleeps_are_timed_and_proc_is_left_alone);

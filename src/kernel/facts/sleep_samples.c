@@ -294,7 +294,8 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 	if (short_of_memory && now_ns >= sampler->memory_due_ns)
 		ask(sampler,
 		    (struct thread_query){ .question = THREAD_ASK_MEMORY, .tid = short_of_memory });
-	if (facts->polls && facts_present_ns(facts) >= sampler->scan_ns + POLL_NS)
+	if (facts->polls && facts_present_ns(facts) >= sampler->scan_ns + POLL_NS &&
+	    (!sampler->must_poll || now_ns >= sampler->rescan_ns))
 		ask(sampler, (struct thread_query){ .question = THREAD_ASK_SLEEPERS,
 						    .skips_kernel_threads = true });
 	sampler->round_ns = now_ns;

@@ -33,7 +33,7 @@ static uint64_t most_switches_per_s(const struct facts *facts)
 	return budget->events_per_s / (budget->is_shedding ? 8 : 2);
 }
 
-bool storm_switch_events(const struct sleeps *sleeps, struct facts *facts, bool all)
+bool storm_switch_events(struct sleeps *sleeps, struct facts *facts, bool all)
 {
 	struct tracer *tracer = facts->tracer;
 
@@ -41,9 +41,12 @@ bool storm_switch_events(const struct sleeps *sleeps, struct facts *facts, bool 
 	if (all)
 		return tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true, "");
 	/* Where filters are shared, ours would hide events from other tracers. */
-	if (facts->polls || !tracer->instances[0].own_filters ||
-	    !tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true,
-				 sleeps->state_shift ? "prev_state & 4" : "prev_state & 2"))
+	if (!facts->polls &&
+	    (!tracer->instances[0].own_filters ||
+	     !tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, true,
+				  sleeps->state_shift ? "prev_state & 4" : "prev_state & 2")))
+		facts->polls = sleeps->sleepers.sampler.must_poll = true;
+	if (facts->polls)
 		tracer_switch_event(tracer, IO_EVENT_SCHED_SWITCH, false, "");
 	return true;
 }
@@ -54,6 +57,8 @@ static bool should_poll(const struct sleeps *sleeps, const struct facts *facts)
 	const struct budget *budget = &facts->tracer->merge.budget;
 	const struct sampler *sampler = &sleeps->sleepers.sampler;
 
+	if (sampler->must_poll)
+		return true;
 	return budget->events_per_s && facts->now_ns >= budget->needed_until_ns &&
 	       sampler->thread_count && sampler->listed_count < SLEEPERS_LISTED &&
 	       !sampler->stuck_count &&

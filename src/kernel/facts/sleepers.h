@@ -68,6 +68,7 @@ struct sampler {
 	uint32_t stuck_count;
 	uint64_t round_ns, memory_due_ns;
 	bool has_scanned;
+	bool must_poll;	    /* switches cannot be filtered, so dear scans only come less often */
 	uint64_t rescan_ns; /* not before this, however often events are lost */
 	/* The latest scan of all threads. */
 	uint64_t scan_ns, scan_gap_ns; /* when it ended, and how long after the one before */
@@ -143,7 +144,7 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts);
 /* In sleep_storms.c. The first counts the switches of a window, and the last runs each round. */
 void storm_check(struct sleeps *sleeps, struct facts *facts);
 void storm_tell(struct sleeps *sleeps, struct facts *facts);
-bool storm_switch_events(const struct sleeps *sleeps, struct facts *facts, bool all);
+bool storm_switch_events(struct sleeps *sleeps, struct facts *facts, bool all);
 void storm_review(struct sleeps *sleeps, struct facts *facts);
 
 #endif

@@ -11,7 +11,8 @@
  * In a storm of switches only the first arrow is traced. A sleep is then "unsure", as it is if it
  * began before the trace or before a loss of events: it counts only for as long as /proc has shown
  * the thread to be still asleep. A run with a budget traces not even that arrow while nothing is
- * slow, if it is cheaper to poll /proc for the threads that stay asleep.
+ * slow, if it is cheaper to poll /proc for the threads that stay asleep. Any run polls on a kernel
+ * that cannot filter the switches.
  */
 #ifndef BLKSNOOP_KERNEL_FACTS_SLEEPS_H
 #define BLKSNOOP_KERNEL_FACTS_SLEEPS_H

@@ -206,7 +206,8 @@ bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on
 		tracepoint_clear_filter(instance->handle, event->system, switched->name);
 	switched->devices_digest = digest;
 	switched->on = enable_filtered(instance, kind, switched->name, filter, &ignored);
-	if (switched->on && tracer->merge.budget.is_shedding && io_event_is_detail(kind))
+	/* One whose new filter was refused may still be on, and with none. */
+	if (!switched->on || (tracer->merge.budget.is_shedding && io_event_is_detail(kind)))
 		tracepoint_switch(instance->handle, event->system, switched->name, false);
 	return switched->on;
 }
