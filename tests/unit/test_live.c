@@ -137,6 +137,18 @@ START_TEST(no_descriptor_reaches_a_child)
 }
 END_TEST
 
+START_TEST(a_run_ends_by_removing_what_others_could_not_beside_it)
+{
+	struct source *source = must_open((fake = FAKE_MODERN, fake_kernel_build()));
+
+	tree_write(tree_path("tracing/instances/blksnoop-1-a/tracing_on"), "0");
+	tree_write(tree_path("tracing/instances/foreign/tracing_on"), "1");
+	source_close(source);
+	ck_assert_str_eq(top("instances/blksnoop-1-a/tracing_on"), "(none)");
+	ck_assert_str_eq(top("instances/foreign/tracing_on"), "1");
+}
+END_TEST
+
 START_TEST(instances_without_options_still_filter)
 {
 	struct source *source;

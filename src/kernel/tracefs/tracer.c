@@ -442,10 +442,15 @@ int tracer_follow_cpus(struct tracer *tracer, struct error *err)
 
 void tracer_close(struct tracer *tracer)
 {
+	bool has_instance = tracer->instances[0].handle && !tracer->instances[0].borrowed;
+
 	free(tracer->merge.tasks);
 	merge_free(&tracer->merge);
 	while (tracer->instance_count)
 		instance_destroy(&tracer->instances[--tracer->instance_count]);
+	/* Before Linux 5.8, our open buffers have kept other runs from removing theirs. */
+	if (has_instance)
+		instance_sweep(tracer->tracing.top);
 	cpus_close(&tracer->cpus);
 	tracing_dir_close(&tracer->tracing);
 }
