@@ -280,6 +280,33 @@ START_TEST(a_long_sleep_is_told_while_it_lasts_if_its_stack_shows_storage)
 	ck_assert_uint_eq(told.last.sleep.state & SLEEP_REASON_MASK, _i ? SLEEP_JOURNAL : 0);
 }
 
+START_TEST(without_their_event_pauses_share_a_stack_until_the_writer_submits_io)
+{
+	struct io_event bio;
+
+	((struct sleeps *)facts.running[0].state)->lacks_pauses = _i;
+	show_in_proc(ANNA, 'D', "[<0>] balance_dirty_pages_ratelimited+0x2c/0x90\n");
+	switch_at(100, ANNA, STATE_D, 0);
+	sample_at(200);
+	sample_at(LONG_MS);
+	ck_assert_uint_eq(told.last.sleep.state, SLEEP_DIRTY_PAGES);
+	/* As if the stack had been read just now. */
+	if (_i)
+		sleepers_find(sleepers, ANNA)->shortage_until_ns += LONG_MS * NS_PER_MS;
+	switch_at(LONG_MS + 1, 0, RUNNING, ANNA);
+	switch_at(LONG_MS + 2, ANNA, STATE_D, 0);
+	switch_at(LONG_MS + 6, 0, RUNNING, ANNA);
+	ck_assert_uint_eq(told.last.sleep.state & SLEEP_REASON_MASK, _i ? SLEEP_DIRTY_PAGES : 0);
+
+	io_event_init(&bio, IO_EVENT_BIO_QUEUE, (LONG_MS + 7) * NS_PER_MS);
+	bio.task.tid = ANNA;
+	facts_observe(&facts, &bio);
+	switch_at(LONG_MS + 8, ANNA, STATE_D, 0);
+	switch_at(LONG_MS + 12, 0, RUNNING, ANNA);
+	ck_assert_uint_eq(told.ends, 3);
+	ck_assert_uint_eq(told.last.sleep.state & SLEEP_REASON_MASK, SLEEP_UNKNOWN);
+}
+
 START_TEST(a_stack_from_after_the_waking_is_not_the_sleeps)
 {
 	show_in_proc(ANNA, 'D', JOURNAL_STACK);
@@ -508,6 +535,8 @@ TEST_FILE(sleeps)
 	tcase_add_test(tests, a_sleep_without_io_or_a_stack_is_not_told);
 	tcase_add_loop_test(tests, a_long_sleep_is_told_while_it_lasts_if_its_stack_shows_storage,
 			    0, 2);
+	tcase_add_loop_test(
+		tests, without_their_event_pauses_share_a_stack_until_the_writer_submits_io, 0, 2);
 	tcase_add_test(tests, a_stack_from_after_the_waking_is_not_the_sleeps);
 	tcase_add_test(tests, a_storm_steps_down_and_the_events_return_after_it);
 	tcase_add_test(tests, while_detail_is_shed_a_calm_scheduler_still_times_long_sleeps);

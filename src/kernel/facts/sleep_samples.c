@@ -269,7 +269,7 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 {
 	struct sampler *sampler = &sleepers->sampler;
 	uint32_t short_of_cpu = 0, short_of_memory = 0;
-	uint64_t now_ns = facts->now_ns;
+	uint64_t now_ns = facts->now_ns, most_asleep_ns = 0;
 
 	if (!sampler->blank.proc || !is_free(sampler, now_ns))
 		return;
@@ -283,8 +283,11 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 	ask_most_urgent(sleepers, facts);
 	for (struct sleeper *each = sleepers->all; each < sleepers->all + sleepers->count; each++) {
 		short_of_cpu = each->waited_for_cpu ? each->tid : short_of_cpu;
-		if (each->shortage_until_ns > now_ns && (each->asleep_ns || each->since_ns))
+		if (each->shortage_until_ns > now_ns && each->shortage != SLEEP_DIRTY_PAGES &&
+		    (each->asleep_ns || each->since_ns) && each->asleep_ns >= most_asleep_ns) {
 			short_of_memory = each->tid;
+			most_asleep_ns = each->asleep_ns;
+		}
 		each->waited_for_cpu = false;
 		each->asleep_ns = 0;
 	}

@@ -103,6 +103,7 @@ struct runner {
 struct sleeps {
 	struct sleepers sleepers;
 	uint32_t state_shift; /* some kernels from 4.14 to 4.19 report each state a bit too high */
+	bool lacks_pauses; /* no event shows those for dirty memory, so they are a shortage too */
 	/* By the ID modulo their number: who has submitted I/O, and who ran since when. */
 	uint32_t submitters[RECENT_THREADS];
 	struct runner runners[RECENT_THREADS];

@@ -67,12 +67,25 @@ static struct io_event *tell(struct facts *facts, struct sleeper *sleeper, uint6
 	return fact;
 }
 
-static void note_shortage(struct sleeper *sleeper, enum sleep_reason reason, uint64_t now_ns)
+static void note_shortage(const struct sleeps *sleeps, struct sleeper *sleeper,
+			  enum sleep_reason reason, uint64_t now_ns)
 {
-	sleeper->shortage =
-		reason == SLEEP_SWAP || reason == SLEEP_REFAULT ? reason : SLEEP_UNKNOWN;
+	bool is_pause = reason == SLEEP_DIRTY_PAGES && sleeps->lacks_pauses;
+
+	sleeper->shortage = reason == SLEEP_SWAP || reason == SLEEP_REFAULT || is_pause ?
+				    reason :
+				    SLEEP_UNKNOWN;
 	sleeper->shortage_until_ns =
-		sleep_table[reason].where == WHERE_MEMORY ? now_ns + SHORTAGE_NS : 0;
+		sleep_table[reason].where == WHERE_MEMORY || is_pause ? now_ns + SHORTAGE_NS : 0;
+}
+
+/* A writer that submits I/O itself has gone on to something else, such as fsync. */
+static NOINLINE void end_pauses(struct sleeps *sleeps, uint32_t tid)
+{
+	struct sleeper *sleeper = sleepers_find(&sleeps->sleepers, tid);
+
+	if (sleeper && sleeper->shortage == SLEEP_DIRTY_PAGES)
+		note_shortage(sleeps, sleeper, SLEEP_UNKNOWN, 0);
 }
 
 /* A sample counts only if the trace had the thread asleep all through it. Returns whether so. */
@@ -93,7 +106,7 @@ static bool use_sample(const struct sleeps *sleeps, struct sleeper *sleeper,
 		sleeper->dev = sample.dev;
 	if (sample.reason != SLEEP_UNKNOWN) {
 		sleeper->reason = sample.reason;
-		note_shortage(sleeper, sample.reason, sample.span.end_ns);
+		note_shortage(sleeps, sleeper, sample.reason, sample.span.end_ns);
 	}
 	return true;
 }
@@ -343,6 +356,8 @@ static bool sleeps_observe(void *state, struct facts *facts, struct io_event *ev
 		return false;
 	case IO_EVENT_BIO_QUEUE:
 		sleeps->submitters[event->task.tid % RECENT_THREADS] = event->task.tid;
+		if (unlikely(sleeps->lacks_pauses))
+			end_pauses(sleeps, event->task.tid);
 		return true;
 	default:
 		return true;
@@ -418,6 +433,7 @@ static bool sleeps_open(void *state, struct facts *facts)
 	};
 	struct sleeps *sleeps = state;
 
+	sleeps->lacks_pauses = !(facts->info->features & TRACE_DIRTY_PAUSES);
 	sampler_open(&sleeps->sleepers.sampler, facts->machine);
 	if (!storm_switch_events(sleeps, facts, true))
 		return false;

@@ -103,6 +103,7 @@ static void look_at_sleep(struct thread_query *query, const char *folder)
 	if (query->reason == SLEEP_PAGE_READ)
 		read_counters(query, task, folder);
 	if (sleep_table[query->reason].where == WHERE_FILESYSTEM ||
+	    query->reason == SLEEP_DIRTY_PAGES ||
 	    (query->wants_device && query->reason > SLEEP_UNRELATED &&
 	     sleep_table[query->reason].where != WHERE_MEMORY))
 		query->dev = find_file_device(task, folder);
