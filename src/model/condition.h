@@ -13,7 +13,7 @@ enum condition_kind {
 	CONDITION_TARGET = 5,	   /* the text is the dm target that a slow device uses */
 	CONDITION_MAINTENANCE = 6, /* the text says which, and the task's name who does it */
 	CONDITION_LOOP = 7,	   /* the amount is the device of its backing file, or 0 */
-	/* For these the text is a cgroup, and there is no device. */
+	/* For these the text is a cgroup, and there is no device. Any task is a member. */
 	CONDITION_MEMORY_LIMIT = 8, /* it is at its limit of "amount" bytes */
 	CONDITION_MEMORY_HOG =
 		9, /* the task has "amount" bytes: most of its memory; "/" is the machine */

@@ -215,6 +215,17 @@ static void memory_limit(bool evidence)
 	sleep_for(SLEEP_RECLAIM, 500);
 }
 
+/* The memory controller has a hierarchy of its own, in which the paths differ. */
+static void memory_limit_of_version_1(bool evidence)
+{
+	struct io_event *limit =
+		scene_condition(CONDITION_MEMORY_LIMIT, NO_DEV, "/small", now_ms, now_ms + 1000);
+
+	io_task_set(&limit->task, evidence ? DB : BACKUP, evidence ? DB : BACKUP, "", IO_COMM_SIZE);
+	limit->condition.amount = 64 * MIB;
+	sleep_for(SLEEP_RECLAIM, 500);
+}
+
 static void memory_hog(bool evidence)
 {
 	struct io_event *hog =
@@ -344,6 +355,7 @@ static const struct story {
 	STORY(swap, MEMORY, SWAP, ADD_MEMORY, ""),
 	STORY(refault, MEMORY, REFAULT, ADD_MEMORY, ""),
 	STORY(memory_limit, MEMORY, LIMIT, RAISE_LIMIT, ""),
+	STORY(memory_limit_of_version_1, MEMORY, LIMIT, RAISE_LIMIT, ""),
 	STORY(memory_hog, MEMORY, NEIGHBOUR, LIMIT_CULPRIT, "backup"),
 	STORY(cpu_limit, CPU, LIMIT, RAISE_LIMIT, ""),
 	STORY(cpu_hog, CPU, NEIGHBOUR, LIMIT_CULPRIT, "backup"),

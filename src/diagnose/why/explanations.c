@@ -89,7 +89,8 @@ const struct condition *inquiry_cgroup_condition(const struct inquiry *inquiry,
 		const struct condition *each = &conditions->list[i];
 
 		if (each->kind == kind && condition_meets(each, span) &&
-		    cgroup_is_within(party->cgroup, each->text))
+		    (cgroup_is_within(party->cgroup, each->text) ||
+		     (party->pid && party->pid == each->task.pid)))
 			return each;
 	}
 	return NULL;

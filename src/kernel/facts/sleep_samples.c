@@ -78,16 +78,30 @@ static void take_sleep(struct sleeper *sleeper, const struct facts *facts,
 	};
 }
 
-static void take_cpu_limit(struct sampler *sampler, struct facts *facts,
-			   const struct pressure_limit *limit, uint64_t time_ns)
+/* In a controller's own hierarchy a process may have another path than it is known by. */
+static void tell_limit(struct facts *facts, enum condition_kind kind,
+		       const struct thread_query *answer, struct span span)
 {
+	const char *own_mount =
+		kind == CONDITION_CPU_LIMIT ? answer->mounts.cpu : answer->mounts.memory;
+	struct io_task member =
+		*own_mount ? facts_introduce(facts, answer->tid, "") : (struct io_task){ 0 };
+	struct io_event *fact = facts_add_condition(facts, kind, answer->limit.cgroup, span);
+
+	fact->task = member;
+	fact->condition.amount = answer->limit.amount;
+}
+
+static void take_cpu_limit(struct sampler *sampler, struct facts *facts,
+			   const struct thread_query *answer, uint64_t time_ns)
+{
+	const struct pressure_limit *limit = &answer->limit;
 	uint64_t key = hash_bytes(1, limit->cgroup, strlen(limit->cgroup));
 	__auto_type kept = &sampler->cpu_limits[key % CPU_LIMITS_KEPT];
 
 	if (kept->key == key && limit->throttled > kept->throttled)
-		facts_add_condition(facts, CONDITION_CPU_LIMIT, limit->cgroup,
-				    (struct span){ kept->time_ns, time_ns })
-			->condition.amount = limit->amount;
+		tell_limit(facts, CONDITION_CPU_LIMIT, answer,
+			   (struct span){ kept->time_ns, time_ns });
 	kept->key = key;
 	kept->throttled = limit->throttled;
 	kept->time_ns = time_ns;
@@ -104,8 +118,7 @@ static void take_memory(struct sampler *sampler, struct facts *facts,
 		span.end_ns + max_u64(MEMORY_SCAN_SHARE * span_length_ns(span), NS_PER_S);
 	span.end_ns = sampler->memory_due_ns;
 	if (*cgroup)
-		facts_add_condition(facts, CONDITION_MEMORY_LIMIT, cgroup, span)->condition.amount =
-			answer->limit.amount;
+		tell_limit(facts, CONDITION_MEMORY_LIMIT, answer, span);
 	if (!answer->hog.pid)
 		return;
 	hog = facts_introduce(facts, answer->hog.pid, "");
@@ -181,7 +194,7 @@ void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
 		if (answer.question == THREAD_ASK_SLEEP)
 			take_sleep(sleepers_find(sleepers, answer.tid), facts, &answer, span);
 		else if (answer.question == THREAD_ASK_CPU_LIMIT && *answer.limit.cgroup)
-			take_cpu_limit(sampler, facts, &answer.limit, span.end_ns);
+			take_cpu_limit(sampler, facts, &answer, span.end_ns);
 		else if (answer.question == THREAD_ASK_MEMORY)
 			take_memory(sampler, facts, &answer, span);
 		else
