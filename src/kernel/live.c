@@ -63,8 +63,9 @@ struct live {
 	uint64_t round_records;			    /* merge.records when the last round began */
 	uint64_t checkpoint_ns, checkpoint_records; /* the horizon and merge.records at the last */
 	bool in_round;
-	bool stopped;  /* tracing is off */
-	bool draining; /* this round began after that, and is the last */
+	bool budget_has_turned; /* in this round; the finders follow it in the next */
+	bool stopped;		/* tracing is off */
+	bool draining;		/* this round began after that, and is the last */
 	bool collected_last_facts;
 	uint64_t stop_ns;
 };
@@ -111,6 +112,8 @@ static uint64_t round_ns(const struct live *live, uint64_t now_ns)
 	uint64_t latest_ns =
 		max_u64(live->tracer.merge.facts.latest_io_ns, live->source.info.start_ns);
 
+	if (live->budget_has_turned)
+		return PAUSE_NS;
 	if (facts_had_slow_wait(&live->tracer.merge.facts))
 		return ALERT_ROUND_NS;
 	if (live->config.has_budget && live->tracer.merge.facts.samples_sleeps)
@@ -225,6 +228,7 @@ static int begin_round(struct live *live, struct error *err)
 		return -1;
 	live->draining = live->stopped;
 	live->in_round = true;
+	live->budget_has_turned = false;
 	live->round_records = live->tracer.merge.records;
 	if (tracer_follow_cpus(&live->tracer, err))
 		return -1;
@@ -269,6 +273,7 @@ static void keep_to_budget(struct live *live, uint64_t read_ns)
 	if (!budget_review(&merge->budget, read_ns))
 		return;
 	tracer_follow_budget(&live->tracer);
+	live->budget_has_turned = true;
 	if (merge->budget.is_shedding)
 		facts->sheddings++;
 	else

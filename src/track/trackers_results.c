@@ -112,8 +112,7 @@ static inline void deliver_request(struct trackers *trackers, const struct io_re
 	}
 	/* After the sinks have had the request, so that it is among the load that the wait saw. */
 	is_selected &= is_for_waits(trackers, request, foreign);
-	/* While detail is shed no sync is split into parts, so only slow requests are of use to it.
-	 */
+	/* While detail is shed no sync is split into parts, so it needs only slow requests. */
 	if ((trackers->syncs.count && !trackers->shed_since_ns) || is_selected)
 		end_io_of_request(trackers, request, is_selected);
 }
@@ -124,8 +123,7 @@ static NOINLINE FLATTEN void deliver_with_bios(struct trackers *trackers,
 	struct io_request with_bios = *request;
 	bool foreign = shunned_by(trackers, request);
 
-	if (!trackers->shed_since_ns)
-		bios_attach(&trackers->bios, &with_bios);
+	bios_attach(&trackers->bios, &with_bios);
 	if (causes_are_traced(&trackers->causes))
 		with_bios.cause = causes_of_request(&trackers->causes, request, with_bios.bios);
 	deliver_request(trackers, &with_bios, foreign);
@@ -138,7 +136,8 @@ static FLATTEN void on_request(struct pairer *pairer, const struct io_request *r
 
 	if (unlikely(trace_clock_add_latency(&trackers->clock, request->latency_ns)))
 		trackers_update_tick(trackers);
-	if (trackers->bios.table.count || causes_are_traced(&trackers->causes))
+	if (trackers->bios.table.count ||
+	    (causes_are_traced(&trackers->causes) && !trackers->shed_since_ns))
 		deliver_with_bios(trackers, request);
 	else
 		deliver_request(trackers, request, false);

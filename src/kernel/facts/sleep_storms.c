@@ -122,9 +122,16 @@ static bool may_be_over(const struct sleeps *sleeps, const struct facts *facts)
 
 void storm_review(struct sleeps *sleeps, struct facts *facts)
 {
+	const struct budget *budget = &facts->tracer->merge.budget;
 	bool is_storm = sleeps->sure_since_ns == UINT64_MAX;
 
-	if (is_storm && may_be_over(sleeps, facts)) {
+	/* Shedding has just begun, and lowers the limit. To count anew would take several rounds.
+	 */
+	if (budget->is_shedding && !sleeps->hides_short &&
+	    budget->switches_per_s > most_switches_per_s(facts)) {
+		sleeps->switches_per_s = budget->switches_per_s;
+		begin_storm(sleeps, facts);
+	} else if (is_storm && may_be_over(sleeps, facts)) {
 		facts->samples_sleeps = false;
 		set_polling(sleeps, facts, false);
 		storm_switch_events(sleeps, facts, true);

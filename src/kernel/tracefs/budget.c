@@ -83,6 +83,9 @@ static bool should_shed(struct budget *budget, uint64_t now_ns)
 		find_slow_requests(budget, now_ns);
 	/* Without requests to go by, as under a load on zram, only the next try can tell. */
 	budget->events_per_request = budget->requests ? events / (double)budget->requests : 0;
+	/* Most switches follow a waking. */
+	budget->switches_per_s =
+		budget->scheduler_events / 2 * NS_PER_S / (now_ns - budget->since_ns);
 	budget->retry_ns = now_ns + BUDGET_RETRY_NS;
 	begin_window(budget, now_ns);
 	return excess > 0 && now_ns >= budget->needed_until_ns;

@@ -8,7 +8,7 @@
  *         detail  <----------------------------------------------------------- detail
  *                   something is slow; or they would now fit; or it is time to try again
  *
- * Issues, completions, failed bios, syncs, dirtied pages and processes are always traced.
+ * Issues, completions, failed bios, syncs, dirtied files and processes are always traced.
  * kernel/facts/shed_counters.h and sleeps.h find what else is slow meanwhile.
  */
 #ifndef BLKSNOOP_KERNEL_TRACEFS_BUDGET_H
@@ -41,7 +41,9 @@ struct budget {
 
 	/* The counts are since "since_ns". */
 	uint64_t since_ns, requests, events, scheduler_events;
-	double events_per_request; /* when shedding began */
+	/* When shedding began. */
+	double events_per_request;
+	uint64_t switches_per_s;
 	uint64_t retry_ns;
 
 	/* Requests in flight, by a hash of their place. One that finds its slot taken is left out.
@@ -60,6 +62,10 @@ static inline bool io_event_is_detail(enum io_event_kind kind)
 				  TRACE_FRONT_MERGES | TRACE_BIOS | TRACE_STACKS |
 				  TRACE_THROTTLE_WAITS | TRACE_FILES | TRACE_JOURNAL;
 
+	/* The kernel filters every page for that sample. Whoever first dirties a file still shows.
+	 */
+	if (kind == IO_EVENT_PAGE_DIRTIED)
+		return true;
 	return (event_table[kind].feature & features) && kind != IO_EVENT_NEW_TASK;
 }
 

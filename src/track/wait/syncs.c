@@ -78,7 +78,7 @@ static bool is_selected(const struct syncs *syncs, const struct open_call *call)
 		return false;
 	if (!call->fs)
 		return call->on_btrfs && !any_device_is_chosen(devices);
-	if (meets_chosen_device(devices, call->fs->dev))
+	if (!syncs->selection->extents || meets_chosen_device(devices, call->fs->dev))
 		return true;
 	return !device_table_find(devices, call->fs->dev) &&
 	       meets_chosen_device(devices, call->fs->bio_dev);
@@ -115,13 +115,20 @@ static bool describe_call(const struct syncs *syncs, const struct open_call *cal
 	return true;
 }
 
+/* While detail is shed, a quick call is counted but makes no wait, like a quick request. */
+static bool is_shed(const struct syncs *syncs, const struct io_sync *sync)
+{
+	return syncs->bios_since_ns == UINT64_MAX && io_sync_length_ns(sync) < WAIT_LEAST_NS;
+}
+
 static void end_call(struct syncs *syncs, struct open_call *call, enum sync_state state)
 {
 	struct io_sync result;
 
 	if (describe_call(syncs, call, state, &result)) {
 		DISPATCH(syncs->dispatch, SINK_WAITS, sync, &result);
-		if (state == SYNC_RETURNED && (syncs->dispatch->flags & SINK_WAITS))
+		if (state == SYNC_RETURNED && (syncs->dispatch->flags & SINK_WAITS) &&
+		    !is_shed(syncs, &result))
 			waits_add_sync(syncs->waits, &result, WAIT_ENDED, NULL);
 	}
 	remove_call(syncs, call);
