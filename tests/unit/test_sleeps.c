@@ -471,6 +471,44 @@ START_TEST(a_sleep_that_began_among_lost_events_is_found)
 	ck_assert_uint_eq(told.last.sleep.state, SLEEP_JOURNAL);
 }
 
+START_TEST(the_memory_limit_is_looked_at_while_the_search_for_a_hog_rests)
+{
+	sleepers->sampler.hog_due_ns = UINT64_MAX;
+	show_in_proc(ANNA, 'D', "[<0>] do_swap_page+0x1cd/0x390\n");
+	switch_at(100, ANNA, STATE_D, 0);
+	sleepers_find(sleepers, ANNA)->shortage_until_ns = UINT64_MAX;
+	sample_at(200);
+	round_at(LONG_MS);
+	ck_assert_uint_gt(sleepers->sampler.memory_due_ns, 1200 * NS_PER_MS);
+	ck_assert_uint_eq(sleepers->sampler.hog_due_ns, UINT64_MAX);
+}
+END_TEST
+
+/* Two polls find it in one sleep. The poll before them did not. */
+START_TEST(a_polled_sleep_is_dated_between_two_polls)
+{
+	struct sampler *sampler = &sleepers->sampler;
+	uint64_t since_ns = 0;
+
+	tracer.merge.budget =
+		(struct budget){ .events_per_s = BUDGET_EVENTS_PER_S, .is_shedding = true };
+	sampler->thread_count = 1;
+	show_in_proc(BORIS, 'S', NULL);
+	storm_at(100);
+	ck_assert(facts.polls);
+	ck_assert_str_eq(setting("sched_switch/enable"), "0");
+	sample_at(LONG_MS);
+	tree_write(tree_path("proc/%u/task/%u/status", ANNA, ANNA),
+		   "Name:\tapp\nState:\tD\nvoluntary_ctxt_switches:\t7\n");
+	for (uint64_t i = 2; i < 10 && !sleepers_find(sleepers, ANNA); i++) {
+		since_ns = sampler->scan_ns - POLL_NS;
+		sample_at(i * LONG_MS);
+	}
+	ck_assert(sleepers_find(sleepers, ANNA));
+	ck_assert_uint_eq(sleepers_find(sleepers, ANNA)->since_ns, since_ns);
+}
+END_TEST
+
 START_TEST(a_second_storm_confirms_no_sleep_of_the_first)
 {
 	storm_at(100);
@@ -550,6 +588,8 @@ TEST_FILE(sleeps)
 	tcase_add_test(tests, in_a_pid_namespace_sleeps_are_timed_and_proc_is_left_alone);
 	tcase_add_test(tests, a_crowd_is_followed_as_far_as_there_is_room);
 	tcase_add_loop_test(tests, a_sleep_that_began_among_lost_events_is_found, 0, 2);
+	tcase_add_test(tests, the_memory_limit_is_looked_at_while_the_search_for_a_hog_rests);
+	tcase_add_test(tests, a_polled_sleep_is_dated_between_two_polls);
 	tcase_add_test(tests, a_second_storm_confirms_no_sleep_of_the_first);
 	tcase_add_test(tests, without_proc_a_storm_leaves_no_sleep_open);
 	tcase_add_test(tests,

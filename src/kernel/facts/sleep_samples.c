@@ -114,13 +114,14 @@ static void take_memory(struct sampler *sampler, struct facts *facts,
 	struct io_task hog;
 	struct io_event *fact;
 
-	sampler->memory_due_ns =
-		span.end_ns + max_u64(MEMORY_SCAN_SHARE * span_length_ns(span), NS_PER_S);
-	span.end_ns = sampler->memory_due_ns;
+	if (answer->wants_hog)
+		sampler->hog_due_ns = span.end_ns + MEMORY_SCAN_SHARE * span_length_ns(span);
+	span.end_ns = sampler->memory_due_ns = span.end_ns + NS_PER_S;
 	if (*cgroup)
 		tell_limit(facts, CONDITION_MEMORY_LIMIT, answer, span);
 	if (!answer->hog.pid)
 		return;
+	span.end_ns = max_u64(span.end_ns, sampler->hog_due_ns);
 	hog = facts_introduce(facts, answer->hog.pid, "");
 	fact = facts_add_condition(facts, CONDITION_MEMORY_HOG, *cgroup ? cgroup : "/", span);
 	fact->task = hog;
@@ -308,8 +309,9 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 		ask(sampler,
 		    (struct thread_query){ .question = THREAD_ASK_CPU_LIMIT, .tid = short_of_cpu });
 	if (short_of_memory && now_ns >= sampler->memory_due_ns)
-		ask(sampler,
-		    (struct thread_query){ .question = THREAD_ASK_MEMORY, .tid = short_of_memory });
+		ask(sampler, (struct thread_query){ .question = THREAD_ASK_MEMORY,
+						    .tid = short_of_memory,
+						    .wants_hog = now_ns >= sampler->hog_due_ns });
 	if (facts->polls && facts_present_ns(facts) >= sampler->scan_ns + POLL_NS &&
 	    (!sampler->must_poll || now_ns >= sampler->rescan_ns))
 		ask(sampler, (struct thread_query){ .question = THREAD_ASK_SLEEPERS,

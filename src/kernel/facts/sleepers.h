@@ -66,7 +66,7 @@ struct sampler {
 		uint32_t tid; /* whose files in /proc it hangs on */
 	} stuck[STUCK_READERS_MAX];
 	uint32_t stuck_count;
-	uint64_t round_ns, memory_due_ns;
+	uint64_t round_ns, memory_due_ns, hog_due_ns;
 	bool has_scanned;
 	bool must_poll;	    /* switches cannot be filtered, so dear scans only come less often */
 	uint64_t rescan_ns; /* not before this, however often events are lost */

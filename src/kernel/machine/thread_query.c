@@ -191,7 +191,8 @@ void thread_answer(void *thread_query)
 		break;
 	case THREAD_ASK_MEMORY:
 		pressure_find_memory_limit(&query->mounts, folder, &query->limit);
-		query->hog = pressure_find_hog(&query->mounts, query->proc, &query->limit);
+		if (query->wants_hog)
+			query->hog = pressure_find_hog(&query->mounts, query->proc, &query->limit);
 		break;
 	case THREAD_ASK_SLEEPERS:
 		list_sleepers(query);

@@ -14,7 +14,7 @@
 enum thread_question {
 	THREAD_ASK_SLEEP,
 	THREAD_ASK_CPU_LIMIT,
-	THREAD_ASK_MEMORY,   /* its limit, and who fills that */
+	THREAD_ASK_MEMORY,   /* its limit, and perhaps who fills that */
 	THREAD_ASK_SLEEPERS, /* which threads, of all, are in state D */
 };
 
@@ -28,6 +28,7 @@ struct thread_query {
 	enum thread_question question;
 	uint32_t tid;
 	bool skips_kernel_threads;
+	bool wants_hog;	   /* for which every process is read */
 	bool wants_device; /* also where it waits for I/O, whose bio would else tell */
 
 	uint64_t began_ns, ended_ns; /* by CLOCK_MONOTONIC */
