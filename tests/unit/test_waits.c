@@ -4,6 +4,7 @@
 
 #include "model/wait/wait.h"
 #include "scene.h"
+#include "track/wait/waits.h"
 
 #define assert_ms(ns, ms) ck_assert_uint_eq(ns, scene_ns(ms))
 #define THREADS 6
@@ -86,6 +87,17 @@ START_TEST(requests_that_overlap_are_lost_once)
 	assert_ms(told[0].lost_ns[WHERE_DEVICE], 60);
 	assert_ms(all_lost_ns(ANNA), 60);
 }
+
+START_TEST(the_io_that_ended_a_sleep_outlasts_the_quick_requests_that_follow_it)
+{
+	scene_request(BORIS, "W", 4, 100, 400);
+	for (uint32_t i = 0; i < 2 * RECENT_IO_MAX; i++)
+		scene_request(BORIS, "R", 4, 401 + i * 0.01, 403 + i * 0.01);
+	scene_sleep(ANNA, SLEEP_PAGE_WRITEBACK, 100, 400, 405);
+	scene_play(&sink, 1000);
+	assert_ms(told[0].lost_ns[WHERE_DEVICE], 300);
+}
+END_TEST
 
 START_TEST(a_lock_is_behind_the_process_that_lets_it_go)
 {
@@ -288,6 +300,7 @@ TEST_FILE(waits)
 	tcase_add_checked_fixture(tests, set_up, scene_free);
 	tcase_add_test(tests, a_sleep_has_its_request_and_its_wait_for_a_cpu);
 	tcase_add_test(tests, requests_that_overlap_are_lost_once);
+	tcase_add_test(tests, the_io_that_ended_a_sleep_outlasts_the_quick_requests_that_follow_it);
 	tcase_add_test(tests, a_lock_is_behind_the_process_that_lets_it_go);
 	tcase_add_test(tests, a_sleep_that_is_not_for_storage_is_left_out);
 	tcase_add_test(tests, a_sleep_that_goes_on_counts_up_to_the_end);

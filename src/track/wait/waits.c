@@ -8,6 +8,9 @@
 
 /* Between two sleeps of one call, a thread runs for less than this. */
 #define CALL_GAP_NS (2 * NS_PER_MS)
+/* For so long, recent I/O does not give way to any that was so many times as quick. */
+#define SPARED_NS (100 * NS_PER_MS)
+#define SPARED_FACTOR 8
 
 static bool is_selected(const struct waits *waits, const struct io_wait *wait)
 {
@@ -125,12 +128,27 @@ static bool is_limited(const struct waits *waits, struct io_dev dev)
 	return false;
 }
 
+/* A sleep is told only once its thread runs. A busy disk must not push out its I/O until then. */
+static NOINLINE struct recent_io *next_recent(struct waits *waits, struct span span)
+{
+	for (uint32_t spared = 0;; spared++) {
+		struct recent_io *next =
+			&waits->recent[waits->recent_at = (waits->recent_at + 1) % RECENT_IO_MAX];
+
+		if (spared == RECENT_IO_MAX / 2 ||
+		    next->stages.span.end_ns + SPARED_NS < span.end_ns ||
+		    (!next->was_throttled &&
+		     span_length_ns(next->stages.span) <= SPARED_FACTOR * span_length_ns(span)))
+			return next;
+	}
+}
+
 static void remember_io(struct waits *waits, const struct ended_io *io)
 {
 	struct recent_io *recent = &waits->recent[waits->recent_at];
 
 	if (recent->was_throttled || span_length_ns(recent->stages.span) >= WAIT_LEAST_NS)
-		recent = &waits->recent[waits->recent_at = (waits->recent_at + 1) % RECENT_IO_MAX];
+		recent = next_recent(waits, io->stages.span);
 	recent->stages = io->stages;
 	recent->dev = io->position.dev;
 	recent->cause_pid = io->cause ? io->cause->pid : 0;
