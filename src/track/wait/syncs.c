@@ -78,7 +78,7 @@ static bool is_selected(const struct syncs *syncs, const struct open_call *call)
 		return false;
 	if (!call->fs)
 		return call->on_btrfs && !any_device_is_chosen(devices);
-	if (!syncs->selection->extents || meets_chosen_device(devices, call->fs->dev))
+	if (meets_chosen_device(devices, call->fs->dev))
 		return true;
 	return !device_table_find(devices, call->fs->dev) &&
 	       meets_chosen_device(devices, call->fs->bio_dev);
