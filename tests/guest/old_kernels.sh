@@ -58,12 +58,16 @@ small_writers() {
 whole_report() {
 	mount -t ext4 /dev/vda /mnt && sync
 	start record -o ext4.blk -d vda
+	exec 3>/mnt/log && printf '%65536s' '' >&3
 	small_writers >load 2>&1
 	sleep 1
 	stop INT
-	umount /mnt
-	blksnoop report --input ext4.blk >out 2>err
-	same "a report has the files" "$(grep -cE '/mnt/big +240 KiB +1 MiB|/mnt/db +0 B +24 KiB' out)" 2
+	exec 3>&- && umount /mnt
+	blksnoop report --all --input ext4.blk >out 2>err
+	big=/mnt/big db=/mnt/db
+	! older_than 5 2 || big="($big|inode [0-9]+)" db="($db|inode [0-9]+)"
+	same "a report has the files" "$(grep -cE "$big +240 KiB +1 MiB|$db +0 B +24 KiB" out)" 2
+	has "by name, if they stay open" "$(tr -s ' ' <out)" "/mnt/log 0 B 64 KiB"
 	has "totals that agree" "$(tr -s ' \n' ' ' <out)" "0 unmatched, 0 in flight"
 	blksnoop report --json --input ext4.blk >out 2>err
 	same "the three calls of fsync" "$(grep -o '"comm":"dd","pid":[0-9]*,"count":1,"p50_us"' out | wc -l)" 3
@@ -79,7 +83,7 @@ limited_cgroup() {
 	# shellcheck disable=SC2016 # for the inner shell
 	blksnoop report -d vdc -- sh -c 'echo $$ >/mnt/slow/tasks; ioload -n 240 -q 4 read /dev/vdc' >out 2>err
 	# On a busy host the rate stays too far below the limit to be sure.
-	tr -s ' \n' ' ' <out | grep -qE 'held by the blkio.throttle of cgroup /slow|cgroup /slow used up to [0-9]+% of its limit'
+	tr -s ' \n' ' ' <out | grep -qE 'blkio.throttle of cgroup /slow allows 40 read IOPS|cgroup /slow used up to [0-9]+% of its limit'
 	same "a cgroup's limit is found, or suspected" $? 0
 	rmdir /mnt/slow && umount /mnt
 }
