@@ -157,8 +157,10 @@ static uint64_t key_of(struct ledger *ledger, const struct episode *episode)
 		episode->is_unfelt,
 		episode->is_short,
 		episode->load_explains,
-		episode->load_explains && load->top.busy_ns > load->own_ns ? load->top.party.key :
-									     0,
+		episode->load_explains && load->top.busy_ns > load->own_ns &&
+				load->top.busy_ns >= load->shared_ns ?
+			load->top.party.key :
+			0,
 		episode->load_explains ? 2 * load->discard_ns >= load->busy_ns : load->longest.op,
 		note_conditions(ledger, episode),
 	};
