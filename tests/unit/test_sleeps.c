@@ -484,6 +484,18 @@ START_TEST(the_memory_limit_is_looked_at_while_the_search_for_a_hog_rests)
 }
 END_TEST
 
+START_TEST(a_thread_without_a_cpu_limit_leaves_the_last_scan_as_it_was)
+{
+	sleepers->sampler.thread_count = 5;
+	switch_at(100, ANNA, STATE_D, BORIS);
+	wake_at(101, ANNA, 0, 0);
+	switch_at(150, BORIS, STATE_S, ANNA);
+	sample_at(200);
+	round_at(LONG_MS);
+	ck_assert_uint_eq(sleepers->sampler.thread_count, 5);
+}
+END_TEST
+
 /* Two polls find it in one sleep. The poll before them did not. */
 START_TEST(a_polled_sleep_is_dated_between_two_polls)
 {
@@ -589,6 +601,7 @@ TEST_FILE(sleeps)
 	tcase_add_test(tests, a_crowd_is_followed_as_far_as_there_is_room);
 	tcase_add_loop_test(tests, a_sleep_that_began_among_lost_events_is_found, 0, 2);
 	tcase_add_test(tests, the_memory_limit_is_looked_at_while_the_search_for_a_hog_rests);
+	tcase_add_test(tests, a_thread_without_a_cpu_limit_leaves_the_last_scan_as_it_was);
 	tcase_add_test(tests, a_polled_sleep_is_dated_between_two_polls);
 	tcase_add_test(tests, a_second_storm_confirms_no_sleep_of_the_first);
 	tcase_add_test(tests, without_proc_a_storm_leaves_no_sleep_open);

@@ -198,7 +198,7 @@ void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
 			take_cpu_limit(sampler, facts, &answer, span.end_ns);
 		else if (answer.question == THREAD_ASK_MEMORY)
 			take_memory(sampler, facts, &answer, span);
-		else
+		else if (answer.question == THREAD_ASK_SLEEPERS)
 			take_sleepers(sleepers, facts, &answer, span);
 	}
 }
