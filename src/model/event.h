@@ -66,6 +66,7 @@ struct io_type {
 	uint8_t op; /* enum io_op */
 	bool preflush;
 	bool fua : 1, sync : 1, readahead : 1, meta : 1;
+	uint8_t unused : 4;
 };
 
 /* "empty" says that the request has no sectors, which makes a flagged write a flush. */

@@ -52,7 +52,7 @@ static NOINLINE FLATTEN void end_io_of_request(struct trackers *trackers,
 					       const struct io_request *request, bool is_selected)
 {
 	bool to_syncs = trackers->syncs.count, is_flush = request->type.op == IO_FLUSH;
-	const struct io_task *previous = NULL;
+	uint32_t previous_tid = UINT32_MAX;
 	struct ended_io io;
 
 	if (is_flush || !request->bios) {
@@ -63,14 +63,15 @@ static NOINLINE FLATTEN void end_io_of_request(struct trackers *trackers,
 			waits_io_ended(&trackers->waits, &io);
 	}
 	for (const struct io_bio *bio = request->bios; bio; bio = bio->next) {
-		bool is_news = bio->origin.submitter != previous || bio == request->oldest_bio;
+		bool is_news =
+			bio->origin.submitter->tid != previous_tid || bio == request->oldest_bio;
 
 		/* What a stack has passed down is counted when its own bio ends. */
 		if (bio->from_above && bios_device_completes(&trackers->bios, bio->origin.dev))
 			continue;
-		previous = bio->origin.submitter;
+		previous_tid = bio->origin.submitter->tid;
 		/* Unless its thread began a sync in between, a later bio adds no time. */
-		if (!is_news && !syncs_has_call(&trackers->syncs, previous->tid))
+		if (!is_news && !syncs_has_call(&trackers->syncs, previous_tid))
 			continue;
 		ended_io_of_request(&io, request, bio);
 		if (to_syncs && !is_flush)
