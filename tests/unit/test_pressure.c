@@ -38,6 +38,7 @@ static struct thread_query ask(enum thread_question question)
 	struct thread_query query = blank;
 
 	query.question = question;
+	query.wants_hog = true;
 	thread_answer(&query);
 	return query;
 }
