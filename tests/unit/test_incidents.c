@@ -35,7 +35,23 @@ START_TEST(a_wait_whose_end_is_told_late_no_longer_goes_on)
 }
 END_TEST
 
+START_TEST(a_stall_that_goes_on_is_one_incident)
+{
+	static struct incidents incidents;
+	struct symptom stall = { .kind = SYMPTOM_STALL, .dev = { 253, 0 }, .span = { NS_PER_S } };
+
+	for (uint64_t now_ns = 2 * NS_PER_S; now_ns < 3000 * NS_PER_S; now_ns += NS_PER_S / 4) {
+		stall.span.end_ns = now_ns;
+		incidents_add(&incidents, &stall, now_ns);
+		if (incidents_is_due(&incidents, now_ns))
+			ck_assert(incidents_close(&incidents, now_ns).ongoing);
+	}
+	ck_assert_uint_eq(incidents.count, 1);
+	ck_assert_uint_eq(incidents.untold, 0);
+}
+
 TEST_FILE(incidents)
 {
+	tcase_add_test(tests, a_stall_that_goes_on_is_one_incident);
 	tcase_add_test(tests, a_wait_whose_end_is_told_late_no_longer_goes_on);
 }

@@ -72,6 +72,9 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 	struct incident *incident;
 
 	device->last_ns = now_ns;
+	if (symptom->kind == SYMPTOM_STALL && !device->in_incident &&
+	    device->stall_start_ns == symptom->span.start_ns)
+		return false;
 	if (is_old) {
 		incidents->untold++;
 		incidents->last_end_ns = now_ns;
@@ -85,6 +88,8 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 	if (!device->in_incident && incident->device_count++ < INCIDENT_DEVICES_MAX)
 		incident->devices[incident->device_count - 1] = device->dev;
 	device->in_incident = true;
+	if (symptom->kind == SYMPTOM_STALL)
+		device->stall_start_ns = symptom->span.start_ns;
 	incidents->quiet_ns = now_ns + QUIET_NS;
 	if (symptom->kind == SYMPTOM_ERROR) {
 		device->had_errors = true;

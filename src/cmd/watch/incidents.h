@@ -30,9 +30,10 @@ struct troubled_device {
 	bool in_incident; /* that is open */
 	bool had_errors;
 	uint64_t longest_ns;
-	uint64_t last_ns;  /* when its latest symptom was seen */
-	uint64_t told_ns;  /* when its latest incident was closed */
-	uint64_t spent_ns; /* its allowance of incidents is whole again by then */
+	uint64_t stall_start_ns; /* of the latest in an incident; it is seen anew while it lasts */
+	uint64_t last_ns;	 /* when its latest symptom was seen */
+	uint64_t told_ns;	 /* when its latest incident was closed */
+	uint64_t spent_ns;	 /* its allowance of incidents is whole again by then */
 };
 
 /* A zeroed struct has seen nothing. */

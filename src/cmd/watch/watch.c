@@ -61,6 +61,9 @@ static void close_incident(struct watch *watch)
 	incident.detail_shed = watch->shed_until_ns > told_since_ns;
 	incident.longest_wait.unfinished = unfinished_goes_on(
 		&watch->unfinished, &watch->sink.info->devices, &incident.longest_wait);
+	if (incident.longest_wait.kind == SYMPTOM_STALL)
+		incident.longest_wait.unfinished =
+			incident.longest_wait.span.end_ns + STUCK_NS > watch->sink.now_ns;
 	unfinished_close_incident(&watch->unfinished);
 	/* A device may have come since the last checkpoint. */
 	if (watch->sink.info->live)
