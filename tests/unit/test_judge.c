@@ -471,6 +471,22 @@ START_TEST(a_job_that_runs_again_is_told_at_length_once)
 	ck_assert_ptr_null(strstr(section_diagnosis_paragraph(diagnosis, 1).text, "db waited"));
 }
 
+START_TEST(a_victim_of_a_later_run_alone_is_still_told)
+{
+	struct fault faults[3] = { { .why = WHY_NEIGHBOUR, .count = 1, .text = { "first" } } };
+	const struct diagnosis told = { .faults = faults, .count = ARRAY_SIZE(faults) };
+
+	faults[0].victim = faults[0].culprit = (struct party){ .kind = CAUSE_PROCESS, .pid = DB };
+	faults[1] = faults[0];
+	faults[1].culprit.key++;
+	faults[2] = faults[1];
+	faults[1].is_repeat = true;
+	faults[2].victim.pid++;
+	faults[2].text = (struct prose){ "other" };
+	ck_assert_uint_eq(section_diagnosis_paragraph_count(&told), 2);
+	assert_contains(section_diagnosis_paragraph(&told, 1).text, "other");
+}
+
 START_TEST(a_ceiling_is_one_fault_whoever_else_uses_the_volume)
 {
 	uint32_t entries = 0;
@@ -619,6 +635,7 @@ TEST_FILE(judge)
 	tcase_add_test(tests, a_ceiling_is_one_fault_whoever_else_uses_the_volume);
 	tcase_add_test(tests, the_parts_of_a_split_bio_are_no_stall);
 	tcase_add_loop_test(tests, a_frozen_file_system_is_named_if_it_is_the_only_one, 0, 2);
+	tcase_add_test(tests, a_victim_of_a_later_run_alone_is_still_told);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));

@@ -13,22 +13,25 @@ static bool has_same_cause(const struct fault *a, const struct fault *b)
 	       (a->why != WHY_OWN_LOAD || !strcmp(a->victim.comm, b->victim.comm));
 }
 
-/* Whether an earlier entry's paragraph tells of it. */
-static bool is_folded(const struct diagnosis *diagnosis, uint32_t index)
-{
-	for (uint32_t i = 0; i < index; i++) {
-		if (has_same_cause(&diagnosis->faults[i], &diagnosis->faults[index]))
-			return true;
-	}
-	return diagnosis->faults[index].is_repeat;
-}
-
 /* Whether the judge's own text has counted that victim already. */
 static bool is_told_with(const struct fault *first, const struct fault *fault)
 {
 	uint32_t told_pid = first->same_as_pid ? first->same_as_pid : first->victim.pid;
 
 	return fault->victim.pid == told_pid || fault->same_as_pid == told_pid;
+}
+
+/* Whether an earlier entry's paragraph tells of it. */
+static bool is_folded(const struct diagnosis *diagnosis, uint32_t index)
+{
+	const struct fault *fault = &diagnosis->faults[index];
+
+	for (const struct fault *earlier = diagnosis->faults; earlier < fault; earlier++) {
+		if (has_same_cause(earlier, fault) &&
+		    (!earlier->is_repeat || is_told_with(earlier, fault)))
+			return true;
+	}
+	return fault->is_repeat;
 }
 
 static void add_fellow_victims(struct prose *prose, const struct diagnosis *diagnosis,
