@@ -145,18 +145,27 @@ static void name_by_open_files(struct fs_answer *answer, uint32_t tid)
 	file_list_close(list);
 }
 
+/* The kernel allows no loop among stacked devices. */
 static bool may_be_unplugged(const char *device_name)
 {
-	char folder[sizeof("/sys/class/block/") + DEVICE_NAME_SIZE], place[PATH_MAX];
+	char folder[sizeof("/sys/class/block/") + NAME_MAX], place[PATH_MAX];
 	uint64_t removable = 0;
+	const char *name;
+	DIR *beneath;
+	bool may;
 	int dir;
 
 	snprintf(folder, sizeof(folder), "/sys/class/block/%s", device_name);
 	dir = file_open_dir(AT_FDCWD, folder);
 	file_read_u64(dir, file_exists(dir, "partition") ? "../removable" : "removable",
 		      &removable);
+	beneath = file_list(dir, "slaves");
 	close_fd(&dir);
-	return removable || (realpath(folder, place) && strstr(place, "/usb"));
+	may = removable || (realpath(folder, place) && strstr(place, "/usb"));
+	while (!may && (name = file_list_next(beneath)))
+		may = may_be_unplugged(name);
+	file_list_close(beneath);
+	return may;
 }
 
 static void find_name(struct fs_answer *answer)

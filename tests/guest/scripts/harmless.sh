@@ -58,7 +58,8 @@ unmount_during_lookup() {
 # A lookup that held this one would let umount return while its data was still being written.
 removable_disk() {
 	modprobe sd_mod && modprobe scsi_debug dev_size_mb=32 removable=1 && await test -b /dev/sda
-	mkfs.ext4 -q /dev/sda && mount -t ext4 /dev/sda /m
+	echo "0 65536 linear /dev/sda 0" | dmsetup create --noudevsync stick
+	dmsetup mknodes && mkfs.ext4 -q /dev/mapper/stick && mount -t ext4 /dev/mapper/stick /m
 	start report --json -d sda
 	suspend_run
 	put /m/closed
@@ -67,8 +68,9 @@ removable_disk() {
 	kill -CONT "$tracer"
 	stop_once_named /open
 	exec 4>&-
-	same "on a removable disk, only open files are looked up" "$(names)" "/m/open ?"
-	umount /m && await rmmod scsi_debug
+	same "above a removable disk, only open files are looked up" "$(names)" "/m/open ?"
+	umount /m && await dmsetup remove --noudevsync stick
+	await rmmod scsi_debug
 }
 
 # The file is in /m/volume, which its writer sees as /srv, and keeps open.
