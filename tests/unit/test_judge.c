@@ -532,8 +532,9 @@ START_TEST(a_frozen_file_system_is_named_if_it_is_the_only_one)
 	play();
 	ck_assert_int_eq(diagnosis->faults->why, WHY_SUSPENDED);
 	ck_assert(io_dev_equal(diagnosis->faults->dev, _i ? NO_DEV : SCENE_DISK));
-	assert_contains(diagnosis->faults->text.text, _i ? "The file system was frozen" :
-							   "The file system, on /data, was frozen");
+	assert_contains(diagnosis->faults->text.text,
+			_i ? "The file system was frozen" :
+			     "The file system, likely that on /data, was frozen");
 }
 
 START_TEST(a_fault_does_not_fade)

@@ -21,8 +21,7 @@ static bool is_on_frozen_filesystem(const struct inquiry *inquiry)
 	return false;
 }
 
-/* A call that takes a path shows no device. Only a file system that can be written can be frozen.
- */
+/* A call that takes a path shows no device. Only the mounts of our own namespace are known. */
 static const struct device *sole_writable_filesystem(const struct device_table *table)
 {
 	static const char *const read_only[] = { "", "squashfs", "erofs", "iso9660" };
@@ -57,7 +56,8 @@ static void add_frozen_filesystem(struct inquiry *inquiry, bool is_beneath_loop)
 	}
 	prose_add(&inquiry->evidence, " %s file system", is_beneath_loop ? "That" : "The");
 	if (frozen && *frozen->mount_point)
-		prose_add(&inquiry->evidence, ", on %s,", name_words(frozen->mount_point).text);
+		prose_add(&inquiry->evidence, ", %son %s,", is_beneath_loop ? "" : "likely that ",
+			  name_words(frozen->mount_point).text);
 	prose_add(&inquiry->evidence, " %s frozen.", inquiry->episode->is_open ? "is" : "was");
 }
 
