@@ -16,6 +16,7 @@ mount "$node" ram/fs
 make_loop ram/fs/inner 16M
 
 bios_are() { [ "$(cat tracing/instances/blksnoop-"$tracer"-*/events/block/block_bio_queue/enable)" = "$1" ]; }
+has_filter_of_devices() { grep -q 'dev ==' tracing/instances/blksnoop-"$tracer"-*/events/block/block_bio_complete/filter; }
 has_told() { grep -q "\"victim\": *\"$1\"" out; }
 told() { jq -r "select(.victim == \"$1\") | $2" out | xargs; }
 
@@ -43,6 +44,7 @@ stall dd if=/dev/zero count=1 status=none 3>>ram/fs/file
 await has_told dd
 kill $loader && wait $loader
 await bios_are 1
+await has_filter_of_devices
 stop TERM
 
 same "a slow request is told" "$(told requester '.where, .device, .wait_us > 1.5e6')" "device $disk true"

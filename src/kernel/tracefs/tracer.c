@@ -218,20 +218,30 @@ static const char *traced_name(const struct tracer *tracer, enum io_event_kind k
 	return tracer->switched[kind].on ? tracer->switched[kind].name : tracer->enabled[kind];
 }
 
-/* Nothing else shows an error that arises in a stacked device. Returns false if it cannot be done.
- */
-static bool narrow_to_failed_bios(struct tracer *tracer, bool narrow)
+/* Nothing else shows an error that arises in a stacked device, so those pass while shedding. */
+static bool shows_only_errors(const struct tracer *tracer, enum io_event_kind kind)
 {
-	const struct event_descriptor *event = &event_table[IO_EVENT_BIO_COMPLETE];
-	const struct instance *instance = &tracer->instances[0];
+	return kind == IO_EVENT_BIO_COMPLETE && tracer->merge.budget.is_shedding;
+}
+
+/* For an event of requests or bios. Returns false if the kernel does not take its filter. */
+static bool renew_filter(struct tracer *tracer, enum io_event_kind kind)
+{
+	const struct sector_filter *places = &tracer->merge.places;
+	const struct event_descriptor *event = &event_table[kind];
+	const struct instance *instance = instance_for(tracer, kind);
+	char filter[FILTER_SIZE] = "";
 
 	if (!instance->own_filters)
 		return false;
-	if (narrow)
-		return tracepoint_set_filter(instance->handle, event->system, event->name,
-					     "error != 0");
+	if (shows_only_errors(tracer, kind))
+		snprintf(filter, sizeof(filter), "error != 0");
+	else if (!places->applies[kind] || places->in_kernel)
+		filter_build(filter, tracer->filter, kind);
+	if (*filter)
+		return tracepoint_set_filter(instance->handle, event->system, event->name, filter);
 	tracepoint_clear_filter(instance->handle, event->system, event->name);
-	return false;
+	return true;
 }
 
 void tracer_follow_budget(struct tracer *tracer)
@@ -240,7 +250,7 @@ void tracer_follow_budget(struct tracer *tracer)
 
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
 		if (!io_event_is_detail(kind) || !traced_name(tracer, kind) ||
-		    (kind == IO_EVENT_BIO_COMPLETE && narrow_to_failed_bios(tracer, is_shedding)))
+		    (kind == IO_EVENT_BIO_COMPLETE && renew_filter(tracer, kind) && is_shedding))
 			continue;
 		tracepoint_switch(instance_for(tracer, kind)->handle, event_table[kind].system,
 				  traced_name(tracer, kind), !is_shedding);
@@ -252,19 +262,12 @@ void tracer_follow_budget(struct tracer *tracer)
 void tracer_review_filters(struct tracer *tracer, uint64_t now_ns)
 {
 	struct sector_filter *places = &tracer->merge.places;
-	char filter[FILTER_SIZE];
 
 	if (!sector_filter_is_overtaken(places, now_ns))
 		return;
 	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
-		const struct instance *instance = instance_for(tracer, kind);
-
-		if (!places->applies[kind] || !instance->own_filters)
-			continue;
-		filter_build(filter, places->spec, kind);
-		if (*filter)
-			tracepoint_set_filter(instance->handle, event_table[kind].system,
-					      event_table[kind].name, filter);
+		if (places->applies[kind])
+			renew_filter(tracer, kind);
 	}
 }
 
@@ -377,7 +380,8 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
 	bool wants_owners = (config->needs | config->wants) & TRACE_CREATIONS;
 	const struct instance *first = &tracer->instances[0];
 
-	*tracer = (struct tracer){ .tracing.fd = -1, .cpus = CPUS_CLOSED };
+	*tracer =
+		(struct tracer){ .tracing.fd = -1, .cpus = CPUS_CLOSED, .filter = &config->filter };
 	tracer->bdi_names_may_oops =
 		may_name_bdis(config) &&
 		bdi_names_may_oops(config->proc_path ? config->proc_path : "/proc");

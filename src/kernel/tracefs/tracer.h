@@ -9,15 +9,14 @@
 #include "kernel/tracefs/merge.h"
 #include "kernel/tracefs/mount.h"
 
+/* It must outlive the tracer. */
 struct tracer_config {
 	uint32_t needs, wants; /* enum trace_feature */
 	struct filter_spec filter;
 	const uint32_t *pids; /* only these processes' requests matter */
 	uint32_t pid_count;
-	bool only_ext4;	   /* no other file system on the traced devices is likely to be synced */
-	bool filters_late; /* as kernel/tracefs/sector_filter.h tells; this struct must then outlive
-			    * the run
-			    */
+	bool only_ext4;	    /* no other file system on the traced devices is likely to be synced */
+	bool filters_late;  /* as kernel/tracefs/sector_filter.h tells */
 	uint64_t buffer_kb; /* 0 to suit the machine */
 	/* Where tracefs, sysfs and procfs are; NULL for this machine's own. */
 	const char *tracing_path;
@@ -38,6 +37,7 @@ struct tracer {
 	struct instance instances[2];
 	struct page_layout pages[2];
 	uint32_t instance_count;
+	const struct filter_spec *filter;
 	struct merge merge;
 	struct switched_event switched[IO_EVENT_KINDS];
 	const char *enabled[IO_EVENT_KINDS]; /* the names of the others, where they are on */
