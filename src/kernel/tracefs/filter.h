@@ -25,8 +25,9 @@ struct filter_spec {
 /* False only for a device that is known to lie on none of the chosen disks. */
 bool device_may_be_traced(const struct device_table *table, const struct device *device);
 
-/* Whether the clauses for devices would pass this event of a request or a bio, if not a remap. */
-static inline bool filter_has_sector(const struct filter_spec *spec, const struct io_event *event)
+/* The clauses for devices pass an event of a request or a bio, if not a remap, by one of these. */
+static inline const struct io_extent *filter_find_extent(const struct filter_spec *spec,
+							 const struct io_event *event)
 {
 	for (uint32_t i = 0; i < spec->extent_count; i++) {
 		const struct io_extent *extent = &spec->extents[i];
@@ -34,8 +35,13 @@ static inline bool filter_has_sector(const struct filter_spec *spec, const struc
 		if (io_dev_equal(extent->disk, event->dev) &&
 		    (extent->end == UINT64_MAX || !event->sectors ||
 		     (event->sector >= extent->first && event->sector < extent->end)))
-			return true;
+			return extent;
 	}
+	return NULL;
+}
+
+static inline bool filter_has_stack(const struct filter_spec *spec, const struct io_event *event)
+{
 	for (uint32_t i = 0; io_event_is(event->kind, EVENT_OF_BIO) && i < spec->stack_count; i++) {
 		if (io_dev_equal(spec->stacks[i], event->dev))
 			return true;

@@ -20,7 +20,8 @@ struct sector_filter {
 	const struct filter_spec *spec;
 	bool applies[IO_EVENT_KINDS];
 	bool in_kernel;
-	uint64_t passed, strays, since_ns; /* of the present second */
+	const struct io_extent *whole_disk; /* of those that are chosen, the latest to be used */
+	uint64_t passed, strays, since_ns;  /* of the present second */
 };
 
 /* Returns true if it takes this kind on, which is then to be enabled without a filter. */
@@ -31,11 +32,19 @@ bool sector_filter_is_overtaken(struct sector_filter *filter, uint64_t now_ns);
 
 static inline bool sector_filter_passes(struct sector_filter *filter, const struct io_event *event)
 {
+	const struct io_extent *extent;
 	bool passes;
 
 	if (!filter->applies[event->kind])
 		return true;
-	passes = filter_has_sector(filter->spec, event);
+	if (filter->whole_disk && io_dev_equal(filter->whole_disk->disk, event->dev)) {
+		filter->passed++;
+		return true;
+	}
+	extent = filter_find_extent(filter->spec, event);
+	if (extent && extent->end == UINT64_MAX)
+		filter->whole_disk = extent;
+	passes = extent || filter_has_stack(filter->spec, event);
 	filter->passed += passes;
 	filter->strays += !passes;
 	return passes;
