@@ -323,6 +323,10 @@ static enum source_status live_read(struct source *source, struct batch *batch, 
 		keep_to_budget(live,
 			       more ? max_u64(merge->facts.now_ns, merge->facts.latest_io_ns) :
 				      merge->horizon_ns);
+	if (!more && live->tracer.kinds_to_switch && !live->budget_has_turned) {
+		tracer_go_on_switching(&live->tracer);
+		live->budget_has_turned = true;
+	}
 	if (stopped_late(live))
 		drop_events_past_deadline(live, batch);
 	if (more || batch->event_count + 2 > BATCH_SIZE)

@@ -274,6 +274,8 @@ int __wrap_tracefs_event_file_write(struct tracefs_instance *instance, const cha
 {
 	bool is_filter = !strcmp(file, "filter");
 
+	if (!is_filter && !strcmp(text, "0"))
+		usleep(fake.disabling_us);
 	if (is_filter && !strcmp(text, "0"))
 		return __real_tracefs_event_file_write(instance, system, event, file, "none\n");
 	if (!is_filter || !fake.refuses_filters)

@@ -11,6 +11,7 @@
 #include "kernel/live.h"
 
 struct fake_kernel {
+	uint32_t disabling_us; /* for each event */
 	uint32_t cpus;
 	bool instances, options, shared_filters, mono_clock, merge_events;
 	bool narrow; /* 32-bit longs and sectors, and "errors" for "error" */

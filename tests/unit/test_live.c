@@ -117,6 +117,29 @@ START_TEST(no_event_is_enabled_that_would_oops_when_a_disk_goes_away)
 }
 END_TEST
 
+START_TEST(shedding_pauses_for_the_reader_where_the_kernel_is_slow)
+{
+	static struct tracer tracer;
+	struct error err = { 0 };
+	struct live_config config;
+
+	fake = FAKE_MODERN;
+	config = fake_kernel_build();
+	config.tracer.wants = TRACE_CREATIONS | TRACE_INSERTS;
+	tracer_open(&tracer, &config.tracer, &err);
+	assert_no_error(err);
+	fake.disabling_us = 20000;
+	tracer.merge.budget.is_shedding = true;
+	tracer_follow_budget(&tracer);
+	ck_assert_str_eq(own("events/block/block_rq_insert/enable"), "1");
+	while (tracer.kinds_to_switch)
+		tracer_go_on_switching(&tracer);
+	ck_assert_str_eq(own("events/block/block_getrq/enable"), "0");
+	ck_assert_str_eq(own("events/block/block_rq_insert/enable"), "0");
+	tracer_close(&tracer);
+}
+END_TEST
+
 static uint32_t count_inheritable_descriptors(void)
 {
 	uint32_t count = 0;
@@ -326,6 +349,7 @@ END_TEST
 TEST_FILE(live)
 {
 	tcase_add_test(tests, modern_kernel_gets_a_private_instance);
+	tcase_add_test(tests, shedding_pauses_for_the_reader_where_the_kernel_is_slow);
 	tcase_add_loop_test(tests, no_event_is_enabled_that_would_oops_when_a_disk_goes_away, 0,
 			    ARRAY_SIZE(bdi_kernels));
 	tcase_add_test(tests, no_descriptor_reaches_a_child);

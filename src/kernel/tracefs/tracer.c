@@ -8,12 +8,14 @@
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 
+#include "base/clock.h"
 #include "base/text/number.h"
 #include "kernel/tracefs/bdi_names.h"
 #include "kernel/tracefs/tracepoint.h"
 
 /* These take half of the usual limit on descriptors. */
 #define MANY_RINGS 256
+#define SHEDDING_STEP_NS (10 * NS_PER_MS)
 
 /* 6 MiB holds a quarter of a second at 200,000 requests a second. */
 uint64_t default_buffer_kb(uint64_t memory_bytes, uint32_t cpus)
@@ -244,18 +246,32 @@ static bool renew_filter(struct tracer *tracer, enum io_event_kind kind)
 	return true;
 }
 
-void tracer_follow_budget(struct tracer *tracer)
+static void follow_budget_with(struct tracer *tracer, enum io_event_kind kind)
 {
 	bool is_shedding = tracer->merge.budget.is_shedding;
 
-	for (enum io_event_kind kind = 0; kind < IO_EVENT_KINDS; kind++) {
-		if (!io_event_is_detail(kind) || !traced_name(tracer, kind) ||
-		    (kind == IO_EVENT_BIO_COMPLETE && renew_filter(tracer, kind) && is_shedding))
-			continue;
-		tracepoint_switch(instance_for(tracer, kind)->handle, event_table[kind].system,
-				  traced_name(tracer, kind), !is_shedding);
-	}
-	instance_wake_early(&tracer->instances[0], !is_shedding);
+	if (!io_event_is_detail(kind) || !traced_name(tracer, kind) ||
+	    (kind == IO_EVENT_BIO_COMPLETE && renew_filter(tracer, kind) && is_shedding))
+		return;
+	tracepoint_switch(instance_for(tracer, kind)->handle, event_table[kind].system,
+			  traced_name(tracer, kind), !is_shedding);
+}
+
+void tracer_go_on_switching(struct tracer *tracer)
+{
+	uint64_t until_ns = tracer->merge.budget.is_shedding ?
+				    clock_ns(CLOCK_MONOTONIC) + SHEDDING_STEP_NS :
+				    UINT64_MAX;
+
+	while (tracer->kinds_to_switch && clock_ns(CLOCK_MONOTONIC) < until_ns)
+		follow_budget_with(tracer, IO_EVENT_KINDS - tracer->kinds_to_switch--);
+}
+
+void tracer_follow_budget(struct tracer *tracer)
+{
+	instance_wake_early(&tracer->instances[0], !tracer->merge.budget.is_shedding);
+	tracer->kinds_to_switch = IO_EVENT_KINDS;
+	tracer_go_on_switching(tracer);
 }
 
 /* If the kernel refuses one, user space goes on choosing. */

@@ -41,6 +41,7 @@ struct tracer {
 	struct merge merge;
 	struct switched_event switched[IO_EVENT_KINDS];
 	const char *enabled[IO_EVENT_KINDS]; /* the names of the others, where they are on */
+	uint32_t kinds_to_switch;	     /* so many at the end of the table */
 	bool told_of_foreign_filter;
 	bool bdi_names_may_oops;
 
@@ -59,8 +60,13 @@ int tracer_open(struct tracer *tracer, const struct tracer_config *config, struc
  */
 bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on,
 			 const char *devices);
-/* Turns the events of detail off or on again, as the budget has decided. */
+/*
+ * Turns the events of detail off or on again, as the budget has decided. Where another tracer has
+ * them too, the kernel waits for RCU as each goes off, and the rings would overflow. So this may
+ * leave some "kinds_to_switch" for the second call, to be made once the rings have been read.
+ */
 void tracer_follow_budget(struct tracer *tracer);
+void tracer_go_on_switching(struct tracer *tracer);
 /* Whether someone has set a filter that hides events from us, as kernels that share them allow. */
 bool tracer_has_foreign_filter(struct tracer *tracer);
 /* Hands the choice of devices to the kernel, once that saves work. */
