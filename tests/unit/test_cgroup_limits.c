@@ -81,6 +81,24 @@ START_TEST(a_parents_limit_is_found_with_its_busiest_process)
 }
 END_TEST
 
+/* No scan is due so soon after the first, unless this test is held up. */
+START_TEST(a_new_limit_is_found_above_a_thread_that_waits)
+{
+	struct machine machine = machine_with("cgroup2 rw");
+	struct facts facts = { 0 };
+
+	tree_write(tree_path("cgroup/pod/db/io.max"), "");
+	tree_write(tree_path("proc/8/cgroup"), "1:name=systemd:/\n0::/pod/db\n");
+	start_finding(&facts, &machine);
+	tree_write(tree_path("cgroup/pod/io.max"), "8:16 riops=50\n");
+	facts.slow_ns = 5;
+	facts.slow_tid = 8;
+	facts_collect(&facts, 6, false);
+	ck_assert_str_eq(only_fact(&facts)->text, "/pod");
+	facts_close(&facts);
+}
+END_TEST
+
 START_TEST(idle_devices_may_share_a_line_with_a_busy_one)
 {
 	static struct batch batch;
@@ -255,6 +273,7 @@ END_TEST
 TEST_FILE(cgroup_limits)
 {
 	tcase_add_test(tests, a_parents_limit_is_found_with_its_busiest_process);
+	tcase_add_test(tests, a_new_limit_is_found_above_a_thread_that_waits);
 	tcase_add_test(tests, idle_devices_may_share_a_line_with_a_busy_one);
 	tcase_add_test(tests, limits_are_not_measured_in_a_cgroup_namespace);
 	tcase_add_test(tests, version_1_is_read_too);

@@ -2,6 +2,7 @@
 #include "kernel/facts/cgroup_limits.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <mntent.h>
 #include <stdlib.h>
@@ -60,7 +61,9 @@ struct limit_list {
 	const struct machine *machine;
 	struct limit limits[CGROUP_LIMITS_MAX];
 	uint32_t count;
+	char mounts[2][PATH_MAX]; /* of each hierarchy, by version_1; empty if there is none */
 	uint64_t scanned_ns, scan_gap_ns;
+	uint64_t asked_ns;  /* when the cgroups of a thread that waited were last read */
 	uint64_t sample_ns; /* when that is due */
 	bool saw_worker;    /* submit a bio, since the last scan */
 	bool times_waits;   /* the events of TRACE_THROTTLE_WAITS are on, if the kernel has them */
@@ -212,6 +215,7 @@ static bool scan(struct limit_list *list)
 			continue;
 		walked[walk.version_1] = true;
 		snprintf(walk.folder, sizeof(walk.folder), "%s", entry->mnt_dir);
+		memcpy(list->mounts[walk.version_1], walk.folder, sizeof(walk.folder));
 		walk.path_at = strlen(walk.folder);
 		walk_cgroups(list, &walk, 0);
 	}
@@ -220,6 +224,30 @@ static bool scan(struct limit_list *list)
 	list->scanned_ns = began_ns;
 	list->scan_gap_ns = max_u64((clock_ns(CLOCK_MONOTONIC) - began_ns) * SCAN_SHARE, SCAN_NS);
 	return walked[0] || walked[1];
+}
+
+/* Its own cgroup and those above it. That costs little, however many there are to scan. */
+static void read_limits_of_thread(struct limit_list *list, uint32_t tid)
+{
+	bool version_1 = *list->mounts[true];
+	const char *label = version_1 ? "blkio:" : "\n0::", *path;
+	struct walk walk = { .version_1 = version_1, .path_at = strlen(list->mounts[version_1]) };
+	char text[4096] = "\n", *slash;
+
+	snprintf(walk.folder, sizeof(walk.folder), "%s/%" PRIu32 "/cgroup", list->machine->proc,
+		 tid);
+	if (!walk.path_at || !file_read(AT_FDCWD, walk.folder, text + 1, sizeof(text) - 1) ||
+	    !(path = strstr(text, label)))
+		return;
+	path += strlen(label);
+	if (snprintf(walk.folder, sizeof(walk.folder), "%s%.*s", list->mounts[version_1],
+		     (int)strcspn(path, "\n"), path) >= (int)sizeof(walk.folder))
+		return;
+	for (; (slash = strrchr(walk.folder + walk.path_at, '/')) && slash[1]; *slash = '\0')
+		read_limits(list, &walk);
+	/* That is for each scan to find out. */
+	for (uint32_t i = 0; i < list->count; i++)
+		list->limits[i].still_set = false;
 }
 
 /* A device that the cgroup has not used yet has no line. */
@@ -330,10 +358,8 @@ static bool limits_observe(void *state, struct facts *facts, struct io_event *ev
 	return true;
 }
 
-static void look_for_new_limits(struct limit_list *list, struct facts *facts)
+static void tell_new_limits(struct limit_list *list, struct facts *facts)
 {
-	list->saw_worker = false;
-	scan(list);
 	for (uint32_t i = 0; i < list->count; i++) {
 		if (list->limits[i].is_told)
 			continue;
@@ -355,8 +381,16 @@ static void limits_collect(void *state, struct facts *facts, bool last)
 	if (!last &&
 	    (facts_had_slow_wait(facts) || list->saw_worker ?
 		     now_ns >= list->scanned_ns + list->scan_gap_ns / ALERT_SCAN_FACTOR :
-		     facts_scan_is_due(facts, now_ns, list->scanned_ns + list->scan_gap_ns)))
-		look_for_new_limits(list, facts);
+		     facts_scan_is_due(facts, now_ns, list->scanned_ns + list->scan_gap_ns))) {
+		list->saw_worker = false;
+		scan(list);
+		tell_new_limits(list, facts);
+	} else if (!last && facts_had_slow_wait(facts) &&
+		   now_ns >= list->asked_ns + SCAN_NS / ALERT_SCAN_FACTOR) {
+		list->asked_ns = now_ns;
+		read_limits_of_thread(list, facts->slow_tid);
+		tell_new_limits(list, facts);
+	}
 	if (now_ns < list->sample_ns && !last)
 		return;
 	list->sample_ns = now_ns + SAMPLE_NS;

@@ -72,8 +72,9 @@ struct facts {
 	uint64_t now_ns;
 	uint64_t latest_io_ns; /* of a request or a bio on a traced device */
 	uint64_t slow_ns;      /* when a thread last waited long, so that a closer look may pay */
-	bool samples_sleeps;   /* no event shows their ends */
-	bool polls;	       /* nor their beginnings */
+	uint32_t slow_tid;
+	bool samples_sleeps; /* no event shows their ends */
+	bool polls;	     /* nor their beginnings */
 	/* Stacked devices that may hold bios which were shed. Whoever looks at them empties it. */
 	struct io_dev suspects[SUSPECT_STACKS_MAX];
 	uint32_t suspect_count;

@@ -122,6 +122,7 @@ static bool may_be_for_storage(const struct sleeper *sleeper, const struct facts
 static void note_slow_sleep(struct facts *facts, const struct sleeper *sleeper, uint64_t asleep_ns)
 {
 	facts->slow_ns = facts->now_ns;
+	facts->slow_tid = sleeper->tid;
 	if (asleep_ns >= RISEN_LATENCY_NS && sleeper->reason > SLEEP_UNRELATED &&
 	    sleeper->reason != SLEEP_NETWORK)
 		budget_keep_detail(&facts->tracer->merge.budget, facts->now_ns);
