@@ -55,8 +55,11 @@ raid_check_load() { steadily 4 app writer -e $((32 * MiB)) write /dev/md0 && ech
 snapshot_fault() {
 	for member in nullb0 nullb1; do disk $member 4 1 && tune $member max_sectors_kb 16; done
 	layer origin snapshot-origin /dev/nullb0 && traced=
+	# Loading the table writes a header, which would be a second fault. Copying begins with "resume".
+	dmsetup create --noudevsync --notable copy
+	dmsetup load copy --table "0 131072 snapshot /dev/nullb0 /dev/nullb1 P 1024"
 }
-snapshot_load() { steadily 4 app writer write /dev/mapper/origin && layer copy snapshot /dev/nullb0 /dev/nullb1 P 1024; }
+snapshot_load() { steadily 4 app writer write /dev/mapper/origin && dmsetup resume --noudevsync copy; }
 
 suspended_fault() { disk nullb0 1 64 && layer top linear /dev/nullb0 0; }
 suspended_load() {
