@@ -10,8 +10,9 @@ mkdir ram/on
 mkfs.ext4 -q -b 4096 -E lazy_itable_init=0 "$node" >/dev/null 2>&1 || fault "mkfs.ext4 failed"
 mount "$node" ram/on || fault "ext4 cannot be mounted"
 
+# It writes once its title is known, since a page that goes out before then has none.
 cat >server <<'END'
-exec -a "server: log writer --password=hunter2" bash -c 'echo text >ram/on/log; read -r; :'
+exec -a "server: log writer --password=hunter2" bash -c 'exec 3>ram/on/log; read -r; echo text >&3'
 END
 start record -d "$node" -o load.blk
 await grep -qs 'log writer' load.blk | bash server

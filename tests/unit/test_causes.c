@@ -117,6 +117,19 @@ START_TEST(writeback_belongs_to_the_dirtier_even_after_its_id_is_reused)
 	ck_assert_int_eq(write_file(THROTTLE, 1, 13)->kind, CAUSE_UNKNOWN);
 }
 
+START_TEST(writeback_has_a_title_that_was_learnt_after_the_dirtying)
+{
+	struct io_event title;
+
+	dirty_inode(ANNA, 1, 12);
+	dirty_page(ANNA, 12);
+	title = event_by(IO_EVENT_TITLE, 0);
+	title.title.pid = ANNA;
+	title.text = "server: log writer";
+	causes_event(&causes, &title);
+	ck_assert_str_eq(write_file(FLUSHER, 1, 12)->title, "server: log writer");
+}
+
 static void pass_checkpoint(void)
 {
 	struct io_event event = event_by(IO_EVENT_CHECKPOINT, 0);
@@ -365,6 +378,7 @@ TEST_FILE(causes)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, writeback_belongs_to_the_dirtier_even_after_its_id_is_reused);
+	tcase_add_test(tests, writeback_has_a_title_that_was_learnt_after_the_dirtying);
 	tcase_add_test(tests, processes_that_come_and_go_are_forgotten_unless_they_matter);
 	tcase_add_test(tests, a_trickle_of_new_files_takes_no_more_room_and_a_flood_loses_none);
 	tcase_add_test(tests, equal_inode_numbers_on_two_partitions_give_no_wrong_process);
