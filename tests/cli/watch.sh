@@ -59,6 +59,15 @@ load 2000 1 $(series 10 10 1900 0.6)
 same "one that keeps returning gets ten, then one each ten minutes" "$(incidents .time_s)" \
 	"$({ seq 10 10 100 && seq 620 600 1820; } | sed 's/.*/[&]/' | xargs)"
 
+# shellcheck disable=SC2046
+load 200 1 10:0.55 $(series 16 10 146 0.55) $(series 11 2 151 0.45) 170:0.55
+same "one whose waits hover about --slow is told once, and again after a pause" \
+	"$(incidents '.time_s, .ongoing')" "[10,true] [170,false]"
+# shellcheck disable=SC2046
+load 40 1 10:0.55 20:0.55 30:0.55 $(series 11 2 19 0.2) $(series 21 2 29 0.45:8,16)
+same "neither short waits nor another disk's make one of two" "$(incidents '.time_s, .duration_s')" \
+	"[10,0.55] [20,0.55] [30,0.55]"
+
 echo "1 1.001 dd 5 R 8,0 0 8" | trace_of | sed 's/\[0\]$/[-5]/' >load.txt
 same "an error is an incident" "$(incidents '.reason, .errors, .victim, .wait_us')" "[error,1,dd,1000]"
 has "in words" "$(blksnoop watch --input load.txt)" "+0.000s 8,0 failed 1 request, with EIO. dd waited 1 ms for a read"

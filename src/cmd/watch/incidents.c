@@ -8,7 +8,6 @@
 #define REMINDER_NS (3600 * NS_PER_S)
 #define ALLOWANCE 10
 #define ALLOWANCE_STEP_NS (600 * NS_PER_S)
-#define WORSE_FACTOR 2
 
 /* Long enough for the events from before a signal to have been read. */
 #define REQUEST_LAG_NS (DOZING_ROUND_NS + 50 * NS_PER_MS)
@@ -36,17 +35,20 @@ static bool is_worse(const struct troubled_device *device, const struct symptom 
 {
 	if (symptom->kind == SYMPTOM_ERROR)
 		return !device->had_errors;
-	return span_length_ns(symptom->span) >= WORSE_FACTOR * device->longest_ns;
+	return span_length_ns(symptom->span) >= LIKE_WAIT_FACTOR * device->longest_ns;
+}
+
+static bool goes_on(const struct troubled_device *device, const struct symptom *symptom)
+{
+	return symptom->span.start_ns < device->last_ns + QUIET_NS;
 }
 
 static bool is_old_news(const struct troubled_device *device, const struct symptom *symptom,
 			uint64_t now_ns)
 {
-	bool goes_on = symptom->span.start_ns < device->last_ns + QUIET_NS;
-
 	if (!device->told_ns || device->in_incident || is_worse(device, symptom))
 		return false;
-	return (goes_on && now_ns < device->told_ns + REMINDER_NS) ||
+	return (goes_on(device, symptom) && now_ns < device->told_ns + REMINDER_NS) ||
 	       device->spent_ns > now_ns + (ALLOWANCE - 1) * ALLOWANCE_STEP_NS;
 }
 
@@ -101,6 +103,21 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 	if (!incident->waits++ || length_ns >= span_length_ns(incident->longest_wait.span))
 		incident->longest_wait = *symptom;
 	return true;
+}
+
+void incidents_prolong(struct incidents *incidents, const struct symptom *wait, uint64_t now_ns)
+{
+	for (uint32_t i = 0; i < incidents->device_count; i++) {
+		struct troubled_device *device = &incidents->devices[i];
+
+		if (!io_dev_equal(device->dev, wait->dev) || !goes_on(device, wait))
+			continue;
+		device->last_ns = now_ns;
+		if (device->in_incident) {
+			extend(incidents, wait->span, now_ns);
+			incidents->quiet_ns = now_ns + QUIET_NS;
+		}
+	}
 }
 
 static bool may_share_a_disk(const struct device_table *devices, struct io_dev a, struct io_dev b)

@@ -9,6 +9,8 @@
 #include "cmd/watch/symptom.h"
 
 #define QUIET_NS (3 * NS_PER_S)
+/* Waits within this factor of each other may well be of one fault. */
+#define LIKE_WAIT_FACTOR 2
 #define TROUBLED_DEVICES_MAX 256
 #define INCIDENT_DEVICES_MAX 16
 
@@ -49,6 +51,8 @@ struct incidents {
 
 /* Returns false if it is only more of what has been told. */
 bool incidents_add(struct incidents *incidents, const struct symptom *symptom, uint64_t now_ns);
+/* Takes a wait that is nearly slow. It begins no incident, but shows that a fault is not over. */
+void incidents_prolong(struct incidents *incidents, const struct symptom *wait, uint64_t now_ns);
 /* Whether the device may share a disk with one that had symptoms in it. */
 bool incident_may_involve(const struct incident *incident, const struct device_table *devices,
 			  struct io_dev dev);

@@ -127,6 +127,20 @@ static bool is_slow(const struct watch *watch, const struct symptom *symptom)
 	return span_length_ns(symptom->span) >= max_u64(watch->options.slow_ns, least_ns);
 }
 
+static uint64_t nearly_slow_ns(const struct watch *watch)
+{
+	return watch->options.slow_ns / LIKE_WAIT_FACTOR;
+}
+
+static void notice_wait(struct watch *watch, struct symptom wait)
+{
+	if (is_slow(watch, &wait))
+		notice(watch, wait);
+	else if (span_length_ns(wait.span) >= nearly_slow_ns(watch) &&
+		 !is_due_to_save(watch, &wait))
+		incidents_prolong(&watch->incidents, &wait, watch->sink.now_ns);
+}
+
 static void review_unfinished(struct watch *watch, struct unfinished *each)
 {
 	const struct symptom *symptom = &each->symptom;
@@ -280,7 +294,7 @@ static void watch_request(struct sink *sink, const struct io_request *request)
 	struct watch *watch = watch_of(sink);
 	struct symptom symptom;
 
-	if (io_request_total_ns(request) < min_u64(watch->options.slow_ns, STUCK_NS) &&
+	if (io_request_total_ns(request) < min_u64(nearly_slow_ns(watch), STUCK_NS) &&
 	    !request->error)
 		return;
 	if (io_dev_is_diskless(request->dev) && io_request_total_ns(request) < STUCK_NS)
@@ -289,8 +303,7 @@ static void watch_request(struct sink *sink, const struct io_request *request)
 	symptom.stuck = request->latency_ns > STUCK_NS;
 	unfinished_forget(&watch->unfinished, SYMPTOM_IO, request->dev,
 			  (struct span){ symptom.span.start_ns, request->issued_ns });
-	if (is_slow(watch, &symptom))
-		notice(watch, symptom);
+	notice_wait(watch, symptom);
 	if (io_request_failed(request))
 		notice(watch, symptom_of_failed_request(request));
 }
@@ -369,15 +382,15 @@ static void watch_wait(struct sink *sink, const struct io_wait *wait)
 		unfinished_forget_thread(&watch->unfinished, wait->task->tid, wait->span.end_ns);
 		check_shortage(watch, wait);
 	}
-	if (span_length_ns(wait->span) < min_u64(watch->options.slow_ns, STUCK_NS))
+	if (span_length_ns(wait->span) < min_u64(nearly_slow_ns(watch), STUCK_NS))
 		return;
 	if (!is_somebodys_loss(wait))
 		return;
 	symptom = symptom_of_wait(wait, &sink->info->devices);
 	if (wait->state == WAIT_LONG)
 		follow_unfinished(watch, symptom);
-	else if (is_slow(watch, &symptom))
-		notice(watch, symptom);
+	else
+		notice_wait(watch, symptom);
 }
 
 static void watch_finish(struct sink *sink, const struct io_audit *audit)
