@@ -63,6 +63,7 @@ same "one that keeps returning gets ten, then one each ten minutes" "$(incidents
 load 200 1 10:0.55 $(series 16 10 146 0.55) $(series 11 2 151 0.45) 170:0.55
 same "one whose waits hover about --slow is told once, and again after a pause" \
 	"$(incidents '.time_s, .ongoing')" "[10,true] [170,false]"
+same "a request and its thread's wait go untold as one" "$(incidents .untold)" "[0] [8]"
 # shellcheck disable=SC2046
 load 40 1 10:0.55 20:0.55 30:0.55 $(series 11 2 19 0.2) $(series 21 2 29 0.45:8,16)
 same "neither short waits nor another disk's make one of two" "$(incidents '.time_s, .duration_s')" \

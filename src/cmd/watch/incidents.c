@@ -52,6 +52,16 @@ static bool is_old_news(const struct troubled_device *device, const struct sympt
 	       device->spent_ns > now_ns + (ALLOWANCE - 1) * ALLOWANCE_STEP_NS;
 }
 
+/* A slow request and the wait of its thread are one piece of trouble. */
+static void count_untold(struct incidents *incidents, struct troubled_device *device,
+			 const struct symptom *symptom)
+{
+	if (symptom->span.start_ns < device->untold_end_ns)
+		return;
+	incidents->untold++;
+	device->untold_end_ns = symptom->span.end_ns;
+}
+
 static struct incident *extend(struct incidents *incidents, struct span span, uint64_t now_ns)
 {
 	if (!incidents->is_open) {
@@ -78,7 +88,7 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 	    device->stall_start_ns == symptom->span.start_ns)
 		return false;
 	if (is_old) {
-		incidents->untold++;
+		count_untold(incidents, device, symptom);
 		incidents->last_end_ns = now_ns;
 		return false;
 	}

@@ -35,6 +35,7 @@ struct troubled_device {
 	uint64_t stall_start_ns; /* of the latest in an incident; it is seen anew while it lasts */
 	uint64_t last_ns;	 /* when its latest symptom was seen */
 	uint64_t told_ns;	 /* when its latest incident was closed */
+	uint64_t untold_end_ns;	 /* of the latest symptom that was counted as untold */
 	uint64_t spent_ns;	 /* its allowance of incidents is whole again by then */
 };
 
