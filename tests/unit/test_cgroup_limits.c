@@ -99,6 +99,23 @@ START_TEST(a_new_limit_is_found_above_a_thread_that_waits)
 }
 END_TEST
 
+START_TEST(blkio_may_share_its_hierarchy)
+{
+	struct machine machine = machine_with("cgroup rw,blkio,memory");
+	struct facts facts = { 0 };
+
+	tree_write(tree_path("proc/8/cgroup"),
+		   "3:name=noblkio:/other\n2:blkio,memory:/job\n0::/\n");
+	start_finding(&facts, &machine);
+	tree_write(tree_path("cgroup/job/blkio.throttle.read_bps_device"), "8:16 4096\n");
+	facts.slow_ns = 5;
+	facts.slow_tid = 8;
+	facts_collect(&facts, 6, false);
+	ck_assert_str_eq(only_fact(&facts)->text, "/job");
+	facts_close(&facts);
+}
+END_TEST
+
 START_TEST(idle_devices_may_share_a_line_with_a_busy_one)
 {
 	static struct batch batch;
@@ -274,6 +291,7 @@ TEST_FILE(cgroup_limits)
 {
 	tcase_add_test(tests, a_parents_limit_is_found_with_its_busiest_process);
 	tcase_add_test(tests, a_new_limit_is_found_above_a_thread_that_waits);
+	tcase_add_test(tests, blkio_may_share_its_hierarchy);
 	tcase_add_test(tests, idle_devices_may_share_a_line_with_a_busy_one);
 	tcase_add_test(tests, limits_are_not_measured_in_a_cgroup_namespace);
 	tcase_add_test(tests, version_1_is_read_too);

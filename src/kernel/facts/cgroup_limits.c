@@ -13,6 +13,7 @@
 #include "base/text/number.h"
 #include "kernel/machine/cgroup_busiest.h"
 #include "kernel/machine/mounts.h"
+#include "kernel/machine/task_cgroups.h"
 #include "kernel/machine/tasks.h"
 #include "kernel/tracefs/tracer.h"
 #include "model/limit.h"
@@ -180,6 +181,12 @@ static void walk_cgroups(struct limit_list *list, struct walk *walk, uint32_t de
 	file_list_close(children);
 }
 
+static void unset_all(struct limit_list *list)
+{
+	for (uint32_t i = 0; i < list->count; i++)
+		list->limits[i].still_set = false;
+}
+
 static void forget_unset(struct limit_list *list)
 {
 	uint32_t kept = 0;
@@ -188,7 +195,6 @@ static void forget_unset(struct limit_list *list)
 		struct limit limit = list->limits[i];
 
 		if (limit.still_set) {
-			limit.still_set = false;
 			list->limits[kept++] = limit;
 		} else {
 			free(limit.folder);
@@ -206,6 +212,7 @@ static bool scan(struct limit_list *list)
 	bool walked[2] = { false, false };
 	const struct mntent *entry;
 
+	unset_all(list);
 	while (mounts && (entry = getmntent(mounts))) {
 		struct walk walk = { .version_1 = !strcmp(entry->mnt_type, "cgroup") };
 
@@ -230,24 +237,20 @@ static bool scan(struct limit_list *list)
 static void read_limits_of_thread(struct limit_list *list, uint32_t tid)
 {
 	bool version_1 = *list->mounts[true];
-	const char *label = version_1 ? "blkio:" : "\n0::", *path;
 	struct walk walk = { .version_1 = version_1, .path_at = strlen(list->mounts[version_1]) };
-	char text[4096] = "\n", *slash;
+	char text[4096], *slash;
+	const char *path;
 
 	snprintf(walk.folder, sizeof(walk.folder), "%s/%" PRIu32 "/cgroup", list->machine->proc,
 		 tid);
-	if (!walk.path_at || !file_read(AT_FDCWD, walk.folder, text + 1, sizeof(text) - 1) ||
-	    !(path = strstr(text, label)))
+	if (!walk.path_at || !file_read(AT_FDCWD, walk.folder, text, sizeof(text)))
 		return;
-	path += strlen(label);
-	if (snprintf(walk.folder, sizeof(walk.folder), "%s%.*s", list->mounts[version_1],
-		     (int)strcspn(path, "\n"), path) >= (int)sizeof(walk.folder))
+	path = task_cgroup_find_path(text, version_1 ? "blkio" : CGROUP_V2_CONTROLLER);
+	if (!path || snprintf(walk.folder, sizeof(walk.folder), "%s%s", list->mounts[version_1],
+			      path) >= (int)sizeof(walk.folder))
 		return;
 	for (; (slash = strrchr(walk.folder + walk.path_at, '/')) && slash[1]; *slash = '\0')
 		read_limits(list, &walk);
-	/* That is for each scan to find out. */
-	for (uint32_t i = 0; i < list->count; i++)
-		list->limits[i].still_set = false;
 }
 
 /* A device that the cgroup has not used yet has no line. */
@@ -408,6 +411,7 @@ static void limits_restate(void *state, struct facts *facts)
 
 static void limits_close(void *state)
 {
+	unset_all(state);
 	forget_unset(state);
 }
 
@@ -432,7 +436,7 @@ bool cgroup_limits_exist(const struct machine *machine)
 	list->machine = machine;
 	scan(list);
 	exist = list->count;
-	forget_unset(list);
+	limits_close(list);
 	free(list);
 	return exist;
 }

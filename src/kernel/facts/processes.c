@@ -15,6 +15,7 @@
 #include "base/text/number.h"
 #include "kernel/machine/mounts.h"
 #include "kernel/machine/query_thread.h"
+#include "kernel/machine/task_cgroups.h"
 #include "kernel/machine/tasks.h"
 #include "kernel/machine/titles.h"
 #include "kernel/tracefs/tracer.h"
@@ -91,29 +92,16 @@ static void set_cgroup(struct processes *all, struct known_task *task, uint64_t 
 	}
 }
 
-/* Steps through lines of "ID:CONTROLLERS:PATH", and cuts them up. */
-static bool next_cgroup_line(char **text, uint64_t *id, const char **controllers, const char **path)
-{
-	char *line = strsep(text, "\n");
-
-	if (!line || !parse_u64(strsep(&line, ":"), id))
-		return false;
-	*controllers = strsep(&line, ":");
-	*path = line;
-	return line;
-}
-
 static void read_cgroups(struct processes *all, struct known_task *task)
 {
 	char text[8192], *rest = text;
-	const char *controllers, *path;
-	uint64_t id;
+	struct task_cgroup cgroup;
 
 	task->has_cgroups = true;
 	if (!all->proc_has_our_paths || !read_proc(all, task->tid, "cgroup", text, sizeof(text)))
 		return;
-	while (next_cgroup_line(&rest, &id, &controllers, &path))
-		set_cgroup(all, task, id, path);
+	while (task_cgroup_next(&rest, &cgroup))
+		set_cgroup(all, task, cgroup.hierarchy_id, cgroup.path);
 }
 
 static struct known_task *slot_of(struct processes *all, uint32_t tid)
@@ -293,19 +281,18 @@ static void processes_collect(void *state, struct facts *facts, bool last)
 static void find_hierarchies(struct processes *all, const char *proc)
 {
 	char file[256], text[8192] = "", *rest = text;
-	const char *controllers, *path;
-	uint64_t id;
+	struct task_cgroup cgroup;
 
 	all->proc_has_our_paths = in_initial_cgroup_namespace(proc);
 	all->hierarchy_ids[HIERARCHY_SYSTEMD] = NO_HIERARCHY;
 	all->hierarchy_ids[HIERARCHY_BLKIO] = NO_HIERARCHY;
 	snprintf(file, sizeof(file), "%s/self/cgroup", proc);
 	file_read(AT_FDCWD, file, text, sizeof(text));
-	while (next_cgroup_line(&rest, &id, &controllers, &path)) {
-		if (strstr(controllers, "blkio"))
-			all->hierarchy_ids[HIERARCHY_BLKIO] = id;
-		if (strstr(controllers, "name=systemd"))
-			all->hierarchy_ids[HIERARCHY_SYSTEMD] = id;
+	while (task_cgroup_next(&rest, &cgroup)) {
+		if (task_cgroup_has(&cgroup, "blkio"))
+			all->hierarchy_ids[HIERARCHY_BLKIO] = cgroup.hierarchy_id;
+		if (task_cgroup_has(&cgroup, "name=systemd"))
+			all->hierarchy_ids[HIERARCHY_SYSTEMD] = cgroup.hierarchy_id;
 	}
 }
 

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text/number.h"
 #include "kernel/machine/mounts.h"
+#include "kernel/machine/task_cgroups.h"
 #include "model/cgroup.h"
 
 /* A cgroup that reclaims hovers just under its limit. */
@@ -47,37 +48,22 @@ static bool read_in(const char *folder, const char *name, char *text, size_t siz
 	return file_read(AT_FDCWD, path, text, size);
 }
 
-static bool lists_controller(char *list, const char *controller)
-{
-	for (const char *each; (each = strsep(&list, ","));) {
-		if (!strcmp(each, controller))
-			return true;
-	}
-	return false;
-}
-
-/* The lines of a task's "cgroup" are "ID:CONTROLLERS:PATH", with no controllers for version 2. */
 static bool walk_begin(struct cgroup_walk *walk, const struct cgroup_mounts *mounts,
 		       const char *task, const char *controller)
 {
 	const char *own_mount = strcmp(controller, "cpu") ? mounts->memory : mounts->cpu;
-	char text[4096], *rest = text;
+	const char *path;
+	char text[4096];
 
 	walk->version_1 = *own_mount;
 	walk->mount = walk->version_1 ? own_mount : mounts->unified;
 	if (!*walk->mount || !read_in(task, "cgroup", text, sizeof(text)))
 		return false;
-	for (char *line; (line = strsep(&rest, "\n"));) {
-		char *controllers;
-
-		strsep(&line, ":");
-		controllers = strsep(&line, ":");
-		if (line && lists_controller(controllers, walk->version_1 ? controller : "")) {
-			snprintf(walk->path, sizeof(walk->path), "%s", line);
-			return strcmp(walk->path, "/") != 0;
-		}
-	}
-	return false;
+	path = task_cgroup_find_path(text, walk->version_1 ? controller : CGROUP_V2_CONTROLLER);
+	if (!path)
+		return false;
+	snprintf(walk->path, sizeof(walk->path), "%s", path);
+	return strcmp(path, "/") != 0;
 }
 
 static bool walk_up(struct cgroup_walk *walk)
