@@ -18,8 +18,8 @@
 #include "kernel/facts/write_watch.h"
 #include "kernel/fs/file_finder.h"
 #include "kernel/machine/diskstats.h"
+#include "kernel/machine/old_block_layer.h"
 #include "kernel/machine/survey.h"
-#include "kernel/tracefs/old_block_layer.h"
 
 /* How long an event may take from its timestamp to being readable. */
 #define HORIZON_LAG_NS (10 * NS_PER_MS)

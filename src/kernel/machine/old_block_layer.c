@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "kernel/tracefs/old_block_layer.h"
+#include "kernel/machine/old_block_layer.h"
 
 #include <fcntl.h>
 #include <limits.h>

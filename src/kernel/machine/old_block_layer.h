@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Narrows down what this machine's block events may hide, where their format leaves it open. */
-#ifndef BLKSNOOP_KERNEL_TRACEFS_OLD_BLOCK_LAYER_H
-#define BLKSNOOP_KERNEL_TRACEFS_OLD_BLOCK_LAYER_H
+#ifndef BLKSNOOP_KERNEL_MACHINE_OLD_BLOCK_LAYER_H
+#define BLKSNOOP_KERNEL_MACHINE_OLD_BLOCK_LAYER_H
 
 #include "kernel/machine/sysfs.h"
 
