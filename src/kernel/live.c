@@ -20,6 +20,7 @@
 #include "kernel/machine/diskstats.h"
 #include "kernel/machine/old_block_layer.h"
 #include "kernel/machine/survey.h"
+#include "kernel/tracefs/tracer_events.h"
 
 /* How long an event may take from its timestamp to being readable. */
 #define HORIZON_LAG_NS (10 * NS_PER_MS)

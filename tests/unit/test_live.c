@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "fake_kernel.h"
 #include "harness.h"
+#include "kernel/tracefs/tracer_events.h"
 #include "tree.h"
 
 #define ISSUE_FILTER "events/block/block_rq_issue/filter"

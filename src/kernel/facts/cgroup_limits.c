@@ -15,7 +15,7 @@
 #include "kernel/machine/mounts.h"
 #include "kernel/machine/task_cgroups.h"
 #include "kernel/machine/tasks.h"
-#include "kernel/tracefs/tracer.h"
+#include "kernel/tracefs/tracer_events.h"
 #include "model/limit.h"
 
 #define SAMPLE_NS (500 * NS_PER_MS)

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel/tracefs/tracer.h"
+#include "kernel/tracefs/tracer_events.h"
 
 #define AFTER_TROUBLE_NS (30 * NS_PER_S)
 /* The same trouble of the same subject is told at most this often, but for timeouts. */

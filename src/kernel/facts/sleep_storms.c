@@ -2,7 +2,7 @@
 /* Traces less of the scheduler in a storm of switches, and all of it again afterwards. */
 #include "base/text/number.h"
 #include "kernel/facts/sleepers.h"
-#include "kernel/tracefs/tracer.h"
+#include "kernel/tracefs/tracer_events.h"
 
 /* At so many switches a second for each CPU, tracing them takes about 2% of it. */
 #define STORM_SWITCHES_PER_S 20000

@@ -6,7 +6,7 @@
 #include "base/text/number.h"
 #include "kernel/facts/sleepers.h"
 #include "kernel/machine/tasks.h"
-#include "kernel/tracefs/tracer.h"
+#include "kernel/tracefs/tracer_events.h"
 
 /* From the kernel. Before Linux 4.14 the state is raw, and idle kernel threads have both bits. */
 #define TASK_UNINTERRUPTIBLE 2U

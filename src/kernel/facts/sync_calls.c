@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernel/tracefs/tracer.h"
+#include "kernel/tracefs/tracer_events.h"
 
 struct sync_calls {
 	bool wanted, on;

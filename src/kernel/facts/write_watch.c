@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "kernel/tracefs/tracer.h"
+#include "kernel/tracefs/tracer_events.h"
 
 /* The kernel waits for RCU when a filter is replaced, and the reader with it. */
 #define CHANGE_NS NS_PER_S

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernel/fs/file_finder_internal.h"
-#include "kernel/tracefs/tracer.h"
+#include "kernel/tracefs/tracer_events.h"
 
 /* Beyond so many, leaving the choice to user space costs less than the filter would. */
 #define FILTERED_DEVICES_MAX 32

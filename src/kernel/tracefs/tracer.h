@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sets the kernel up for one run: instances, tracepoints, filters, and a reader for each CPU. */
+/* Sets the kernel up for one run: its instances, and a reader for each CPU. */
 #ifndef BLKSNOOP_KERNEL_TRACEFS_TRACER_H
 #define BLKSNOOP_KERNEL_TRACEFS_TRACER_H
 
@@ -54,23 +54,6 @@ struct tracer {
 
 /* Leaves recording off. On failure too, tracer_close() must follow. */
 int tracer_open(struct tracer *tracer, const struct tracer_config *config, struct error *err);
-/*
- * Turns an event that tracer_open() left out on or off, at any time. "devices" is a filter that
- * joins the event's own, or empty. Returns false if it cannot be turned on.
- */
-bool tracer_switch_event(struct tracer *tracer, enum io_event_kind kind, bool on,
-			 const char *devices);
-/*
- * Turns the events of detail off or on again, as the budget has decided. Where another tracer has
- * them too, the kernel waits for RCU as each goes off, and the rings would overflow. So this may
- * leave some "kinds_to_switch" for the second call, to be made once the rings have been read.
- */
-void tracer_follow_budget(struct tracer *tracer);
-void tracer_go_on_switching(struct tracer *tracer);
-/* Whether someone has set a filter that hides events from us, as kernels that share them allow. */
-bool tracer_has_foreign_filter(struct tracer *tracer);
-/* Hands the choice of devices to the kernel, once that saves work. */
-void tracer_review_filters(struct tracer *tracer, uint64_t now_ns);
 int tracer_record(const struct tracer *tracer, bool on, struct error *err);
 /* Starts reading any CPU that has come online, even if it has left again. None is ever dropped. */
 int tracer_follow_cpus(struct tracer *tracer, struct error *err);
