@@ -22,11 +22,14 @@ bool condition_meets(const struct condition *condition, struct span span)
 
 static bool goes_on(const struct condition *earlier, const struct condition *later)
 {
+	/* Threads take turns at having their limits looked for, which leaves gaps. */
+	bool follows = later->kind == CONDITION_MEMORY_UNLIMITED ||
+		       later->span.start_ns <= earlier->span.end_ns + STUCK_NS;
+
 	if (earlier->kind != later->kind || !io_dev_equal(earlier->dev, later->dev))
 		return false;
-	return is_lasting(later->kind) ||
-	       (later->span.start_ns <= earlier->span.end_ns + STUCK_NS &&
-		earlier->task.pid == later->task.pid && !strcmp(earlier->text, later->text));
+	return is_lasting(later->kind) || (follows && earlier->task.pid == later->task.pid &&
+					   !strcmp(earlier->text, later->text));
 }
 
 static void make_room(struct conditions *conditions)

@@ -138,7 +138,8 @@ static uint64_t note_conditions(struct ledger *ledger, const struct episode *epi
 		kinds |= UINT64_C(1) << condition->kind;
 		condition->is_needed |= episode->is_notable;
 	}
-	return kinds;
+	/* Whether a limit has been looked for yet makes no difference to a wait. */
+	return kinds & ~(UINT64_C(1) << CONDITION_MEMORY_UNLIMITED);
 }
 
 static uint64_t key_of(struct ledger *ledger, const struct episode *episode)

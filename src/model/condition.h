@@ -19,6 +19,7 @@ enum condition_kind {
 		9, /* the task has "amount" bytes: most of its memory; "/" is the machine */
 	CONDITION_CPU_LIMIT = 10, /* it was throttled, to "amount" per cent of a CPU */
 	CONDITION_STALLED = 11, /* a stacked device holds bios that were shed, and completes none */
+	CONDITION_MEMORY_UNLIMITED = 12, /* a cgroup, as above, is at no limit on memory */
 	/* These are seen in the requests and waits themselves, so no capture holds them. */
 	CONDITION_FAILURE,	/* the amount is the error's number */
 	CONDITION_LATE_REQUEUE, /* a request was taken back after "amount" nanoseconds in the device

@@ -196,13 +196,23 @@ static void slow_reads(bool evidence)
 	}
 }
 
+static void show_no_memory_limit(uint32_t pid, const char *cgroup)
+{
+	struct io_event *fact =
+		scene_condition(CONDITION_MEMORY_UNLIMITED, NO_DEV, cgroup, now_ms, now_ms + 1000);
+
+	io_task_set(&fact->task, pid, pid, "", IO_COMM_SIZE);
+}
+
 static void swap(bool evidence)
 {
+	show_no_memory_limit(DB, "/");
 	sleep_for(evidence ? SLEEP_SWAP : SLEEP_RECLAIM, 500);
 }
 
 static void refault(bool evidence)
 {
+	show_no_memory_limit(NEXT_BACKUP, "/db");
 	scene_request(DB, "R", 4, now_ms, now_ms + 299);
 	sleep_for(evidence ? SLEEP_REFAULT : SLEEP_PAGE_READ, 300);
 }
@@ -421,6 +431,16 @@ START_TEST(an_explanation_does_not_hold_without_it)
 			      "%s: %s", story->name, fault->text.text);
 }
 
+/* That the cgroups above it have no limit says nothing of its own. */
+START_TEST(memory_is_not_advised_where_a_limit_was_not_looked_for)
+{
+	show_no_memory_limit(BACKUP, "/");
+	sleep_for(SLEEP_SWAP, 500);
+	play();
+	assert_comes_first(&(struct story)STORY(NULL, MEMORY, SWAP, NONE, ""));
+	assert_contains(diagnosis->faults[0].text.text, "limits on memory were not measured");
+}
+
 START_TEST(a_request_that_never_ends_is_a_hang_that_goes_on)
 {
 	scene_request(DB, "R", 4, now_ms, 0);
@@ -637,6 +657,7 @@ TEST_FILE(judge)
 	tcase_add_test(tests, the_parts_of_a_split_bio_are_no_stall);
 	tcase_add_loop_test(tests, a_frozen_file_system_is_named_if_it_is_the_only_one, 0, 2);
 	tcase_add_test(tests, a_victim_of_a_later_run_alone_is_still_told);
+	tcase_add_test(tests, memory_is_not_advised_where_a_limit_was_not_looked_for);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));

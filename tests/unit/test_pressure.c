@@ -80,6 +80,24 @@ START_TEST(a_full_limit_is_found_with_the_process_that_fills_it)
 	ck_assert_uint_eq(answer.hog.pid, 9);
 }
 
+START_TEST(a_hierarchy_that_is_not_mounted_may_have_a_limit)
+{
+	mount_cgroups(_i);
+	ck_assert(ask(THREAD_ASK_MEMORY).saw_memory_limits);
+	ck_assert_str_eq(ask(THREAD_ASK_MEMORY).memory_cgroup, "/pod/db");
+	*(_i ? blank.mounts.memory : blank.mounts.unified) = '\0';
+	ck_assert(!ask(THREAD_ASK_MEMORY).saw_memory_limits);
+	tree_write(tree_path("proc/7/task/7/cgroup"), "0::/\n");
+	ck_assert(ask(THREAD_ASK_MEMORY).saw_memory_limits);
+
+	/* The first has a kernel without cgroups, and the second has gone. */
+	tree_write(tree_path("proc/9/task/9/status"), "");
+	blank.tid = 9;
+	ck_assert(ask(THREAD_ASK_MEMORY).saw_memory_limits);
+	blank.tid = 10;
+	ck_assert(!ask(THREAD_ASK_MEMORY).saw_memory_limits);
+}
+
 START_TEST(a_quota_is_a_share_of_a_cpu)
 {
 	struct thread_query answer;
@@ -131,6 +149,7 @@ TEST_FILE(pressure)
 {
 	tcase_add_loop_test(tests, a_limit_that_was_hit_is_found_just_after_reclaim, 0, 2);
 	tcase_add_loop_test(tests, a_full_limit_is_found_with_the_process_that_fills_it, 0, 2);
+	tcase_add_loop_test(tests, a_hierarchy_that_is_not_mounted_may_have_a_limit, 0, 2);
 	tcase_add_loop_test(tests, a_quota_is_a_share_of_a_cpu, 0, 2);
 	tcase_add_loop_test(tests, a_sleep_in_a_file_system_has_the_device_of_its_descriptor, 0, 2);
 }

@@ -36,6 +36,7 @@ static struct sleepers *sleepers;
 static struct {
 	struct io_event last;
 	uint32_t sleeps, ends, storms;
+	uint32_t without_memory_limit; /* a bit for each thread, from ANNA on */
 	bool is_storm;
 } told;
 
@@ -72,6 +73,9 @@ static void take(void)
 			told.last = batch.events[0];
 			told.sleeps++;
 			told.ends += !!(told.last.sleep.state & SLEEP_ENDED);
+		} else if (batch.events->kind == IO_EVENT_CONDITION &&
+			   batch.events->condition.kind == CONDITION_MEMORY_UNLIMITED) {
+			told.without_memory_limit |= 1U << (batch.events->task.tid - ANNA);
 		}
 	}
 }
@@ -484,6 +488,20 @@ START_TEST(the_memory_limit_is_looked_at_while_the_search_for_a_hog_rests)
 }
 END_TEST
 
+START_TEST(each_thread_that_is_short_of_memory_has_its_limit_looked_at)
+{
+	for (uint32_t tid = ANNA; tid <= CARLA; tid++) {
+		show_in_proc(tid, 'D', NULL);
+		switch_at(100, tid, STATE_D, 0);
+		sleepers_find(sleepers, tid)->shortage_until_ns = UINT64_MAX;
+	}
+	sample_at(200);
+	sample_at(LONG_MS);
+	sample_at(2 * LONG_MS);
+	round_at(3 * LONG_MS);
+	ck_assert_uint_eq(told.without_memory_limit, 0x7);
+}
+
 START_TEST(a_thread_without_a_cpu_limit_leaves_the_last_scan_as_it_was)
 {
 	sleepers->sampler.thread_count = 5;
@@ -601,6 +619,7 @@ TEST_FILE(sleeps)
 	tcase_add_test(tests, a_crowd_is_followed_as_far_as_there_is_room);
 	tcase_add_loop_test(tests, a_sleep_that_began_among_lost_events_is_found, 0, 2);
 	tcase_add_test(tests, the_memory_limit_is_looked_at_while_the_search_for_a_hog_rests);
+	tcase_add_test(tests, each_thread_that_is_short_of_memory_has_its_limit_looked_at);
 	tcase_add_test(tests, a_thread_without_a_cpu_limit_leaves_the_last_scan_as_it_was);
 	tcase_add_test(tests, a_polled_sleep_is_dated_between_two_polls);
 	tcase_add_test(tests, a_second_storm_confirms_no_sleep_of_the_first);

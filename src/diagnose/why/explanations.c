@@ -76,6 +76,14 @@ bool inquiry_is_inside_stack(const struct inquiry *inquiry)
 	       (root == WHERE_UNKNOWN && inquiry_layer_condition(inquiry, CONDITION_STALLED));
 }
 
+/* A limit holds in the cgroups below too. Its absence does not, since they may have their own. */
+static bool holds_in(const struct condition *condition, const char *cgroup)
+{
+	return condition->kind == CONDITION_MEMORY_UNLIMITED ?
+		       !strcmp(cgroup, condition->text) :
+		       cgroup_is_within(cgroup, condition->text);
+}
+
 /* These are looked for only once a wait has ended, so any time near the episode will do. */
 const struct condition *inquiry_cgroup_condition(const struct inquiry *inquiry,
 						 enum condition_kind kind,
@@ -89,8 +97,7 @@ const struct condition *inquiry_cgroup_condition(const struct inquiry *inquiry,
 		const struct condition *each = &conditions->list[i];
 
 		if (each->kind == kind && condition_meets(each, span) &&
-		    (cgroup_is_within(party->cgroup, each->text) ||
-		     (party->pid && party->pid == each->task.pid)))
+		    (holds_in(each, party->cgroup) || (party->pid && party->pid == each->task.pid)))
 			return each;
 	}
 	return NULL;

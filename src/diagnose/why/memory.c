@@ -46,8 +46,14 @@ static void add_shortage(struct inquiry *inquiry, const struct party *starved)
 			  name_words(limit->text).text, size_words((double)limit->amount).text);
 	}
 	add_hog(inquiry, starved);
-	prose_add(&inquiry->advice, limit ? " Raise that limit, or run less under it." :
-					    " Add memory, or run less at once.");
+	if (limit) {
+		prose_add(&inquiry->advice, " Raise that limit, or run less under it.");
+	} else if (inquiry_cgroup_condition(inquiry, CONDITION_MEMORY_UNLIMITED, starved)) {
+		prose_add(&inquiry->advice, " Add memory, or run less at once.");
+	} else {
+		inquiry->fault->action = ACTION_NONE;
+		prose_add(&inquiry->evidence, " Its cgroup's limits on memory were not measured.");
+	}
 }
 
 static bool explain_pages(struct inquiry *inquiry, enum sleep_reason reason, const char *evidence)

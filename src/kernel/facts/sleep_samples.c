@@ -84,9 +84,11 @@ static void tell_limit(struct facts *facts, enum condition_kind kind,
 {
 	const char *own_mount =
 		kind == CONDITION_CPU_LIMIT ? answer->mounts.cpu : answer->mounts.memory;
-	struct io_task member =
-		*own_mount ? facts_introduce(facts, answer->tid, "") : (struct io_task){ 0 };
-	struct io_event *fact = facts_add_condition(facts, kind, answer->limit.cgroup, span);
+	const char *cgroup =
+		kind == CONDITION_MEMORY_UNLIMITED ? answer->memory_cgroup : answer->limit.cgroup;
+	struct io_task member = *own_mount || !*cgroup ? facts_introduce(facts, answer->tid, "") :
+							 (struct io_task){ 0 };
+	struct io_event *fact = facts_add_condition(facts, kind, cgroup, span);
 
 	fact->task = member;
 	fact->condition.amount = answer->limit.amount;
@@ -119,6 +121,8 @@ static void take_memory(struct sampler *sampler, struct facts *facts,
 	span.end_ns = sampler->memory_due_ns = span.end_ns + NS_PER_S;
 	if (*cgroup)
 		tell_limit(facts, CONDITION_MEMORY_LIMIT, answer, span);
+	else if (answer->saw_memory_limits)
+		tell_limit(facts, CONDITION_MEMORY_UNLIMITED, answer, span);
 	if (!answer->hog.pid)
 		return;
 	span.end_ns = max_u64(span.end_ns, sampler->hog_due_ns);
@@ -205,7 +209,6 @@ void sampler_take_answers(struct sleepers *sleepers, struct facts *facts)
 
 static void ask(struct sampler *sampler, struct thread_query query)
 {
-
 	for (uint32_t i = 0; i < sampler->stuck_count; i++) {
 		if (sampler->stuck[i].tid == query.tid)
 			return;
@@ -279,11 +282,41 @@ static void ask_most_urgent(struct sleepers *sleepers, const struct facts *facts
 	}
 }
 
+static void ask_memory(struct sampler *sampler, struct sleeper *sleeper, bool wants_hog,
+		       uint64_t now_ns)
+{
+	sleeper->memory_asked_ns = now_ns;
+	ask(sampler, (struct thread_query){ .question = THREAD_ASK_MEMORY,
+					    .tid = sleeper->tid,
+					    .wants_hog = wants_hog });
+}
+
+/* The one that sleeps most, and each of the others in turn, since their cgroups may differ. */
+static void ask_short_of_memory(struct sleepers *sleepers, uint64_t now_ns)
+{
+	struct sampler *sampler = &sleepers->sampler;
+	struct sleeper *worst = NULL, *next = NULL;
+
+	for (struct sleeper *each = sleepers->all; each < sleepers->all + sleepers->count; each++) {
+		if (each->shortage_until_ns <= now_ns || each->shortage == SLEEP_DIRTY_PAGES ||
+		    (!each->asleep_ns && !each->since_ns))
+			continue;
+		if (!worst || each->asleep_ns >= worst->asleep_ns)
+			worst = each;
+		if (!next || each->memory_asked_ns < next->memory_asked_ns)
+			next = each;
+	}
+	if (worst)
+		ask_memory(sampler, worst, now_ns >= sampler->hog_due_ns, now_ns);
+	if (next != worst)
+		ask_memory(sampler, next, false, now_ns);
+}
+
 void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 {
 	struct sampler *sampler = &sleepers->sampler;
-	uint32_t short_of_cpu = 0, short_of_memory = 0;
-	uint64_t now_ns = facts->now_ns, most_asleep_ns = 0;
+	uint32_t short_of_cpu = 0;
+	uint64_t now_ns = facts->now_ns;
 
 	if (!sampler->blank.proc || !is_free(sampler, now_ns))
 		return;
@@ -295,23 +328,16 @@ void sampler_ask(struct sleepers *sleepers, struct facts *facts)
 		return;
 	}
 	ask_most_urgent(sleepers, facts);
+	if (now_ns >= sampler->memory_due_ns)
+		ask_short_of_memory(sleepers, now_ns);
 	for (struct sleeper *each = sleepers->all; each < sleepers->all + sleepers->count; each++) {
 		short_of_cpu = each->waited_for_cpu ? each->tid : short_of_cpu;
-		if (each->shortage_until_ns > now_ns && each->shortage != SLEEP_DIRTY_PAGES &&
-		    (each->asleep_ns || each->since_ns) && each->asleep_ns >= most_asleep_ns) {
-			short_of_memory = each->tid;
-			most_asleep_ns = each->asleep_ns;
-		}
 		each->waited_for_cpu = false;
 		each->asleep_ns = 0;
 	}
 	if (short_of_cpu)
 		ask(sampler,
 		    (struct thread_query){ .question = THREAD_ASK_CPU_LIMIT, .tid = short_of_cpu });
-	if (short_of_memory && now_ns >= sampler->memory_due_ns)
-		ask(sampler, (struct thread_query){ .question = THREAD_ASK_MEMORY,
-						    .tid = short_of_memory,
-						    .wants_hog = now_ns >= sampler->hog_due_ns });
 	if (facts->polls && facts_present_ns(facts) >= sampler->scan_ns + POLL_NS &&
 	    (!sampler->must_poll || now_ns >= sampler->rescan_ns))
 		ask(sampler, (struct thread_query){ .question = THREAD_ASK_SLEEPERS,

@@ -52,6 +52,7 @@ struct sleeper {
 	 */
 	enum sleep_reason shortage;
 	uint64_t shortage_until_ns;
+	uint64_t memory_asked_ns;			/* when its limit was last looked for */
 	uint64_t counted_ns, read_bytes, refault_bytes; /* as in struct thread_query, and when */
 	bool refaults;
 };
@@ -59,7 +60,7 @@ struct sleeper {
 struct sampler {
 	struct thread_query blank; /* its "proc" is NULL where that has other IDs than the trace */
 	struct query_thread thread;
-	uint32_t asked[SAMPLES_AT_ONCE + 3], asked_count; /* the threads of this round */
+	uint32_t asked[SAMPLES_AT_ONCE + 4], asked_count; /* the threads of this round */
 	uint64_t answered_ns;
 	struct {
 		struct query_thread thread;

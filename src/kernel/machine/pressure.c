@@ -10,6 +10,7 @@
 #include "base/text/number.h"
 #include "kernel/machine/mounts.h"
 #include "kernel/machine/task_cgroups.h"
+#include "kernel/machine/tasks.h"
 #include "model/cgroup.h"
 
 /* A cgroup that reclaims hovers just under its limit. */
@@ -112,6 +113,26 @@ bool pressure_read_refaults(const struct cgroup_mounts *mounts, const char *proc
 			return true;
 	}
 	return read_in(proc, "vmstat", text, sizeof(text)) && find_refaults(text, pages);
+}
+
+bool pressure_sees_memory_limits(const struct cgroup_mounts *mounts, const char *proc,
+				 const char *task, char cgroup[CGROUP_PATH_SIZE])
+{
+	const char *mount = mounts->unified, *path = "";
+	char text[4096] = "", *rest = text;
+	struct task_cgroup each;
+
+	/* A kernel without cgroups has no such file. */
+	if (!read_in(task, "cgroup", text, sizeof(text)) && !file_exists(AT_FDCWD, task))
+		return false;
+	while (mount != mounts->memory && task_cgroup_next(&rest, &each)) {
+		if (task_cgroup_has(&each, "memory"))
+			mount = mounts->memory;
+		if (mount == mounts->memory || task_cgroup_has(&each, CGROUP_V2_CONTROLLER))
+			path = each.path;
+	}
+	snprintf(cgroup, CGROUP_PATH_SIZE, "%s", path);
+	return in_initial_cgroup_namespace(proc) && (*mount || !*path || !strcmp(path, "/"));
 }
 
 /* Reclaim can free most of a small cgroup's page cache at a stroke, so that it is seldom seen full.

@@ -30,6 +30,9 @@ void cgroup_mounts_find(struct cgroup_mounts *mounts, const struct machine *mach
 /* How many pages of files its cgroup, or else the machine, has had to read again after eviction. */
 bool pressure_read_refaults(const struct cgroup_mounts *mounts, const char *proc, const char *task,
 			    uint64_t *pages);
+/* Whether any limit on its memory would be in sight. "cgroup" is set to its own, or is empty. */
+bool pressure_sees_memory_limits(const struct cgroup_mounts *mounts, const char *proc,
+				 const char *task, char cgroup[CGROUP_PATH_SIZE]);
 /* The nearest limit on memory that is all but used up. */
 void pressure_find_memory_limit(const struct cgroup_mounts *mounts, const char *task,
 				struct pressure_limit *limit);

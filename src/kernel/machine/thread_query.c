@@ -191,6 +191,8 @@ void thread_answer(void *thread_query)
 		break;
 	case THREAD_ASK_MEMORY:
 		pressure_find_memory_limit(&query->mounts, folder, &query->limit);
+		query->saw_memory_limits = pressure_sees_memory_limits(
+			&query->mounts, query->proc, folder, query->memory_cgroup);
 		if (query->wants_hog)
 			query->hog = pressure_find_hog(&query->mounts, query->proc, &query->limit);
 		break;

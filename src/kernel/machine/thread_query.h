@@ -40,6 +40,8 @@ struct thread_query {
 	bool has_counters;
 	uint64_t read_bytes, refault_bytes;
 	struct pressure_limit limit;
+	bool saw_memory_limits;
+	char memory_cgroup[CGROUP_PATH_SIZE];
 	struct memory_hog hog;
 	struct listed_sleeper sleepers[SLEEPERS_LISTED];
 	uint32_t sleeper_count;
