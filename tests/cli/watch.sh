@@ -68,6 +68,9 @@ same "a request and its thread's wait go untold as one" "$(incidents .untold)" "
 load 40 1 10:0.55 20:0.55 30:0.55 $(series 11 2 19 0.2) $(series 21 2 29 0.45:8,16)
 same "neither short waits nor another disk's make one of two" "$(incidents '.time_s, .duration_s')" \
 	"[10,0.55] [20,0.55] [30,0.55]"
+# shellcheck disable=SC2046
+load 200 1 10:30 100:20 $(series 1 2 151 0.45)
+same "nor do waits that are far shorter than a hang hide the next" "$(incidents '.time_s, .duration_s')" "[10,30] [100,20]"
 
 echo "1 1.001 dd 5 R 8,0 0 8" | trace_of | sed 's/\[0\]$/[-5]/' >load.txt
 same "an error is an incident" "$(incidents '.reason, .errors, .victim, .wait_us')" "[error,1,dd,1000]"

@@ -115,12 +115,20 @@ bool incidents_add(struct incidents *incidents, const struct symptom *symptom, u
 	return true;
 }
 
+/* Else a disk that is always rather slow would make old news of its next hang or error. */
+static bool is_like_its_fault(const struct troubled_device *device, const struct symptom *wait)
+{
+	return !device->had_errors &&
+	       LIKE_WAIT_FACTOR * span_length_ns(wait->span) >= device->longest_ns;
+}
+
 void incidents_prolong(struct incidents *incidents, const struct symptom *wait, uint64_t now_ns)
 {
 	for (uint32_t i = 0; i < incidents->device_count; i++) {
 		struct troubled_device *device = &incidents->devices[i];
 
-		if (!io_dev_equal(device->dev, wait->dev) || !goes_on(device, wait))
+		if (!io_dev_equal(device->dev, wait->dev) || !goes_on(device, wait) ||
+		    !is_like_its_fault(device, wait))
 			continue;
 		device->last_ns = now_ns;
 		if (device->in_incident) {

@@ -52,7 +52,7 @@ struct incidents {
 
 /* Returns false if it is only more of what has been told. */
 bool incidents_add(struct incidents *incidents, const struct symptom *symptom, uint64_t now_ns);
-/* Takes a wait that is nearly slow. It begins no incident, but shows that a fault is not over. */
+/* Takes a wait that is not slow. It begins no incident, but may show that one goes on. */
 void incidents_prolong(struct incidents *incidents, const struct symptom *wait, uint64_t now_ns);
 /* Whether the device may share a disk with one that had symptoms in it. */
 bool incident_may_involve(const struct incident *incident, const struct device_table *devices,

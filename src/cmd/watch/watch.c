@@ -127,6 +127,7 @@ static bool is_slow(const struct watch *watch, const struct symptom *symptom)
 	return span_length_ns(symptom->span) >= max_u64(watch->options.slow_ns, least_ns);
 }
 
+/* A shorter wait is like no incident's longest. */
 static uint64_t nearly_slow_ns(const struct watch *watch)
 {
 	return watch->options.slow_ns / LIKE_WAIT_FACTOR;
@@ -136,8 +137,7 @@ static void notice_wait(struct watch *watch, struct symptom wait)
 {
 	if (is_slow(watch, &wait))
 		notice(watch, wait);
-	else if (span_length_ns(wait.span) >= nearly_slow_ns(watch) &&
-		 !is_due_to_save(watch, &wait))
+	else if (!is_due_to_save(watch, &wait))
 		incidents_prolong(&watch->incidents, &wait, watch->sink.now_ns);
 }
 
