@@ -44,6 +44,8 @@ struct io_cause {
 
 /* A cause that is no process. It lasts for ever, and may be held like any other. */
 const struct io_cause *io_cause_of_kind(enum cause_kind kind);
+/* The same as CAUSE_UNKNOWN, for what a worker of the kernel's has submitted. */
+const struct io_cause *io_cause_of_worker(void);
 /* As in JSON. */
 const char *cause_kind_name(enum cause_kind kind);
 

@@ -17,7 +17,8 @@ enum {
 	BACKUP,
 	LAZY_INIT,
 	OTHER_KERNEL_THREAD,
-	NEXT_BACKUP
+	NEXT_BACKUP,
+	RAID_THREAD
 };
 
 static struct report report;
@@ -324,6 +325,13 @@ static void raid_check(bool evidence)
 	flood(OTHER_KERNEL_THREAD, "R", 1024, 8);
 }
 
+/* An array of dm-raid has no md folder, so only its thread's name tells. */
+static void dm_raid_check(bool evidence)
+{
+	scene_process(RAID_THREAD, evidence ? "mdX_resync" : "mdX_raid1", NULL);
+	flood(RAID_THREAD, "R", 1024, 8);
+}
+
 static void discards(bool evidence)
 {
 	flood(BACKUP, evidence ? "D" : "WS", 1024, 8);
@@ -376,6 +384,7 @@ static const struct story {
 	STORY(own_load, DEVICE, OWN_LOAD, NONE, ""),
 	STORY(lazy_init, DEVICE, MAINTENANCE, RESCHEDULE, "ext4lazyinit"),
 	STORY(raid_check, DEVICE, MAINTENANCE, RESCHEDULE, "md0_resync"),
+	STORY(dm_raid_check, DEVICE, MAINTENANCE, RESCHEDULE, "mdX_resync"),
 	STORY(discards, DEVICE, DISCARD, RESCHEDULE, "backup"),
 	STORY(lock, LOCK, NEIGHBOUR, NONE, "backup"),
 };
@@ -429,6 +438,16 @@ START_TEST(an_explanation_does_not_hold_without_it)
 		ck_assert_msg(fault->victim.pid != DB || fault->why != story->why ||
 				      fault->action != story->action,
 			      "%s: %s", story->name, fault->text.text);
+}
+
+START_TEST(no_worker_of_the_kernels_is_offered_a_limit)
+{
+	static const char *const names[] = { "bcache_writebac", "btrfs-endio", "xfsbufd/sda" };
+
+	scene_process(RAID_THREAD, names[_i], NULL);
+	flood(RAID_THREAD, "R", 1024, 8);
+	play();
+	assert_comes_first(&(struct story)STORY(NULL, DEVICE, NEIGHBOUR, NONE, names[_i]));
 }
 
 /* That the cgroups above it have no limit says nothing of its own. */
@@ -658,6 +677,7 @@ TEST_FILE(judge)
 	tcase_add_loop_test(tests, a_frozen_file_system_is_named_if_it_is_the_only_one, 0, 2);
 	tcase_add_test(tests, a_victim_of_a_later_run_alone_is_still_told);
 	tcase_add_test(tests, memory_is_not_advised_where_a_limit_was_not_looked_for);
+	tcase_add_loop_test(tests, no_worker_of_the_kernels_is_offered_a_limit, 0, 3);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);
 	tcase_add_test(tests, a_request_that_never_ends_is_a_hang_that_goes_on);
 	tcase_add_loop_test(tests, a_fault_does_not_fade, 0, ARRAY_SIZE(stories));

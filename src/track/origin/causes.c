@@ -383,6 +383,13 @@ const struct io_cause *causes_of_bio(struct causes *causes, const struct io_even
 	const struct io_cause *cause = find_cause(causes, queue, origin, syncer);
 	uint32_t tid = queue->task.tid;
 
+	if (cause->kind == CAUSE_UNKNOWN) {
+		const struct io_cause *submitter =
+			causes_find_process(causes, origin->submitter->pid);
+
+		if (submitter && submitter->is_kernel_thread)
+			cause = io_cause_of_worker();
+	}
 	causes->now_ns = queue->time_ns;
 	if (queue->type.preflush || queue->type.fua) {
 		causes->flush_askers[tid % FLUSH_ASKERS].tid = tid;
