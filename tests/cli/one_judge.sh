@@ -38,6 +38,10 @@ while read -r name answer; do
 	agree "$name" "$faults/$name.blk"
 done <"$faults/answers"
 
+same "a process that waits behind its own discards blames no file system" \
+	"$(blksnoop report --json --input "$faults/volume_discard.blk" | jq -c '[.diagnosis[] | select(.victim == "blkdiscard").why] | unique')" \
+	'["own_load"]'
+
 for name in swap cpu_max; do
 	same "$name: many short waits make an incident too" \
 		"$(blksnoop watch --json --input "$faults/$name.blk" | jq -r .why)" "$(awk -v name=$name '$1 == name { print $3 }' "$faults/answers")"

@@ -88,7 +88,10 @@ bool explain_discard(struct inquiry *inquiry)
 {
 	const struct episode *episode = inquiry->episode;
 	const struct load_share *top = inquiry_top_load(inquiry);
-	bool is_own = episode->kind == WAIT_IO && episode->op == IO_DISCARD;
+	/* A file system may send its discards from within a sync, in the caller's name. */
+	bool is_own =
+		(episode->kind == WAIT_IO && episode->op == IO_DISCARD) ||
+		(episode->kind != WAIT_SYNC && 2 * episode->load.own_ns > episode->load.busy_ns);
 
 	if (!episode->load_explains || 2 * episode->load.discard_ns < episode->load.busy_ns ||
 	    (is_own && party_is_application(&episode->victim)))
