@@ -21,7 +21,7 @@ bool comm_is_kernel_thread(const char *comm)
 		if (*comm == *prefixes[i] && !strncmp(comm, prefixes[i], strlen(prefixes[i])))
 			return true;
 	}
-	return io_comm_is_unknown(comm) || (*comm == 'm' && !fnmatch("md[0-9_]*_r[ae]*", comm, 0));
+	return io_comm_is_unknown(comm) || (*comm == 'm' && !fnmatch("md[0-9_X]*_r[ae]*", comm, 0));
 }
 
 /* Workers come and go, and do anybody's work, so they are all one. */

@@ -15,6 +15,8 @@ static const struct work_of_thread {
 	const char *comm; /* a pattern */
 	const char *work, *advice;
 } threads[] = {
+	{ "mdX_res*", "a check, rebuild or reshape of an LVM RAID",
+	  "Slow it with \"lvchange --maxrecoveryrate\" and --minrecoveryrate, or run it at a quiet time." },
 	{ "md*_resync", "a RAID check, resync or rebuild", MD_ADVICE },
 	{ "md*_reshape", "a RAID reshape", MD_ADVICE },
 	{ "ext4lazyinit", "ext4's initialisation of a new file system",
