@@ -123,6 +123,14 @@ void ledger_withdraw(struct sink *sink, const struct io_request *request)
 			      request->dev, attempt, span_length_ns(attempt));
 }
 
+/* A quick disk can take in bulk data faster than its cache empties, and yet be mostly idle. */
+static bool may_fill_cache(const struct load_summary_of_span *load, uint64_t length_ns)
+{
+	bool is_bulk = load->bytes >= load->requests * STREAM_LEAST_BYTES;
+
+	return 2 * load->write_ns >= (is_bulk ? load->busy_ns : length_ns);
+}
+
 static COLD void add_slowdown(struct sink *sink, const struct ledger_disk *disk,
 			      const struct slowdown *found, enum io_op op)
 {
@@ -138,7 +146,8 @@ static COLD void add_slowdown(struct sink *sink, const struct ledger_disk *disk,
 	struct load_summary_of_span load;
 
 	disk_load_sum(&disk->load, earlier, NULL, &load);
-	condition.follows_burst = op == IO_WRITE && 2 * load.write_ns >= span_length_ns(earlier) &&
+	condition.follows_burst = op == IO_WRITE &&
+				  may_fill_cache(&load, span_length_ns(earlier)) &&
 				  load.requests * span_length_ns(found->span) >=
 					  2 * found->requests * span_length_ns(earlier);
 	conditions_add(&ledger_of(sink)->conditions, &condition, sink->err);
