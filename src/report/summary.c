@@ -134,11 +134,26 @@ static uint32_t measured_features(const struct report_summary *summary)
 	return summary->info.replays_live ? features : features & ~(uint32_t)TRACE_CREATIONS;
 }
 
-static void find_suspect_limit(const struct report *report, struct suspect_limit *suspect)
+/* The sleeps of its threads may have shown what the kernel's events of bios do not. */
+static bool has_timed_waits(const struct diagnosis *diagnosis, const struct cgroup_limit *limit)
+{
+	for (uint32_t i = 0; i < diagnosis->count; i++) {
+		const struct fault *fault = &diagnosis->faults[i];
+
+		if (fault->root == WHERE_CGROUP && fault->count &&
+		    !strcmp(fault->cgroup, limit->path))
+			return true;
+	}
+	return false;
+}
+
+static void find_suspect_limit(const struct report *report, const struct diagnosis *diagnosis,
+			       struct suspect_limit *suspect)
 {
 	const struct cgroup_limit *limit = cgroup_limits_nearest(&report->ledger.cgroup_limits);
 
-	if (!limit || (report->ledger.sink.info->features & TRACE_THROTTLE_WAITS))
+	if (!limit || (report->ledger.sink.info->features & TRACE_THROTTLE_WAITS) ||
+	    has_timed_waits(diagnosis, limit))
 		return;
 	snprintf(suspect->cgroup, sizeof(suspect->cgroup), "%s", limit->path);
 	suspect->dev = limit->dev;
@@ -163,9 +178,9 @@ void report_take_summary(struct report *report, const struct io_audit *audit,
 	summary->info.devices = (struct device_table){ 0 };
 	stacks_summarize(&report->stacks, &sink->info->devices, &summary->stacks, sink->err);
 	syncers_summarize(&report->syncers, &summary->syncers, sink->err);
-	find_suspect_limit(report, &summary->suspect_limit);
 	find_named_stack(&sink->info->devices, summary);
 	judge(&report->ledger, audit, &summary->diagnosis);
+	find_suspect_limit(report, &summary->diagnosis, &summary->suspect_limit);
 	summary->devices = summary->diagnosis.disks;
 	summary->device_count = summary->diagnosis.disk_count;
 	for (uint32_t i = 0; i < summary->device_count; i++)

@@ -42,6 +42,10 @@ same "a process that waits behind its own discards blames no file system" \
 	"$(blksnoop report --json --input "$faults/volume_discard.blk" | jq -c '[.diagnosis[] | select(.victim == "blkdiscard").why] | unique')" \
 	'["own_load"]'
 
+same "a limit whose waits are told is not called unmeasured" \
+	"$(blksnoop report --json --input "$faults/late_v1_limit.blk" | jq -c '.not_measured, (.devices[0].verdict | test("does not show"))' | xargs)" \
+	"[] false"
+
 for name in swap cpu_max; do
 	same "$name: many short waits make an incident too" \
 		"$(blksnoop watch --json --input "$faults/$name.blk" | jq -r .why)" "$(awk -v name=$name '$1 == name { print $3 }' "$faults/answers")"
