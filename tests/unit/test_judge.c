@@ -440,6 +440,15 @@ START_TEST(an_explanation_does_not_hold_without_it)
 			      "%s: %s", story->name, fault->text.text);
 }
 
+START_TEST(the_load_is_said_to_be_that_of_the_longest_wait)
+{
+	neighbour(_i);
+	play();
+	ck_assert_uint_gt(diagnosis->faults[0].count, 1);
+	assert_contains(diagnosis->faults[0].text.text, _i ? "such waits. In those 248 ms, backup" :
+							     "own load: in those 256 ms, sdb");
+}
+
 START_TEST(dm_raid_is_slowed_through_lvm)
 {
 	dm_raid_check(true);
@@ -684,6 +693,7 @@ TEST_FILE(judge)
 	tcase_add_loop_test(tests, a_frozen_file_system_is_named_if_it_is_the_only_one, 0, 2);
 	tcase_add_test(tests, a_victim_of_a_later_run_alone_is_still_told);
 	tcase_add_test(tests, memory_is_not_advised_where_a_limit_was_not_looked_for);
+	tcase_add_loop_test(tests, the_load_is_said_to_be_that_of_the_longest_wait, 0, 2);
 	tcase_add_test(tests, dm_raid_is_slowed_through_lvm);
 	tcase_add_loop_test(tests, no_worker_of_the_kernels_is_offered_a_limit, 0, 3);
 	tcase_add_test(tests, a_wait_in_a_storm_is_told_once);

@@ -11,6 +11,7 @@
 #include "diagnose/disk/device_summary.h"
 #include "diagnose/fault.h"
 #include "diagnose/ledger.h"
+#include "render/units.h"
 
 struct inquiry {
 	const struct ledger *ledger;
@@ -88,6 +89,8 @@ void inquiry_advise_checking_disk(struct inquiry *inquiry);
 /* "slow (dm-0)" */
 struct name device_words(const struct device_table *table, struct io_dev dev);
 struct name inquiry_device_words(const struct inquiry *inquiry, struct io_dev dev);
+/* The length of the longest wait, which alone the figures of the load are for. */
+struct words inquiry_wait_words(const struct inquiry *inquiry);
 /* "dd (pid 812, backup.service)" */
 struct name party_words(const struct party *party);
 

@@ -136,7 +136,8 @@ void inquiry_blame_load(struct inquiry *inquiry, const struct load_share *top)
 		memcpy(inquiry->fault->cgroup, top->party.cgroup, sizeof(top->party.cgroup));
 	}
 	snprintf(inquiry->fault->path, sizeof(inquiry->fault->path), "%s", path ? path : "");
-	prose_add(prose, " Meanwhile %s%s took %s of the time of %s", party_words(&top->party).text,
+	prose_add(prose, " In those %s, %s%s took %s of the time of %s",
+		  inquiry_wait_words(inquiry).text, party_words(&top->party).text,
 		  top->is_several ? " and others of that name" : "",
 		  share_words(min_u64(top->busy_ns, span_length_ns(episode->span)),
 			      span_length_ns(episode->span))
@@ -215,6 +216,11 @@ struct name device_words(const struct device_table *table, struct io_dev dev)
 struct name inquiry_device_words(const struct inquiry *inquiry, struct io_dev dev)
 {
 	return device_words(&inquiry->ledger->sink.info->devices, dev);
+}
+
+struct words inquiry_wait_words(const struct inquiry *inquiry)
+{
+	return duration_words(span_length_ns(inquiry->episode->span));
 }
 
 struct name party_words(const struct party *party)

@@ -100,7 +100,8 @@ bool explain_neighbour(struct inquiry *inquiry)
 		move_to_disk(inquiry);
 		inquiry->fault->action = ACTION_NONE;
 		prose_add(&inquiry->evidence,
-			  " Meanwhile %s did %s requests for others, of whom none stands out.",
+			  " In those %s, %s did %s requests for others, of whom none stands out.",
+			  inquiry_wait_words(inquiry).text,
 			  inquiry_device_words(inquiry, episode->disk).text,
 			  count_words(sub_or_zero(load->requests, load->own_requests)).text);
 		prose_add(&inquiry->advice, " \"blksnoop top --by cgroup\" shows how they add up.");
@@ -129,11 +130,13 @@ bool explain_own_load(struct inquiry *inquiry)
 	if (load->requests <= 1)
 		prose_add(&inquiry->evidence, " The disk had nothing else to do meanwhile.");
 	else
-		prose_add(&inquiry->evidence,
-			  " It was behind its own load%s%s: %s did %s requests and %s meanwhile.",
-			  path ? " on " : "", name_words(path ? path : "").text,
-			  inquiry_device_words(inquiry, episode->disk).text,
-			  count_words(load->requests).text, size_words((double)load->bytes).text);
+		prose_add(
+			&inquiry->evidence,
+			" It was behind its own load%s%s: in those %s, %s did %s requests and %s.",
+			path ? " on " : "", name_words(path ? path : "").text,
+			inquiry_wait_words(inquiry).text,
+			inquiry_device_words(inquiry, episode->disk).text,
+			count_words(load->requests).text, size_words((double)load->bytes).text);
 	return true;
 }
 
