@@ -20,7 +20,7 @@ static const struct work_of_thread {
 	{ "md*_resync", "a RAID check, resync or rebuild", MD_ADVICE },
 	{ "md*_reshape", "a RAID reshape", MD_ADVICE },
 	{ "ext4lazyinit", "ext4's initialisation of a new file system",
-	  "It ends by itself. To have it done sooner, give mkfs.ext4 \"-E lazy_itable_init=0\"." },
+	  "It ends by itself. Next time, give mkfs.ext4 \"-E lazy_itable_init=0\"." },
 	{ "f2fs_gc*", "f2fs's garbage collection", F2FS_ADVICE },
 	{ "btrfs-cleaner", "btrfs's removal of deleted snapshots",
 	  "Delete snapshots at a quiet time, and fewer at once." },
