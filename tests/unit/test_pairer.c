@@ -50,6 +50,22 @@ START_TEST(equal_length_is_preferred_at_one_sector)
 }
 END_TEST
 
+/* The second is issued just before the first ends. Only a quick device could have served it. */
+START_TEST(an_equal_overtakes_only_on_a_device_that_is_that_quick)
+{
+	const uint64_t ms = NS_PER_MS, before_ms = _i ? 1 : 170;
+	struct collector *got =
+		PAIR(ISSUE((200 - before_ms) * ms, "R", 80, 8, 1), COMPLETE(200 * ms, "R", 80, 8),
+		     ISSUE(201 * ms, "R", 8, 8, 2), ISSUE(380 * ms, "R", 8, 8, 3),
+		     COMPLETE(381 * ms, "R", 8, 8), COMPLETE(550 * ms, "R", 8, 8));
+
+	ck_assert_uint_eq(got->count, 3);
+	ck_assert_uint_eq(got->requests[1].latency_ns, (_i ? 1 : 180) * ms);
+	ck_assert_uint_eq(got->requests[2].latency_ns, (_i ? 349 : 170) * ms);
+	collector_free(got);
+}
+END_TEST
+
 START_TEST(flushes_that_never_complete_do_not_pile_up)
 {
 	struct collector *got = PAIR(ISSUE(1, "FWS", SECTOR_UNSET, 0, 1), COMPLETE(2, "WS", 0, 0),
@@ -254,6 +270,7 @@ TEST_FILE(pairer)
 	tcase_add_test(tests, a_completion_read_before_its_issue_pairs);
 	tcase_add_test(tests, an_earlier_completion_does_not);
 	tcase_add_test(tests, equal_length_is_preferred_at_one_sector);
+	tcase_add_loop_test(tests, an_equal_overtakes_only_on_a_device_that_is_that_quick, 0, 2);
 	tcase_add_test(tests, flushes_that_never_complete_do_not_pile_up);
 	tcase_add_test(tests, a_journal_commit_owns_both_its_flushes);
 	tcase_add_test(tests, a_zone_append_completes_elsewhere_in_its_zone);

@@ -28,6 +28,7 @@
 #include "track/request/pending.h"
 
 #define PAIRER_LIMIT 262144
+#define LATEST_LATENCIES 16
 
 struct pairer;
 
@@ -68,6 +69,11 @@ struct pairer {
 	bool issues_traced, creations_seen;
 	bool clock_is_coarse;	  /* a completion was read before an issue of the same time */
 	uint64_t direct_issue_ns; /* of the latest issue that found no waiting request */
+
+	struct latest_latency {
+		struct io_dev dev;
+		uint64_t ns;
+	} latest[LATEST_LATENCIES]; /* by a hash of the device */
 
 	struct early_completions early;
 	struct io_event last_early_issue; /* the latest that was read after its completion */

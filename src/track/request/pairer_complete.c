@@ -11,6 +11,8 @@
 /* A request may be overtaken once it is this old, by an equal that is so many times younger. */
 #define OVERTAKE_NS (100 * NS_PER_MS)
 #define OVERTAKE_FACTOR 100
+/* And only if the device's latest latency is nearer that of the younger, by ratio. */
+#define OVERTAKE_LATEST_FACTOR 10
 /* The empty completions that close a flush sequence follow its flush within this time. */
 #define SEQUENCE_END_NS (100 * NS_PER_MS)
 
@@ -75,6 +77,12 @@ NOINLINE static void interpret_old_request(struct pairer *pairer, struct pending
 		request->error = -EIO;
 }
 
+static inline struct latest_latency *latest_of(struct pairer *pairer, struct io_dev dev)
+{
+	/* The minor numbers of SCSI disks are 16 apart. */
+	return &pairer->latest[(dev.major + dev.minor + dev.minor / 16) % LATEST_LATENCIES];
+}
+
 static inline void deliver_request(struct pairer *pairer, struct pending *entry,
 				   const struct io_event *event)
 {
@@ -82,6 +90,7 @@ static inline void deliver_request(struct pairer *pairer, struct pending *entry,
 
 	request->done_ns = event->time_ns;
 	request->latency_ns = event->time_ns - request->issued_ns;
+	*latest_of(pairer, event->dev) = (struct latest_latency){ event->dev, request->latency_ns };
 	request->type = event->type;
 	request->type.op = entry->key.op;
 	if (unlikely(entry->key.op == IO_OTHER))
@@ -222,9 +231,12 @@ COLD static struct pending *choose_among_equals(struct pairer *pairer, struct pe
 	struct pending *next = oldest->next_equal;
 	uint64_t lead_ns = sub_or_zero(next->request.issued_ns, oldest->request.issued_ns);
 	uint64_t next_age_ns = sub_or_zero(now_ns, next->request.issued_ns);
+	const struct latest_latency *latest = latest_of(pairer, oldest->key.dev);
+	bool is_backed_up = io_dev_equal(latest->dev, oldest->key.dev) &&
+			    latest->ns >= lead_ns / OVERTAKE_LATEST_FACTOR;
 
 	pairer->audit.doubtful += lead_ns >= DOUBT_NS;
-	oldest->overtaken |= !oldest->in_line && lead_ns >= OVERTAKE_NS &&
+	oldest->overtaken |= !oldest->in_line && !is_backed_up && lead_ns >= OVERTAKE_NS &&
 			     next_age_ns < lead_ns / OVERTAKE_FACTOR;
 	if (oldest->overtaken)
 		return next;
