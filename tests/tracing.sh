@@ -79,6 +79,21 @@ counted() {
 	echo "$2 $(counters "$1")" | awk '{ print $5 - $1, $6 - $2, $7 - $3, $8 - $4 }'
 }
 
+is_idle() { awk '{ exit $9 != 0 }' "/sys/class/block/$1/stat"; }
+
+# start_if_quiet DEVICE ARGUMENT...: as start, with the device's counters at that moment in $before.
+# It fails if I/O leaves those in doubt, as when ext4 reads its bitmaps, up to 5 s after a mount.
+start_if_quiet() {
+	quiet_device=$1
+	shift
+	before=$(counters "$quiet_device")
+	start "$@"
+	if ! is_idle "$quiet_device" || [ "$(counters "$quiet_device")" != "$before" ]; then
+		stop INT
+		return 1
+	fi
+}
+
 # The same totals from iosnoop's rows in a file, for one DEV if that is given.
 traced() {
 	awk -v dev="${2:-}" -v counted="$(counts_flushes && echo 1)" '$NF ~ /^[0-9]+\.[0-9][0-9]$/ && (dev == "" || $(NF - 3) == dev) {
@@ -121,8 +136,7 @@ loses() {
 agrees() {
 	title=$1 device=$2
 	shift 2
-	start iosnoop -ts --stats -d "$device"
-	before=$(counters "$device")
+	await start_if_quiet "$device" iosnoop -ts --stats -d "$device"
 	"$@" >load 2>&1 || fault "the load failed: $(cat load)"
 	stop INT
 	[ "$(rows out)" -gt 0 ] || fault "there were no rows"

@@ -141,8 +141,7 @@ stacks() {
 	same "an md mirror" "$(traced out "$(number_of vdc)"), $(traced out "$(number_of vdd)")" "0 0 240 0, 0 0 240 0"
 
 	mount -t ext4 /dev/vda /mnt && sync
-	start iosnoop -d /mnt
-	before=$(counters vda)
+	await start_if_quiet vda iosnoop -d /mnt
 	dd if=/dev/zero of=/mnt/file bs=4k count=3 conv=fsync 2>load && ioload -n 5 read /dev/vdc >load && umount /mnt
 	stop INT
 	same "a mount point" "$(traced out)" "$(counted vda "$before")"
