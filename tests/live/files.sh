@@ -48,6 +48,18 @@ prepare() {
 	cat mnt/overwritten >/dev/null
 }
 
+# The kernel may write the file at any time, so this fails if it wrote anything before the trace began.
+start_while_dirty() {
+	rm -f mnt/dirty_before && sync -f mnt
+	before=$(counters "$disk")
+	put early dirty_before 1024
+	start report --json -d "$node"
+	if ! is_idle "$disk" || [ "$(counted "$disk" "$before" | cut -d' ' -f3)" -ne 0 ]; then
+		stop INT
+		return 1
+	fi
+}
+
 # A buffered writer has long exited when its pages are written.
 load() {
 	as buffered_read dd if=mnt/buffered_read of=/dev/null bs=64k
@@ -140,8 +152,7 @@ for type in ext4 xfs btrfs; do
 	same "$type: reads of the node are not the file's" \
 		"$(jq '.devices[0].files[] | select(.kind == "unknown").read_bytes / 1024' out)" 1024
 
-	put early dirty_before 1024
-	start report --json -d "$node"
+	await start_while_dirty
 	sync -f mnt
 	stop_once_named /mnt/dirty_before
 	same "$type: pages that were dirty before are the kernel's" "$(listed out)" \
